@@ -1,0 +1,5 @@
+import sys
+
+from conformance._cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,82 @@
+"""C++ libraries, keyed on the text that the compiler is given. Standard library only.
+
+Run as a script, it stands in for the `g++` that MLX calls.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from conformance._cache.store import LOCATION_VARIABLE, Store, digest
+
+# Standard output, standard error and exit status.
+Completed = tuple[bytes, bytes, int]
+Runner = Callable[[list[str]], Completed]
+
+
+def compile_library(command: list[str], store: Store, run: Runner) -> Completed:
+    sources = [Path(word) for word in command if word.endswith(".cpp")]
+    if len(sources) != 1 or "-o" not in command or not {"-shared", "-dynamiclib"} & set(command):
+        return run(command)
+    source, library = sources[0], Path(command[command.index("-o") + 1])
+    flags = [word for word in command if word not in (str(source), str(library), "-o")]
+    key = digest("library", _toolchain(tuple(flags)), source.read_bytes())
+    if (compiled := store.get(key)) is not None:
+        library.write_bytes(compiled)
+        return b"", b"", 0
+    # Debug information changes no instruction, and is a third of the time.
+    plain = [*command, "-g0"]
+    header = _precompiled_header(source, flags, store, run)
+    completed = run([*plain, "-include", str(header)] if header else plain)
+    if completed[2] and header:
+        completed = run(plain)
+    if completed[2] == 0:
+        store.put(key, library.read_bytes())
+    return completed
+
+
+@cache
+def _toolchain(flags: tuple[str, ...]) -> str:
+    """The compiler and its flags, with include folders by content so that environments share work."""
+    program = Path(flags[0]).resolve().stat()
+    words = [_headers_in(word[2:]) if word.startswith("-I") else word for word in flags[1:]]
+    return digest(repr((program.st_size, program.st_mtime_ns)), *words)
+
+
+@cache
+def _headers_in(folder: str) -> str:
+    if folder in (sysconfig.get_path("include"), sysconfig.get_path("platinclude")):
+        return sys.version
+    files = sorted(path for path in Path(folder).rglob("*") if path.suffix in (".h", ".hpp", ".c", ".cpp"))
+    return digest(*(path.read_bytes() for path in files if path.is_file()))
+
+
+def _precompiled_header(source: Path, flags: list[str], store: Store, run: Runner) -> Path | None:
+    """The includes that every PyTensor module opens with, compiled once with the same flags."""
+    opening = re.match(rb'#include <Python.h>\n(#include [<"](?:numpy/|math|pytensor|iostr).*\n)*', source.read_bytes())
+    if not opening or sys.platform != "linux" or "g++" not in Path(flags[0]).name:
+        return None
+    key = digest("header", _toolchain(tuple(flags)), opening[0])
+    header = source.parent.parent.parent / f"{key}.h"
+    precompiled = header.with_suffix(".h.gch")
+    if not precompiled.exists():
+        header.write_bytes(opening[0])
+        compiling = [word for word in flags if not word.startswith(("-l", "-L", "-Wl", "-shared"))]
+        if (stored := store.get(key)) is not None:
+            precompiled.write_bytes(stored)
+        elif run([*compiling, "-g0", "-x", "c++-header", str(header), "-o", str(precompiled)])[2] == 0:
+            store.put(key, precompiled.read_bytes())
+    return header
+
+
+def _run(command: list[str]) -> Completed:
+    return b"", b"", subprocess.call(command)
+
+
+if __name__ == "__main__":
+    sys.exit(compile_library(sys.argv[1:], Store(Path(os.environ[LOCATION_VARIABLE])), _run)[2])

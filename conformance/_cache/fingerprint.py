@@ -1,0 +1,98 @@
+"""Digests of the source that a cached thing depends on, as it is on disk now."""
+
+import os
+import platform
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata, util
+from pathlib import Path
+
+from conformance._cache.store import digest
+from conformance._locations import CATALOG, PACKAGE
+
+_JIT_BACKENDS = ("numba", "jax", "mlx", "pytorch")
+_SOURCE_SUFFIXES = {".py", ".c", ".h", ".cpp", ".hpp", ".so"}
+
+
+def version_of(distribution: str) -> str | None:
+    try:
+        return metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def of_files(paths: Iterable[Path]) -> str:
+    return digest(*(part for path in sorted(paths) for part in (path.name, path.read_bytes())))
+
+
+def pytensor_folder() -> Path:
+    spec = util.find_spec("pytensor")
+    assert spec is not None and spec.origin is not None
+    return Path(spec.origin).parent
+
+
+@cache
+def of_pytensor(backend: str | None = None) -> str:
+    """PyTensor with its settings and libraries, less the dispatch code of all JIT backends but this one."""
+    root = pytensor_folder()
+    foreign = {("link", name) for name in _JIT_BACKENDS if name != backend}
+    sources = [
+        path
+        for path in root.rglob("*")
+        if path.suffix in _SOURCE_SUFFIXES and path.relative_to(root).parts[:2] not in foreign and path.is_file()
+    ]
+    settings = os.environ.get("PYTENSORRC", "~/.pytensorrc").split(os.pathsep)
+    libraries = ("numpy", "scipy", *(("numba", "llvmlite") if backend == "numba" else ("mpmath",)))
+    prefixes = ("PYTENSOR_FLAGS", *(("NUMBA_",) if backend == "numba" else ("OPENBLAS_", "MKL_", "NPY_")))
+    return digest(
+        of_files(sources),
+        of_files(path for name in settings if (path := Path(name).expanduser()).is_file()),
+        repr([version_of(library) for library in libraries]),
+        repr(sorted(item for item in os.environ.items() if item[0].startswith(prefixes))),
+        sys.version,
+        platform.platform(),
+    )
+
+
+@cache
+def of_harness() -> str:
+    """The part of this package that decides what the reference and the referee return."""
+    folders = ("_sources", "_execution", "_backends")
+    alone = ("_ops.py", "_releases.py", "_verdict/tolerance.py")
+    return of_files([*(p for f in folders for p in (PACKAGE / f).glob("*.py")), *(PACKAGE / f for f in alone)])
+
+
+def of_loose_modules() -> str:
+    """Imported code that no package version stands for. It may have changed any dispatch."""
+    installed = (
+        *site.getsitepackages(),
+        *(str(path) for path in (sysconfig.get_path("stdlib"), PACKAGE, CATALOG, pytensor_folder())),
+    )
+    files = {
+        Path(file)
+        for name, module in list(sys.modules.items())
+        if name != "__main__"
+        and isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
+        and (name == "sitecustomize" or not file.startswith(installed))
+    }
+    return of_files(file for file in files if file.is_file())
+
+
+@cache
+def of_reference() -> str:
+    """All that the reference's values depend on, besides the case."""
+    import pytensor
+
+    compiler = Path(pytensor.config.cxx).resolve().stat() if Path(pytensor.config.cxx).is_file() else None
+    startup = getattr(sys.modules.get("sitecustomize"), "__file__", None)
+    return digest(
+        of_pytensor(),
+        of_harness(),
+        of_files([Path(startup)] if startup else []),
+        repr(compiler and (compiler.st_size, compiler.st_mtime_ns)),
+        # The C code is built for this processor, and a home folder may be shared between machines.
+        platform.node(),
+    )

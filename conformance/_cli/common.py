@@ -1,0 +1,47 @@
+"""What `run`, `check` and `fuzz` do before and after their graphs."""
+
+import signal
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from conformance import _environment
+from conformance._backends.registry import choose
+from conformance._cache.store import default_location
+from conformance._recorder import Recorder
+from conformance._reports import terminal
+from conformance._settings import DEFAULT_TIMEOUT, Settings
+
+
+@contextmanager
+def settings_from(options: Namespace) -> Iterator[Settings]:
+    _environment.require_pytensor()
+    _environment.require_compiler()
+    with ExitStack() as stack:
+        cache = str(default_location())
+        if options.no_cache:
+            # The workers of this one run still share what they compile.
+            cache = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        settings = Settings(
+            backends=choose(options.backend),
+            cache=cache,
+            timeout=options.timeout or DEFAULT_TIMEOUT,
+            known=[str(path.absolute()) for path in options.known],
+            shipped_ledger=not options.no_known,
+        )
+        yield settings
+        settings.store().prune()
+
+
+def conclude(recorder: Recorder, complete: bool) -> int:
+    # A second Ctrl-C must not cost the results.
+    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        results = recorder.save(complete)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    terminal.summary(results)
+    assert recorder.out is not None
+    terminal.say(f"Report: {recorder.out / 'index.html'}")
+    return results.exit_status

@@ -1,0 +1,125 @@
+"""Parses the command line. Imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+import os
+import pkgutil
+import re
+import shlex
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from conformance._errors import UsageError
+from conformance._locations import DEFAULT_OUT
+
+PROGRAM = "pytensor-conformance"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    # A CI job that is cancelled should keep its results as a Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        cut = words.index("--") if "--" in words and words[0] in ("check", "bisect") else len(words)
+        options = parser().parse_args(words[:cut])
+        options.arguments, options.command_line = words[cut + 1 :], shlex.join([PROGRAM, *words])
+        status = pkgutil.resolve_name(f"conformance._cli.{options.handler}")(options)
+        sys.stdout.flush()
+        return status
+    except UsageError as error:
+        print(f"error: {error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("error: interrupted", file=sys.stderr)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception:
+        # Python's own status for this is 1, which here means a divergence.
+        sys.excepthook(*sys.exc_info())
+    return 2
+
+
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(prog=PROGRAM, description="Find where PyTensor's backends disagree.")
+    root.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = root.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(name: str, handler: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.set_defaults(handler=handler)
+        return sub
+
+    run = command("run", "run:run", "run the catalog's quick tier, all of it, or your own case files")
+    _selection_options(run)
+    _execution_options(run)
+    run.add_argument("--resume", action="store_true", help="finish the interrupted run in --out")
+    run.add_argument("--junitxml", type=Path, metavar="FILE", help="also write a JUnit file")
+    run.add_argument("--tx", action="append", default=[], metavar="SPEC", help="a pytest-xdist worker, in place of -n")
+
+    _selection_options(command("list", "run:list_graphs", "print one graph id a line; compiles nothing"))
+
+    report = command("report", "reports:report", "make one page from any number of runs")
+    report.add_argument("runs", nargs="+", type=Path, metavar="DIR")
+    report.add_argument("--out", type=Path, default=Path("reports", "merged"), metavar="DIR", help="default: %(default)s")
+
+    draft = command("draft", "reports:draft", "print ledger entries for a run's new divergences, for you to finish")
+    draft.add_argument("run", nargs="?", type=Path, default=DEFAULT_OUT, metavar="DIR", help="default: %(default)s")
+    draft.add_argument("--support", metavar="BACKEND", help="print the record of what this backend declines instead")
+    return root
+
+
+def _selection_options(sub: argparse.ArgumentParser) -> None:
+    add = sub.add_argument
+    add("paths", nargs="*", type=Path, metavar="PATH", help="case files or folders; default: the catalog")
+    add("-k", dest="keyword", metavar="EXPR", help="graphs whose id or family matches, as in pytest")
+    add("--op", action="append", default=[], metavar="NAME", help="graphs of the full catalog about this Op")
+    add("--id", action="append", default=[], metavar="GRAPH_ID", help="exactly this graph")
+    add("--full", action="store_true", help="the whole catalog, not the quick tier")
+    add("--shard", type=_shard, metavar="K/N", help="the K-th of N parts")
+
+
+def _execution_options(sub: argparse.ArgumentParser) -> None:
+    add = sub.add_argument
+    add("-b", "--backend", action="append", default=[], metavar="BACKEND", help="a linker's name, or all; default: the installed of cvm, c, py, numba, jax, mlx, pytorch")
+    add("--out", type=Path, default=DEFAULT_OUT, metavar="DIR", help="default: %(default)s")
+    add("-n", dest="workers", type=_workers, metavar="WORKERS", help="default: one per core, at most 8")
+    add("--timeout", type=_positive, metavar="SECONDS", help="for one compile or one sample; default: 60")
+    add("--known", action="append", default=[], type=Path, metavar="PATH", help="add a ledger file or folder")
+    add("--no-known", action="store_true", help="ignore the shipped ledger")
+    add("--no-cache", action="store_true", help="neither read nor write the cache")
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not K/N with K from 1 to N")
+    return int(match[1]), int(match[2])
+
+
+def _workers(text: str) -> int | None:
+    if text != "auto" and not (text.isdecimal() and int(text) <= 256):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a count from 0 to 256, or auto")
+    return None if text == "auto" else max(1, int(text))
+
+
+def _positive(text: str) -> float:
+    try:
+        if 0 < float(text) <= 1e6:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0 and up to a million")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(PROGRAM, version(PROGRAM))
+        parser.exit()

@@ -1,0 +1,33 @@
+"""The commands that read stored results, and so work where no backend is installed."""
+
+from argparse import Namespace
+
+from conformance._errors import UsageError
+from conformance._ledger import drafting
+from conformance._reports import html, markdown, terminal
+from conformance._reports import results as stored
+from conformance._reports.columns import missing_shards
+from conformance._reports.explanation import run_warnings
+
+
+def report(options: Namespace) -> int:
+    runs = [stored.read(path) for path in options.runs]
+    html.write(runs, options.out)
+    stored.write_whole(options.out / "summary.md", markdown.summary(runs).encode())
+    terminal.scores(runs)
+    for line in dict.fromkeys([*missing_shards(runs), *(line for run in runs for line in run_warnings(run))]):
+        terminal.say(line, "yellow")
+    terminal.say(f"Report: {options.out / 'index.html'}")
+    return 0
+
+
+def draft(options: Namespace) -> int:
+    results = stored.read(options.run)
+    if not options.support:
+        print(drafting.draft(results), end="")
+        return 0
+    rows = [row for row in results.results if row.backend == options.support and row.tier]
+    if not rows or not results.run.complete or results.run.shard:
+        raise UsageError(f"{options.run} is not a whole run of the catalog on {options.support}")
+    print(drafting.support_text(results, options.support, "full" if results.run.installed_ops else "quick"), end="")
+    return 0

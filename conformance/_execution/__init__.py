@@ -1,0 +1,1 @@
+"""The only code that compiles or calls a graph. It returns plain data and judges nothing."""

@@ -1,0 +1,159 @@
+"""Compiles one graph once and calls it on samples, watching for side effects."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pytensor
+import scipy.sparse
+from pytensor.compile.sharedvalue import SharedVariable
+
+from conformance._backends.base import Backend
+from conformance._execution.description import input_names, is_generator, is_random, promised_type
+from conformance._execution.observation import Failure, Outcome, Value
+from conformance._ops import nodes_of
+from conformance._sources.graph import Program, Sample
+
+DRAWS = 1000
+_ELEMENTS_PER_DRAW = 48
+_SECONDS_FOR_DRAWS = 4.0
+
+
+class Caller:
+    def __init__(self, program: Program, mode: Any, backend: Backend) -> None:
+        self._program, self._backend = program, backend
+        self._random = is_random(program.results)
+        self._shared = [isinstance(variable, SharedVariable) for variable in program.inputs]
+        self._numeric = [promised_type(result)[0] is not None for result in program.results]
+        self.function = pytensor.function(
+            [variable for variable, shared in zip(program.inputs, self._shared, strict=True) if not shared],
+            program.outputs,
+            updates=[*program.updates, *_advancing_generators(program)],
+            mode=mode,
+            on_unused_input="ignore",
+            accept_inplace=True,
+        )
+
+    def observe(self, sample: Sample) -> Outcome:
+        outcome = Outcome()
+        try:
+            arguments = sample.fresh()
+            returned = self._call(arguments)
+            outcome.values = self._read(returned)
+            outcome.side_effects += self._changed_inputs(arguments, sample) + self._leaks(returned)
+            if sample.must_raise:
+                return outcome
+            if self._random:
+                outcome.draws = self._draws(sample, outcome.values)
+                return outcome
+        except Exception as error:
+            return Outcome(failure=Failure.of(error, self._backend.declines(error)))
+        try:
+            again = self.values(sample.fresh())
+        except Exception as error:
+            outcome.side_effects.append(f"a second call with the same inputs raises {Failure.of(error).message}")
+            return outcome
+        if not _all_same(outcome.values, again):
+            outcome.again = again
+        return outcome
+
+    def values(self, arguments: Sequence[Any]) -> list[Value]:
+        return self._read(self._call(arguments))
+
+    def _call(self, arguments: Sequence[Any], reseed: bool = True) -> list[Any]:
+        explicit = []
+        for variable, shared, argument in zip(self._program.inputs, self._shared, arguments, strict=True):
+            if not shared:
+                explicit.append(argument)
+            elif reseed or not is_generator(variable):
+                variable.set_value(argument, borrow=True)
+        outputs = self.function(*explicit)
+        return [*outputs, *(variable.get_value(borrow=True) for variable, _ in self._program.updates)]
+
+    def _read(self, returned: list[Any]) -> list[Value]:
+        if len(returned) != len(self._numeric):
+            raise ValueError(f"the function returned {len(returned)} results instead of {len(self._numeric)}")
+        return [
+            self._value(result) if numeric else Value(None)
+            for result, numeric in zip(returned, self._numeric, strict=True)
+        ]
+
+    def _value(self, result: Any) -> Value:
+        if scipy.sparse.issparse(result):
+            return Value(result.toarray(), result.format)
+        if hasattr(result, "todense"):
+            return Value(self._backend.to_numpy(result.todense()), type(result).__name__)
+        array = self._backend.to_numpy(result)
+        if array.dtype.kind not in "biufc":
+            raise TypeError(f"the function returned {type(result).__name__} instead of an array of numbers")
+        return Value(array)
+
+    def _changed_inputs(self, arguments: list[Any], sample: Sample) -> list[str]:
+        updated = {variable for variable, _ in self._program.updates}
+        inputs = zip(self._program.inputs, input_names(self._program), arguments, sample.arguments, strict=True)
+        return [
+            f"the call changed its input {name}"
+            for variable, name, after, before in inputs
+            if variable not in updated and not _same(_numbers(after), _numbers(before.value))
+        ]
+
+    def _leaks(self, returned: list[Any]) -> list[str]:
+        stored = returned[len(self._program.outputs) :]
+        return [
+            f"the update leaves a {type(value).__module__}.{type(value).__name__} in a shared variable"
+            for (variable, _), value in zip(self._program.updates, stored, strict=True)
+            if promised_type(variable)[0] and _numbers(value) is None
+        ]
+
+    def _draws(self, sample: Sample, first: list[Value]) -> list[np.ndarray]:
+        rows = np.full((len(first), DRAWS, 1 + _ELEMENTS_PER_DRAW), np.nan)
+        generators = [is_generator(variable) for variable in self._program.inputs]
+        deadline = time.process_time() + _SECONDS_FOR_DRAWS
+        for call in range(DRAWS):
+            # A shared generator advances by its update; one that is passed in is given a new seed.
+            arguments = [
+                (None if shared else np.random.default_rng(call)) if generator else argument.fresh()
+                for argument, generator, shared in zip(sample.arguments, generators, self._shared, strict=True)
+            ]
+            for row, value in zip(rows, self._read(self._call(arguments, reseed=False)), strict=True):
+                if value.array is not None:
+                    elements = value.array.real.ravel()[:_ELEMENTS_PER_DRAW]
+                    row[call, 0], row[call, 1 : 1 + elements.size] = value.array.size, elements
+            if time.process_time() > deadline:
+                break
+        return [row[: call + 1, : 1 + int(np.nan_to_num(row[:, 0]).max())].copy() for row in rows]
+
+
+def _advancing_generators(program: Program) -> list[tuple[Any, Any]]:
+    """Updates for shared generators that have none, so that repeated calls give a distribution."""
+    updated = {variable for variable, _ in program.updates}
+    successor = {
+        old: new
+        for node in nodes_of(program.results)
+        for old, new in zip(filter(is_generator, node.inputs), filter(is_generator, node.outputs), strict=False)
+    }
+    updates = []
+    for variable in program.inputs:
+        last = variable
+        while last in successor:
+            last = successor[last]
+        if isinstance(variable, SharedVariable) and variable not in updated and last is not variable:
+            updates.append((variable, last))
+    return [(variable, last) for variable, last in updates if variable.type == last.type]
+
+
+def _numbers(value: Any) -> np.ndarray | None:
+    if scipy.sparse.issparse(value):
+        return value.toarray()
+    return np.asarray(value) if isinstance(value, np.ndarray | np.generic | int | float) else None
+
+
+def _same(first: np.ndarray | None, second: np.ndarray | None) -> bool:
+    if first is None or second is None:
+        return first is second
+    return first.dtype == second.dtype and np.array_equal(first, second, equal_nan=first.dtype.kind in "fc")
+
+
+def _all_same(first: list[Value], second: list[Value]) -> bool:
+    return all(_same(a.array, b.array) for a, b in zip(first, second, strict=True))

@@ -1,0 +1,64 @@
+"""For Ops with several right answers: another right answer than the one that Python gave."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+Arrays = list[Any]
+
+
+def _signs(count: int, rng: Any, sign: int) -> np.ndarray:
+    return (sign * rng.choice([-1, 1], count)).astype("int8")
+
+
+def _flip(columns: Any, rows: Any, rng: Any, sign: int) -> tuple[Any, Any]:
+    """Negates the same members of two factors, so that their product stays."""
+    signs = _signs(max(columns.shape[-1], rows.shape[-2]), rng, sign)
+    return columns * signs[: columns.shape[-1]], rows * signs[: rows.shape[-2], None]
+
+
+def _qr(op: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
+    if op.mode == "raw":
+        return outputs
+    if op.mode == "r":
+        return [_flip(outputs[0], outputs[0], rng, sign)[1], *outputs[1:]]
+    return [*_flip(outputs[0], outputs[1], rng, sign), *outputs[2:]]
+
+
+def _svd(op: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
+    if not op.compute_uv:
+        return outputs
+    left, right = _flip(outputs[0], outputs[2], rng, sign)
+    return [left, outputs[1], right]
+
+
+def _eigh(op: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
+    return [outputs[0], outputs[1] * _signs(outputs[1].shape[-1], rng, sign)]
+
+
+def _eig(op: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
+    return [np.roll(output, sign, axis=-1) for output in _eigh(op, inputs, outputs, rng, sign)]
+
+
+def _argsort(op: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
+    if op.kind in ("stable", "mergesort"):
+        return outputs
+    # The axis is a property on newer releases and an input on older ones; a Blockwise sorts its last axes.
+    axis = int(op.axis if hasattr(op, "axis") else np.ravel(inputs[1])[0])
+    values = inputs[0]
+    if sign > 0:
+        order = np.argsort(values, axis, kind="stable")
+    else:
+        order = values.shape[axis] - 1 - np.argsort(np.flip(values, axis), axis, kind="stable")
+    ours, theirs = (np.take_along_axis(values, o, axis) for o in (order, outputs[0]))
+    return [order.astype(outputs[0].dtype)] if np.array_equal(ours, theirs, equal_nan=True) else outputs
+
+
+FREEDOMS: dict[str, Callable[[Any, Arrays, Arrays, Any, int], Arrays]] = {
+    "QR": _qr,
+    "SVD": _svd,
+    "Eigh": _eigh,
+    "Eig": _eig,
+    "ArgSortOp": _argsort,
+}

@@ -1,0 +1,111 @@
+"""Runs a graph as a correct but different backend might: each operation off by its tolerance.
+
+How far a result moves is how far a backend may differ there. This is what tells cancellation, a
+`floor` of a rounded value, or the sign of an eigenvector from a fault.
+"""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from conformance import _ops
+from conformance._execution.description import kind_of
+from conformance._execution.freedom import FREEDOMS
+from conformance._verdict.tolerance import RULES
+
+
+class Jitter:
+    """A callback for the Python VM, which calls it after each node."""
+
+    def __init__(self, narrow: bool) -> None:
+        self._narrow = narrow
+        self._kinds: dict[Any, str] = {}
+        self.start(None)
+
+    def start(self, rng: Any, sign: int = 1) -> None:
+        """Begin a call. Without a generator nothing is disturbed, and intermediates are watched."""
+        self._rng, self._sign = rng, sign
+        self._not_finite: set[Any] = set()
+        self.intermediates_finite = True
+
+    def narrowed(self, arguments: list[Any]) -> list[Any]:
+        """A device without float64 rounds its inputs first."""
+        if not self._narrow:
+            return arguments
+        return [a.astype("float32").astype(a.dtype) if _inexact(a) and a.dtype == "float64" else a for a in arguments]
+
+    def after_node(self, node: Any, thunk: Any, storage_map: Any, compute_map: Any) -> None:
+        if getattr(thunk, "lazy", False):
+            return
+        if node not in self._kinds:
+            self._kinds[node] = kind_of(node)
+        kind = self._kinds[node]
+        inputs, outputs = [storage_map[v] for v in node.inputs], [storage_map[v] for v in node.outputs]
+        if self._rng is None:
+            self._watch(node, kind, outputs)
+            return
+        if kind != "exact" and not self._is_integer_arithmetic(kind, inputs, outputs):
+            self._disturb(kind, thunk, inputs, outputs)
+        core = _ops.core_of(node.op)
+        if freedom := FREEDOMS.get(type(core).__name__):
+            chosen = freedom(core, [cell[0] for cell in inputs], [cell[0] for cell in outputs], self._rng, self._sign)
+            for cell, value in zip(outputs, chosen, strict=True):
+                cell[0] = value
+
+    def _watch(self, node: Any, kind: str, outputs: list[list[Any]]) -> None:
+        if self._not_finite.intersection(node.inputs):
+            self.intermediates_finite = False
+        if kind != "exact":
+            pairs = zip(node.outputs, outputs, strict=True)
+            self._not_finite |= {v for v, (value,) in pairs if _inexact(value) and not np.isfinite(value).all()}
+
+    def _is_integer_arithmetic(self, kind: str, inputs: list[list[Any]], outputs: list[list[Any]]) -> bool:
+        """Sums and products of small whole numbers are exact in every order."""
+        numbers = [value for (value,) in inputs + outputs if _inexact(value) or scipy.sparse.issparse(value)]
+        return kind in ("arithmetic", "accumulation") and all(
+            _inexact(value) and np.all((value == np.round(value)) & (np.abs(value) < 2048)) for value in numbers
+        )
+
+    def _disturb(self, kind: str, thunk: Any, inputs: list[list[Any]], outputs: list[list[Any]]) -> None:
+        rule = RULES[kind]
+        if rule.backward:
+            originals = [cell[0] for cell in inputs]
+            for cell, original in zip(inputs, originals, strict=True):
+                cell[0] = self._noisy(original, rule.backward, False, spare_whole=rule.elementwise)
+            for cell in outputs:
+                cell[0] = None  # or the thunk would write into an array that may be a view of an input
+            try:
+                thunk()
+            finally:
+                for cell, original in zip(inputs, originals, strict=True):
+                    cell[0] = original
+        growth = 1.0
+        if kind == "accumulation":
+            terms = max(getattr(cell[0], "size", 1) for cell in inputs)
+            growth = max(1.0, np.sqrt(terms / max(1, getattr(outputs[0][0], "size", 1)) / 256))
+        for cell in outputs:
+            cell[0] = self._noisy(cell[0], kind, rule.normwise, growth=growth)
+
+    def _noisy(self, value: Any, kind: str, normwise: bool, spare_whole: bool = False, growth: float = 1.0) -> Any:
+        if scipy.sparse.issparse(value):
+            value = value.copy()
+            value.data = self._noisy(value.data, kind, normwise)
+        if not _inexact(value) or not value.size:
+            return value
+        precision = "float32" if self._narrow and np.finfo(value.dtype).bits > 32 else value.dtype
+        finite = np.isfinite(value)
+        size = np.where(finite, np.abs(value), 0)
+        noise = self._sign * self._rng.choice([-1, 1], value.shape) * self._rng.uniform(0.5, 1, value.shape)
+        noise = noise * growth * RULES[kind].tolerance(precision) * (size.max() if normwise else size)
+        # Underflow: a zero may be a denormal elsewhere, and a denormal may be flushed to zero.
+        tiny = np.finfo(precision).tiny
+        noise = np.where(size < tiny, np.where(size == 0, np.copysign(tiny, value.real), -value), noise) if not normwise else noise
+        # Poles and the ends of domains lie on whole numbers, which every backend holds exactly.
+        spared = ~finite | (value == np.round(value) if spare_whole else False)
+        noisy = np.where(spared, value, value + noise).astype(value.dtype)
+        return noisy if isinstance(value, np.ndarray) else noisy[()]
+
+
+def _inexact(value: Any) -> bool:
+    return isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fc"

@@ -1,0 +1,131 @@
+"""A worker process, seen from outside: it may die, hang or babble at any moment."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from multiprocessing import Pipe
+from pathlib import Path
+from typing import Any
+
+from conformance._cache.store import LOCATION_VARIABLE
+from conformance._errors import UsageError
+from conformance._execution.observation import Failure
+
+# For start-up, and for one call of g++ or Numba's compiler.
+COMPILER_ALLOWANCE = 600.0
+# Waits for its input to close, which happens however this process ends, even by SIGKILL.
+_UNDERTAKER = 'read _; kill -s KILL -- "-$1"; rm -rf "$2"'
+
+
+class WorkerLost(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class Worker:
+    def __init__(self, backend: str, cache: Path, flags: Mapping[str, str]) -> None:
+        self.tasks_done = 0
+        self.memory = 0
+        self._backend, self._ready = backend, False
+        self._scratch = Path(tempfile.mkdtemp(prefix="conformance-"))
+        self._connection, theirs = Pipe()
+        with (self._scratch / "output").open("wb") as output:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "conformance._execution.worker", str(theirs.fileno()), backend],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                pass_fds=[theirs.fileno()],
+                env=self._environment(cache, flags),
+                start_new_session=True,
+            )
+        theirs.close()
+        self._undertaker = subprocess.Popen(
+            ["/bin/sh", "-c", _UNDERTAKER, "sh", str(self._process.pid), str(self._scratch)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    def stream(self, task: str, arguments: tuple[Any, ...], timeout: float) -> Iterator[Any]:
+        """Run a generator in the worker. Each item has `timeout` seconds, not counting compilers."""
+        if not self._ready:
+            self._await_start()
+        with contextlib.suppress(OSError):  # a dead worker shows when its answer is read
+            self._connection.send((task, arguments))
+        allowed = timeout
+        while True:
+            kind, content = self._receive(allowed)
+            allowed = max(timeout, COMPILER_ALLOWANCE) if kind == "compiling" and content else timeout
+            if kind == "item":
+                yield content
+            elif kind == "broken":
+                raise RuntimeError(f"the harness failed in its {self._backend} worker:\n{content}")
+            elif kind == "done":
+                self.tasks_done, self.memory = self.tasks_done + 1, content
+                return
+
+    def stop(self) -> None:
+        """Ends the worker and its children. Safe from another thread than the one that is waiting."""
+        if self._undertaker.stdin:
+            self._undertaker.stdin.close()
+        self._undertaker.wait()
+        self._process.wait()
+
+    def _await_start(self) -> None:
+        try:
+            while (message := self._receive(COMPILER_ALLOWANCE))[0] == "compiling":
+                pass
+        except WorkerLost as lost:
+            message = "broken", lost.failure.message
+        if message[0] == "broken":
+            raise UsageError(f"backend {self._backend} does not start: {message[1].splitlines()[-1]}")
+        self._ready = True
+
+    def _receive(self, timeout: float) -> tuple[str, Any]:
+        try:
+            if self._connection.poll(timeout):
+                return self._connection.recv()
+        except (EOFError, OSError):
+            raise WorkerLost(Failure("crash", self._obituary())) from None
+        raise WorkerLost(Failure("timeout", f"no answer within {timeout:g} s"))
+
+    def _obituary(self) -> str:
+        try:
+            code = self._process.wait(timeout=10)
+        except subprocess.TimeoutExpired:
+            return "the process closed its connection"
+        how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
+        with contextlib.suppress(OSError):
+            lines = (self._scratch / "output").read_text(errors="replace").strip("\0 \n").splitlines()
+            how += f"; its last output: {lines[-1].strip()[:200]}" if lines else ""
+        return f"the process {how}"
+
+    def _environment(self, cache: Path, flags: Mapping[str, str]) -> dict[str, str]:
+        ours = {
+            "floatX": "float64",
+            **flags,
+            "base_compiledir": str(self._scratch),
+            "compiledir": str(self._scratch / "compiled"),
+            "mode": "Mode",
+            "linker": "cvm",
+            "optimizer": "o4",
+        }
+        settings = [os.environ.get("PYTENSOR_FLAGS", ""), *(f"{key}='{value}'" for key, value in ours.items())]
+        return {
+            # The graphs are tiny, and the cores are taken by other workers.
+            **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TORCHINDUCTOR_COMPILE_THREADS"), "1"),
+            **os.environ,
+            "PYTENSOR_FLAGS": ",".join(filter(None, settings)),
+            # The same PyTensor as this process sees, even where that is a checkout in the current folder.
+            "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
+            # Rewrites iterate over sets of strings; a fixed order keeps runs and cache keys the same.
+            "PYTHONHASHSEED": "0",
+            "TMPDIR": str(self._scratch),
+            LOCATION_VARIABLE: str(cache),
+        }

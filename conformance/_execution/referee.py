@@ -1,0 +1,102 @@
+"""Evidence that does not pass through a rewrite or a compiler."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pytensor
+import scipy.sparse
+from pytensor.compile.mode import Mode
+from pytensor.link.vm import VMLinker
+
+from conformance._backends.native import Python
+from conformance._execution.calling import Caller
+from conformance._execution.jitter import Jitter
+from conformance._execution.observation import Failure, Opinion, Outcome, Value
+from conformance._ops import names_in
+from conformance._sources.graph import Program, Sample
+from conformance._sources.operands import ORDINARY
+
+# Each seed is run with both signs, so that a value on a threshold is certain to cross it.
+_JITTER_SEEDS = (1, 2)
+_STEP = 2.0**-12
+
+
+def unrewritten_mode(program: Program, callback: Any = None) -> Mode:
+    linker = VMLinker(use_cloop=False, c_thunks=False, callback=callback, allow_gc=False)
+    # xtensor Ops have no implementation until they are lowered.
+    lowering = ["lower_xtensor"] if any(name.startswith("xtensor.") for name in names_in(program.results)) else []
+    return Mode(linker, pytensor.graph.rewriting.db.RewriteDatabaseQuery(include=lowering))
+
+
+class Referee:
+    def __init__(self, program: Program, narrow: bool) -> None:
+        self._program = program
+        self._jitter = Jitter(narrow)
+        self._failure = None
+        try:
+            self._caller = self._compile(program, self._jitter.after_node)
+        except Exception as error:
+            self._failure = Failure("declined", Failure.of(error).message)
+
+    def opinion(self, sample: Sample) -> Opinion:
+        # Inner graphs are compiled on first use, with the default mode.
+        with pytensor.config.change_flags(mode="FAST_COMPILE"):
+            self._jitter.start(None)
+            opinion = Opinion(Outcome(failure=self._failure) if self._failure else self._caller.observe(sample))
+            opinion.intermediates_finite = self._jitter.intermediates_finite
+            if sample.must_raise:
+                return opinion
+            if not opinion.unrewritten.failure:
+                opinion.jittered = [self._jittered(sample, s, sign) for s in _JITTER_SEEDS for sign in (1, -1)]
+                if self._program.cost is not None and sample.name == ORDINARY:
+                    opinion.differences = self._differences(sample)
+        if self._program.expect:
+            try:
+                opinion.expected = [_dense(value) for value in self._program.expect(sample.fresh())]
+            except Exception as error:
+                opinion.expectation_failure = Failure.of(error)
+        return opinion
+
+    @staticmethod
+    def _compile(program: Program, callback: Any = None) -> Caller:
+        with pytensor.config.change_flags(mode="FAST_COMPILE"):
+            return Caller(program, unrewritten_mode(program, callback), Python("py"))
+
+    def _jittered(self, sample: Sample, seed: int, sign: int) -> list[Value] | None:
+        self._jitter.start(np.random.default_rng(seed), sign)
+        try:
+            return self._caller.values(self._jitter.narrowed(sample.fresh()))
+        except Exception:
+            return None
+
+    def _differences(self, sample: Sample) -> list[tuple[np.ndarray, np.ndarray]] | None:
+        points = [sample.arguments[position].value for position in self._program.wrt]
+        if not all(isinstance(point, np.ndarray) and point.dtype == np.float64 for point in points):
+            return None
+        cost = self._compile(replace(self._program, outputs=[self._program.cost], updates=[]))
+
+        def cost_at(position: int, index: Sequence[int], offset: float) -> float:
+            arguments = sample.fresh()
+            arguments[position][index] += offset
+            return float(cost.values(arguments)[0].array)  # type: ignore[arg-type]
+
+        found = []
+        for position, point in zip(self._program.wrt, points, strict=True):
+            slope, error = np.zeros(point.shape), np.zeros(point.shape)
+            for index in np.ndindex(point.shape):
+                try:
+                    costs = [cost_at(position, index, step * _STEP) for step in (-2, -1, 1, 2)]
+                except Exception:  # the step left the domain
+                    costs = [np.nan] * 4
+                far, near = (costs[3] - costs[0]) / (4 * _STEP), (costs[2] - costs[1]) / (2 * _STEP)
+                slope[index] = (4 * near - far) / 3
+                # The two steps disagree at a kink; the second term is rounding in the cost.
+                error[index] = 10 * abs(near - far) + 1e-11 * abs(costs[0]) / _STEP + 1e-6 * abs(near) + 1e-9
+            found.append((slope, error))
+        return found
+
+
+def _dense(value: Any) -> np.ndarray:
+    return value.toarray() if scipy.sparse.issparse(value) else np.asarray(value)

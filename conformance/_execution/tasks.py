@@ -1,0 +1,85 @@
+"""What a worker can be asked. Each task yields a header, then one item per sample."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pytensor
+
+from conformance import _ops
+from conformance._backends.registry import backend_named
+from conformance._execution.calling import Caller
+from conformance._execution.description import describe
+from conformance._execution.observation import Compiled, Description, Failure, Opinion, Outcome
+from conformance._execution.referee import Referee
+from conformance._sources.graph import Recipe, Sample
+
+# Each is told whether the coming graph holds PyTensor's own Ops alone.
+before_compile: list[Callable[[bool], None]] = []
+
+
+def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Compiled | Outcome]:
+    backend = backend_named(name)
+    compiled = Compiled(device=backend.device(), has_float64=backend.has_float64())
+    with _heard(compiled.warnings):
+        try:
+            program = recipe.build()
+            ops = [op for node in _ops.nodes_of(program.results) for op in _ops.inner_ops(node.op)]
+            for hook in before_compile:
+                hook(all(type(op).__module__.startswith(("pytensor.", "pymc.")) for op in ops))
+            mode = backend.mode()
+            if program.including or program.excluding:
+                mode = mode.including(*program.including).excluding(*program.excluding)
+            as_default = partial(pytensor.config.change_flags, mode=mode)
+            with as_default():
+                caller = Caller(program, mode, backend)
+            compiled.reached = _ops.names_in(caller.function.maker.fgraph.outputs)
+            fallbacks = backend.run_in_python(caller.function, compiled.warnings)
+            compiled.in_python = {_ops.name_of(type(_ops.core_of(op))) for op in fallbacks}
+        except Exception as error:
+            compiled.failure = Failure.of(error, backend.declines(error))
+    yield compiled
+    for sample in () if compiled.failure else samples:
+        with _heard([]), as_default():
+            outcome = caller.observe(sample)
+        yield outcome
+
+
+def referee(recipe: Recipe, narrow: bool, samples: Sequence[Sample]) -> Iterator[Description | Opinion]:
+    with _heard([]):
+        try:
+            program = recipe.build()
+        except Exception as error:
+            yield Description(failure=Failure.of(error))
+            return
+        yield describe(program, narrow)
+        judge = Referee(program, narrow)
+        for sample in samples:
+            yield judge.opinion(sample)
+
+
+@contextmanager
+def _heard(messages: list[str]) -> Iterator[None]:
+    """Collects warnings, and the rewrite failures that PyTensor only logs."""
+
+    class Collector(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.getMessage().startswith(("Rewrite failure", "SequentialGraphRewriter apply")):
+                messages.append(record.getMessage())
+
+    def show(message: Any, category: type[Warning], *_: Any, **__: Any) -> None:
+        if issubclass(category, UserWarning) and "link to a BLAS" not in str(message):
+            messages.append(str(message))
+
+    logger, collector = logging.getLogger("pytensor"), Collector(logging.ERROR)
+    logger.addHandler(collector)
+    try:
+        with warnings.catch_warnings(action="always"), np.errstate(all="ignore"):
+            warnings.showwarning = show  # type: ignore[assignment]
+            yield
+    finally:
+        logger.removeHandler(collector)

@@ -1,0 +1,63 @@
+"""The inside of a worker process: runs generators for its parent and sends back what they yield."""
+
+import gc
+import os
+import pkgutil
+import resource
+import sys
+import traceback
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+
+from conformance._backends.registry import backend_named
+from conformance._cache import attach
+from conformance._cache.store import Store, default_location
+from conformance._execution import tasks
+
+
+def serve(connection: Connection, backend: str) -> None:
+    try:
+        _start(backend, lambda running: connection.send(("compiling", running)))
+        connection.send(("ready", None))
+        while True:
+            task, arguments = connection.recv()
+            _forget_output()
+            for item in pkgutil.resolve_name(task)(*arguments):
+                connection.send(("item", item))
+            connection.send(("done", _peak_memory()))
+    except EOFError:
+        return
+    except Exception:
+        connection.send(("broken", traceback.format_exc()))
+
+
+def _start(backend: str, compiling: Callable[[bool], None]) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    store = Store(default_location())
+    attach.attach_c(store, compiling)
+    if backend == "numba":
+        tasks.before_compile.append(attach.NumbaCache(store, compiling).begin)
+    elif backend == "jax":
+        attach.attach_jax(store)
+    elif backend == "mlx":
+        attach.attach_mlx()
+    backend_named(backend).prepare()
+    # Compiling allocates heavily, and each full collection would walk every imported module again.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 50)
+
+
+def _forget_output() -> None:
+    """A crash report quotes the last line of output, which must not be an earlier graph's."""
+    os.ftruncate(2, 0)
+    os.lseek(2, 0, os.SEEK_SET)
+
+
+def _peak_memory() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024
+
+
+if __name__ == "__main__":
+    os.set_inheritable(int(sys.argv[1]), False)
+    serve(Connection(int(sys.argv[1])), sys.argv[2])

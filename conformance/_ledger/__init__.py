@@ -1,0 +1,1 @@
+"""Known divergences, one entry per root cause."""

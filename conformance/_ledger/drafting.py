@@ -1,0 +1,109 @@
+"""Ledger text drafted from a run, for a person to finish."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from conformance._ledger.format import EVERY_SAMPLE, Support, Symptom
+from conformance._reports.columns import packages_of
+from conformance._reports.results import COMPILING, Finding, Results, Row
+
+Found = tuple[Row, Finding]
+# Above this a relative error is a wrong answer, not a loss of digits.
+_SMALL_ERROR = 1e-2
+
+
+def draft(results: Results) -> str:
+    """One entry per backend, symptom and subject; the person merges those that share a cause."""
+    groups: dict[tuple[str, ...], list[Found]] = defaultdict(list)
+    for row in results.results:
+        for finding in row.findings:
+            if not finding.known:
+                subject = "-".join(row.subject[:3] or row.ops[:3])
+                groups[row.backend, finding.status, subject, pattern_of(finding)].append((row, finding))
+    environment = results.environment
+    header = {
+        "cause": "",
+        "pytensor": f">={environment.packages['pytensor'].partition('+')[0]}",
+        "platforms": [environment.platform],
+    }
+    entries = [
+        entry_text({"id": re.sub(r"[^\w.]+", "-", f"{backend}-{subject}-{status}-{n}").lower(), **header}, found)
+        for n, ((backend, status, subject, _), found) in enumerate(sorted(groups.items()), start=1)
+    ]
+    return "\n".join(["format = 1\n", *entries])
+
+
+def entry_text(header: dict[str, Any], found: Sequence[Found]) -> str:
+    return _table("[[known]]", header) + "".join(map(symptom_text, symptoms_of(found)))
+
+
+def symptom_text(symptom: Symptom) -> str:
+    keys = ("backends", "status", "message", "max_error", "reduced")
+    fields = {key: value for key in keys if (value := getattr(symptom, key))}
+    covers = _table("[known.symptom.covers]", symptom.covers) if symptom.covers else ""
+    return "\n" + _table("[[known.symptom]]", fields) + covers
+
+
+def symptoms_of(found: Iterable[Found]) -> Iterator[Symptom]:
+    """As narrow as the findings: named samples, and the size of a small error."""
+    groups: dict[tuple[Any, ...], list[Found]] = defaultdict(list)
+    for row, finding in found:
+        small = finding.error is not None and finding.error < _SMALL_ERROR
+        groups[row.backend, finding.status, pattern_of(finding), small].append((row, finding))
+    merged: dict[str, Symptom] = {}
+    for (backend, status, message, small), members in groups.items():
+        samples: dict[str, list[str]] = defaultdict(list)
+        for row, finding in members:
+            if not finding.signature and finding.sample not in samples[row.case]:
+                samples[row.case].append(finding.sample)
+        counts = {row.case: row.samples for row, _ in members}
+        covers = {
+            case: [EVERY_SAMPLE] if len(names) == counts[case] > 1 and COMPILING not in names else names
+            for case, names in sorted(samples.items())
+        }
+        largest = max(finding.error or 1e-17 for _, finding in members)
+        bound = float(f"1e{math.ceil(math.log10(2 * largest))}") if small else None
+        reduced = sorted({finding.signature for _, finding in members if finding.signature})
+        symptom = Symptom([backend], status, message, bound, reduced, covers)
+        if (twin := merged.setdefault(repr((status, message, bound, reduced, covers)), symptom)) is not symptom:
+            twin.backends.append(backend)
+    yield from merged.values()
+
+
+def pattern_of(finding: Finding) -> str:
+    """The part of a message that stays the same from sample to sample."""
+    if finding.status in ("wrong_value", "wrong_shape", "missing_error", "timeout"):
+        return ""
+    text = re.sub(r"^(output( \d+)?|update of \S+):? |; its last output.*", "", finding.message.splitlines()[0])
+    stable = re.split(r"(?<![a-zA-Z\d])\d|[(\[{<'\"`]{1}(?=\d)", text)[0][:70].rstrip(" ([{-")
+    return re.sub(r"([.^$*+?()\[\]{}|\\])", r"\\\1", stable)
+
+
+def support_text(results: Results, backend: str, tier: str) -> str:
+    rows = [row for row in results.results if row.backend == backend and row.tier in ("quick", tier)]
+    declines = sorted(row.case for row in rows if row.status == "unsupported")
+    environment = results.environment
+    pin = Support(backend, environment.platform, tier, packages_of(environment, backend), declines)  # type: ignore[arg-type]
+    return _table("[[support]]", {key: getattr(pin, key) for key in pin.__struct_fields__})
+
+
+def _table(header: str, fields: dict[str, Any]) -> str:
+    return "".join([f"{header}\n", *(f"{_key(key)} = {_value(value)}\n" for key, value in fields.items())])
+
+
+def _key(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z_]+", key) else _value(key)
+
+
+def _value(value: Any) -> str:
+    """JSON's strings, numbers and lists are TOML too, and keep a graph and its samples on one line."""
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items()) + " }"
+    text = json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list) and len(text) > 160:
+        text = json.dumps(value, ensure_ascii=False, indent=4)
+    return text.replace("\x7f", "\\u007f")

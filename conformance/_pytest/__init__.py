@@ -1,0 +1,1 @@
+"""pytest as the engine of catalog runs."""

@@ -1,0 +1,75 @@
+"""Runs pytest for the command line, cut off from the settings of whatever project it is started in."""
+
+import contextlib
+import io
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import msgspec
+import pytest
+from xdist.scheduler import LoadScopeScheduling
+
+from conformance._pytest.recording import RECORDING, Recording
+from conformance._pytest.state import PLAN, Plan
+
+
+def run_pytest(plan: Plan, files: Sequence[Path], recording: Recording, extra: Sequence[str]) -> None:
+    root = os.path.commonpath([file.parent for file in files])
+    arguments = [
+        *("-c", os.devnull, f"--rootdir={root}", "--noconftest", "--assert=plain", "-s", "--tb=native"),
+        *("-p", "conformance._pytest.plugin", "-p", "xdist.plugin"),
+        *(f"-pno:{name}" for name in ("cacheprovider", "faulthandler", "logging", "warnings", "unraisableexception")),
+        *(f"--conformance-cases={path}" for path in files),
+        *extra,
+        *map(str, files),
+    ]
+    isolated = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
+    output = io.StringIO()
+    with mock.patch.dict(os.environ, isolated), contextlib.redirect_stdout(output):
+        status = pytest.main(arguments, plugins=[_Driver(plan, recording)])
+    if status == pytest.ExitCode.INTERNAL_ERROR:
+        recording.troubles.append(output.getvalue())
+
+
+class _Driver:
+    def __init__(self, plan: Plan, recording: Recording) -> None:
+        self._plan, self._recording = plan, recording
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.stash[PLAN], config.stash[RECORDING] = self._plan, self._recording
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self._session = session
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._recording.troubles.append(report.longreprtext)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_logreport(self) -> None:
+        if self._recording.troubles:
+            distributed = self._session.config.pluginmanager.get_plugin("dsession")
+            (distributed or self._session).shouldstop = "the harness cannot go on"
+
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["conformance_plan"] = msgspec.json.encode(self._plan).decode()
+
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> LoadScopeScheduling:
+        return _ByGraph(config, log)
+
+
+class _ByGraph(LoadScopeScheduling):
+    """The backends of one graph go to one worker, which computes the reference once."""
+
+    def _split_scope(self, nodeid: str) -> str:
+        return nodeid.rpartition("@")[0]
+
+    def mark_test_complete(self, node: Any, item_index: int, duration: float = 0) -> None:
+        super().mark_test_complete(node, item_index, duration)
+        # xdist recounts all work ever assigned after each item, which is quadratic.
+        assigned = self.assigned_work[node]
+        for scope in [scope for scope, items in assigned.items() if all(items.values())]:
+            del assigned[scope]

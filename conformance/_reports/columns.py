@@ -1,0 +1,92 @@
+"""Merges any number of runs into columns: one per backend, platform, device and release."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from conformance._reports.results import Environment, Results, Row
+
+STANDINGS = ("pass", "known", "new", "unsupported", "inconclusive", "not_run")
+# Where two runs hold the same row, the page shows the first of these.
+_SEVERITY = ("new", "known", "unsupported", "inconclusive", "pass", "not_run")
+_LIBRARY = {"numba": "numba", "jax": "jax", "mlx": "mlx", "pytorch": "torch"}
+
+
+def packages_of(environment: Environment, backend: str) -> dict[str, str]:
+    """The packages whose versions decide a backend's behaviour."""
+    names = ("pytensor", _LIBRARY.get(backend, ""))
+    return {name: environment.packages[name] for name in names if name in environment.packages}
+
+
+@dataclass
+class Column:
+    backend: str
+    platform: str
+    device: str
+    packages: dict[str, str]
+    source: str
+    # What tells it from the other columns of the same backend.
+    detail: str = ""
+    rows: dict[str, Row] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return f"{self.backend} {self.detail}".strip()
+
+    @property
+    def versions(self) -> str:
+        return ", ".join(f"{name} {version}" for name, version in self.packages.items())
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(row.standing for row in self.rows.values())
+
+    @property
+    def score(self) -> str:
+        """Of the graphs that it ran to a verdict, the share that agree. Rounded down: 100% means all."""
+        passed = sum(row.status == "pass" for row in self.rows.values())
+        decided = passed + sum(row.diverges for row in self.rows.values())
+        return f"{100 * passed // decided}%" if decided else "-"
+
+
+def columns_of(runs: Sequence[Results]) -> list[Column]:
+    columns: dict[tuple[str, ...], Column] = {}
+    for run in runs:
+        environment, by_backend = run.environment, defaultdict(list)
+        for row in run.results:
+            by_backend[row.backend].append(row)
+        for backend, rows in by_backend.items():
+            device, packages = environment.devices.get(backend, ""), packages_of(environment, backend)
+            fresh = Column(backend, environment.platform, device, packages, environment.source or "")
+            column = columns.setdefault((backend, fresh.platform, device, fresh.versions, fresh.source), fresh)
+            for row in rows:
+                earlier = column.rows.setdefault(row.case, row)
+                if _SEVERITY.index(row.standing) < _SEVERITY.index(earlier.standing):
+                    column.rows[row.case] = row
+    backends = list(dict.fromkeys(column.backend for column in columns.values()))
+    ordered = sorted(columns.values(), key=lambda column: backends.index(column.backend))
+    for backend in backends:
+        _tell_apart([column for column in ordered if column.backend == backend])
+    return ordered
+
+
+def _tell_apart(columns: list[Column]) -> None:
+    facts = [[c.packages.get("pytensor", ""), c.platform, c.device, c.versions, c.source[:7]] for c in columns]
+    for position in range(5):
+        settled = len({column.detail for column in columns}) == len(columns)
+        if not settled and len({fact[position] for fact in facts}) > 1:
+            for column, fact in zip(columns, facts, strict=True):
+                column.detail = f"{column.detail} {fact[position]}".strip()
+
+
+def missing_shards(runs: Sequence[Results]) -> list[str]:
+    present: dict[tuple[str, str, str | None, int], set[int]] = defaultdict(set)
+    for run in runs:
+        if run.run.shard:
+            where = f"{run.environment.platform}, PyTensor {run.environment.packages.get('pytensor')}"
+            present[where, run.environment.source or "", run.run.selection, run.run.shard[1]].add(run.run.shard[0])
+    return [
+        f"Missing shard {', '.join(f'{k}/{count}' for k in missing)} ({where}): those graphs are not shown."
+        for (where, _, _, count), shards in present.items()
+        if (missing := sorted(set(range(1, count + 1)) - shards))
+    ]

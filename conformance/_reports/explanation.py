@@ -1,0 +1,65 @@
+"""A row, and the state of a run, in plain text."""
+
+from collections import defaultdict
+from textwrap import indent
+
+from conformance._reports.results import Finding, Results, Row
+
+
+def leading_finding(row: Row) -> Finding | None:
+    """What a person should look at first: a new finding, of the row's own status if there is one."""
+    return min(row.findings, key=lambda f: (bool(f.known), f.status != row.status), default=None)
+
+
+def headline(row: Row) -> str:
+    if row.lost_support:
+        return f"no longer supported: {row.message}"
+    finding = leading_finding(row)
+    return f"{finding.status}: {finding.message}" if finding else f"{row.status}: {row.message}"
+
+
+def explain(row: Row) -> str:
+    lines = [f"{row.case} on {row.backend}", indent(headline(row), "  ")]
+
+    def add(title: str, text: str | None) -> None:
+        if text:
+            lines.append(f"  {title}:" + (f"\n{indent(text, '    ')}" if "\n" in text else f" {text}"))
+
+    samples = defaultdict(list)
+    for finding in row.findings:
+        samples[finding.status + (" (known)" if finding.known else "")].append(finding.sample)
+    add("samples", "; ".join(f"{status} on {', '.join(dict.fromkeys(s))}" for status, s in samples.items()))
+    add("graph", _head(row.graph or "", 20))
+    if lead := leading_finding(row):
+        for name, value in list(row.inputs.get(lead.sample, {}).items())[:8]:
+            add(f"{name} ({lead.sample})", value)
+        add(f"expected, by {lead.judge}" if lead.judge else "expected", lead.expected)
+        add("got", lead.got)
+        add("worst element", lead.worst)
+    for note in row.notes:
+        add("note", note)
+    add("guilty rewrite", row.rewrite)
+    add("reproducer", row.reproducer)
+    add("run again", row.rerun)
+    return "\n".join(lines)
+
+
+def run_warnings(results: Results) -> list[str]:
+    """What a reader must know about the run as a whole."""
+    lines = []
+    if not results.run.complete:
+        planned = f" of {results.run.planned}" if results.run.planned else ""
+        lines.append(f"Incomplete: the run stopped after {len(results.results)}{planned} rows.")
+    elif results.compared_nothing:
+        lines.append("Nothing was compared: no row passed or diverged.")
+    for entry in results.stale:
+        if entry.fails:
+            lines.append(f"Stale ledger entry {entry.id}: {entry.backend} no longer shows it. Remove it.")
+        else:
+            lines.append(f"Fixed on these versions: {entry.id} ({entry.backend}).")
+    return lines + results.run.notes
+
+
+def _head(text: str, count: int) -> str:
+    lines = text.splitlines()
+    return "\n".join([*lines[:count], "... (the rest is in the report)"] if len(lines) > count else lines)

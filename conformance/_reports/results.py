@@ -1,0 +1,176 @@
+"""The format of results.json. A field added here needs a default, so that stored results keep opening."""
+
+import os
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from conformance._errors import UsageError
+from conformance._status import DIVERGENCES, Divergence, Status
+
+FORMAT = 1
+FILE_NAME = "results.json"
+# Stands for the sample where a graph fails before it is given one.
+COMPILING = "compile"
+
+
+class Finding(Struct, omit_defaults=True):
+    """One way in which one sample did not pass."""
+
+    sample: str
+    status: Divergence
+    message: str
+    expected: str | None = None
+    got: str | None = None
+    worst: str | None = None
+    judge: str | None = None
+    # Largest relative error, where all that is wrong is finite floats.
+    error: float | None = None
+    # Id of the ledger entry that covers it.
+    known: str | None = None
+    # The Ops and dtypes of the smallest graph that shows it; by this, `check` and `fuzz` match the ledger.
+    signature: str | None = None
+
+
+class Row(Struct):
+    """One graph under one backend."""
+
+    case: str
+    backend: str
+    status: Status
+    known: bool = False
+    ops: list[str] = []
+    message: str | None = ""
+    reproducer: str | None = None
+    rewrite: str | None = None
+    findings: list[Finding] = []
+    undecided: dict[str, str] = {}
+    samples: int = 0
+    lost_support: bool = False
+    notes: list[str] = []
+    subject: list[str] = []
+    reached: list[str] = []
+    in_python: list[str] = []
+    family: str = ""
+    tier: str | None = None
+    source: str | None = None
+    device: str | None = None
+    seconds: float = 0.0
+    graph: str | None = None
+    inputs: dict[str, dict[str, str]] = {}
+    rerun: str | None = None
+    reproducer_source: str | None = None
+    reduced_nodes: int | None = None
+
+    @property
+    def diverges(self) -> bool:
+        return self.status in DIVERGENCES
+
+    @property
+    def is_new(self) -> bool:
+        return self.lost_support or (self.diverges and not self.known)
+
+    @property
+    def standing(self) -> str:
+        """The status as the summaries count it."""
+        return "new" if self.is_new else "known" if self.diverges else self.status
+
+
+class Environment(Struct):
+    python: str
+    platform: str
+    packages: dict[str, str]
+    devices: dict[str, str] = {}
+    # Digest of PyTensor's source, which tells two checkouts of one version apart.
+    source: str | None = None
+
+
+class Cause(Struct):
+    cause: str
+    upstream: str | None = None
+
+
+class Stale(Struct):
+    """A ledger entry whose graphs all ran without showing it."""
+
+    id: str
+    backend: str
+    # True on the pinned versions; elsewhere the entry is reported as fixed.
+    fails: bool
+
+
+class Run(Struct):
+    command: str = ""
+    started: str = ""
+    seconds: float = 0.0
+    complete: bool = True
+    planned: int | None = None
+    shard: tuple[int, int] | None = None
+    # Digest of the graphs and backends asked for; the shards of one run share it.
+    selection: str | None = None
+    absent: list[str] = []
+    notes: list[str] = []
+    # Every Op of the PyTensor under test that a graph can hold; recorded by full runs.
+    installed_ops: list[str] = []
+
+
+class Results(Struct):
+    format: int
+    environment: Environment
+    results: list[Row]
+    run: Run = msgspec.field(default_factory=Run)
+    causes: dict[str, Cause] = {}
+    stale: list[Stale] = []
+
+    @property
+    def compared_nothing(self) -> bool:
+        return not any(row.status == "pass" or row.diverges for row in self.results)
+
+    @property
+    def exit_status(self) -> int:
+        if not self.run.complete:
+            return 2
+        if any(row.is_new for row in self.results) or any(entry.fails for entry in self.stale):
+            return 1
+        return 2 if self.compared_nothing else 0
+
+
+class _Header(Struct):
+    format: int
+
+
+def read(location: Path) -> Results:
+    path = location / FILE_NAME if location.is_dir() else location
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        if (version := msgspec.json.decode(text, type=_Header).format) > FORMAT:
+            raise UsageError(f"{path}: format {version} is newer than this release reads ({FORMAT}); upgrade")
+        if version < 1:
+            raise UsageError(f"{path}: not a results file: there is no format {version}")
+        return msgspec.json.decode(text, type=Results)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from error
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{path}: not a results file: {error}") from error
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise UsageError(f"{path}: truncated or not JSON: {error}") from error
+
+
+def write(results: Results, folder: Path) -> None:
+    write_whole(folder / FILE_NAME, msgspec.json.encode(results))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A reader, or a kill, never sees half of the file."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(content)
+        partial.replace(path)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from error
+
+
+def schema() -> dict[str, object]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Results)}

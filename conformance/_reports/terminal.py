@@ -1,0 +1,104 @@
+"""A run on the terminal: progress while it lasts, and a summary."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from conformance._reports.columns import STANDINGS, columns_of
+from conformance._reports.explanation import explain, headline, run_warnings
+from conformance._reports.results import Results
+
+_EXPLAINED = 40
+_SECONDS_BETWEEN_LOG_LINES = 10
+_STYLES = {"pass": "green", "known": "yellow", "new": "bold red"}
+
+
+def console() -> Console:
+    # Text from cases and exceptions must not be read as markup.
+    width = None if sys.stdout.isatty() else 130
+    return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def say(text: str, style: str | None = None) -> None:
+    printable = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+    console().print(printable, style=style, soft_wrap=True)
+
+
+def status(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(what: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """Yields a function to call with the count so far. A bar on a terminal, lines in a log."""
+    if sys.stderr.isatty():
+        columns = (what, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "left", TimeRemainingColumn())
+        options = {"transient": True, "redirect_stdout": False, "speed_estimate_period": 600}
+        with Progress(*columns, console=Console(stderr=True), **options) as bar:  # type: ignore[arg-type]
+            task = bar.add_task(what, total=total, completed=done)
+            yield lambda count: bar.update(task, completed=count)
+        return
+    started = logged = time.monotonic()
+    status(f"{done}/{total} {what}")
+
+    def log(count: int) -> None:
+        nonlocal logged
+        if time.monotonic() - logged >= _SECONDS_BETWEEN_LOG_LINES and count > done:
+            logged = time.monotonic()
+            left = timedelta(seconds=round((logged - started) / (count - done) * (total - count)))
+            status(f"{count}/{total} {what}, about {left} left")
+
+    yield log
+
+
+def table(headers: Sequence[str], rows: Sequence[Sequence[str | Text]], left: int = 1) -> None:
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for n, header in enumerate(headers):
+        grid.add_column(header, justify="left" if n < left else "right", overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(cell) if isinstance(cell, str) else cell for cell in row))
+    console().print(grid)
+
+
+def scores(runs: Sequence[Results]) -> None:
+    rows = [
+        [
+            column.title,
+            *(Text(str(n), _STYLES.get(s, "") if n else "dim") for s in STANDINGS for n in [column.counts[s]]),
+            column.score,
+        ]
+        for column in columns_of(runs)
+    ]
+    table(["backend", *(standing.replace("_", " ") for standing in STANDINGS), "agrees"], rows)
+
+
+def summary(results: Results) -> None:
+    new = [row for row in results.results if row.is_new]
+    for row in new[:_EXPLAINED]:
+        title, _, rest = explain(row).partition("\n")
+        say(f"\n{title}", "bold red")
+        say(rest)
+    if new[_EXPLAINED:]:
+        say(f"\n{len(new) - _EXPLAINED} more, in full in the report:")
+    for row in new[_EXPLAINED:]:
+        say(f"  {row.case} on {row.backend}: {headline(row).splitlines()[0][:120]}")
+    environment = results.environment
+    say(f"\nPyTensor {environment.packages['pytensor']}, Python {environment.python}, {environment.platform}")
+    scores([results])
+    if results.run.absent:
+        say(f"Not installed: {', '.join(results.run.absent)}.")
+    for line in run_warnings(results):
+        say(line, "yellow")
+    graphs, known = len({row.case for row in results.results}), sum(row.known for row in results.results)
+    say(
+        f"{graphs} graphs in {results.run.seconds:.0f} s: {len(new)} new, {known} known.",
+        "bold red" if results.exit_status else "bold green",
+    )

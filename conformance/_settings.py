@@ -1,0 +1,34 @@
+"""How graphs are run, whichever source they come from."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from conformance import _environment
+from conformance._backends.registry import backend_named
+from conformance._cache.store import Store
+from conformance._execution.executor import Executor
+from conformance._ledger.matching import Ledger
+from conformance._reports.results import Environment
+
+DEFAULT_TIMEOUT = 60.0
+
+
+class Settings(Struct):
+    backends: list[str]
+    cache: str
+    timeout: float = DEFAULT_TIMEOUT
+    known: list[str] = []
+    shipped_ledger: bool = True
+
+    def environment(self) -> Environment:
+        return _environment.current(*(name for b in self.backends for name in backend_named(b).requires))
+
+    def ledger(self) -> Ledger:
+        return Ledger(self.environment(), [Path(path) for path in self.known], self.shipped_ledger)
+
+    def store(self) -> Store:
+        return Store(Path(self.cache))
+
+    def executor(self, flags: dict[str, str] | None = None) -> Executor:
+        return Executor(Path(self.cache), self.timeout, flags)

@@ -1,0 +1,1 @@
+"""Where graphs and samples come from. Nothing here knows about backends."""

@@ -1,0 +1,123 @@
+"""Loads case files by path: the shipped catalog exactly as a user's own folder."""
+
+import hashlib
+import shlex
+import sys
+import traceback
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from conformance._errors import UsageError, first_line
+from conformance._locations import CATALOG
+from conformance._sources.case import Case
+from conformance._sources.graph import Graph, Program
+from conformance._sources.samples import samples_of
+
+
+@dataclass(frozen=True)
+class CaseGraph:
+    """One graph of a case file, by name. It is its own recipe."""
+
+    path: Path
+    case_name: str
+    label: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.path.stem}.{self.case_name}[{self.label}]"
+
+    @property
+    def case(self) -> Case:
+        return load_cases(self.path)[self.case_name]
+
+    @property
+    def quick(self) -> bool:
+        return self.case.variants[self.label].quick
+
+    def build(self) -> Program:
+        from conformance._sources.building import build
+
+        return build(self.case, self.case.variants[self.label])
+
+    def graph(self) -> Graph:
+        case, shipped = self.case, self.path.is_relative_to(CATALOG)
+        where = [] if shipped else [str(self.path)]
+        try:
+            samples = samples_of(case, case.variants[self.label])
+        except (ValueError, TypeError) as error:
+            raise UsageError(f"{self.path}: no samples for {self.id}: {first_line(error)}") from error
+        return Graph(
+            id=self.id,
+            recipe=self,
+            samples=samples,
+            rerun=shlex.join(["pytensor-conformance", "run", *where, "--id", self.id]),
+            family=self.path.parent.name,
+            source=case.source,
+            since=case.since,
+            determined=case.determined,
+            stable=case.stable,
+            tier=("quick" if self.quick else "full") if shipped else None,
+            # A user's file may import anything, so only the catalog's content is known in full.
+            content_key=hashlib.sha256(self.path.read_bytes()).hexdigest() if shipped else None,
+        )
+
+
+def case_files(paths: Iterable[Path]) -> list[Path]:
+    files: list[Path] = []
+    for path in paths:
+        if path.is_dir():
+            files += sorted(file for file in path.rglob("*.py") if is_case_file(file.relative_to(path)))
+        elif path.is_file() and path.suffix == ".py":
+            files.append(path)
+        else:
+            raise UsageError(f"{path}: {'not a Python file' if path.exists() else 'no such file or folder'}")
+    return list(dict.fromkeys(file.resolve() for file in files))
+
+
+def is_case_file(relative: Path) -> bool:
+    return relative.name != "conftest.py" and not any(part.startswith(("_", ".")) for part in relative.parts)
+
+
+def graphs_in(files: Iterable[Path]) -> list[CaseGraph]:
+    found: dict[str, CaseGraph] = {}
+    for path in files:
+        for case in load_cases(path).values():
+            for label in case.variants:
+                graph = CaseGraph(path, case.name, label)
+                if (other := found.setdefault(graph.id, graph)) is not graph:
+                    raise UsageError(f"{path} and {other.path} both define {graph.id}: rename one file")
+    return list(found.values())
+
+
+def cases_among(value: Any) -> Iterator[Case]:
+    """A module holds cases by name, or in a list where a table makes them."""
+    for member in value if isinstance(value, list) else [value]:
+        if isinstance(member, Case):
+            yield member
+
+
+@cache
+def load_cases(path: Path) -> dict[str, Case]:
+    module = ModuleType(f"_conformance_cases_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    # Last, so that a case file can import its neighbours but `random.py` shadows nothing.
+    if not path.is_relative_to(CATALOG) and str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    try:
+        # Compiled from source each time: bytecode can outlive an edit made within the same second.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        line = lines[-1] if lines else getattr(error, "lineno", None)
+        raise UsageError(f"{path}:{line or 1}: {first_line(error)}") from error
+    cases: dict[str, Case] = {}
+    for value in vars(module).values():
+        for case in cases_among(value):
+            if cases.setdefault(case.name, case) is not case:
+                raise UsageError(f"{path}: two cases are called {case.name!r}")
+    return cases

@@ -1,0 +1,132 @@
+"""The seeded samples of one variant of a case."""
+
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from conformance._sources.graph import Argument, Sample
+from conformance._sources.operands import ORDINARY, Fixed, Generator, Operand, Sparse
+from conformance._sources.variants import Variant
+
+if TYPE_CHECKING:
+    from conformance._sources.case import Case
+
+BATCH = 2
+_NUMBER_EDGES = ("zeros", "ties", "large", "extreme", "nan", "infinite")
+_INDEX_EDGES = ("negative", "repeated", "unsorted")
+# Name: which axis of the first operand, and its new length.
+_SHAPE_EDGES = {"unit": (0, 1), "empty": (0, 0), "unit_last": (-1, 1), "empty_last": (-1, 0)}
+_LAYOUTS = ("fortran", "strided")
+# What a word in a case's `without` stands for.
+EDGES: dict[str, tuple[str, ...]] = {
+    **{edge: (edge,) for edge in (*_NUMBER_EDGES, *_INDEX_EDGES, *_SHAPE_EDGES, *_LAYOUTS)},
+    "values": _NUMBER_EDGES,
+    "shapes": tuple(_SHAPE_EDGES),
+    "layouts": _LAYOUTS,
+}
+# A derivative is a limit: there is none at a kink, a tie or a non-finite point.
+_NOT_DIFFERENTIABLE = {"zeros", "ties", "extreme", "nan", "infinite"}
+
+Drawn = dict[str, Any]
+
+
+def samples_of(case: "Case", variant: Variant) -> tuple[Sample, ...]:
+    drawer = _Drawer(case, variant)
+    skipped = case.without | (_NOT_DIFFERENTIABLE if variant.gradient else set())
+    named = {ORDINARY: drawer.ordinary}
+    named |= {name: values for name, values in drawer.edges() if name not in skipped}
+    for name, given in {**case.samples, **case.raises}.items():
+        # A gradient need not compute the part of the graph that raises.
+        if not (variant.gradient and name in case.raises) and (values := drawer.given(given)) is not None:
+            named[name] = values
+    return tuple(
+        Sample(
+            name,
+            tuple(Argument.of(value) for key, value in values.items() if key not in variant.constant),
+            must_raise=name in case.raises,
+        )
+        for name, values in named.items()
+        if drawer.fits(values)
+    )
+
+
+def constants_of(case: "Case", variant: Variant) -> Drawn:
+    return {name: _Drawer(case, variant).ordinary[name] for name in variant.constant}
+
+
+class _Drawer:
+    def __init__(self, case: "Case", variant: Variant) -> None:
+        self._seed, self._variant = case.name, variant
+        self.ordinary = self._draw_all(variant.operands, ORDINARY)
+
+    def edges(self) -> Iterator[tuple[str, Drawn]]:
+        operands, variant = self._variant.operands, self._variant
+        choices = max((len(o.values) for o in operands.values() if isinstance(o, Fixed)), default=1)
+        for edge in (*(f"value_{n + 1}" for n in range(1, choices)), *_NUMBER_EDGES, *_INDEX_EDGES):
+            drawn = self._draw_all({k: v for k, v in operands.items() if k not in variant.constant}, edge)
+            if changed := {name: value for name, value in drawn.items() if value is not None}:
+                yield edge, self.ordinary | changed
+        if not variant.retyped:
+            yield from self._shape_edges()
+        if variant.layouts:
+            if any(isinstance(v, np.ndarray) and v.ndim > 1 for v in self.ordinary.values()):
+                yield "fortran", {k: _laid_out(v, "fortran") for k, v in self.ordinary.items()}
+            if any(isinstance(v, np.ndarray) and v.size > 1 for v in self.ordinary.values()):
+                yield "strided", {k: _laid_out(v, "strided") for k, v in self.ordinary.items()}
+
+    def given(self, given: Mapping[str, Any]) -> Drawn | None:
+        """A sample that the case spells out, or None if this variant cannot hold its values."""
+        values = dict(self.ordinary)
+        for name, value in given.items():
+            operand = self._variant.operands[name]
+            if name in self._variant.constant:
+                return None
+            if isinstance(operand, Sparse):
+                value = type(values[name])(value, dtype=operand.dtype)
+            elif not isinstance(operand, Generator):
+                with np.errstate(all="ignore"):
+                    exact, value = np.asarray(value), np.asarray(value).astype(operand.dtype)
+                if value.ndim != len(operand.shape):
+                    raise ValueError(f"{self._seed}: a sample gives {name!r} the wrong number of axes")
+                if value.dtype.kind in "biu" and not np.array_equal(exact, value):
+                    return None
+            values[name] = np.stack([value] * BATCH) if name in self._variant.batched else value
+        return values
+
+    def fits(self, values: Drawn) -> bool:
+        frozen = values.keys() if self._variant.static else self._variant.constant
+        return all(np.shape(values[name]) == np.shape(self.ordinary[name]) for name in frozen)
+
+    def _shape_edges(self) -> Iterator[tuple[str, Drawn]]:
+        operands = self._variant.operands
+        leading = next((o.shape for o in operands.values() if o.shape and not isinstance(o, Fixed)), ())
+        free = [length for length in leading if length != 1]
+        for edge, (axis, length) in _SHAPE_EDGES.items():
+            if not free or (axis == -1 and free[0] == free[-1]):
+                continue
+            # Axes of equal length are the same axis, in every operand.
+            resized = {name: o.resized({free[axis]: length}) for name, o in operands.items()}
+            changed = {name: o for name, o in resized.items() if o is not None and o != operands[name]}
+            if None not in resized.values() and not changed.keys() & self._variant.constant:
+                yield edge, self.ordinary | self._draw_all(changed, ORDINARY)
+
+    def _draw_all(self, operands: Mapping[str, Operand], edge: str) -> Drawn:
+        drawn = {}
+        for name, operand in operands.items():
+            rng = np.random.RandomState(zlib.crc32(f"{self._seed} {name} {edge}".encode()))
+            value = operand.draw(rng, edge)
+            if value is not None and name in self._variant.batched:
+                value = np.stack([value, *(operand.draw(rng, edge) for _ in range(BATCH - 1))])
+            drawn[name] = value
+        return drawn
+
+
+def _laid_out(value: Any, layout: str) -> Any:
+    if not isinstance(value, np.ndarray) or value.ndim == 0:
+        return value
+    if layout == "fortran":
+        return np.asfortranarray(value)
+    steps = (-1, *[2] * (value.ndim - 1)) if value.ndim > 1 else (2,)
+    return Argument(value, tuple(range(value.ndim)), steps).fresh()

@@ -1,0 +1,74 @@
+"""The graphs that one case stands for. Needs no PyTensor, so ids are the same on every release."""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from conformance._sources.operands import Operand
+
+PLAIN = "plain"
+DTYPES = (
+    *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
+    *("float16", "float32", "float64", "complex64", "complex128"),
+)
+
+
+@dataclass(frozen=True)
+class Variant:
+    operands: Mapping[str, Operand]
+    parameters: Mapping[str, Any]
+    quick: bool = False
+    retyped: frozenset[str] = frozenset()
+    static: bool = False
+    batched: frozenset[str] = frozenset()
+    constant: frozenset[str] = frozenset()
+    gradient: frozenset[str] = frozenset()
+    # Each memory layout is one more Numba compile, so not every variant gets them.
+    layouts: bool = False
+
+
+def derive_variants(
+    operands: Mapping[str, Operand],
+    sweeps: Mapping[str, Mapping[str, Any]],
+    words: str,
+    quick: bool | str,
+    cross: bool,
+) -> dict[str, Variant]:
+    quick_words = [PLAIN, *quick.split()] if isinstance(quick, str) else [PLAIN] * quick
+    variants = {}
+    for position, labels in enumerate(itertools.product(*sweeps.values())):
+        chosen = dict(zip(sweeps, labels, strict=True))
+        parameters = {name: sweeps[name][label] for name, label in chosen.items()}
+        derived = [*quick_words, *words.split()] if cross or position == 0 else []
+        for word in dict.fromkeys([PLAIN, *derived]):
+            variant = Variant(operands, parameters, quick=word in quick_words)
+            steps = [] if word == PLAIN else word.split("+")
+            for step in steps:
+                variant = _apply(step, variant)
+            if position == 0 and not (variant.retyped or variant.gradient or variant.constant):
+                variant = replace(variant, layouts=word != "static")
+            parts = [f"{name}:{label}" for name, label in chosen.items()] + steps
+            variants["+".join(parts) or PLAIN] = variant
+    return variants
+
+
+def _apply(step: str, variant: Variant) -> Variant:
+    verb, *names = step.split(":")
+    if unknown := set(names) - variant.operands.keys():
+        raise ValueError(f"variant {step!r} names {min(unknown)!r}, which is no operand")
+    data = [name for name, operand in variant.operands.items() if operand.is_data]
+    if verb in DTYPES:
+        targets = names or [name for name in data if variant.operands[name].dtype != "bool"]
+        changed = {name: replace(variant.operands[name], dtype=verb) for name in targets}
+        return replace(variant, operands={**variant.operands, **changed}, retyped=variant.retyped | {*changed})
+    if verb == "static":
+        return replace(variant, static=True)
+    if verb == "batched":
+        return replace(variant, batched=frozenset(names or data))
+    if verb == "constant" and names:
+        return replace(variant, constant=frozenset(names))
+    inexact = [name for name in data if variant.operands[name].dtype.startswith("float")]
+    if verb == "grad" and (names or inexact):
+        return replace(variant, gradient=frozenset(names or inexact))
+    raise ValueError(f"cannot derive {step!r}: use a dtype, static, batched, constant:NAME, or grad of floats")

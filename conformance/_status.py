@@ -1,0 +1,17 @@
+"""The statuses of the contract."""
+
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+Divergence = Literal[
+    "crash", "timeout", "error", "missing_error", "side_effect", "wrong_shape", "wrong_dtype", "wrong_value"
+]
+Status = Literal["pass", "inconclusive", "unsupported", "not_run", Divergence]
+
+# Worst first.
+DIVERGENCES: tuple[Divergence, ...] = get_args(Divergence)
+REFERENCE = "cvm"
+
+
+def worst(statuses: Iterable[Divergence]) -> Divergence:
+    return min(statuses, key=DIVERGENCES.index)

@@ -1,0 +1,1 @@
+"""Observations in, status out. Imports NumPy, never PyTensor."""

@@ -1,0 +1,88 @@
+"""The verdict on one graph under one backend."""
+
+import shlex
+from collections.abc import Mapping
+
+from conformance._execution.observation import Compiled, Description, Observation
+from conformance._reports.results import COMPILING, Row
+from conformance._sources.graph import Graph
+from conformance._status import Status, worst
+from conformance._verdict.display import show
+from conformance._verdict.sample import SampleVerdict, judge_sample
+from conformance._verdict.truth import Truth
+
+_WARNINGS_SHOWN = 4
+
+
+def bare_row(graph: Graph, backend: str, status: Status, message: str) -> Row:
+    return Row(
+        case=graph.id,
+        backend=backend,
+        status=status,
+        message=message,
+        family=graph.family,
+        tier=graph.tier,
+        source=graph.source,
+    )
+
+
+def judge_row(
+    graph: Graph, backend: str, description: Description, truths: Mapping[str, Truth], seen: Observation
+) -> Row:
+    compiled, narrow = seen.compiled, not seen.compiled.has_float64
+    if failure := description.failure or compiled.failure:
+        verdicts = [SampleVerdict(COMPILING).fail(failure)]
+    else:
+        verdicts = [
+            judge_sample(graph, name, description.promises, truth, seen.outcomes.get(name), narrow)
+            for name, truth in truths.items()
+        ]
+    row = bare_row(graph, backend, *_summary(verdicts, truths))
+    row.ops, row.subject, row.device = description.ops, description.subject, compiled.device
+    row.samples = len(graph.samples)
+    row.findings = [finding for verdict in verdicts for finding in verdict.findings]
+    if row.status != "unsupported":
+        row.undecided = {v.sample: v.undecided for v in verdicts if v.undecided and not v.findings}
+    row.in_python = sorted(compiled.in_python.intersection(row.subject))
+    row.reached = sorted(compiled.reached.intersection(row.subject) - compiled.in_python)
+    row.notes = _notes(row, compiled)
+    if row.findings:
+        row.graph, row.rerun = description.text, _rerun(graph, backend)
+        failing = {finding.sample for finding in row.findings}
+        row.inputs = {
+            sample.name: dict(zip(description.input_names, map(show, sample.fresh()), strict=False))
+            for sample in graph.samples
+            if sample.name in failing
+        }
+    return row
+
+
+def _summary(verdicts: list[SampleVerdict], truths: Mapping[str, Truth]) -> tuple[Status, str]:
+    if findings := [finding for verdict in verdicts for finding in verdict.findings]:
+        status = worst(finding.status for finding in findings)
+        return status, next(finding.message for finding in findings if finding.status == status)
+    passed = [verdict.sample for verdict in verdicts if not verdict.undecided]
+    declined = next((verdict.undecided for verdict in verdicts if verdict.declined), None)
+    # Refusing a bad input is no evidence of support.
+    if declined and all(truths[name].must_raise for name in passed):
+        return "unsupported", declined
+    if passed:
+        return "pass", ""
+    return "inconclusive", next((verdict.undecided or "" for verdict in verdicts), "there is no sample")
+
+
+def _notes(row: Row, compiled: Compiled) -> list[str]:
+    notes = []
+    if not compiled.failure and (removed := sorted(set(row.subject) - compiled.reached)):
+        notes.append(f"Rewrites replaced or removed {', '.join(removed)} before the linker saw it.")
+    if row.in_python:
+        notes.append(f"{', '.join(row.in_python)} ran as Python code.")
+    if not compiled.has_float64:
+        notes.append(f"Compared at float32: the device ({compiled.device}) has no float64.")
+    warnings = dict.fromkeys(warning.strip().partition("\n")[0][:200] for warning in compiled.warnings)
+    return notes + list(warnings)[:_WARNINGS_SHOWN]
+
+
+def _rerun(graph: Graph, backend: str) -> str:
+    command, dashes, rest = graph.rerun.partition(" -- ")
+    return f"{command} -b {shlex.quote(backend)}{dashes}{rest}" if command else ""

@@ -1,0 +1,160 @@
+"""The verdict on one sample under one backend."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from conformance._execution.observation import Failure, Outcome, Promise, Value
+from conformance._reports.results import Finding
+from conformance._sources.graph import Graph
+from conformance._status import Divergence
+from conformance._verdict import distributions
+from conformance._verdict.display import element, show
+from conformance._verdict.truth import Truth
+from conformance._verdict.values import Target, broken_promise, determined, distance, within
+
+_NARROWED = {"float64": "float32", "complex128": "complex64"}
+_STATUS_OF_FAILURE: dict[str, Divergence] = {"raised": "error", "crash": "crash", "timeout": "timeout"}
+
+
+@dataclass
+class SampleVerdict:
+    sample: str
+    findings: list[Finding] = field(default_factory=list)
+    undecided: str | None = None
+    declined: bool = False
+
+    def find(self, status: Divergence, message: str, **details: Any) -> None:
+        self.findings.append(Finding(sample=self.sample, status=status, message=message, **details))
+
+    def fail(self, failure: Failure) -> "SampleVerdict":
+        if failure.kind in _STATUS_OF_FAILURE:
+            self.find(_STATUS_OF_FAILURE[failure.kind], failure.message)
+        else:
+            self.undecided, self.declined = failure.message, failure.kind == "declined"
+        return self
+
+
+def judge_sample(
+    graph: Graph, name: str, promises: list[Promise], truth: Truth, outcome: Outcome | None, narrow: bool
+) -> SampleVerdict:
+    verdict = SampleVerdict(name)
+    failure = outcome.failure if outcome else None
+    if outcome is None or (truth.unknown and not (failure and failure.kind in ("crash", "timeout"))):
+        verdict.undecided = truth.unknown
+    elif failure:
+        if not (truth.must_raise and failure.kind == "raised"):
+            verdict.fail(failure)
+    elif truth.must_raise:
+        got = "\n".join(show(value.array) for value in outcome.values)
+        verdict.find("missing_error", f"returns where it must raise: {truth.must_raise}", got=got)
+    else:
+        _judge_results(verdict, graph, promises, truth, outcome, narrow)
+    return verdict
+
+
+def _judge_results(
+    verdict: SampleVerdict, graph: Graph, promises: list[Promise], truth: Truth, outcome: Outcome, narrow: bool
+) -> None:
+    for effect in outcome.side_effects:
+        verdict.find("side_effect", effect)
+    if not any(truth.targets):
+        verdict.undecided = "the graph has no numeric result"
+    for n, (promise, value, target) in enumerate(zip(promises, outcome.values, truth.targets, strict=True)):
+        if value.array is None:
+            continue
+        if outcome.again and _differs(graph, value, outcome.again[n], target):
+            message = f"{promise.label}: a second call with the same inputs differs"
+            verdict.find("side_effect", message, expected=show(value.array), got=show(outcome.again[n].array))
+        if not _keeps_promise(verdict, promise, value, narrow):
+            continue
+        if target is None:
+            verdict.undecided = _why_no_target(truth, n, value.array)
+        elif target.draws is not None and outcome.draws is not None:
+            _judge_draws(verdict, promise, value.array, outcome.draws[n], target)
+        else:
+            _judge_array(verdict, promise, determined(graph, value.array), target, narrow)
+
+
+def _keeps_promise(verdict: SampleVerdict, promise: Promise, value: Value, narrow: bool) -> bool:
+    """Whether the shape lets values be compared. A wrong dtype does not stop that."""
+    assert value.array is not None and promise.dtype is not None
+    allowed = {promise.dtype, _NARROWED.get(promise.dtype) if narrow else None}
+    if value.array.dtype.name not in allowed:
+        verdict.find("wrong_dtype", f"{promise.label} is {value.array.dtype}, declared {promise.dtype}")
+    if value.storage != promise.storage:
+        verdict.find("wrong_dtype", f"{promise.label} is stored as {value.storage}, declared {promise.storage}")
+    if broken_promise(promise, value.array):
+        message = f"{promise.label} has shape {value.array.shape}, declared {promise.shape}"
+        verdict.find("wrong_shape", message, got=show(value.array))
+        return False
+    return True
+
+
+def _why_no_target(truth: Truth, n: int, got: np.ndarray) -> str:
+    theirs = truth.disputed[n].array if truth.disputed else None
+    if theirs is None:
+        return "the referee has no answer to check it against"
+    return f"differs from the reference, whose shape {theirs.shape} is not the declared one; got {got.shape}"
+
+
+def _differs(graph: Graph, first: Value, second: Value, target: Target | None) -> bool:
+    """A parallel sum may round differently from call to call; more than that is a side effect."""
+    assert first.array is not None and second.array is not None
+    if first.array.shape != second.array.shape or first.array.dtype != second.array.dtype:
+        return True
+    one, other = determined(graph, first.array), determined(graph, second.array)
+    return not within(one, other, target.loose if target and target.value.shape == one.shape else 0).all()
+
+
+def _judge_array(verdict: SampleVerdict, promise: Promise, got: np.ndarray, target: Target, narrow: bool) -> None:
+    if got.shape != target.value.shape:
+        message = f"{promise.label} has shape {got.shape}, expected {target.value.shape}"
+        verdict.find("wrong_shape", message, expected=show(target.value), got=show(got), judge=target.by)
+        return
+    with np.errstate(all="ignore"):
+        if got.dtype.kind == target.value.dtype.kind and got.dtype.kind in "fc":
+            got = got.astype(target.value.dtype)  # extra digits are the dtype's fault, not the value's
+        overflows = narrow and got.dtype.kind == "f" and np.isinf(target.value.astype("float32"))
+    wrong = target.wrong(got) & ~np.asarray(overflows & np.isfinite(target.value))
+    if wrong.any():
+        gaps = distance(got, target.value)
+        with np.errstate(all="ignore"):
+            excess = np.where(np.isinf(gaps), np.inf, gaps / np.maximum(target.tight, 1e-200))
+        index = np.unravel_index(np.argmax(np.where(wrong, excess, -1)), got.shape)
+        place = f"[{', '.join(map(str, index))}]" if index else ""
+        change = f"{element(got[index])}, expected {element(target.value[index])}"
+        verdict.find(
+            "wrong_value",
+            f"{promise.label}{place} is {change} ({wrong.sum()} of {wrong.size} wrong)",
+            expected=show(target.value),
+            got=show(got),
+            judge=target.by,
+            error=_relative_error(gaps, target.value, wrong),
+            worst=f"{promise.label}{place}: {change}, tolerance {np.broadcast_to(target.tight, got.shape)[index]:.2g}",
+        )
+    elif not target.agrees(got):
+        verdict.undecided = f"{promise.label} differs from {target.by} only where no one answer can be shown right"
+
+
+def _relative_error(gaps: np.ndarray, expected: np.ndarray, wrong: np.ndarray) -> float | None:
+    """The size of a fault, so that a known loss of digits does not excuse a wrong formula."""
+    sizes = np.abs(expected.astype(np.result_type(expected, "float64")))
+    if expected.dtype.kind not in "fc" or not np.isfinite(gaps[wrong]).all():
+        return None
+    typical = np.median(sizes[np.isfinite(sizes)])
+    with np.errstate(all="ignore"):
+        error = float(np.max((gaps / (sizes + typical))[wrong]))
+    return float(f"{error:.2g}") if np.isfinite(error) else None
+
+
+def _judge_draws(verdict: SampleVerdict, promise: Promise, first: np.ndarray, draws: np.ndarray, target: Target) -> None:
+    assert target.draws is not None
+    shown = {"expected": show(target.value), "got": show(first), "judge": target.by}
+    if np.ptp(target.draws[:, 0]) == 0 and first.shape != target.value.shape:
+        verdict.find("wrong_shape", f"{promise.label} has shape {first.shape}, expected {target.value.shape}", **shown)
+    elif difference := distributions.difference(draws, target.draws):
+        verdict.find("wrong_value", f"{promise.label}: {difference}", **shown)
+    elif min(len(draws), len(target.draws)) < distributions.ENOUGH_DRAWS:
+        verdict.undecided = "too slow to draw often enough for a comparison of distributions"
