@@ -10,7 +10,18 @@ from conformance._cache import fingerprint
 from conformance._errors import UsageError, first_line
 from conformance._reports.results import Environment
 
-_PACKAGES = ("numpy", "scipy", "numba", "llvmlite", "jax", "jaxlib", "mlx", "torch", "pymc", "pytensor-conformance")
+_PACKAGES = (
+    "numpy",
+    "scipy",
+    "numba",
+    "llvmlite",
+    "jax",
+    "jaxlib",
+    "mlx",
+    "torch",
+    "pymc",
+    "pytensor-conformance",
+)
 
 
 def require_pytensor() -> None:
@@ -31,7 +42,9 @@ def require_compiler() -> None:
     import pytensor
 
     if not pytensor.config.cxx or not shutil.which(pytensor.config.cxx):
-        raise UsageError("no C++ compiler for the reference backend: install g++, or set cxx in PYTENSOR_FLAGS")
+        raise UsageError(
+            "no C++ compiler for the reference backend: install g++, or set cxx in PYTENSOR_FLAGS"
+        )
 
 
 @cache

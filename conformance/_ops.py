@@ -14,7 +14,7 @@ from conformance._releases import applys_between
 _NAMESPACES = ("sparse", "xtensor", "typed_list")
 _OP_MODULES = (
     *("tensor", "tensor.fft", "tensor.fourier", "tensor.optimize", "tensor.signal", "tensor.xlogx"),
-    *("sparse", "sparse.linalg", "xtensor", "typed_list", "scan", "ifelse", "printing", "breakpoint"),
+    *("sparse", "sparse.linalg", "xtensor", "typed_list", "scan", "printing", "breakpoint"),
 )
 # PyTensor inserts these around the Op that was asked for.
 _PLUMBING = frozenset(
@@ -27,7 +27,9 @@ def name_of(op_class: type) -> str:
     """The class name, with a prefix in the subpackages that reuse the names of tensor Ops."""
     package, _, rest = op_class.__module__.partition(".")
     area = rest.partition(".")[0]
-    return f"{area}.{op_class.__name__}" if package == "pytensor" and area in _NAMESPACES else op_class.__name__
+    return (
+        f"{area}.{op_class.__name__}" if package == "pytensor" and area in _NAMESPACES else op_class.__name__
+    )
 
 
 def bare(name: str) -> str:

@@ -56,7 +56,9 @@ class Trial:
             self._executor.warm_up(backend)
         description = self.evidence.refereeing.description
         if description.failure and backend != REFERENCE:
-            return bare_row(graph, backend, "inconclusive", f"the graph cannot be built: {description.failure.message}")
+            return bare_row(
+                graph, backend, "inconclusive", f"the graph cannot be built: {description.failure.message}"
+            )
         own, others = self.truths()
         if backend == REFERENCE:
             row = judge_row(graph, backend, description, own, self.evidence.reference)
@@ -67,7 +69,9 @@ class Trial:
             for sample in graph.samples
             if others[sample.name].runnable
         ]
-        seen = self._executor.observe(graph.recipe, backend, samples) if samples else Observation(Compiled(), {})
+        seen = (
+            self._executor.observe(graph.recipe, backend, samples) if samples else Observation(Compiled(), {})
+        )
         return judge_row(graph, backend, description, self.truths(not seen.compiled.has_float64)[1], seen)
 
     def truths(self, narrow: bool = False) -> tuple[dict[str, Truth], dict[str, Truth]]:
@@ -98,11 +102,16 @@ class Trial:
             return Evidence(refereeing, Observation(Compiled(), {}))
         # A bad index may corrupt the reference's heap too, so it is run with the same care.
         samples = [
-            replace(sample, must_raise=True) if graph.unscripted and _bad_index(refereeing, sample.name) else sample
+            replace(sample, must_raise=True)
+            if graph.unscripted and _bad_index(refereeing, sample.name)
+            else sample
             for sample in graph.samples
         ]
         evidence = Evidence(refereeing, self._executor.observe(graph.recipe, REFERENCE, samples))
-        outcomes = [*evidence.reference.outcomes.values(), *(o.unrewritten for o in refereeing.opinions.values())]
+        outcomes = [
+            *evidence.reference.outcomes.values(),
+            *(o.unrewritten for o in refereeing.opinions.values()),
+        ]
         # A death or a failed compile may be the machine's doing.
         lasting = not evidence.reference.compiled.failure and not any(
             outcome.failure and outcome.failure.kind not in ("raised", "declined") for outcome in outcomes

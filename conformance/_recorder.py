@@ -68,7 +68,9 @@ class Recorder:
         except OSError as error:
             raise UsageError(f"{journal.parent} holds no interrupted run to resume") from error
         if first != identity.encode():
-            raise UsageError(f"cannot resume {journal.parent}: the code, the cases or the selection changed since")
+            raise UsageError(
+                f"cannot resume {journal.parent}: the code, the cases or the selection changed since"
+            )
         for line in lines:
             with contextlib.suppress(msgspec.DecodeError):  # a kill may cut the last line short
                 row = msgspec.json.decode(line, type=Row)

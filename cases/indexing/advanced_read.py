@@ -9,17 +9,21 @@ from conformance import booleans, case, each, fixed, floats, indices
 MLX_REPORT = "pymc-devs/pytensor#2387"
 
 
-@case(quick="grad", variants="int32 batched batched:i constant:i static uint8:i", expect=lambda x, i: x[i])
+@case(
+    quick="grad batched:i",
+    variants="layouts int32 batched constant:i static uint8:i",
+    expect=lambda x, i: x[i],
+)
 def rows(x=floats(5, 3), i=indices(4, into=5)):
     return x[i]
 
 
-@case(quick=True, variants="grad batched constant:i float32", expect=lambda x, i: x[:, i])
+@case(quick=True, variants="fortran grad batched constant:i float32", expect=lambda x, i: x[:, i])
 def columns(x=floats(3, 5), i=indices(4, into=5)):
     return x[:, i]
 
 
-@case(quick="grad", variants="batched constant:i:j", expect=lambda x, i, j: x[..., i, j], source=MLX_REPORT)
+@case(quick=True, variants="grad batched constant:i:j", expect=lambda x, i, j: x[..., i, j])
 def pairs_of_each_matrix(x=floats(2, 3, 5), i=indices(4, into=3), j=indices(4, into=5)):
     return x[..., i, j]
 
@@ -28,7 +32,7 @@ def pairs_of_each_matrix(x=floats(2, 3, 5), i=indices(4, into=3), j=indices(4, i
     quick=True,
     subject="AdvancedIncSubtensor",
     expect=lambda x: np.broadcast_to(np.eye(3), x.shape),
-    without="unit_last empty_last layouts",
+    without="shapes",
     source=MLX_REPORT,
 )
 def gradient_of_batched_trace(x=floats(5, 3, 3, dtype="float32")):
@@ -36,7 +40,7 @@ def gradient_of_batched_trace(x=floats(5, 3, 3, dtype="float32")):
     return pytensor.grad(x[..., i, i].sum(), x)
 
 
-@case(variants="grad", expect=lambda x, i, j: x[i, :, j])
+@case(quick=True, variants="grad", expect=lambda x, i, j: x[i, :, j])
 def arrays_around_a_slice(x=floats(3, 2, 5), i=indices(4, into=3), j=indices(4, into=5)):
     return x[i, :, j]
 

@@ -38,11 +38,17 @@ def set_rows_from_transpose(x=floats(5, 4), y=floats(4, 3), i=indices(3, into=5,
 
 @case(
     quick="grad",
-    variants="batched batched:y int32 bool float32:y constant:i",
+    variants="layouts batched batched:y int32 bool float32:y constant:i",
     expect=lambda x, y, i: after_inc(x, np.s_[:, i], y),
+    without="empty",
     source=MLX_REPORT,
 )
 def inc_columns(x=floats(4, 5), y=floats(4, 3), i=indices(3, into=5)):
+    return x[:, i].inc(y)
+
+
+@case(quick=True, expect=lambda x, y, i: x, without="values shapes")
+def inc_columns_of_no_rows(x=floats(0, 5), y=floats(0, 3), i=indices(3, into=5)):
     return x[:, i].inc(y)
 
 
@@ -61,7 +67,9 @@ def set_rows_to_scalar(x=floats(5, 4), y=floats(), i=indices(3, into=5)):
     return x[i].set(y)
 
 
-@case(quick=True, variants="grad", expect=lambda x, y, i: after_set(x, np.s_[1, :, i], y))
+@case(
+    quick=True, variants="grad", expect=lambda x, y, i: after_set(x, np.s_[1, :, i], y), without="unit empty"
+)
 def set_integer_slice_array(x=floats(2, 4, 5), y=floats(3, 4), i=indices(3, into=5, unique=True)):
     return x[1, :, i].set(y)
 
@@ -70,7 +78,7 @@ def set_integer_slice_array(x=floats(2, 4, 5), y=floats(3, 4), i=indices(3, into
     quick=True,
     variants="grad",
     expect=lambda x, y, i: after_inc(x, np.s_[1::2, i, -1], y),
-    without="unit empty",
+    without="unit empty empty_last",
 )
 def inc_slice_array_integer(x=floats(5, 6, 4), y=floats(2, 3), i=indices(3, into=6)):
     return x[1::2, i, -1].inc(y)

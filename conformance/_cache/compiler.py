@@ -58,7 +58,9 @@ def _headers_in(folder: str) -> str:
 
 def _precompiled_header(source: Path, flags: list[str], store: Store, run: Runner) -> Path | None:
     """The includes that every PyTensor module opens with, compiled once with the same flags."""
-    opening = re.match(rb'#include <Python.h>\n(#include [<"](?:numpy/|math|pytensor|iostr).*\n)*', source.read_bytes())
+    opening = re.match(
+        rb'#include <Python.h>\n(#include [<"](?:numpy/|math|pytensor|iostr).*\n)*', source.read_bytes()
+    )
     if not opening or sys.platform != "linux" or "g++" not in Path(flags[0]).name:
         return None
     key = digest("header", _toolchain(tuple(flags)), opening[0])

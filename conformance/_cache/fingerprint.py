@@ -42,16 +42,20 @@ def of_pytensor(backend: str | None = None) -> str:
     sources = [
         path
         for path in root.rglob("*")
-        if path.suffix in _SOURCE_SUFFIXES and path.relative_to(root).parts[:2] not in foreign and path.is_file()
+        if path.suffix in _SOURCE_SUFFIXES
+        and path.relative_to(root).parts[:2] not in foreign
+        and path.is_file()
     ]
     settings = os.environ.get("PYTENSORRC", "~/.pytensorrc").split(os.pathsep)
-    libraries = ("numpy", "scipy", *(("numba", "llvmlite") if backend == "numba" else ("mpmath",)))
-    prefixes = ("PYTENSOR_FLAGS", *(("NUMBA_",) if backend == "numba" else ("OPENBLAS_", "MKL_", "NPY_")))
+    libraries = ("numpy", "scipy", *(("numba", "llvmlite") if backend == "numba" else ()))
+    prefixes = ("NUMBA_",) if backend == "numba" else ("OPENBLAS_", "MKL_", "NPY_")
+    flags = [flag for flag in os.environ.get("PYTENSOR_FLAGS", "").split(",") if "compiledir" not in flag]
     return digest(
         of_files(sources),
         of_files(path for name in settings if (path := Path(name).expanduser()).is_file()),
         repr([version_of(library) for library in libraries]),
         repr(sorted(item for item in os.environ.items() if item[0].startswith(prefixes))),
+        repr(flags),
         sys.version,
         platform.platform(),
     )
@@ -62,7 +66,9 @@ def of_harness() -> str:
     """The part of this package that decides what the reference and the referee return."""
     folders = ("_sources", "_execution", "_backends")
     alone = ("_ops.py", "_releases.py", "_verdict/tolerance.py")
-    return of_files([*(p for f in folders for p in (PACKAGE / f).glob("*.py")), *(PACKAGE / f for f in alone)])
+    return of_files(
+        [*(p for f in folders for p in (PACKAGE / f).glob("*.py")), *(PACKAGE / f for f in alone)]
+    )
 
 
 def of_loose_modules() -> str:

@@ -60,17 +60,27 @@ def parser() -> argparse.ArgumentParser:
     _execution_options(run)
     run.add_argument("--resume", action="store_true", help="finish the interrupted run in --out")
     run.add_argument("--junitxml", type=Path, metavar="FILE", help="also write a JUnit file")
-    run.add_argument("--tx", action="append", default=[], metavar="SPEC", help="a pytest-xdist worker, in place of -n")
+    run.add_argument(
+        "--tx", action="append", default=[], metavar="SPEC", help="a pytest-xdist worker, in place of -n"
+    )
 
     _selection_options(command("list", "run:list_graphs", "print one graph id a line; compiles nothing"))
 
     report = command("report", "reports:report", "make one page from any number of runs")
     report.add_argument("runs", nargs="+", type=Path, metavar="DIR")
-    report.add_argument("--out", type=Path, default=Path("reports", "merged"), metavar="DIR", help="default: %(default)s")
+    report.add_argument(
+        "--out", type=Path, default=Path("reports", "merged"), metavar="DIR", help="default: %(default)s"
+    )
 
-    draft = command("draft", "reports:draft", "print ledger entries for a run's new divergences, for you to finish")
-    draft.add_argument("run", nargs="?", type=Path, default=DEFAULT_OUT, metavar="DIR", help="default: %(default)s")
-    draft.add_argument("--support", metavar="BACKEND", help="print the record of what this backend declines instead")
+    draft = command(
+        "draft", "reports:draft", "print ledger entries for a run's new divergences, for you to finish"
+    )
+    draft.add_argument(
+        "run", nargs="?", type=Path, default=DEFAULT_OUT, metavar="DIR", help="default: %(default)s"
+    )
+    draft.add_argument(
+        "--support", metavar="BACKEND", help="print the record of what this backend declines instead"
+    )
     return root
 
 
@@ -86,7 +96,14 @@ def _selection_options(sub: argparse.ArgumentParser) -> None:
 
 def _execution_options(sub: argparse.ArgumentParser) -> None:
     add = sub.add_argument
-    add("-b", "--backend", action="append", default=[], metavar="BACKEND", help="a linker's name, or all; default: the installed of cvm, c, py, numba, jax, mlx, pytorch")
+    add(
+        "-b",
+        "--backend",
+        action="append",
+        default=[],
+        metavar="BACKEND",
+        help="a linker's name, or all; default: the installed of cvm, c, py, numba, jax, mlx, pytorch",
+    )
     add("--out", type=Path, default=DEFAULT_OUT, metavar="DIR", help="default: %(default)s")
     add("-n", dest="workers", type=_workers, metavar="WORKERS", help="default: one per core, at most 8")
     add("--timeout", type=_positive, metavar="SECONDS", help="for one compile or one sample; default: 60")

@@ -29,5 +29,8 @@ def draft(options: Namespace) -> int:
     rows = [row for row in results.results if row.backend == options.support and row.tier]
     if not rows or not results.run.complete or results.run.shard:
         raise UsageError(f"{options.run} is not a whole run of the catalog on {options.support}")
-    print(drafting.support_text(results, options.support, "full" if results.run.installed_ops else "quick"), end="")
+    print(
+        drafting.support_text(results, options.support, "full" if results.run.installed_ops else "quick"),
+        end="",
+    )
     return 0

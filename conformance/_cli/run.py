@@ -79,7 +79,9 @@ def _identity(graphs: Sequence[CaseGraph], settings: Settings) -> str:
     )
 
 
-def _execute(graphs: Sequence[CaseGraph], settings: Settings, recorder: Recorder, options: Namespace) -> list[str]:
+def _execute(
+    graphs: Sequence[CaseGraph], settings: Settings, recorder: Recorder, options: Namespace
+) -> list[str]:
     pending = {
         graph.id: backends
         for graph in graphs

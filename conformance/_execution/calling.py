@@ -52,7 +52,9 @@ class Caller:
         try:
             again = self.values(sample.fresh())
         except Exception as error:
-            outcome.side_effects.append(f"a second call with the same inputs raises {Failure.of(error).message}")
+            outcome.side_effects.append(
+                f"a second call with the same inputs raises {Failure.of(error).message}"
+            )
             return outcome
         if not _all_same(outcome.values, again):
             outcome.again = again
@@ -91,7 +93,9 @@ class Caller:
 
     def _changed_inputs(self, arguments: list[Any], sample: Sample) -> list[str]:
         updated = {variable for variable, _ in self._program.updates}
-        inputs = zip(self._program.inputs, input_names(self._program), arguments, sample.arguments, strict=True)
+        inputs = zip(
+            self._program.inputs, input_names(self._program), arguments, sample.arguments, strict=True
+        )
         return [
             f"the call changed its input {name}"
             for variable, name, after, before in inputs
@@ -114,7 +118,9 @@ class Caller:
             # A shared generator advances by its update; one that is passed in is given a new seed.
             arguments = [
                 (None if shared else np.random.default_rng(call)) if generator else argument.fresh()
-                for argument, generator, shared in zip(sample.arguments, generators, self._shared, strict=True)
+                for argument, generator, shared in zip(
+                    sample.arguments, generators, self._shared, strict=True
+                )
             ]
             for row, value in zip(rows, self._read(self._call(arguments, reseed=False)), strict=True):
                 if value.array is not None:
@@ -131,7 +137,9 @@ def _advancing_generators(program: Program) -> list[tuple[Any, Any]]:
     successor = {
         old: new
         for node in nodes_of(program.results)
-        for old, new in zip(filter(is_generator, node.inputs), filter(is_generator, node.outputs), strict=False)
+        for old, new in zip(
+            filter(is_generator, node.inputs), filter(is_generator, node.outputs), strict=False
+        )
     }
     updates = []
     for variable in program.inputs:

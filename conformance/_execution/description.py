@@ -20,13 +20,20 @@ _TEXT_LINES = 80
 
 def describe(program: Program, narrow: bool) -> Description:
     labels = [f"output {n}" for n in range(len(program.outputs))] if len(program.results) > 1 else ["output"]
-    labels = [*labels[: len(program.outputs)], *(f"update of {old.name or 'shared'}" for old, _ in program.updates)]
-    lines = pytensor.dprint(program.results, file="str", print_type=True).splitlines() if program.results else []
+    labels = [
+        *labels[: len(program.outputs)],
+        *(f"update of {old.name or 'shared'}" for old, _ in program.updates),
+    ]
+    lines = (
+        pytensor.dprint(program.results, file="str", print_type=True).splitlines() if program.results else []
+    )
     more = [f"... and {len(lines) - _TEXT_LINES} more lines"] if len(lines) > _TEXT_LINES else []
     return Description(
         text="\n".join([line[:200] for line in lines[:_TEXT_LINES]] + more),
         input_names=input_names(program),
-        promises=[_promise(label, result, narrow) for label, result in zip(labels, program.results, strict=True)],
+        promises=[
+            _promise(label, result, narrow) for label, result in zip(labels, program.results, strict=True)
+        ],
         ops=sorted({_ops.bare(name) for name in _ops.written_in(program.results)}),
         subject=list(program.subject),
     )
@@ -49,6 +56,7 @@ def promised_type(variable: Variable) -> tuple[str | None, tuple[int | None, ...
     """Dtype, static shape and storage. The dtype is None for what is not an array."""
     declared = variable.type
     dtype = getattr(declared, "dtype", None)
+    dtype = dtype if isinstance(dtype, str) else None  # a typed list gives the type of its items
     return dtype, tuple(getattr(declared, "shape", ())), getattr(declared, "format", "dense")
 
 
@@ -72,13 +80,17 @@ def _promise(label: str, result: Variable, narrow: bool) -> Promise:
     nodes = _ops.nodes_of([result])
     kinds = {node: kind_of(node) for node in nodes}
     rounding = [node for node, kind in kinds.items() if kind != "exact"]
-    floats = [v.dtype for v in [result, *(o for node in nodes for o in node.outputs)] if is_inexact(v) and v.owner]
+    floats = [
+        v.dtype for v in [result, *(o for node in nodes for o in node.outputs)] if is_inexact(v) and v.owner
+    ]
     rounded = [o.dtype for node in rounding for o in node.outputs if is_inexact(o)] or floats[:1]
     precision = max([*rounded, "float32" if narrow else "float64"], key=lambda name: np.finfo(name).eps)
     opaque = any(isinstance(op, HasInnerGraph) for node in rounding for op in _ops.inner_ops(node.op))
     # Algebraic rewrites act on a constant or a repeated operand: x * 0, x / x.
     operands = [v for node in rounding for v in node.inputs if is_inexact(v)]
-    sources = [frozenset(a for a in ancestors([v]) if not a.owner and not isinstance(a, Constant)) for v in operands]
+    sources = [
+        frozenset(a for a in ancestors([v]) if not a.owner and not isinstance(a, Constant)) for v in operands
+    ]
     direct = len(rounding) <= 1 and not opaque and all(sources) and len(set(sources)) == len(sources)
     kind = tolerance.loosest(kinds.values())
     return Promise(label, dtype, shape, storage, kind, precision, is_random([result]), opaque, direct)

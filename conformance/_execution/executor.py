@@ -19,11 +19,11 @@ from conformance._sources.graph import Recipe, Sample
 from conformance._status import REFERENCE
 
 _TASKS = "conformance._execution.tasks"
-_MEMORY_LIMIT = 700 * 2**20
-# Importing PyTorch alone comes near the limit.
-_MEMORY_LIMITS = {"pytorch": 2000 * 2**20}
+# Compilers keep what they compile, so a worker is replaced when it has grown to this.
+_MEMORY_LIMIT = 500 * 2**20
+_MEMORY_LIMITS = {"numba": 900 * 2**20, "jax": 700 * 2**20, "pytorch": 2000 * 2**20}
 # After this many, a graph's remaining samples are not run.
-_DEATHS_PER_GRAPH = {"crash": 8, "timeout": 2}
+_DEATHS_PER_GRAPH = {"crash": 4, "timeout": 2}
 
 
 class Executor:
@@ -40,7 +40,10 @@ class Executor:
         header, items = self._collect(backend, "observe", (recipe, backend), samples, may_have_corrupted)
         return Observation(
             Compiled(failure=header) if isinstance(header, Failure) else header,
-            {name: Outcome(failure=item) if isinstance(item, Failure) else item for name, item in items.items()},
+            {
+                name: Outcome(failure=item) if isinstance(item, Failure) else item
+                for name, item in items.items()
+            },
         )
 
     def referee(self, recipe: Recipe, samples: Sequence[Sample], narrow: bool = False) -> Refereeing:

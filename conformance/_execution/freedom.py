@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from conformance._ops import core_of
+
 Arrays = list[Any]
 
 
@@ -18,7 +20,8 @@ def _flip(columns: Any, rows: Any, rng: Any, sign: int) -> tuple[Any, Any]:
     return columns * signs[: columns.shape[-1]], rows * signs[: rows.shape[-2], None]
 
 
-def _qr(op: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
+def _qr(node: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
+    op = core_of(node.op)
     if op.mode == "raw":
         return outputs
     if op.mode == "r":
@@ -26,26 +29,28 @@ def _qr(op: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays
     return [*_flip(outputs[0], outputs[1], rng, sign), *outputs[2:]]
 
 
-def _svd(op: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
-    if not op.compute_uv:
+def _svd(node: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
+    if not core_of(node.op).compute_uv:
         return outputs
     left, right = _flip(outputs[0], outputs[2], rng, sign)
     return [left, outputs[1], right]
 
 
-def _eigh(op: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
+def _eigh(node: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
     return [outputs[0], outputs[1] * _signs(outputs[1].shape[-1], rng, sign)]
 
 
-def _eig(op: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
-    return [np.roll(output, sign, axis=-1) for output in _eigh(op, inputs, outputs, rng, sign)]
+def _eig(node: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
+    return [np.roll(output, sign, axis=-1) for output in _eigh(node, inputs, outputs, rng, sign)]
 
 
-def _argsort(op: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
+def _argsort(node: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) -> Arrays:
+    op = core_of(node.op)
     if op.kind in ("stable", "mergesort"):
         return outputs
-    # The axis is a property on newer releases and an input on older ones; a Blockwise sorts its last axes.
+    # The axis is a property on newer releases and an input on older ones.
     axis = int(op.axis if hasattr(op, "axis") else np.ravel(inputs[1])[0])
+    axis += node.op.batch_ndim(node) if op is not node.op and axis >= 0 else 0
     values = inputs[0]
     if sign > 0:
         order = np.argsort(values, axis, kind="stable")

@@ -33,7 +33,10 @@ class Jitter:
         """A device without float64 rounds its inputs first."""
         if not self._narrow:
             return arguments
-        return [a.astype("float32").astype(a.dtype) if _inexact(a) and a.dtype == "float64" else a for a in arguments]
+        return [
+            a.astype("float32").astype(a.dtype) if _inexact(a) and a.dtype == "float64" else a
+            for a in arguments
+        ]
 
     def after_node(self, node: Any, thunk: Any, storage_map: Any, compute_map: Any) -> None:
         if getattr(thunk, "lazy", False):
@@ -47,9 +50,10 @@ class Jitter:
             return
         if kind != "exact" and not self._is_integer_arithmetic(kind, inputs, outputs):
             self._disturb(kind, thunk, inputs, outputs)
-        core = _ops.core_of(node.op)
-        if freedom := FREEDOMS.get(type(core).__name__):
-            chosen = freedom(core, [cell[0] for cell in inputs], [cell[0] for cell in outputs], self._rng, self._sign)
+        if freedom := FREEDOMS.get(type(_ops.core_of(node.op)).__name__):
+            chosen = freedom(
+                node, [cell[0] for cell in inputs], [cell[0] for cell in outputs], self._rng, self._sign
+            )
             for cell, value in zip(outputs, chosen, strict=True):
                 cell[0] = value
 
@@ -58,13 +62,16 @@ class Jitter:
             self.intermediates_finite = False
         if kind != "exact":
             pairs = zip(node.outputs, outputs, strict=True)
-            self._not_finite |= {v for v, (value,) in pairs if _inexact(value) and not np.isfinite(value).all()}
+            self._not_finite |= {
+                v for v, (value,) in pairs if _inexact(value) and not np.isfinite(value).all()
+            }
 
     def _is_integer_arithmetic(self, kind: str, inputs: list[list[Any]], outputs: list[list[Any]]) -> bool:
         """Sums and products of small whole numbers are exact in every order."""
         numbers = [value for (value,) in inputs + outputs if _inexact(value) or scipy.sparse.issparse(value)]
         return kind in ("arithmetic", "accumulation") and all(
-            _inexact(value) and np.all((value == np.round(value)) & (np.abs(value) < 2048)) for value in numbers
+            _inexact(value) and np.all((value == np.round(value)) & (np.abs(value) < 2048))
+            for value in numbers
         )
 
     def _disturb(self, kind: str, thunk: Any, inputs: list[list[Any]], outputs: list[list[Any]]) -> None:
@@ -87,7 +94,9 @@ class Jitter:
         for cell in outputs:
             cell[0] = self._noisy(cell[0], kind, rule.normwise, growth=growth)
 
-    def _noisy(self, value: Any, kind: str, normwise: bool, spare_whole: bool = False, growth: float = 1.0) -> Any:
+    def _noisy(
+        self, value: Any, kind: str, normwise: bool, spare_whole: bool = False, growth: float = 1.0
+    ) -> Any:
         if scipy.sparse.issparse(value):
             value = value.copy()
             value.data = self._noisy(value.data, kind, normwise)
@@ -100,7 +109,11 @@ class Jitter:
         noise = noise * growth * RULES[kind].tolerance(precision) * (size.max() if normwise else size)
         # Underflow: a zero may be a denormal elsewhere, and a denormal may be flushed to zero.
         tiny = np.finfo(precision).tiny
-        noise = np.where(size < tiny, np.where(size == 0, np.copysign(tiny, value.real), -value), noise) if not normwise else noise
+        noise = (
+            np.where(size < tiny, np.where(size == 0, np.copysign(tiny, value.real), -value), noise)
+            if not normwise
+            else noise
+        )
         # Poles and the ends of domains lie on whole numbers, which every backend holds exactly.
         spared = ~finite | (value == np.round(value) if spare_whole else False)
         noisy = np.where(spared, value, value + noise).astype(value.dtype)

@@ -116,10 +116,15 @@ class Worker:
             "linker": "cvm",
             "optimizer": "o4",
         }
-        settings = [os.environ.get("PYTENSOR_FLAGS", ""), *(f"{key}='{value}'" for key, value in ours.items())]
+        settings = [
+            os.environ.get("PYTENSOR_FLAGS", ""),
+            *(f"{key}='{value}'" for key, value in ours.items()),
+        ]
         return {
             # The graphs are tiny, and the cores are taken by other workers.
-            **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TORCHINDUCTOR_COMPILE_THREADS"), "1"),
+            **dict.fromkeys(
+                ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TORCHINDUCTOR_COMPILE_THREADS"), "1"
+            ),
             **os.environ,
             "PYTENSOR_FLAGS": ",".join(filter(None, settings)),
             # The same PyTensor as this process sees, even where that is a checkout in the current folder.

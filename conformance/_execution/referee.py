@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 import pytensor
 import scipy.sparse
-from pytensor.compile.mode import Mode
+from pytensor.compile.builders import OpFromGraph
+from pytensor.compile.mode import Mode, optdb
+from pytensor.graph.rewriting.basic import SequentialGraphRewriter, in2out, node_rewriter
+from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 from pytensor.link.vm import VMLinker
 
 from conformance._backends.native import Python
@@ -15,6 +18,7 @@ from conformance._execution.calling import Caller
 from conformance._execution.jitter import Jitter
 from conformance._execution.observation import Failure, Opinion, Outcome, Value
 from conformance._ops import names_in
+from conformance._releases import inner_graph_applied
 from conformance._sources.graph import Program, Sample
 from conformance._sources.operands import ORDINARY
 
@@ -24,10 +28,18 @@ _STEP = 2.0**-12
 
 
 def unrewritten_mode(program: Program, callback: Any = None) -> Mode:
+    """Python, with only the rewrites that spell an Op out in other Ops."""
     linker = VMLinker(use_cloop=False, c_thunks=False, callback=callback, allow_gc=False)
     # xtensor Ops have no implementation until they are lowered.
-    lowering = ["lower_xtensor"] if any(name.startswith("xtensor.") for name in names_in(program.results)) else []
-    return Mode(linker, pytensor.graph.rewriting.db.RewriteDatabaseQuery(include=lowering))
+    labelled = any(name.startswith("xtensor.") for name in names_in(program.results))
+    lowering = [optdb.query(RewriteDatabaseQuery(include=["lower_xtensor"]))] if labelled else []
+    return Mode(linker, SequentialGraphRewriter(*lowering, in2out(_spelled_out, ignore_newtrees=False)))
+
+
+@node_rewriter([OpFromGraph])
+def _spelled_out(fgraph: Any, node: Any) -> list[Any]:
+    """Left whole, its inner graph would run as C, out of the jitter's sight."""
+    return inner_graph_applied(node)
 
 
 class Referee:
@@ -44,12 +56,16 @@ class Referee:
         # Inner graphs are compiled on first use, with the default mode.
         with pytensor.config.change_flags(mode="FAST_COMPILE"):
             self._jitter.start(None)
-            opinion = Opinion(Outcome(failure=self._failure) if self._failure else self._caller.observe(sample))
+            opinion = Opinion(
+                Outcome(failure=self._failure) if self._failure else self._caller.observe(sample)
+            )
             opinion.intermediates_finite = self._jitter.intermediates_finite
             if sample.must_raise:
                 return opinion
             if not opinion.unrewritten.failure:
-                opinion.jittered = [self._jittered(sample, s, sign) for s in _JITTER_SEEDS for sign in (1, -1)]
+                opinion.jittered = [
+                    self._jittered(sample, s, sign) for s in _JITTER_SEEDS for sign in (1, -1)
+                ]
                 if self._program.cost is not None and sample.name == ORDINARY:
                     opinion.differences = self._differences(sample)
         if self._program.expect:

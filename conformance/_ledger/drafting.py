@@ -31,7 +31,9 @@ def draft(results: Results) -> str:
         "platforms": [environment.platform],
     }
     entries = [
-        entry_text({"id": re.sub(r"[^\w.]+", "-", f"{backend}-{subject}-{status}-{n}").lower(), **header}, found)
+        entry_text(
+            {"id": re.sub(r"[^\w.]+", "-", f"{backend}-{subject}-{status}-{n}").lower(), **header}, found
+        )
         for n, ((backend, status, subject, _), found) in enumerate(sorted(groups.items()), start=1)
     ]
     return "\n".join(["format = 1\n", *entries])
@@ -69,7 +71,9 @@ def symptoms_of(found: Iterable[Found]) -> Iterator[Symptom]:
         bound = float(f"1e{math.ceil(math.log10(2 * largest))}") if small else None
         reduced = sorted({finding.signature for _, finding in members if finding.signature})
         symptom = Symptom([backend], status, message, bound, reduced, covers)
-        if (twin := merged.setdefault(repr((status, message, bound, reduced, covers)), symptom)) is not symptom:
+        if (
+            twin := merged.setdefault(repr((status, message, bound, reduced, covers)), symptom)
+        ) is not symptom:
             twin.backends.append(backend)
     yield from merged.values()
 
@@ -78,7 +82,9 @@ def pattern_of(finding: Finding) -> str:
     """The part of a message that stays the same from sample to sample."""
     if finding.status in ("wrong_value", "wrong_shape", "missing_error", "timeout"):
         return ""
-    text = re.sub(r"^(output( \d+)?|update of \S+):? |; its last output.*", "", finding.message.splitlines()[0])
+    text = re.sub(
+        r"^(output( \d+)?|update of \S+):? |; its last output.*", "", finding.message.splitlines()[0]
+    )
     stable = re.split(r"(?<![a-zA-Z\d])\d|[(\[{<'\"`]{1}(?=\d)", text)[0][:70].rstrip(" ([{-")
     return re.sub(r"([.^$*+?()\[\]{}|\\])", r"\\\1", stable)
 

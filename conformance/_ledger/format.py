@@ -109,11 +109,15 @@ def _line_of(complaint: str, text: str) -> int:
     """Follows a path such as `$.known[2].symptom[0].status` through the file's lines."""
     position = 0
     unknown = re.findall(r"unknown field `(.*?)`", complaint)
-    steps = re.findall(r"\.(\w+)(?:\[(\d+)\])?", complaint.partition("`$")[2]) + [(key, "") for key in unknown]
+    steps = re.findall(r"\.(\w+)(?:\[(\d+)\])?", complaint.partition("`$")[2]) + [
+        (key, "") for key in unknown
+    ]
     for key, index in steps:
         name = re.escape(key)
         pattern = re.compile(rf"^[ \t]*(\[+\s*(\w+\.)*{name}\s*\]|{name}\s*=)", re.MULTILINE)
         places = [match.start() for match in pattern.finditer(text, position)]
         if places:
-            position = places[min(int(index or 0), len(places) - 1) if text[places[0] :].lstrip()[0] == "[" else 0]
+            position = places[
+                min(int(index or 0), len(places) - 1) if text[places[0] :].lstrip()[0] == "[" else 0
+            ]
     return text.count("\n", 0, position) + 1

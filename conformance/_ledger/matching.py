@@ -56,14 +56,18 @@ class Ledger:
         # Undefined behaviour may well look like a pass.
         for entry in (entry for entry in self._entries if not entry.undefined):
             for backend in dict.fromkeys(name for symptom in entry.symptom for name in symptom.backends):
-                covered = {(backend, case) for s in entry.symptom if backend in s.backends for case in s.covers}
+                covered = {
+                    (backend, case) for s in entry.symptom if backend in s.backends for case in s.covers
+                }
                 if covered and covered <= ran and (entry.id, backend) not in seen:
                     found.append(Stale(entry.id, backend, fails=self._is_pinned(backend)))
         return found
 
     def _entries_for(self, row: Row, finding: Finding) -> Iterator[Entry]:
         for entry, symptom in self._symptoms.get((row.backend, row.case), ()):
-            if {finding.sample, EVERY_SAMPLE} & set(symptom.covers.get(row.case, ())) and _fits(symptom, finding):
+            if {finding.sample, EVERY_SAMPLE} & set(symptom.covers.get(row.case, ())) and _fits(
+                symptom, finding
+            ):
                 yield entry
         for entry, symptom in self._symptoms.get((row.backend, finding.signature or ""), ()):
             if _fits(symptom, finding):

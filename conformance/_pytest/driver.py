@@ -21,7 +21,10 @@ def run_pytest(plan: Plan, files: Sequence[Path], recording: Recording, extra: S
     arguments = [
         *("-c", os.devnull, f"--rootdir={root}", "--noconftest", "--assert=plain", "-s", "--tb=native"),
         *("-p", "conformance._pytest.plugin", "-p", "xdist.plugin"),
-        *(f"-pno:{name}" for name in ("cacheprovider", "faulthandler", "logging", "warnings", "unraisableexception")),
+        *(
+            f"-pno:{name}"
+            for name in ("cacheprovider", "faulthandler", "logging", "warnings", "unraisableexception")
+        ),
         *(f"--conformance-cases={path}" for path in files),
         *extra,
         *map(str, files),

@@ -50,7 +50,9 @@ class _PlainPytest(Recording):
         lines = run_warnings(self._results)
         if not terminalreporter.stats.get("failed"):
             # The reference is judged even where its own item was deselected.
-            lines += [f"{r.case} on {r.backend}: {r.status}: {r.message}" for r in self._results.results if r.is_new]
+            lines += [
+                f"{r.case} on {r.backend}: {r.status}: {r.message}" for r in self._results.results if r.is_new
+            ]
         if self.recorder.out:
             lines.append(f"Report: {self.recorder.out / 'index.html'}")
         for line in lines:

@@ -67,7 +67,9 @@ class State:
     def backends_for(self, graph: CaseGraph) -> list[str]:
         if self._plan:
             return self._plan.pending.get(graph.id, [])
-        return [] if self._config.getoption("conformance_quick") and not graph.quick else self.settings.backends
+        return (
+            [] if self._config.getoption("conformance_quick") and not graph.quick else self.settings.backends
+        )
 
     def rows(self, graph: CaseGraph, backend: str) -> list[Row]:
         """The row asked for, then the reference's if this is the graph's first: it is always recorded."""

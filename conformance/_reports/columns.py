@@ -58,7 +58,9 @@ def columns_of(runs: Sequence[Results]) -> list[Column]:
         for backend, rows in by_backend.items():
             device, packages = environment.devices.get(backend, ""), packages_of(environment, backend)
             fresh = Column(backend, environment.platform, device, packages, environment.source or "")
-            column = columns.setdefault((backend, fresh.platform, device, fresh.versions, fresh.source), fresh)
+            column = columns.setdefault(
+                (backend, fresh.platform, device, fresh.versions, fresh.source), fresh
+            )
             for row in rows:
                 earlier = column.rows.setdefault(row.case, row)
                 if _SEVERITY.index(row.standing) < _SEVERITY.index(earlier.standing):
@@ -71,7 +73,9 @@ def columns_of(runs: Sequence[Results]) -> list[Column]:
 
 
 def _tell_apart(columns: list[Column]) -> None:
-    facts = [[c.packages.get("pytensor", ""), c.platform, c.device, c.versions, c.source[:7]] for c in columns]
+    facts = [
+        [c.packages.get("pytensor", ""), c.platform, c.device, c.versions, c.source[:7]] for c in columns
+    ]
     for position in range(5):
         settled = len({column.detail for column in columns}) == len(columns)
         if not settled and len({fact[position] for fact in facts}) > 1:
@@ -84,7 +88,9 @@ def missing_shards(runs: Sequence[Results]) -> list[str]:
     for run in runs:
         if run.run.shard:
             where = f"{run.environment.platform}, PyTensor {run.environment.packages.get('pytensor')}"
-            present[where, run.environment.source or "", run.run.selection, run.run.shard[1]].add(run.run.shard[0])
+            present[where, run.environment.source or "", run.run.selection, run.run.shard[1]].add(
+                run.run.shard[0]
+            )
     return [
         f"Missing shard {', '.join(f'{k}/{count}' for k in missing)} ({where}): those graphs are not shown."
         for (where, _, _, count), shards in present.items()

@@ -29,7 +29,9 @@ def states_of(column: Column) -> dict[str, str]:
     return {op: min(states, key=_STATES.index) for op, states in earned.items()}
 
 
-def table(columns: list[Column], installed: Iterable[str], with_case: Iterable[str] = ()) -> dict[str, list[str]]:
+def table(
+    columns: list[Column], installed: Iterable[str], with_case: Iterable[str] = ()
+) -> dict[str, list[str]]:
     states = [states_of(column) for column in columns]
     cased = {*with_case, *(op for state in states for op in state)}
     return {

@@ -20,7 +20,9 @@ _TEMPLATES = Path(__file__).with_name("templates")
 @cache
 def templates() -> jinja2.Environment:
     loader = jinja2.FileSystemLoader(_TEMPLATES)
-    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    return jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
+    )
 
 
 def write(runs: Sequence[Results], folder: Path) -> None:
@@ -33,7 +35,12 @@ def page(runs: Sequence[Results]) -> str:
     for n, column in enumerate(columns):
         for row in column.rows.values():
             if row.case not in graphs:
-                graphs[row.case] = {"id": row.case, "family": row.family, "ops": [], "cells": [None] * len(columns)}
+                graphs[row.case] = {
+                    "id": row.case,
+                    "family": row.family,
+                    "ops": [],
+                    "cells": [None] * len(columns),
+                }
             graphs[row.case]["ops"] = row.ops or graphs[row.case]["ops"]
             graphs[row.case]["cells"][n] = _cell(row, column)
     installed = {op for run in runs for op in run.run.installed_ops}
@@ -74,7 +81,9 @@ def _cell(row: Row, column: Column) -> dict[str, Any]:
         lead = leading_finding(row)
         # New rows have no ledger entry to group them; the same symptom on the same Ops stands in for one.
         what = (lead and lead.signature) or ", ".join(row.subject or row.ops[:4])
-        cell["group"] = f"{row.backend}: {lead.status if lead else 'lost support'}" + (f" in {what}" if what else "")
+        cell["group"] = f"{row.backend}: {lead.status if lead else 'lost support'}" + (
+            f" in {what}" if what else ""
+        )
     if row.reproducer_source and (lead := leading_finding(row)):
         cell["reproducer"] = row.reproducer_source
         cell["issue"] = markdown.issue_text(

@@ -20,8 +20,12 @@ def code(text: str) -> str:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     body = list(rows)
-    lines = [f"| {' | '.join(cells)} |" for cells in (headers, ["---"] * len(headers), *body[:ROWS_PER_TABLE])]
-    more = f"\n\n... and {len(body) - ROWS_PER_TABLE} more in the HTML report." if body[ROWS_PER_TABLE:] else ""
+    lines = [
+        f"| {' | '.join(cells)} |" for cells in (headers, ["---"] * len(headers), *body[:ROWS_PER_TABLE])
+    ]
+    more = (
+        f"\n\n... and {len(body) - ROWS_PER_TABLE} more in the HTML report." if body[ROWS_PER_TABLE:] else ""
+    )
     return "\n".join(lines) + more
 
 
@@ -34,7 +38,10 @@ def summary(runs: Sequence[Results]) -> str:
         *(f"> {code(line)}" for line in warnings),
         table(
             ["backend", "versions", *(standing.replace("_", " ") for standing in STANDINGS), "agrees"],
-            ([code(c.title), code(c.versions), *(str(c.counts[s]) for s in STANDINGS), c.score] for c in columns),
+            (
+                [code(c.title), code(c.versions), *(str(c.counts[s]) for s in STANDINGS), c.score]
+                for c in columns
+            ),
         ),
     ]
     if new:
@@ -47,7 +54,10 @@ def issue_text(row_title: str, versions: str, message: str, expected: str, got: 
     """An upstream bug report, ready to paste."""
     sections = [("What happens", message), ("Expected", expected), ("Got", got), ("Versions", versions)]
     blocks = [f"### {title}\n\n{_block(text, 'text')}" for title, text in sections if text]
-    return "\n\n".join([f"## {code(row_title)}", f"### Reproducer\n\n{_block(script, 'python')}", *blocks]) + "\n"
+    return (
+        "\n\n".join([f"## {code(row_title)}", f"### Reproducer\n\n{_block(script, 'python')}", *blocks])
+        + "\n"
+    )
 
 
 def _block(text: str, language: str) -> str:

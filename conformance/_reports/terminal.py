@@ -40,7 +40,14 @@ def status(text: str) -> None:
 def progress(what: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yields a function to call with the count so far. A bar on a terminal, lines in a log."""
     if sys.stderr.isatty():
-        columns = (what, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "left", TimeRemainingColumn())
+        columns = (
+            what,
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            "left",
+            TimeRemainingColumn(),
+        )
         options = {"transient": True, "redirect_stdout": False, "speed_estimate_period": 600}
         with Progress(*columns, console=Console(stderr=True), **options) as bar:  # type: ignore[arg-type]
             task = bar.add_task(what, total=total, completed=done)
@@ -72,7 +79,11 @@ def scores(runs: Sequence[Results]) -> None:
     rows = [
         [
             column.title,
-            *(Text(str(n), _STYLES.get(s, "") if n else "dim") for s in STANDINGS for n in [column.counts[s]]),
+            *(
+                Text(str(n), _STYLES.get(s, "") if n else "dim")
+                for s in STANDINGS
+                for n in [column.counts[s]]
+            ),
             column.score,
         ]
         for column in columns_of(runs)

@@ -46,7 +46,9 @@ def build(case: Case, variant: Variant) -> Program:
         wrt = [program.inputs[n] for n in program.wrt]
         program.outputs = pytensor.grad(program.cost, wrt, disconnected_inputs="ignore")
     elif case.expect is not None:
-        inexact = all(getattr(r.type, "dtype", "").startswith(("float", "complex")) for r in program.results)
+        inexact = all(
+            str(getattr(r.type, "dtype", "")).startswith(("float", "complex")) for r in program.results
+        )
         program.expect = partial(_expectation, case, variant, list(inputs), constants, inexact)
     return program
 

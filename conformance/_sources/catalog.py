@@ -112,7 +112,9 @@ def load_cases(path: Path) -> dict[str, Case]:
         # Compiled from source each time: bytecode can outlive an edit made within the same second.
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
+        ]
         line = lines[-1] if lines else getattr(error, "lineno", None)
         raise UsageError(f"{path}:{line or 1}: {first_line(error)}") from error
     cases: dict[str, Case] = {}

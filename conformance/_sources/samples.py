@@ -18,13 +18,11 @@ _NUMBER_EDGES = ("zeros", "ties", "large", "extreme", "nan", "infinite")
 _INDEX_EDGES = ("negative", "repeated", "unsorted")
 # Name: which axis of the first operand, and its new length.
 _SHAPE_EDGES = {"unit": (0, 1), "empty": (0, 0), "unit_last": (-1, 1), "empty_last": (-1, 0)}
-_LAYOUTS = ("fortran", "strided")
 # What a word in a case's `without` stands for.
 EDGES: dict[str, tuple[str, ...]] = {
-    **{edge: (edge,) for edge in (*_NUMBER_EDGES, *_INDEX_EDGES, *_SHAPE_EDGES, *_LAYOUTS)},
+    **{edge: (edge,) for edge in (*_NUMBER_EDGES, *_INDEX_EDGES, *_SHAPE_EDGES)},
     "values": _NUMBER_EDGES,
     "shapes": tuple(_SHAPE_EDGES),
-    "layouts": _LAYOUTS,
 }
 # A derivative is a limit: there is none at a kink, a tie or a non-finite point.
 _NOT_DIFFERENTIABLE = {"zeros", "ties", "extreme", "nan", "infinite"}
@@ -34,6 +32,13 @@ Drawn = dict[str, Any]
 
 def samples_of(case: "Case", variant: Variant) -> tuple[Sample, ...]:
     drawer = _Drawer(case, variant)
+    if variant.layouts:
+        return tuple(
+            _sample(
+                layout, {key: _laid_out(value, layout) for key, value in drawer.ordinary.items()}, variant
+            )
+            for layout in variant.layouts
+        )
     skipped = case.without | (_NOT_DIFFERENTIABLE if variant.gradient else set())
     named = {ORDINARY: drawer.ordinary}
     named |= {name: values for name, values in drawer.edges() if name not in skipped}
@@ -42,14 +47,15 @@ def samples_of(case: "Case", variant: Variant) -> tuple[Sample, ...]:
         if not (variant.gradient and name in case.raises) and (values := drawer.given(given)) is not None:
             named[name] = values
     return tuple(
-        Sample(
-            name,
-            tuple(Argument.of(value) for key, value in values.items() if key not in variant.constant),
-            must_raise=name in case.raises,
-        )
+        _sample(name, values, variant, name in case.raises)
         for name, values in named.items()
         if drawer.fits(values)
     )
+
+
+def _sample(name: str, values: Drawn, variant: Variant, must_raise: bool = False) -> Sample:
+    arguments = tuple(Argument.of(value) for key, value in values.items() if key not in variant.constant)
+    return Sample(name, arguments, must_raise)
 
 
 def constants_of(case: "Case", variant: Variant) -> Drawn:
@@ -70,11 +76,6 @@ class _Drawer:
                 yield edge, self.ordinary | changed
         if not variant.retyped:
             yield from self._shape_edges()
-        if variant.layouts:
-            if any(isinstance(v, np.ndarray) and v.ndim > 1 for v in self.ordinary.values()):
-                yield "fortran", {k: _laid_out(v, "fortran") for k, v in self.ordinary.items()}
-            if any(isinstance(v, np.ndarray) and v.size > 1 for v in self.ordinary.values()):
-                yield "strided", {k: _laid_out(v, "strided") for k, v in self.ordinary.items()}
 
     def given(self, given: Mapping[str, Any]) -> Drawn | None:
         """A sample that the case spells out, or None if this variant cannot hold its values."""

@@ -42,7 +42,9 @@ def select(selection: Selection) -> list[CaseGraph]:
         return graphs
     if quick := [graph for graph in graphs if graph.quick]:
         return quick
-    raise UsageError(f"the selection matches no graph of the quick tier; --full adds {len(graphs)} that match")
+    raise UsageError(
+        f"the selection matches no graph of the quick tier; --full adds {len(graphs)} that match"
+    )
 
 
 def in_shard(graph_id: str, shard: tuple[int, int]) -> bool:

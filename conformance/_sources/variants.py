@@ -8,6 +8,7 @@ from typing import Any
 from conformance._sources.operands import Operand
 
 PLAIN = "plain"
+LAYOUTS = ("fortran", "strided")
 DTYPES = (
     *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
     *("float16", "float32", "float64", "complex64", "complex128"),
@@ -24,8 +25,7 @@ class Variant:
     batched: frozenset[str] = frozenset()
     constant: frozenset[str] = frozenset()
     gradient: frozenset[str] = frozenset()
-    # Each memory layout is one more Numba compile, so not every variant gets them.
-    layouts: bool = False
+    layouts: tuple[str, ...] = ()
 
 
 def derive_variants(
@@ -46,8 +46,6 @@ def derive_variants(
             steps = [] if word == PLAIN else word.split("+")
             for step in steps:
                 variant = _apply(step, variant)
-            if position == 0 and not (variant.retyped or variant.gradient or variant.constant):
-                variant = replace(variant, layouts=word != "static")
             parts = [f"{name}:{label}" for name, label in chosen.items()] + steps
             variants["+".join(parts) or PLAIN] = variant
     return variants
@@ -61,9 +59,14 @@ def _apply(step: str, variant: Variant) -> Variant:
     if verb in DTYPES:
         targets = names or [name for name in data if variant.operands[name].dtype != "bool"]
         changed = {name: replace(variant.operands[name], dtype=verb) for name in targets}
-        return replace(variant, operands={**variant.operands, **changed}, retyped=variant.retyped | {*changed})
+        return replace(
+            variant, operands={**variant.operands, **changed}, retyped=variant.retyped | {*changed}
+        )
     if verb == "static":
         return replace(variant, static=True)
+    if verb in ("layouts", *LAYOUTS):
+        # A variant of their own, because Numba compiles again for each layout.
+        return replace(variant, layouts=LAYOUTS if verb == "layouts" else (verb,))
     if verb == "batched":
         return replace(variant, batched=frozenset(names or data))
     if verb == "constant" and names:
@@ -71,4 +74,6 @@ def _apply(step: str, variant: Variant) -> Variant:
     inexact = [name for name in data if variant.operands[name].dtype.startswith("float")]
     if verb == "grad" and (names or inexact):
         return replace(variant, gradient=frozenset(names or inexact))
-    raise ValueError(f"cannot derive {step!r}: use a dtype, static, batched, constant:NAME, or grad of floats")
+    raise ValueError(
+        f"cannot derive {step!r}: use a dtype, static, layouts, batched, constant:NAME, or grad of floats"
+    )

@@ -12,7 +12,9 @@ def show(value: Any) -> str:
     if not isinstance(value, np.ndarray | np.generic):
         return type(value).__name__
     array = np.asarray(value)
-    layout = "" if array.flags.c_contiguous else ", Fortran order" if array.flags.f_contiguous else ", strided"
+    layout = (
+        "" if array.flags.c_contiguous else ", Fortran order" if array.flags.f_contiguous else ", strided"
+    )
     return f"{array.dtype} {array.shape}{layout}\n{_digits(array)}"
 
 

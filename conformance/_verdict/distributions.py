@@ -15,7 +15,10 @@ def difference(got: np.ndarray, expected: np.ndarray) -> str | None:
     """Two-sample Kolmogorov-Smirnov tests on statistics of each call. Rows are calls."""
     width = max(got.shape[1], expected.shape[1])
     pooled = np.concatenate(
-        [np.pad(rows, [(0, 0), (0, width - rows.shape[1])], constant_values=np.nan) for rows in (got, expected)]
+        [
+            np.pad(rows, [(0, 0), (0, width - rows.shape[1])], constant_values=np.nan)
+            for rows in (got, expected)
+        ]
     )
     pooled = np.nan_to_num(pooled, nan=3e300, posinf=2e300, neginf=-2e300)
     count = len(got)
@@ -23,7 +26,9 @@ def difference(got: np.ndarray, expected: np.ndarray) -> str | None:
     for name, statistic in _statistics(pooled):
         gap = _largest_gap(statistic[:count], statistic[count:])
         if gap > limit:
-            return f"{name} has another distribution (Kolmogorov-Smirnov distance {gap:.2f}, limit {limit:.2f})"
+            return (
+                f"{name} has another distribution (Kolmogorov-Smirnov distance {gap:.2f}, limit {limit:.2f})"
+            )
     return None
 
 

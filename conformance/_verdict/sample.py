@@ -55,7 +55,12 @@ def judge_sample(
 
 
 def _judge_results(
-    verdict: SampleVerdict, graph: Graph, promises: list[Promise], truth: Truth, outcome: Outcome, narrow: bool
+    verdict: SampleVerdict,
+    graph: Graph,
+    promises: list[Promise],
+    truth: Truth,
+    outcome: Outcome,
+    narrow: bool,
 ) -> None:
     for effect in outcome.side_effects:
         verdict.find("side_effect", effect)
@@ -84,7 +89,9 @@ def _keeps_promise(verdict: SampleVerdict, promise: Promise, value: Value, narro
     if value.array.dtype.name not in allowed:
         verdict.find("wrong_dtype", f"{promise.label} is {value.array.dtype}, declared {promise.dtype}")
     if value.storage != promise.storage:
-        verdict.find("wrong_dtype", f"{promise.label} is stored as {value.storage}, declared {promise.storage}")
+        verdict.find(
+            "wrong_dtype", f"{promise.label} is stored as {value.storage}, declared {promise.storage}"
+        )
     if broken_promise(promise, value.array):
         message = f"{promise.label} has shape {value.array.shape}, declared {promise.shape}"
         verdict.find("wrong_shape", message, got=show(value.array))
@@ -108,7 +115,9 @@ def _differs(graph: Graph, first: Value, second: Value, target: Target | None) -
     return not within(one, other, target.loose if target and target.value.shape == one.shape else 0).all()
 
 
-def _judge_array(verdict: SampleVerdict, promise: Promise, got: np.ndarray, target: Target, narrow: bool) -> None:
+def _judge_array(
+    verdict: SampleVerdict, promise: Promise, got: np.ndarray, target: Target, narrow: bool
+) -> None:
     if got.shape != target.value.shape:
         message = f"{promise.label} has shape {got.shape}, expected {target.value.shape}"
         verdict.find("wrong_shape", message, expected=show(target.value), got=show(got), judge=target.by)
@@ -135,7 +144,9 @@ def _judge_array(verdict: SampleVerdict, promise: Promise, got: np.ndarray, targ
             worst=f"{promise.label}{place}: {change}, tolerance {np.broadcast_to(target.tight, got.shape)[index]:.2g}",
         )
     elif not target.agrees(got):
-        verdict.undecided = f"{promise.label} differs from {target.by} only where no one answer can be shown right"
+        verdict.undecided = (
+            f"{promise.label} differs from {target.by} only where no one answer can be shown right"
+        )
 
 
 def _relative_error(gaps: np.ndarray, expected: np.ndarray, wrong: np.ndarray) -> float | None:
@@ -149,11 +160,15 @@ def _relative_error(gaps: np.ndarray, expected: np.ndarray, wrong: np.ndarray) -
     return float(f"{error:.2g}") if np.isfinite(error) else None
 
 
-def _judge_draws(verdict: SampleVerdict, promise: Promise, first: np.ndarray, draws: np.ndarray, target: Target) -> None:
+def _judge_draws(
+    verdict: SampleVerdict, promise: Promise, first: np.ndarray, draws: np.ndarray, target: Target
+) -> None:
     assert target.draws is not None
     shown = {"expected": show(target.value), "got": show(first), "judge": target.by}
     if np.ptp(target.draws[:, 0]) == 0 and first.shape != target.value.shape:
-        verdict.find("wrong_shape", f"{promise.label} has shape {first.shape}, expected {target.value.shape}", **shown)
+        verdict.find(
+            "wrong_shape", f"{promise.label} has shape {first.shape}, expected {target.value.shape}", **shown
+        )
     elif difference := distributions.difference(draws, target.draws):
         verdict.find("wrong_value", f"{promise.label}: {difference}", **shown)
     elif min(len(draws), len(target.draws)) < distributions.ENOUGH_DRAWS:

@@ -82,7 +82,7 @@ _OPS = {
         XTensorFromTensor Append Count Extend GetItem Insert Length MakeList Remove Reverse""",
     "arithmetic": "Add Mul Reciprocal Sqr Sqrt Sub TrueDiv Deg2Rad Rad2Deg",
     "accumulation": """
-        AdvancedIncSubtensor AdvancedIncSubtensor1 ARange Bartlett BatchedDot CAReduce CumOp Dot Dot22
+        AdvancedIncSubtensor AdvancedIncSubtensor1 ARange BatchedDot CAReduce CumOp Dot Dot22
         Dot22Scalar Gemm Gemv Ger IncSubtensor IndexUpdate Prod ProdWithoutZeros Sum XCumReduce XReduce""",
     "elementary": """
         ArcCos ArcCosh ArcSin ArcSinh ArcTan ArcTan2 ArcTanh Cos Cosh Exp Exp2 Expm1 Log Log10 Log1mexp

@@ -43,7 +43,9 @@ def settle(
     if sample.must_raise:
         return _both(Truth(must_raise="the case says that it must"))
     if opinion.expected is not None and len(opinion.expected) != len(promises):
-        return _both(Truth(unknown=f"the expectation gives {len(opinion.expected)} results for {len(promises)}"))
+        return _both(
+            Truth(unknown=f"the expectation gives {len(opinion.expected)} results for {len(promises)}")
+        )
     if plain.failure and opinion.expected is None and (refusal := _refusal(graph, reference, plain.failure)):
         return _both(refusal)
 

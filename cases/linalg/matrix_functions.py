@@ -1,0 +1,89 @@
+"""Inverses, determinants, norms and other functions of a matrix."""
+
+import numpy as np
+import pytensor.tensor as pt
+import scipy.linalg as sl
+
+from conformance import case, each, floats, matrices
+
+SINGULAR = {"singular": {"a": [[1.0, 2], [2, 4]]}}
+
+
+@case(variants="layouts grad batched float32 int32", expect=np.linalg.inv, without="empty")
+def inverse(a=matrices(4, 4)):
+    return pt.linalg.inv(a)
+
+
+@case(
+    variants="grad batched float32",
+    expect=np.linalg.pinv,
+    without="empty empty_last",
+    samples={"rank_one": {"a": [[1.0, 2], [2, 4], [0, 0]]}},
+)
+def pinv(a=matrices(5, 3)):
+    return pt.linalg.pinv(a)
+
+
+@case(expect=np.linalg.pinv, without="empty")
+def pinv_hermitian(a=matrices(4, 4, kind="symmetric")):
+    return pt.linalg.pinv(a, hermitian=True)
+
+
+@case(expect=lambda a: np.linalg.tensorinv(a.reshape(6, 2, 3), 1), without="shapes")
+def tensorinv(a=matrices(6, 6)):
+    return pt.linalg.tensorinv(a.reshape((6, 2, 3)), ind=1)
+
+
+@case(variants="fortran batched float32 int32", expect=np.linalg.det, samples=SINGULAR, without="empty")
+def det(a=matrices(4, 4)):
+    return pt.linalg.det(a)
+
+
+@case(variants="grad", expect=np.linalg.det, without="empty")
+def det_of_other_sign(a=matrices(3, 3)):
+    return pt.linalg.det(a)
+
+
+@case(
+    variants="batched float32 grad",
+    expect=lambda a: tuple(np.linalg.slogdet(a)),
+    subject="SLogDet",
+    without="empty",
+)
+def slogdet(a=matrices(4, 4)):
+    return pt.linalg.slogdet(a)
+
+
+@case(variants="fortran grad batched float32", expect=sl.expm, without="empty")
+def expm(a=matrices(3, 3, kind="contraction")):
+    return pt.linalg.expm(a)
+
+
+@case(expect=sl.expm, without="shapes")
+def expm_of_large_norm(a=matrices(3, 3)):
+    return pt.linalg.expm(a)
+
+
+@case(variants="batched", expect=sl.sqrtm, without="empty", since="3.4.1")
+def sqrtm(a=matrices(3, 3, kind="positive_definite")):
+    return pt.linalg.sqrtm(a)
+
+
+@case(expect=lambda a, n: np.linalg.matrix_power(a, n), without="empty")
+def matrix_power(a=matrices(3, 3), n=each(3, 0, -2)):
+    return pt.linalg.matrix_power(a, n)
+
+
+@case(variants="grad", expect=lambda a, order: np.linalg.norm(a, order), without="values shapes")
+def matrix_norm(a=floats(3, 4), order=each("fro", 1, -np.inf, 2, "nuc")):
+    return pt.linalg.norm(a, order)
+
+
+@case(expect=lambda a, order: np.linalg.norm(a, order, axis=1), without="extreme empty_last")
+def vector_norm(a=floats(3, 4), order=each(None, 0, 3)):
+    return pt.linalg.norm(a, order, axis=1)
+
+
+@case(variants="fortran grad batched:b int8:a", expect=sl.block_diag, without="shapes")
+def block_diag(a=floats(2, 3), b=floats(1, 4), c=floats(5, 2)):
+    return pt.linalg.block_diag(a, b, c)

@@ -1,0 +1,77 @@
+"""Convolutions and Fourier transforms."""
+
+import numpy as np
+import pytensor.tensor as pt
+import scipy.signal
+from pytensor.tensor import fft, fourier, signal
+
+from conformance import case, each, floats
+
+FINITE = "nan infinite extreme empty empty_last"
+
+
+@case(
+    variants="strided grad batched batched:x batched:k float32 int32 int8:k batched+static+layouts",
+    expect=lambda x, k, mode: np.convolve(x, k, mode),
+    without=FINITE,
+)
+def convolve1d(x=floats(9), k=floats(4), mode=each("valid", "full")):
+    return signal.convolve1d(x, k, mode=mode)
+
+
+@case(variants="static", expect=lambda x, k: np.convolve(x, k, "same"), without="values shapes")
+def convolve1d_same(x=floats(9), k=floats(4)):
+    return signal.convolve1d(x, k, mode="same")
+
+
+@case(variants="grad", expect=lambda x, k, mode: np.convolve(x, k, mode), without=FINITE)
+def kernel_longer_than_signal(x=floats(3), k=floats(7), mode=each("valid", "full")):
+    return signal.convolve1d(x, k, mode=mode)
+
+
+@case(variants="grad:x", without="values shapes")
+def twice_through_batched_filters(x=floats(8), k=floats(2, 3)):
+    return signal.convolve1d(signal.convolve1d(x, k, mode="full"), k, mode="full")
+
+
+@case(
+    variants="fortran grad batched:x float32",
+    expect=lambda x, k, mode: scipy.signal.convolve2d(x, k, mode),
+    without="nan infinite extreme shapes",
+    since="3.0.0",
+)
+def convolve2d(x=floats(5, 6), k=floats(2, 3), mode=each("valid", "full", "same")):
+    return signal.convolve2d(x, k, mode=mode)
+
+
+@case(expect=lambda x, k: scipy.signal.convolve2d(x, k), without="values shapes", since="3.0.0")
+def convolve2d_by_fft(x=floats(5, 6), k=floats(2, 3)):
+    return signal.convolve2d(x, k, method="fft")
+
+
+def as_pairs(z):
+    return np.stack([z.real, z.imag], -1)
+
+
+@case(variants="grad float32", expect=lambda x, norm: as_pairs(np.fft.rfft(x, norm=norm)), without=FINITE)
+def rfft(x=floats(2, 7), norm=each(None, "ortho")):
+    return fft.rfft(x, norm=norm)
+
+
+@case(expect=lambda x: as_pairs(np.fft.rfft2(x)), without=FINITE)
+def rfft_of_two_axes(x=floats(2, 3, 6)):
+    return fft.rfft(x)
+
+
+@case(
+    variants="grad",
+    expect=lambda x, odd: np.fft.irfft(x[..., 0] + 1j * x[..., 1], 6 + odd),
+    without="values shapes",
+)
+def irfft(x=floats(3, 4, 2), odd=each(False, True)):
+    return fft.irfft(x, is_odd=odd)
+
+
+@case(expect=lambda x: np.fft.fft(x, 5, 1), without=FINITE)
+def fourier_transform(x=floats(2, 6)):
+    return fourier.Fourier()(x, pt.constant(5), pt.constant(1))

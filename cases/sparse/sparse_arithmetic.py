@@ -1,0 +1,140 @@
+"""Arithmetic, comparisons and products with sparse matrices."""
+
+import operator
+
+import numpy as np
+import pytensor.sparse as ps
+import pytensor.tensor as pt
+
+from conformance import case, each, floats, sparse
+
+CSR, CSC = sparse(4, 5), sparse(4, 5, "csc")
+# A missing entry times NaN or infinity is zero here and NaN in NumPy.
+FINITE = "nan infinite extreme shapes"
+ARITHMETIC = each(add=operator.add, mul=operator.mul, sub=operator.sub)
+COMPARISONS = each("eq", "neq", "lt", "le", "gt", "ge")
+
+
+def dense(x):
+    return x.toarray() if hasattr(x, "toarray") else x
+
+
+def compare(x, y, op):
+    return getattr(operator, op.replace("neq", "ne"))(dense(x), dense(y))
+
+
+@case(expect=lambda x, y, op: op(dense(x), dense(y)), without="shapes")
+def sparse_and_sparse(x=CSR, y=CSR, op=ARITHMETIC):
+    return op(x, y)
+
+
+@case(variants="layouts", cross=True, expect=lambda x, y, op: op(dense(x), y), without=FINITE)
+def csr_and_dense(x=CSR, y=floats(4, 5), op=each(add=operator.add, mul=operator.mul)):
+    return op(x, y)
+
+
+@case(expect=lambda x, y: dense(x) * y.T, without=FINITE)
+def dense_form_of_product_with_transpose(x=CSR, y=floats(5, 4)):
+    return ps.dense_from_sparse(x * y.T)
+
+
+@case(variants="layouts", expect=lambda x, y: dense(x) * y, without=FINITE)
+def csc_times_dense(x=CSC, y=floats(4, 5)):
+    return x * y
+
+
+@case(variants="strided", expect=lambda x, v: dense(x) * v, without=FINITE)
+def times_vector(x=CSR, v=floats(5)):
+    return ps.mul_s_v(x, v)
+
+
+@case(expect=lambda x, v: (dense(x) != 0) * (dense(x) + v), without=f"{FINITE} zeros repeated")
+def structured_add_of_vector(x=CSR, v=floats(5)):
+    return ps.structured_add_s_v(x, v)
+
+
+@case(expect=lambda x: 3 * dense(x), without="shapes", subject="sparse.AddSparseSparseData")
+def add_of_the_same_pattern(x=CSR):
+    return ps.add_s_s_data(x, ps.CSR(2 * ps.csm_data(x), *ps.csm_properties(x)[1:]))
+
+
+@case(expect=lambda x, r, c: r[:, None] * dense(x) * c, without=FINITE)
+def rows_and_columns_scaled(x=CSC, r=floats(4), c=floats(5)):
+    return ps.col_scale(ps.row_scale(x, r), c)
+
+
+@case(expect=compare, without="shapes repeated")
+def compared_with_sparse(x=CSR, y=CSR, op=COMPARISONS):
+    return getattr(ps, op)(x, y)
+
+
+@case(expect=compare, without=f"{FINITE} repeated")
+def compared_with_dense(x=CSR, y=floats(4, 5), op=COMPARISONS):
+    return getattr(ps, op)(x, y)
+
+
+@case(expect=lambda x, axis: dense(x).sum(axis))
+def summed(x=CSR, axis=each(None, 0, 1)):
+    return ps.sp_sum(x, axis)
+
+
+@case(expect=lambda x: np.sin(dense(x)), without="repeated")
+def elementwise(x=CSC):
+    return ps.sin(x)
+
+
+@case(variants="fortran grad:y float32", expect=lambda x, y, op: dense(x) @ y, without=FINITE)
+def csr_by_dense(x=CSR, y=floats(5, 3), op=each("structured_dot", "dot", "true_dot")):
+    return (
+        ps.dense_from_sparse(result) if hasattr((result := getattr(ps, op)(x, y)).type, "format") else result
+    )
+
+
+@case(variants="fortran", expect=lambda x, y, op: dense(x) @ y, without=FINITE)
+def csc_by_dense(x=CSC, y=floats(5, 3), op=each("structured_dot", "dot")):
+    return getattr(ps, op)(x, y)
+
+
+@case(expect=lambda x, v: dense(x) @ v, without=FINITE)
+def by_vector(x=CSR, v=floats(5)):
+    return ps.dot(x, v)
+
+
+@case(expect=lambda y, x: y @ dense(x), without=FINITE)
+def dense_by_sparse(y=floats(3, 4), x=CSR):
+    return ps.dot(y, x)
+
+
+@case(expect=lambda x, y, op: dense(x) @ dense(y), without="shapes")
+def sparse_by_sparse(x=CSR, y=sparse(5, 3, "csc"), op=each("dot", "structured_dot")):
+    return getattr(ps, op)(x, y)
+
+
+def structured_gradient(x):
+    @case(
+        name=f"gradient_of_{x.format}_product",
+        subject=f"sparse.StructuredDotGrad{x.format.upper()}",
+        without=f"{FINITE} zeros",
+    )
+    def graph(x=x, y=floats(5, 3)):
+        return pt.grad(pt.sqr(ps.structured_dot(x, y)).sum(), x)
+
+    return graph
+
+
+GRADIENTS = [structured_gradient(CSR), structured_gradient(CSC)]
+
+
+@case(expect=lambda a, b, p: a @ b.T * dense(p), without=FINITE)
+def sampling_dot(a=floats(4, 3), b=floats(5, 3), p=CSR):
+    return ps.sampling_dot(a, b, p)
+
+
+@case(expect=lambda s, x, y, z: s * dense(x) @ y + z, without=FINITE)
+def usmm(s=floats(), x=CSC, y=floats(5, 3), z=floats(4, 3)):
+    return ps.usmm(s, x, y, z)
+
+
+@case(expect=lambda s, x, y, z: z - s * dense(x) @ y, without=FINITE)
+def product_that_becomes_usmm(s=floats(), x=CSC, y=floats(5, 3), z=floats(4, 3)):
+    return z - s * ps.dot(x, y)

@@ -1,0 +1,107 @@
+"""Building, converting, indexing and stacking sparse matrices."""
+
+import numpy as np
+import pytensor.sparse as ps
+import pytensor.tensor as pt
+import scipy.linalg
+from pytensor.sparse.linalg import block_diag
+
+from conformance import case, each, fixed, floats, indices, sparse
+
+CSR, CSC = sparse(4, 5), sparse(4, 5, "csc")
+
+
+def dense(x):
+    return x.toarray()
+
+
+@case(variants="float32 int32", expect=dense)
+def csr_to_dense(x=CSR):
+    return ps.dense_from_sparse(x)
+
+
+@case(expect=dense)
+def csc_to_dense(x=CSC):
+    return ps.dense_from_sparse(x)
+
+
+@case(variants="fortran", expect=lambda x, format: x)
+def from_dense(x=floats(4, 5), format=each("csr", "csc")):
+    return getattr(ps, f"{format}_from_dense")(x)
+
+
+@case(expect=lambda x: 2 * dense(x))
+def taken_apart_and_rebuilt(x=CSR):
+    data, places, starts, shape = ps.csm_properties(x)
+    return ps.CSR(2 * data, places, starts, shape)
+
+
+@case(subject="sparse.CSMGrad", without="values shapes")
+def gradient_in_the_stored_values(data=floats(3), w=floats(2, 3)):
+    matrix = ps.CSR(data, np.int32([0, 2, 1]), np.int32([0, 2, 3]), np.int32([2, 3]))
+    return pt.grad((ps.dense_from_sparse(matrix) * w).sum(), data)
+
+
+@case(expect=lambda x: dense(x).T)
+def transpose(x=CSR):
+    return ps.transpose(x)
+
+
+@case(expect=lambda x: dense(x).astype("float32"), without="repeated")
+def cast(x=CSC):
+    return ps.cast(x, "float32")
+
+
+@case(expect=lambda x, op: dense(x))
+def tidied(x=CSR, op=each("remove0", "ensure_sorted_indices")):
+    return getattr(ps, op)(x)
+
+
+@case(expect=lambda x: np.diag(dense(x)))
+def diagonal(x=sparse(4, 4, "csc")):
+    return ps.diag(x)
+
+
+@case(expect=np.diag, without="values shapes")
+def square_diagonal(x=floats(4)):
+    return ps.square_diagonal(x)
+
+
+@case(expect=lambda x, place: dense(x)[place], without="shapes")
+def sliced(x=CSR, place=each(block=np.s_[1:3, 2:], stepped=np.s_[::2, ::-1], element=np.s_[1, 2])):
+    return x[place]
+
+
+@case(expect=lambda x, i: dense(x)[i], without="shapes")
+def rows(x=CSR, i=indices(3, into=4)):
+    return ps.get_item_list(x, i)
+
+
+@case(expect=lambda x, i, j: dense(x)[i, j], without="shapes")
+def pairs(x=CSC, i=indices(3, into=4), j=indices(3, into=5)):
+    return ps.get_item_2lists(x, i, j)
+
+
+@case(without="shapes values")
+def gradient_of_rows(x=CSR, i=fixed([2, 0]), g=sparse(2, 5)):
+    return ps.get_item_list_grad(x, i, g)
+
+
+@case(without="shapes values")
+def gradient_of_pairs(x=CSR, i=fixed([2, 0, 3]), j=fixed([1, 4, 1]), g=floats(3)):
+    return ps.get_item_2lists_grad(x, i, j, g)
+
+
+@case(without="shapes values negative")
+def rows_placed_by_list(x=floats(4, 5), values=floats(3, 5), i=indices(3, into=4)):
+    return ps.construct_sparse_from_list(x, values, i)
+
+
+@case(expect=lambda x, y, op, format: getattr(np, op)([dense(x), dense(y)]), without="shapes")
+def stacked(x=CSR, y=CSC, op=each("hstack", "vstack"), format=each("csr", "csc")):
+    return getattr(ps, op)([x, y], format=format)
+
+
+@case(expect=scipy.linalg.block_diag, without="shapes")
+def block_diagonal(a=floats(2, 3), b=floats(4, 2)):
+    return block_diag(a, b, format="csr")
