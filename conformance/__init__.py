@@ -7,6 +7,8 @@ from typing import Any
 _HOMES = {
     "Backend": "_backends.base",
     "case": "_sources.case",
+    "check_graph": "_api",
+    "check_model": "_api",
     "each": "_sources.case",
     "booleans": "_sources.operands",
     "fixed": "_sources.operands",

@@ -7,7 +7,6 @@ from functools import cache
 from typing import Any
 
 from pytensor.graph.op import HasInnerGraph, Op
-from pytensor.scalar.basic import ScalarOp
 
 from conformance._releases import applys_between
 
@@ -17,7 +16,7 @@ _OP_MODULES = (
     *("sparse", "sparse.linalg", "xtensor", "typed_list", "scan", "printing", "breakpoint"),
 )
 # PyTensor inserts these around the Op that was asked for.
-_PLUMBING = frozenset(
+PLUMBING = frozenset(
     {"DimShuffle", "MakeVector", "Shape", "Shape_i", "ScalarFromTensor", "TensorFromScalar", "Cast"}
     | {"SpecifyShape", "DeepCopyOp", "Second", "xtensor.XTensorFromTensor", "xtensor.TensorFromXTensor"}
 )
@@ -71,7 +70,7 @@ def wrappers_in(outputs: Iterable[Any]) -> set[str]:
 
 def subject_of(outputs: Iterable[Any]) -> tuple[str, ...]:
     written = written_in(outputs)
-    return tuple(sorted(written - _PLUMBING or written))
+    return tuple(sorted(written - PLUMBING or written))
 
 
 @cache
@@ -95,7 +94,3 @@ def names_of_kind(name: str) -> set[str]:
         for member, op_class in installed().items()
         if any(name in (base.__name__, name_of(base)) for base in inspect.getmro(op_class))
     }
-
-
-def is_scalar(op: Any) -> bool:
-    return isinstance(op, ScalarOp)

@@ -1,6 +1,7 @@
 """The one way through: a graph and its samples in, a row per backend out."""
 
 import pickle
+import threading
 import time
 from dataclasses import dataclass, replace
 
@@ -27,7 +28,10 @@ class Evidence:
 class Trial:
     """One graph. The reference and the referee run once, however many backends are judged."""
 
-    def __init__(self, graph: Graph, executor: Executor, store: Store | None = None) -> None:
+    def __init__(
+        self, graph: Graph, executor: Executor, store: Store | None = None, with_reference: bool = True
+    ) -> None:
+        self._with_reference, self._turn = with_reference, threading.RLock()
         self.graph, self._executor, self._store = graph, executor, store
         self._evidence: Evidence | None = None
         self._truths: dict[bool, tuple[dict[str, Truth], dict[str, Truth]]] = {}
@@ -40,8 +44,9 @@ class Trial:
 
     @property
     def evidence(self) -> Evidence:
-        if self._evidence is None:
-            self._evidence = self._recall() or self._gather()
+        with self._turn:
+            if self._evidence is None:
+                self._evidence = self._recall() or self._gather()
         return self._evidence
 
     def _judge(self, backend: str) -> Row:
@@ -76,17 +81,21 @@ class Trial:
 
     def truths(self, narrow: bool = False) -> tuple[dict[str, Truth], dict[str, Truth]]:
         """Per sample: what binds the reference, and what binds the others."""
-        if narrow not in self._truths:
-            graph, reference = self.graph, self.evidence.reference
-            refereeing = self.evidence.refereeing
-            if narrow:
-                refereeing = self._executor.referee(graph.recipe, graph.samples, narrow=True)
-            own, others = self._truths[narrow] = {}, {}
-            for sample in () if refereeing.description.failure else graph.samples:
-                outcome = reference.outcomes.get(sample.name) or Outcome(failure=reference.compiled.failure)
-                promises, opinion = refereeing.description.promises, refereeing.opinions[sample.name]
-                own[sample.name], others[sample.name] = settle(graph, sample, promises, outcome, opinion)
+        with self._turn:
+            if narrow not in self._truths:
+                self._truths[narrow] = self._settle(narrow)
         return self._truths[narrow]
+
+    def _settle(self, narrow: bool) -> tuple[dict[str, Truth], dict[str, Truth]]:
+        graph, reference, refereeing = self.graph, self.evidence.reference, self.evidence.refereeing
+        if narrow:
+            refereeing = self._executor.referee(graph.recipe, graph.samples, narrow=True)
+        own, others = {}, {}
+        for sample in () if refereeing.description.failure else graph.samples:
+            outcome = reference.outcomes.get(sample.name) or Outcome(failure=reference.compiled.failure)
+            promises, opinion = refereeing.description.promises, refereeing.opinions[sample.name]
+            own[sample.name], others[sample.name] = settle(graph, sample, promises, outcome, opinion)
+        return own, others
 
     def _expectation_notes(self, truths: dict[str, Truth]) -> list[str]:
         return [
@@ -100,6 +109,9 @@ class Trial:
         refereeing = self._executor.referee(graph.recipe, graph.samples)
         if refereeing.description.failure:
             return Evidence(refereeing, Observation(Compiled(), {}))
+        if not self._with_reference:
+            stand_in = {name: opinion.unrewritten for name, opinion in refereeing.opinions.items()}
+            return Evidence(refereeing, Observation(Compiled(), stand_in))
         # A bad index may corrupt the reference's heap too, so it is run with the same care.
         samples = [
             replace(sample, must_raise=True)

@@ -7,14 +7,24 @@ import pytensor
 from packaging.version import InvalidVersion, Version
 from pytensor.graph.replace import clone_replace
 from pytensor.graph.traversal import ancestors, applys_between, graph_inputs, toposort
+from pytensor.tensor.subtensor import indices_from_subtensor
 
 if find_spec("pytensor.compile.maker"):
+    from pytensor.compile.aliasing import add_supervisor_to_fgraph
     from pytensor.compile.executor import Function
     from pytensor.compile.maker import FunctionMaker
 else:
-    from pytensor.compile.function.types import Function, FunctionMaker
+    from pytensor.compile.function.types import Function, FunctionMaker, add_supervisor_to_fgraph
 
-__all__ = ["Function", "FunctionMaker", "ancestors", "applys_between", "graph_inputs", "toposort"]
+__all__ = [
+    "Function",
+    "FunctionMaker",
+    "add_supervisor_to_fgraph",
+    "ancestors",
+    "applys_between",
+    "graph_inputs",
+    "toposort",
+]
 
 OLDEST = "2.35.1"
 
@@ -36,3 +46,18 @@ def inner_graph_applied(node: Any) -> list[Any]:
     return list(
         inner.bind(replacements) if hasattr(inner, "bind") else clone_replace(inner.outputs, replacements)
     )
+
+
+def indices_of(node: Any, first: int) -> list[Any]:
+    """The index of a node that reads or writes a subtensor; its operands start at input `first`."""
+    operands = node.inputs[first:]
+    if getattr(node.op, "idx_list", None) is not None and not type(node.op).__name__.endswith("1"):
+        return list(indices_from_subtensor(operands, node.op.idx_list))
+
+    # Older advanced indexing takes each slice as an input, constant or made by MakeSlice.
+    def plain(index: Any) -> Any:
+        if index.owner and type(index.owner.op).__name__ == "MakeSlice":
+            return slice(*(None if getattr(part, "data", 0) is None else part for part in index.owner.inputs))
+        return index.data if isinstance(getattr(index, "data", None), slice) else index
+
+    return [plain(index) for index in operands]

@@ -3,15 +3,17 @@
 import signal
 import tempfile
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 
 from conformance import _environment
 from conformance._backends.registry import choose
 from conformance._cache.store import default_location
+from conformance._execution.executor import Executor
 from conformance._recorder import Recorder
 from conformance._reports import terminal
 from conformance._settings import DEFAULT_TIMEOUT, Settings
+from conformance._sources.graph import Graph
 
 
 @contextmanager
@@ -32,6 +34,20 @@ def settings_from(options: Namespace) -> Iterator[Settings]:
         )
         yield settings
         settings.store().prune()
+
+
+def reduce_new(recorder: Recorder, executor: Executor, graphs: Mapping[str, Graph], seconds: float) -> None:
+    """Shrinks the new divergences among these graphs. The rows are saved first: this can take long."""
+    from conformance._reduce.reduction import Reducer
+
+    rows = [row for row in recorder.rows.values() if row.case in graphs and row.diverges and not row.known]
+    assert recorder.out is not None
+    recorder.save(complete=False)
+    for n, row in enumerate(rows, start=1):
+        terminal.status(f"Reducing {n}/{len(rows)}: {row.case} on {row.backend}")
+        reducer = Reducer(executor, recorder.out, seconds, lambda step: terminal.status(f"  {step}"))
+        reducer.reduce(graphs[row.case], row)
+        recorder.ledger.annotate(row)
 
 
 def conclude(recorder: Recorder, complete: bool) -> int:

@@ -66,6 +66,51 @@ def parser() -> argparse.ArgumentParser:
 
     _selection_options(command("list", "run:list_graphs", "print one graph id a line; compiles nothing"))
 
+    check = command("check", "check:check", "check every PyTensor function that a program calls")
+    check.add_argument(
+        "script", nargs="?", metavar="SCRIPT", help="a Python file; its own arguments go after --"
+    )
+    check.add_argument("-m", dest="module", metavar="MODULE", help="a module to run instead")
+    _execution_options(check)
+
+    fuzz = command("fuzz", "fuzz:fuzz", "search for divergences in generated graphs")
+    fuzz.add_argument("--seed", type=_count, metavar="N", help="default: a fresh one, which is printed")
+    fuzz.add_argument("--minutes", type=_positive, default=5.0, metavar="M", help="default: %(default)g")
+    fuzz.add_argument("--graphs", type=_count, metavar="N", help="stop after this many")
+    fuzz.add_argument("--id", action="append", default=[], metavar="GRAPH_ID", help="run this finding again")
+    _execution_options(fuzz)
+
+    compare = command("compare", "reports:compare", "show what broke and what got fixed between two runs")
+    compare.add_argument("old", type=Path, metavar="OLD_DIR")
+    compare.add_argument("new", type=Path, metavar="NEW_DIR")
+    compare.add_argument("--out", type=Path, metavar="DIR", help="write compare.html and compare.md there")
+    compare.add_argument("--markdown", action="store_true", help="print Markdown instead of tables")
+
+    bisect = command(
+        "bisect", "bisect:bisect", "find the first PyTensor release that broke, or fixed, a graph"
+    )
+    bisect.add_argument("target", metavar="GRAPH_ID|SCRIPT")
+    bisect.add_argument("-b", "--backend", required=True, metavar="BACKEND")
+    bisect.add_argument("--good", metavar="VERSION", help="may be later than --bad, to find the first fixed")
+    bisect.add_argument("--bad", metavar="VERSION")
+    bisect.add_argument(
+        "--with",
+        dest="requirements",
+        action="append",
+        default=[],
+        metavar="REQUIREMENT",
+        help="install this too, such as pymc",
+    )
+    bisect.add_argument("--timeout", type=_positive, metavar="SECONDS", help="as for run")
+    bisect.add_argument(
+        "--step", action="store_true", help="judge the installed PyTensor only, for `git bisect run`"
+    )
+
+    coverage = command("coverage", "coverage:coverage", "show each Op of the installed PyTensor by backend")
+    coverage.add_argument(
+        "runs", nargs="*", type=Path, metavar="DIR", help=f"default: {DEFAULT_OUT}, if it exists"
+    )
+
     report = command("report", "reports:report", "make one page from any number of runs")
     report.add_argument("runs", nargs="+", type=Path, metavar="DIR")
     report.add_argument(
@@ -109,6 +154,14 @@ def _execution_options(sub: argparse.ArgumentParser) -> None:
     add("--timeout", type=_positive, metavar="SECONDS", help="for one compile or one sample; default: 60")
     add("--known", action="append", default=[], type=Path, metavar="PATH", help="add a ledger file or folder")
     add("--no-known", action="store_true", help="ignore the shipped ledger")
+    add("--reduce", action="store_true", help="shrink each new divergence to a reproducer")
+    add(
+        "--reduce-seconds",
+        type=_positive,
+        default=240.0,
+        metavar="SECONDS",
+        help="for each; default: %(default)g",
+    )
     add("--no-cache", action="store_true", help="neither read nor write the cache")
 
 
@@ -123,6 +176,12 @@ def _workers(text: str) -> int | None:
     if text != "auto" and not (text.isdecimal() and int(text) <= 256):
         raise argparse.ArgumentTypeError(f"{text!r} is not a count from 0 to 256, or auto")
     return None if text == "auto" else max(1, int(text))
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
 
 
 def _positive(text: str) -> float:

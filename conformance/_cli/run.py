@@ -2,11 +2,12 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import closing
 
 from conformance import _environment
 from conformance._cache import fingerprint
 from conformance._cache.store import digest
-from conformance._cli.common import conclude, settings_from
+from conformance._cli.common import conclude, reduce_new, settings_from
 from conformance._errors import UsageError
 from conformance._pytest.driver import run_pytest
 from conformance._pytest.recording import Recording
@@ -43,7 +44,16 @@ def run(options: Namespace) -> int:
             write_whole(options.junitxml, b"")
         recorder.begin(_identity(graphs, settings), options.resume)
         troubles = _execute(graphs, settings, recorder, options)
-        status = conclude(recorder, complete=len(recorder.rows) == about.planned)
+        complete = len(recorder.rows) == about.planned
+        try:
+            if complete and options.reduce:
+                divergent = {row.case for row in recorder.rows.values() if row.diverges}
+                with closing(settings.executor()) as executor:
+                    built = {graph.id: graph.graph() for graph in graphs if graph.id in divergent}
+                    reduce_new(recorder, executor, built, options.reduce_seconds)
+        except KeyboardInterrupt:
+            complete = False
+        status = conclude(recorder, complete)
     if troubles:
         raise UsageError(troubles[0])
     if not about.complete:

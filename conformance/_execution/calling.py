@@ -29,7 +29,7 @@ class Caller:
         self.function = pytensor.function(
             [variable for variable, shared in zip(program.inputs, self._shared, strict=True) if not shared],
             program.outputs,
-            updates=[*program.updates, *_advancing_generators(program)],
+            updates=[*program.updates, *advancing_generators(program)],
             mode=mode,
             on_unused_input="ignore",
             accept_inplace=True,
@@ -131,7 +131,7 @@ class Caller:
         return [row[: call + 1, : 1 + int(np.nan_to_num(row[:, 0]).max())].copy() for row in rows]
 
 
-def _advancing_generators(program: Program) -> list[tuple[Any, Any]]:
+def advancing_generators(program: Program) -> list[tuple[Any, Any]]:
     """Updates for shared generators that have none, so that repeated calls give a distribution."""
     updated = {variable for variable, _ in program.updates}
     successor = {

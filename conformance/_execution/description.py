@@ -35,8 +35,17 @@ def describe(program: Program, narrow: bool) -> Description:
             _promise(label, result, narrow) for label, result in zip(labels, program.results, strict=True)
         ],
         ops=sorted({_ops.bare(name) for name in _ops.written_in(program.results)}),
-        subject=list(program.subject),
+        subject=list(program.subject or _ops.subject_of(program.results)),
+        signature=signature_of(program),
     )
+
+
+def signature_of(program: Program) -> str:
+    """The Ops, and the dtypes of the data that goes in: what two graphs with one cause have in common."""
+    written = _ops.written_in(program.results)
+    ops = sorted(written - {"DimShuffle", "ScalarFromTensor"} or written) + ["update"] * bool(program.updates)
+    dtypes = {dtype for variable in program.inputs if (dtype := promised_type(variable)[0])}
+    return f"{'+'.join(ops)}({', '.join(sorted(dtypes - {'int64'} or dtypes))})"
 
 
 def input_names(program: Program) -> list[str]:

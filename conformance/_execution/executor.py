@@ -1,5 +1,7 @@
 """Keeps one worker per backend alive, and turns a worker's death into data."""
 
+import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -29,15 +31,18 @@ _DEATHS_PER_GRAPH = {"crash": 4, "timeout": 2}
 class Executor:
     def __init__(self, cache: Path, timeout: float, flags: Mapping[str, str] | None = None) -> None:
         self.timeout = timeout
-        self._cache, self._flags = cache, flags or {}
+        self._cache, self.flags = cache, flags or {}
         self._workers: dict[str, Worker] = {}
         self._closed = False
+        # A worker serves one thread at a time.
+        self._turns: dict[str, threading.RLock] = defaultdict(threading.RLock)
 
     def observe(self, recipe: Recipe, backend: str, samples: Sequence[Sample]) -> Observation:
         def may_have_corrupted(sample: Sample, outcome: Outcome) -> bool:
             return sample.must_raise and not outcome.failure and not backend_named(backend).memory_safe
 
-        header, items = self._collect(backend, "observe", (recipe, backend), samples, may_have_corrupted)
+        with self._turns[_home(backend)]:
+            header, items = self._collect(backend, "observe", (recipe, backend), samples, may_have_corrupted)
         return Observation(
             Compiled(failure=header) if isinstance(header, Failure) else header,
             {
@@ -47,7 +52,8 @@ class Executor:
         )
 
     def referee(self, recipe: Recipe, samples: Sequence[Sample], narrow: bool = False) -> Refereeing:
-        header, items = self._collect(REFERENCE, "referee", (recipe, narrow), samples, lambda *_: False)
+        with self._turns[REFERENCE]:
+            header, items = self._collect(REFERENCE, "referee", (recipe, narrow), samples, lambda *_: False)
         return Refereeing(
             Description(failure=header) if isinstance(header, Failure) else header,
             {name: Opinion(Outcome(failure=i)) if isinstance(i, Failure) else i for name, i in items.items()},
@@ -63,7 +69,12 @@ class Executor:
 
     def warm_up(self, backend: str) -> None:
         """Starts a worker without waiting for it."""
-        self._worker(backend)
+        turn = self._turns[_home(backend)]
+        if turn.acquire(blocking=False):
+            try:
+                self._worker(backend)
+            finally:
+                turn.release()
 
     def discard(self, backend: str) -> None:
         if worker := self._workers.pop(_home(backend), None):
@@ -81,7 +92,7 @@ class Executor:
         if home in self._workers and self._workers[home].memory > _MEMORY_LIMITS.get(home, _MEMORY_LIMIT):
             self.discard(home)
         if home not in self._workers:
-            self._workers[home] = Worker(home, self._cache, self._flags)
+            self._workers[home] = Worker(home, self._cache, self.flags)
         return self._workers[home]
 
     def _collect(

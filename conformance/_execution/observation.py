@@ -90,6 +90,7 @@ class Description:
     promises: list[Promise] = field(default_factory=list)
     ops: list[str] = field(default_factory=list)
     subject: list[str] = field(default_factory=list)
+    signature: str = ""
 
 
 @dataclass

@@ -17,6 +17,7 @@ from conformance._execution.observation import Failure
 
 # For start-up, and for one call of g++ or Numba's compiler.
 COMPILER_ALLOWANCE = 600.0
+_OUTPUT_LIMIT = 2**20
 # Waits for its input to close, which happens however this process ends, even by SIGKILL.
 _UNDERTAKER = 'read _; kill -s KILL -- "-$1"; rm -rf "$2"'
 
@@ -27,7 +28,13 @@ class WorkerLost(Exception):
 
 
 class Worker:
-    def __init__(self, backend: str, cache: Path, flags: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        backend: str,
+        cache: Path,
+        flags: Mapping[str, str],
+        module: str = "conformance._execution.worker",
+    ) -> None:
         self.tasks_done = 0
         self.memory = 0
         self._backend, self._ready = backend, False
@@ -35,7 +42,7 @@ class Worker:
         self._connection, theirs = Pipe()
         with (self._scratch / "output").open("wb") as output:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "conformance._execution.worker", str(theirs.fileno()), backend],
+                [sys.executable, "-P", "-m", module, str(theirs.fileno()), backend],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -70,6 +77,13 @@ class Worker:
                 self.tasks_done, self.memory = self.tasks_done + 1, content
                 return
 
+    def output(self) -> str:
+        """The end of what the process has printed."""
+        with contextlib.suppress(OSError), (self._scratch / "output").open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _OUTPUT_LIMIT))
+            return file.read().decode(errors="replace")
+        return ""
+
     def stop(self) -> None:
         """Ends the worker and its children. Safe from another thread than the one that is waiting."""
         if self._undertaker.stdin:
@@ -101,10 +115,8 @@ class Worker:
         except subprocess.TimeoutExpired:
             return "the process closed its connection"
         how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
-        with contextlib.suppress(OSError):
-            lines = (self._scratch / "output").read_text(errors="replace").strip("\0 \n").splitlines()
-            how += f"; its last output: {lines[-1].strip()[:200]}" if lines else ""
-        return f"the process {how}"
+        lines = self.output().strip("\0 \n").splitlines()
+        return f"the process {how}" + (f"; its last output: {lines[-1].strip()[:200]}" if lines else "")
 
     def _environment(self, cache: Path, flags: Mapping[str, str]) -> dict[str, str]:
         ours = {

@@ -11,12 +11,13 @@ import numpy as np
 import pytensor
 
 from conformance import _ops
+from conformance._backends.base import Backend
 from conformance._backends.registry import backend_named
 from conformance._execution.calling import Caller
 from conformance._execution.description import describe
 from conformance._execution.observation import Compiled, Description, Failure, Opinion, Outcome
 from conformance._execution.referee import Referee
-from conformance._sources.graph import Recipe, Sample
+from conformance._sources.graph import Program, Recipe, Sample
 
 # Each is told whether the coming graph holds PyTensor's own Ops alone.
 before_compile: list[Callable[[bool], None]] = []
@@ -25,15 +26,13 @@ before_compile: list[Callable[[bool], None]] = []
 def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Compiled | Outcome]:
     backend = backend_named(name)
     compiled = Compiled(device=backend.device(), has_float64=backend.has_float64())
-    with _heard(compiled.warnings):
+    with heard(compiled.warnings):
         try:
             program = recipe.build()
             ops = [op for node in _ops.nodes_of(program.results) for op in _ops.inner_ops(node.op)]
             for hook in before_compile:
                 hook(all(type(op).__module__.startswith(("pytensor.", "pymc.")) for op in ops))
-            mode = backend.mode()
-            if program.including or program.excluding:
-                mode = mode.including(*program.including).excluding(*program.excluding)
+            mode = mode_for(program, backend)
             as_default = partial(pytensor.config.change_flags, mode=mode)
             with as_default():
                 caller = Caller(program, mode, backend)
@@ -44,13 +43,13 @@ def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Co
             compiled.failure = Failure.of(error, backend.declines(error))
     yield compiled
     for sample in () if compiled.failure else samples:
-        with _heard([]), as_default():
+        with heard([]), as_default():
             outcome = caller.observe(sample)
         yield outcome
 
 
 def referee(recipe: Recipe, narrow: bool, samples: Sequence[Sample]) -> Iterator[Description | Opinion]:
-    with _heard([]):
+    with heard([]):
         try:
             program = recipe.build()
         except Exception as error:
@@ -62,8 +61,15 @@ def referee(recipe: Recipe, narrow: bool, samples: Sequence[Sample]) -> Iterator
             yield judge.opinion(sample)
 
 
+def mode_for(program: Program, backend: Backend) -> Any:
+    mode = backend.mode()
+    if program.including or program.excluding:
+        return mode.including(*program.including).excluding(*program.excluding)
+    return mode
+
+
 @contextmanager
-def _heard(messages: list[str]) -> Iterator[None]:
+def heard(messages: list[str]) -> Iterator[None]:
     """Collects warnings, and the rewrite failures that PyTensor only logs."""
 
     class Collector(logging.Handler):

@@ -60,7 +60,7 @@ def symptoms_of(found: Iterable[Found]) -> Iterator[Symptom]:
     for (backend, status, message, small), members in groups.items():
         samples: dict[str, list[str]] = defaultdict(list)
         for row, finding in members:
-            if not finding.signature and finding.sample not in samples[row.case]:
+            if not row.unscripted and finding.sample not in samples[row.case]:
                 samples[row.case].append(finding.sample)
         counts = {row.case: row.samples for row, _ in members}
         covers = {
@@ -69,7 +69,14 @@ def symptoms_of(found: Iterable[Found]) -> Iterator[Symptom]:
         }
         largest = max(finding.error or 1e-17 for _, finding in members)
         bound = float(f"1e{math.ceil(math.log10(2 * largest))}") if small else None
-        reduced = sorted({finding.signature for _, finding in members if finding.signature})
+        # A graph of one Op is already reduced, so it tells `check` and `fuzz` what the cause looks like.
+        reduced = sorted(
+            {
+                f.signature
+                for row, f in members
+                if f.signature and (row.unscripted or "+" not in f.signature or row.reduced_nodes)
+            }
+        )
         symptom = Symptom([backend], status, message, bound, reduced, covers)
         if (
             twin := merged.setdefault(repr((status, message, bound, reduced, covers)), symptom)

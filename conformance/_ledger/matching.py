@@ -69,7 +69,9 @@ class Ledger:
                 symptom, finding
             ):
                 yield entry
-        for entry, symptom in self._symptoms.get((row.backend, finding.signature or ""), ()):
+        for entry, symptom in (
+            self._symptoms.get((row.backend, finding.signature or ""), ()) if row.unscripted else ()
+        ):
             if _fits(symptom, finding):
                 yield entry
 

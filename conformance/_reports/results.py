@@ -27,6 +27,10 @@ class Finding(Struct, omit_defaults=True):
     judge: str | None = None
     # Largest relative error, where all that is wrong is finite floats.
     error: float | None = None
+    not_finite: bool = False
+    # Which result, counting outputs and then updates, and its worst element.
+    result: int | None = None
+    index: tuple[int, ...] | None = None
     # Id of the ledger entry that covers it.
     known: str | None = None
     # The Ops and dtypes of the smallest graph that shows it; by this, `check` and `fuzz` match the ledger.
@@ -54,6 +58,8 @@ class Row(Struct):
     in_python: list[str] = []
     family: str = ""
     tier: str | None = None
+    # From `check` or `fuzz`, and so matched to the ledger by signature instead of by id.
+    unscripted: bool = False
     source: str | None = None
     device: str | None = None
     seconds: float = 0.0

@@ -101,6 +101,11 @@ def summary(results: Results) -> None:
         say(f"\n{len(new) - _EXPLAINED} more, in full in the report:")
     for row in new[_EXPLAINED:]:
         say(f"  {row.case} on {row.backend}: {headline(row).splitlines()[0][:120]}")
+    for row in results.results:
+        # The user's own graph is wrong on this backend, known cause or not.
+        if row.unscripted and row.known and not row.family:
+            cause = results.causes[row.findings[0].known or ""].cause
+            say(f"\n{row.case} on {row.backend}: {headline(row)}\n  known cause: {cause}", "yellow")
     environment = results.environment
     say(f"\nPyTensor {environment.packages['pytensor']}, Python {environment.python}, {environment.platform}")
     scores([results])

@@ -1,11 +1,13 @@
 """The verdict on one graph under one backend."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from conformance._execution.observation import Compiled, Description, Observation
 from conformance._reports.results import COMPILING, Row
-from conformance._sources.graph import Graph
+from conformance._sources.graph import Argument, Graph
 from conformance._status import Status, worst
 from conformance._verdict.display import show
 from conformance._verdict.sample import SampleVerdict, judge_sample
@@ -23,6 +25,7 @@ def bare_row(graph: Graph, backend: str, status: Status, message: str) -> Row:
         family=graph.family,
         tier=graph.tier,
         source=graph.source,
+        unscripted=graph.unscripted,
     )
 
 
@@ -48,6 +51,9 @@ def judge_row(
     row.notes = _notes(row, compiled)
     if row.findings:
         row.graph, row.rerun = description.text, _rerun(graph, backend)
+        arguments = {sample.name: sample.arguments for sample in graph.samples}
+        for finding in row.findings:
+            finding.signature = with_edge(description.signature, arguments.get(finding.sample, ()))
         failing = {finding.sample for finding in row.findings}
         row.inputs = {
             sample.name: dict(zip(description.input_names, map(show, sample.fresh()), strict=False))
@@ -55,6 +61,17 @@ def judge_row(
             if sample.name in failing
         }
     return row
+
+
+def with_edge(signature: str, arguments: Sequence[Argument]) -> str:
+    """A fault on NaN is not the fault on ordinary values, even in the same Op."""
+    arrays = [argument.value for argument in arguments if isinstance(argument.value, np.ndarray)]
+    edges = {
+        "an empty array": any(array.size == 0 for array in arrays),
+        "NaN": any(np.isnan(array).any() for array in arrays),
+        "infinity": any(np.isinf(array).any() for array in arrays),
+    }
+    return next((f"{signature} on {edge}" for edge, present in edges.items() if present), signature)
 
 
 def _summary(verdicts: list[SampleVerdict], truths: Mapping[str, Truth]) -> tuple[Status, str]:

@@ -24,9 +24,13 @@ class SampleVerdict:
     findings: list[Finding] = field(default_factory=list)
     undecided: str | None = None
     declined: bool = False
+    # The result that is being judged.
+    result: int | None = None
 
     def find(self, status: Divergence, message: str, **details: Any) -> None:
-        self.findings.append(Finding(sample=self.sample, status=status, message=message, **details))
+        self.findings.append(
+            Finding(sample=self.sample, status=status, message=message, result=self.result, **details)
+        )
 
     def fail(self, failure: Failure) -> "SampleVerdict":
         if failure.kind in _STATUS_OF_FAILURE:
@@ -69,6 +73,7 @@ def _judge_results(
     for n, (promise, value, target) in enumerate(zip(promises, outcome.values, truth.targets, strict=True)):
         if value.array is None:
             continue
+        verdict.result = n
         if outcome.again and _differs(graph, value, outcome.again[n], target):
             message = f"{promise.label}: a second call with the same inputs differs"
             verdict.find("side_effect", message, expected=show(value.array), got=show(outcome.again[n].array))
@@ -140,6 +145,8 @@ def _judge_array(
             expected=show(target.value),
             got=show(got),
             judge=target.by,
+            not_finite=not np.isfinite(gaps[wrong]).all(),
+            index=tuple(map(int, index)),
             error=_relative_error(gaps, target.value, wrong),
             worst=f"{promise.label}{place}: {change}, tolerance {np.broadcast_to(target.tight, got.shape)[index]:.2g}",
         )

@@ -1,0 +1,102 @@
+"""The process in which a user's program runs, as `python` would run it, while its functions are recorded."""
+
+import os
+import runpy
+import sys
+import threading
+import time
+import traceback
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from conformance._errors import first_line
+from conformance._sources.records import Ended
+
+
+class _Host:
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._lock = connection, threading.Lock()
+        self._process, self._last_sign = os.getpid(), 0.0
+        self._script: str | None = None
+
+    def send(self, kind: str, content: Any) -> None:
+        if os.getpid() == self._process:  # a forked child must not write into its parent's messages
+            with self._lock:
+                self._connection.send((kind, content))
+
+    def run(self, kind: str, target: str, arguments: list[str]) -> str | None:
+        """Returns what went wrong, if anything did."""
+        sys.meta_path.insert(0, self)
+        sys.argv = [target, *arguments]
+        try:
+            if kind == "module":
+                sys.path.insert(0, str(Path.cwd()))
+                runpy.run_module(target, run_name="__main__", alter_sys=True)
+            else:
+                sys.path.insert(0, str(Path(target).resolve().parent))
+                self._script = target
+                runpy.run_path(target, run_name="__main__")
+        except SystemExit as leaving:
+            return f"exited with status {leaving.code}" if leaving.code else None
+        except BaseException as error:
+            traceback.print_exc()
+            lines = [
+                f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == self._main_file()
+            ]
+            line = lines[-1] if lines else getattr(error, "lineno", None)
+            return f"raised {first_line(error)}" + (f" (line {line})" if line else "")
+        finally:
+            for thread in threading.enumerate():
+                if not thread.daemon and thread is not threading.current_thread():
+                    thread.join(timeout=5)
+        return None
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        """Waits for the program to import PyTensor, so that flags it sets beforehand take effect."""
+        if name != "pytensor":
+            return None
+        others = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+        spec: Any = next(filter(None, others), None)
+        if spec is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def execute_and_watch(module: Any) -> None:
+            execute(module)
+            self._watch()
+
+        spec.loader.exec_module = execute_and_watch
+        return spec
+
+    def _watch(self) -> None:
+        from conformance._cache.attach import attach_c
+        from conformance._cache.store import Store, default_location
+        from conformance._sources.capture import Capture
+
+        attach_c(Store(default_location()), lambda running: self.send("compiling", running))
+        Capture(self._main_file, lambda record: self.send("item", record), self._alive).install()
+
+    def _main_file(self) -> str | None:
+        main = getattr(sys.modules["__main__"], "__file__", None)
+        self._script = self._script or (main if main != __file__ else None)
+        return self._script
+
+    def _alive(self) -> None:
+        if time.monotonic() - self._last_sign > 0.5:
+            self._last_sign = time.monotonic()
+            self.send("compiling", False)
+
+
+def _serve(connection: Connection) -> None:
+    host = _Host(connection)
+    host.send("ready", None)
+    kind, (target, arguments) = connection.recv()
+    host.send("item", Ended(host.run(kind, target, arguments)))
+    sys.stdout.flush()
+    host.send("done", 0)
+
+
+if __name__ == "__main__":
+    os.set_inheritable(int(sys.argv[1]), False)
+    _serve(Connection(int(sys.argv[1])))

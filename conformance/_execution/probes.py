@@ -1,0 +1,123 @@
+"""What the reducer and the fuzzer ask of a worker, besides observations."""
+
+import contextlib
+import runpy
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+from pytensor.compile.mode import optdb
+from pytensor.graph.basic import Constant
+from pytensor.graph.features import Feature
+from pytensor.graph.fg import FunctionGraph
+from pytensor.graph.rewriting.db import RewriteDatabase
+
+from conformance._backends.registry import backend_named
+from conformance._execution.observation import Failure
+from conformance._execution.tasks import heard, mode_for
+from conformance._releases import add_supervisor_to_fgraph
+from conformance._sources.graph import Argument, Program, Sample, Variable
+from conformance._sources.pickled import Pickled
+
+
+def evaluate(nodes: Iterable[Any], given: Mapping[Variable, Any]) -> dict[Variable, Any]:
+    """Each node by its Python code. What raises, and what depends on that, is left out."""
+    values = dict(given)
+    with heard([]), pytensor.config.change_flags(mode="FAST_COMPILE"):
+        for node in nodes:
+            if (
+                not all(isinstance(v, Constant) or v in values for v in node.inputs)
+                or node.outputs[0] in values
+            ):
+                continue
+            storage = {v: [v.data if isinstance(v, Constant) else values[v]] for v in node.inputs}
+            computed = {v: [True] for v in storage} | {v: [False] for v in node.outputs}
+            storage |= {v: [None] for v in node.outputs}
+            with contextlib.suppress(Exception):
+                node.op.make_thunk(node, storage, computed, [], impl="py")()
+                values |= {v: storage[v][0] for v in node.outputs if storage[v][0] is not None}
+    return values
+
+
+def intermediates(recipe: Pickled, sample: Sample) -> Iterator[dict[tuple[int, int], Argument]]:
+    """The values that could stand as inputs, by position of the node and of its output."""
+    nodes, program = recipe.load()
+    values = evaluate(nodes, dict(zip(program.inputs, sample.fresh(), strict=True)))
+    found = {}
+    for n, node in enumerate(nodes):
+        for position, variable in enumerate(node.outputs):
+            if variable in values and isinstance(variable.type, pt.TensorType):
+                with contextlib.suppress(Exception):  # the Op broke its own promise
+                    found[n, position] = Argument.of(
+                        variable.type.filter(values[variable], allow_downcast=True)
+                    )
+    yield found
+
+
+def rewritten(program: Program, mode: Any, *features: Feature) -> FunctionGraph:
+    graph = FunctionGraph(program.inputs, program.results, clone=True)
+    add_supervisor_to_fgraph(graph, [pytensor.In(variable) for variable in graph.inputs], accept_inplace=True)
+    for feature in features:
+        graph.attach_feature(feature)
+    with heard([]), pytensor.config.change_flags(mode=mode):
+        mode.optimizer.rewrite(graph)
+    return graph
+
+
+def acting_rewrites(recipe: Pickled, backend: str) -> Iterator[tuple[str, int]]:
+    """The rewrites whose exclusion changes what the linker gets, each with its depth in the database.
+
+    Found by excluding groups of registered names and halving those that matter, because the name that a
+    rewrite logs is not always one that it can be excluded by.
+    """
+    program = recipe.build()
+    mode = mode_for(program, backend_named(backend))
+
+    def without(names: list[str]) -> str:
+        try:
+            return pytensor.dprint(rewritten(program, mode.excluding(*names)), file="str", print_type=True)
+        except Exception as error:
+            return repr(error)
+
+    usual = without([])
+
+    def search(members: list[tuple[str, Any]], depth: int) -> Iterator[tuple[str, int]]:
+        if not members or without([name for name, _ in members]) == usual:
+            return
+        if len(members) > 1:
+            yield from search(members[: len(members) // 2], depth)
+            yield from search(members[len(members) // 2 :], depth)
+            return
+        name, rewriter = members[0]
+        yield name, depth
+        yield from search(_registered(rewriter), depth + 1)
+
+    yield from search(_registered(optdb), 0)
+
+
+def _registered(database: Any) -> list[tuple[str, Any]]:
+    while hasattr(database, "db"):  # a database that only says how to walk another
+        database = database.db
+    if not isinstance(database, RewriteDatabase):
+        return []
+    positions = getattr(database, "__position__", {})
+    return [
+        (name, database[name]) for name in sorted(database._names, key=lambda n: (positions.get(n, 0), n))
+    ]
+
+
+def run_script(path: str) -> Iterator[str | None]:
+    """Yields why the script would exit with a non-zero status, or None."""
+    sys.argv = [path]
+    try:
+        with heard([]), np.errstate(all="ignore"):
+            runpy.run_path(path, run_name="__main__")
+    except SystemExit as leaving:
+        yield f"exit status {leaving.code}" if leaving.code else None
+    except Exception as error:
+        yield Failure.of(error).message
+    else:
+        yield None

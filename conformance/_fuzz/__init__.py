@@ -1,0 +1,1 @@
+"""Generated graphs: the cases of the catalog, composed."""

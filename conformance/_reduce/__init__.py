@@ -1,0 +1,1 @@
+"""Shrinks a divergence, names the guilty rewrite, and writes a script that shows it."""

@@ -1,0 +1,190 @@
+"""Passes only propose. Whether a proposal is simpler, and still fails, is decided elsewhere."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pytensor.tensor as pt
+from pytensor.compile.sharedvalue import SharedVariable
+
+from conformance import _ops
+from conformance._reduce.candidate import Candidate
+from conformance._sources.graph import Argument, Variable
+
+# What the unrewritten graph computes for each intermediate that can be an input.
+Values = Mapping[Variable, Argument]
+Pass = Callable[[Candidate, Callable[[], Values]], Iterator[Candidate]]
+
+
+def single_nodes(current: Candidate, values: Callable[[], Values]) -> Iterator[Candidate]:
+    """Most faults are in one Op, and one node compiles in a fraction of the time of the whole."""
+    for node in _one_of_each(current.nodes):
+        if len(current.nodes) <= 40 or not _is_common(node):
+            yield _subgraph(current, [node], values())
+
+
+def neighbourhoods(current: Candidate, values: Callable[[], Values]) -> Iterator[Candidate]:
+    """Most other faults are in a rewrite that joins an Op to its neighbours."""
+    for node in _one_of_each(current.nodes) if len(current.nodes) > 8 else ():
+        if not _is_common(node):
+            before = [v.owner for v in node.inputs if v.owner]
+            after = [other for other in current.nodes if set(other.inputs) & set(node.outputs)]
+            yield _subgraph(current, [*before, node, *after[:3]], values())
+
+
+def fewer_results(current: Candidate, _: Callable[[], Values]) -> Iterator[Candidate]:
+    outputs, updates = current.program.outputs, current.program.updates
+    for output in outputs:
+        yield current.part([output])
+    for old, new in updates:
+        yield current.part([new])
+        yield current.part([], updates=[(old, new)])
+    for n in range(len(outputs)):
+        yield current.part([*outputs[:n], *outputs[n + 1 :]], updates=updates)
+
+
+def windows(current: Candidate, values: Callable[[], Values]) -> Iterator[Candidate]:
+    """Overlapping halves, then three quarters, of the nodes in order."""
+    nodes = current.nodes
+    for length in (len(nodes) // 2, 3 * len(nodes) // 4) if len(nodes) > 8 else ():
+        for start in dict.fromkeys((0, len(nodes) - length, (len(nodes) - length) // 2)):
+            yield _subgraph(current, nodes[start : start + length], values())
+
+
+def fewer_nodes(current: Candidate, values: Callable[[], Values]) -> Iterator[Candidate]:
+    program = current.program
+    inner = [v for node in current.nodes for v in node.outputs if v not in program.results]
+    proposals = []
+    for variable in inner:
+        if variable in values():
+            proposals.append(current.part([variable]))
+            proposals.append(current.part(program.outputs, {variable: values()[variable]}, program.updates))
+    for node in current.nodes:
+        if len(current.nodes) > 1 and len(program.results) > 1:
+            proposals.append(
+                _subgraph(current, [other for other in current.nodes if other is not node], values())
+            )
+        for operand in node.inputs if len(node.outputs) == 1 else ():
+            if operand.type == node.outputs[0].type:
+                with contextlib.suppress(Exception):
+                    proposals.append(current.rebuilt({node.outputs[0]: operand}))
+    yield from sorted(proposals, key=lambda proposal: proposal.complexity)
+
+
+def plainer_setting(current: Candidate, _: Callable[[], Values]) -> Iterator[Candidate]:
+    """Without the program's own rewrites, with explicit inputs, and with data no longer baked in."""
+    program = current.program
+    yield replace(current, program=replace(program, including=(), excluding=()), imports=())
+    yield replace(current, imports=())
+    updated = {old for old, _ in program.updates}
+    for variable in program.inputs:
+        if isinstance(variable, SharedVariable) and variable not in updated and _is_tensor(variable):
+            yield current.rebuilt({variable: variable.type(variable.name)})
+    for constant in current.constants:
+        if _is_tensor(constant) and constant.data.size > 1:
+            yield current.part(program.outputs, {constant: Argument.of(constant.data)}, program.updates)
+
+
+def smaller_shapes(current: Candidate, _: Callable[[], Values]) -> Iterator[Candidate]:
+    shapes = {n: a.value.shape for n, a in enumerate(current.arguments) if isinstance(a.value, np.ndarray)}
+    for length in sorted(
+        {length for shape in shapes.values() for length in shape if length > 1}, reverse=True
+    ):
+        places = [
+            (n, axis) for n, shape in shapes.items() for axis, size in enumerate(shape) if size == length
+        ]
+        # Axes of one length usually have to shrink together; try each alone after that.
+        for group in [places, *([place] for place in places[:6] if len(places) > 1)]:
+            for new in dict.fromkeys(n for n in (1, 2, length // 2, length - 1) if 0 < n < length):
+                for start in (0, length - new):
+                    for wrap in (False, True):
+                        with contextlib.suppress(Exception):  # the graph refuses this shape
+                            yield _resized(current, group, slice(start, start + new), length, wrap)
+
+
+def plainer_values(current: Candidate, _: Callable[[], Values]) -> Iterator[Candidate]:
+    for n, argument in enumerate(current.arguments):
+        array = argument.value
+        if not isinstance(array, np.ndarray):
+            continue
+        yield current.with_argument(n, Argument(array))
+        counting = 1 + np.arange(array.size).reshape(array.shape)
+        rounded = [np.round(array, digits) for digits in (0, 1, 3)] if array.dtype.kind in "fc" else []
+        for plain in (np.ones_like(array), counting, np.zeros_like(array), *rounded):
+            yield current.with_argument(n, replace(argument, value=np.array(plain, array.dtype)))
+        for index in np.ndindex(array.shape) if 1 < array.size <= 6 else ():
+            single = array.copy()
+            single[index] = 1
+            yield current.with_argument(n, replace(argument, value=single))
+
+
+GRAPH_PASSES: tuple[Pass, ...] = (single_nodes, neighbourhoods, fewer_results, windows, fewer_nodes)
+DATA_PASSES: tuple[Pass, ...] = (plainer_setting, smaller_shapes, plainer_values)
+
+
+def _is_tensor(variable: Variable) -> bool:
+    return type(variable.type) is pt.TensorType
+
+
+def _is_common(node: Any) -> bool:
+    return type(node.op).__name__ == "Elemwise" or _ops.name_of(type(node.op)) in _ops.PLUMBING
+
+
+def _one_of_each(nodes: Sequence[Any]) -> list[Any]:
+    """Rare Ops first. In a large graph, only one node of each Op and input types."""
+    counts = Counter(type(_ops.core_of(node.op)) for node in nodes)
+    distinct = {
+        (node.op, *(v.type for v in node.inputs)) if len(nodes) > 40 else node: node for node in nodes
+    }
+    return sorted(distinct.values(), key=lambda node: (_is_common(node), counts[type(_ops.core_of(node.op))]))
+
+
+def _subgraph(current: Candidate, chosen: Sequence[Any], values: Values) -> Candidate:
+    """These nodes, with what they read as inputs and what the others read of them as outputs."""
+    inside, pending = set(), list(chosen)
+    while pending:
+        inside.add(node := pending.pop())
+        pending += [v.owner for v in node.inputs if v.owner and v not in values and v.owner not in inside]
+    read = {v for node in current.nodes if node not in inside for v in node.inputs} | {
+        *current.program.results
+    }
+    outputs = [v for node in current.nodes if node in inside for v in node.outputs if v in read]
+    outputs = [v for v in outputs if hasattr(v.type, "dtype")] or outputs
+    cut = {
+        v: values[v]
+        for node in current.nodes
+        if node in inside
+        for v in node.inputs
+        if v.owner and v.owner not in inside
+    }
+    return current.part(outputs, cut)
+
+
+def _resized(
+    current: Candidate, places: list[tuple[int, int]], keep: slice, length: int, wrap: bool
+) -> Candidate:
+    new = keep.stop - keep.start
+    arrays = [argument.value for argument in current.arguments]
+    for n, axis in places:
+        arrays[n] = arrays[n][(slice(None),) * axis + (keep,)].copy()
+    for n, array in enumerate(arrays):
+        # Whole numbers may be positions on the axis, or its length.
+        if wrap and isinstance(array, np.ndarray) and array.dtype.kind in "iu":
+            arrays[n] = np.array(np.where(array == length, new, array % new), array.dtype)
+    retyped = {}
+    for variable, array in zip(current.program.inputs, arrays, strict=True):
+        if _is_tensor(variable) and not isinstance(variable, SharedVariable):
+            shape = tuple(
+                None if old is None else size
+                for old, size in zip(variable.type.shape, array.shape, strict=True)
+            )
+            if shape != variable.type.shape:
+                retyped[variable] = variable.type.clone(shape=shape)(variable.name)
+    arguments = tuple(
+        replace(argument, value=a) for argument, a in zip(current.arguments, arrays, strict=True)
+    )
+    resized = replace(current, arguments=arguments)
+    return resized.rebuilt(retyped) if retyped else resized

@@ -1,0 +1,141 @@
+"""From a divergent row to a bug report."""
+
+import hashlib
+import re
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from conformance._backends.registry import is_native
+from conformance._execution.description import signature_of
+from conformance._execution.executor import Executor
+from conformance._execution.process import WorkerLost
+from conformance._pipeline import Trial
+from conformance._reduce import reproducer
+from conformance._reduce.blame import curing_rewrites
+from conformance._reduce.candidate import Candidate
+from conformance._reduce.literals import Unwritable
+from conformance._reduce.oracle import Oracle
+from conformance._reduce.passes import DATA_PASSES, GRAPH_PASSES
+from conformance._reduce.shrinking import Shrinker
+from conformance._reports.explanation import leading_finding
+from conformance._reports.results import Finding, Row, write_whole
+from conformance._sources.graph import Graph
+from conformance._status import REFERENCE
+from conformance._verdict.row import with_edge
+from conformance._verdict.truth import UNREWRITTEN, Truth
+
+# Blame and the trial runs come after shrinking, and get this share of the budget on top.
+_BLAME_SHARE = 0.25
+
+
+@dataclass
+class Reducer:
+    executor: Executor
+    out: Path
+    seconds: float
+    tell: Callable[[str], None] = lambda _: None
+    # Asked once the graph is minimal: is this cause already known, so that the rest is wasted?
+    is_familiar: Callable[[Row, Finding], bool] = lambda *_: False
+
+    def reduce(self, graph: Graph, row: Row) -> Candidate | None:
+        """Fills in the row's reproducer and rewrite, or a note that says why not."""
+        lead = leading_finding(row)
+        assert lead is not None
+        sample = next((sample for sample in graph.samples if sample.name == lead.sample), graph.samples[0])
+        whole = Trial(replace(graph, samples=(sample,)), self.executor)
+        if whole.evidence.refereeing.description.failure:
+            row.notes.append(
+                "No reproducer: the graph cannot be built, so the case itself is the reproducer."
+            )
+            return None
+        truth = whole.truths()[row.backend != REFERENCE][sample.name]
+        program = graph.recipe.build()
+        start = Candidate(program, sample.arguments, getattr(graph.recipe, "imports", ()))
+        start = start.part(program.outputs, updates=program.updates)
+        oracle = Oracle(self.executor, row.backend, lead, truth.must_raise)
+
+        self.tell(f"{len(start.nodes)} nodes")
+        shrinker = Shrinker(start, oracle, time.monotonic() + self.seconds, self.tell)
+        shrinker.shrink(GRAPH_PASSES)
+        if self._sign(graph, row, lead, shrinker.current):
+            return None
+        shrinker.shrink((*DATA_PASSES, *GRAPH_PASSES))
+        if shrinker.out_of_time:
+            row.notes.append(f"Shrinking stopped at its budget of {self.seconds:g} s.")
+
+        if confirmed := shrinker.confirmed():
+            smallest, finding = confirmed
+            truth = Trial(smallest.graph(), self.executor).truths()[row.backend != REFERENCE]["reduced"]
+            self.tell("looking for a guilty rewrite")
+            curing = curing_rewrites(
+                smallest, oracle, time.monotonic() + max(30, _BLAME_SHARE * self.seconds)
+            )
+            row.rewrite = curing[0] if curing else None
+            row.notes += [f"Turning off {', '.join(curing[1:])} cures it too."] if curing[1:] else []
+        elif graph.determined and lead.status == "wrong_value":
+            row.notes.append("No reproducer: the fault shows only through the case's own comparison.")
+            return None
+        else:
+            # Only the case's expectation convicts it, and that holds for the whole graph alone.
+            smallest, finding = start, lead
+        self._sign(graph, row, lead, smallest)
+        row.reduced_nodes = len(smallest.nodes)
+        try:
+            self._offer(row, smallest, finding, truth)
+        except Unwritable as reason:
+            row.notes.append(f"No reproducer: {reason}.")
+        return smallest
+
+    def _sign(self, graph: Graph, row: Row, lead: Finding, candidate: Candidate) -> bool:
+        """Only this finding was reduced; others of the row may have another cause and keep their own signature."""
+        alike = [
+            f
+            for f in row.findings
+            if f.status == lead.status and (f.signature, f.result) == (lead.signature, lead.result)
+        ]
+        signature = with_edge(signature_of(candidate.program), candidate.arguments)
+        for finding in alike:
+            finding.signature = signature
+        return graph.unscripted and self.is_familiar(row, lead)
+
+    def _offer(self, row: Row, candidate: Candidate, finding: Finding, truth: Truth) -> None:
+        def script(mode: str) -> str:
+            return reproducer.script(
+                candidate, row.backend, mode, finding, truth, self.executor.flags.get("floatX", "float64")
+            )
+
+        source = script(reproducer.mode_source(row.backend, candidate))
+        self.tell("running the reproducer")
+        if self._failure_of(source, row.backend) is None:
+            raise Unwritable("written as a script, the graph no longer shows the fault")
+        # A script that fails for a slip of its own fails under every mode.
+        complaint = self._failure_of(script(reproducer.CONTROL_MODE), REFERENCE)
+        if complaint and not _python_may_fail(row, truth, finding, complaint):
+            raise Unwritable(f"the script fails without the backend too ({complaint.splitlines()[0]})")
+        stem = re.sub(r"[^A-Za-z0-9]+", "_", f"{row.case}_{row.backend}").strip("_")[-80:]
+        mark = hashlib.sha256(f"{row.case} {row.backend}".encode()).hexdigest()[:6]
+        row.reproducer, row.reproducer_source = f"reproducers/{stem}_{mark}.py", source
+        write_whole(self.out / row.reproducer, source.encode())
+
+    def _failure_of(self, source: str, backend: str) -> str | None:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "reproducer.py")
+            path.write_text(source, encoding="utf-8")
+            try:
+                (failure,) = self.executor.ask(backend, "conformance._execution.probes:run_script", str(path))
+            except WorkerLost as lost:
+                failure = None if "exited with status 0" in lost.failure.message else lost.failure.message
+        # The script may have left a watchdog, a setting or a damaged heap behind.
+        if "assert_raises" in source or "faulthandler" in source:
+            self.executor.discard(backend)
+        return failure
+
+
+def _python_may_fail(row: Row, truth: Truth, finding: Finding, complaint: str) -> bool:
+    """Whether the unrewritten graph is no witness: it has the same fault, or needs a stabilising rewrite."""
+    if complaint.startswith("AssertionError"):
+        return finding.judge != UNREWRITTEN and UNREWRITTEN not in (truth.must_raise or "")
+    return complaint.partition(":")[0] == finding.message.partition(":")[0] and is_native(row.backend)

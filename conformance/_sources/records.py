@@ -1,0 +1,30 @@
+"""What a watched program reports. Imports no PyTensor, which the program must be the first to import."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class CapturedFunction:
+    name: str
+    # A recipe, or why there is none.
+    recipe: Any
+    floatX: str
+
+
+@dataclass(frozen=True)
+class CapturedCall:
+    function: str
+    sample: Any
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that the program did and that is not checked."""
+
+    message: str
+
+
+@dataclass(frozen=True)
+class Ended:
+    problem: str | None
