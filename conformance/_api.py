@@ -134,7 +134,7 @@ def _check(graphs: list[Graph], asked: Sequence[str], timeout: float) -> dict[st
     failures = [row for row in rows if row.diverges or (row.backend in asked and _unproven(row))]
     for graph in graphs:
         own = [row for row in rows if row.case == graph.id]
-        if not any(row.status == "pass" or row.diverges for row in own):
+        if not any(row.decided for row in own):
             failures += [row for row in own if row not in failures]
     if failures:
         statuses = ", ".join(f"{row.backend} ({row.status})" for row in failures)

@@ -15,6 +15,8 @@ from conformance._reports import terminal
 from conformance._settings import DEFAULT_TIMEOUT, Settings
 from conformance._sources.graph import Graph
 
+_SECONDS_PER_REDUCTION = 240.0
+
 
 @contextmanager
 def settings_from(options: Namespace) -> Iterator[Settings]:
@@ -36,7 +38,9 @@ def settings_from(options: Namespace) -> Iterator[Settings]:
         settings.store().prune()
 
 
-def reduce_new(recorder: Recorder, executor: Executor, graphs: Mapping[str, Graph], seconds: float) -> None:
+def reduce_new(
+    recorder: Recorder, executor: Executor, graphs: Mapping[str, Graph], seconds: float | None
+) -> None:
     """Shrinks the new divergences among these graphs. The rows are saved first: this can take long."""
     from conformance._reduce.reduction import Reducer
 
@@ -45,7 +49,12 @@ def reduce_new(recorder: Recorder, executor: Executor, graphs: Mapping[str, Grap
     recorder.save(complete=False)
     for n, row in enumerate(rows, start=1):
         terminal.status(f"Reducing {n}/{len(rows)}: {row.case} on {row.backend}")
-        reducer = Reducer(executor, recorder.out, seconds, lambda step: terminal.status(f"  {step}"))
+        reducer = Reducer(
+            executor,
+            recorder.out,
+            seconds or _SECONDS_PER_REDUCTION,
+            lambda step: terminal.status(f"  {step}"),
+        )
         reducer.reduce(graphs[row.case], row)
         recorder.ledger.annotate(row)
 

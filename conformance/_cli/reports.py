@@ -4,14 +4,14 @@ from argparse import Namespace
 
 from conformance._errors import UsageError
 from conformance._ledger import drafting
-from conformance._reports import html, markdown, terminal
+from conformance._reports import comparison, html, markdown, terminal
 from conformance._reports import results as stored
 from conformance._reports.columns import missing_shards
 from conformance._reports.explanation import run_warnings
 
 
 def report(options: Namespace) -> int:
-    runs = [stored.read(path) for path in options.runs]
+    runs = stored.read_all(options.runs)
     html.write(runs, options.out)
     stored.write_whole(options.out / "summary.md", markdown.summary(runs).encode())
     terminal.scores(runs)
@@ -19,6 +19,18 @@ def report(options: Namespace) -> int:
         terminal.say(line, "yellow")
     terminal.say(f"Report: {options.out / 'index.html'}")
     return 0
+
+
+def compare(options: Namespace) -> int:
+    compared = comparison.compare(stored.read_all([options.old]), stored.read_all([options.new]))
+    if options.out:
+        stored.write_whole(options.out / "compare.html", html.changes(compared).encode())
+        stored.write_whole(options.out / "compare.md", markdown.changes(compared).encode())
+    if options.markdown:
+        print(markdown.changes(compared), end="")
+    else:
+        terminal.changes(compared)
+    return compared.exit_status
 
 
 def draft(options: Namespace) -> int:

@@ -126,7 +126,8 @@ class Executor:
                     items[pending.pop(0).name] = lost.failure
                 lives[lost.failure.kind] -= 1
                 if not lives[lost.failure.kind]:
-                    reason = f"not run after {_DEATHS_PER_GRAPH[lost.failure.kind]} samples ended in a {lost.failure.kind}"
+                    kind = lost.failure.kind
+                    reason = f"not run after {_DEATHS_PER_GRAPH[kind]} samples ended in a {kind}"
                     return header, items | {sample.name: Failure("skipped", reason) for sample in pending}
                 continue
             assert header is not None

@@ -22,11 +22,14 @@ from conformance._releases import add_supervisor_to_fgraph
 from conformance._sources.graph import Argument, Program, Sample, Variable
 from conformance._sources.pickled import Pickled
 
+# A group this small is one rewrite in several steps; a larger one is a stage, such as canonicalize.
+_STEPS_OF_ONE_REWRITE = 5
+
 
 def evaluate(nodes: Iterable[Any], given: Mapping[Variable, Any]) -> dict[Variable, Any]:
     """Each node by its Python code. What raises, and what depends on that, is left out."""
     values = dict(given)
-    with heard([]), pytensor.config.change_flags(mode="FAST_COMPILE"):
+    with heard([]), pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""):
         for node in nodes:
             if (
                 not all(isinstance(v, Constant) or v in values for v in node.inputs)
@@ -67,8 +70,8 @@ def rewritten(program: Program, mode: Any, *features: Feature) -> FunctionGraph:
     return graph
 
 
-def acting_rewrites(recipe: Pickled, backend: str) -> Iterator[tuple[str, int]]:
-    """The rewrites whose exclusion changes what the linker gets, each with its depth in the database.
+def acting_rewrites(recipe: Pickled, backend: str) -> Iterator[str]:
+    """The rewrites whose exclusion changes what the linker gets, in the order in which they run.
 
     Found by excluding groups of registered names and halving those that matter, because the name that a
     rewrite logs is not always one that it can be excluded by.
@@ -84,18 +87,20 @@ def acting_rewrites(recipe: Pickled, backend: str) -> Iterator[tuple[str, int]]:
 
     usual = without([])
 
-    def search(members: list[tuple[str, Any]], depth: int) -> Iterator[tuple[str, int]]:
+    def search(members: list[tuple[str, Any]]) -> Iterator[str]:
         if not members or without([name for name, _ in members]) == usual:
             return
         if len(members) > 1:
-            yield from search(members[: len(members) // 2], depth)
-            yield from search(members[len(members) // 2 :], depth)
+            yield from search(members[: len(members) // 2])
+            yield from search(members[len(members) // 2 :])
             return
         name, rewriter = members[0]
-        yield name, depth
-        yield from search(_registered(rewriter), depth + 1)
+        inner = _registered(rewriter)
+        yield from search(inner)
+        if len(inner) <= _STEPS_OF_ONE_REWRITE:
+            yield name
 
-    yield from search(_registered(optdb), 0)
+    yield from search(_registered(optdb))
 
 
 def _registered(database: Any) -> list[tuple[str, Any]]:

@@ -10,8 +10,8 @@ from conformance._reduce.oracle import Oracle
 
 
 def curing_rewrites(candidate: Candidate, oracle: Oracle, deadline: float) -> list[str]:
-    """Each cures it alone. The likeliest comes first: the last to run, since earlier ones only pave its way."""
-    acting: list[tuple[str, int]] = []
+    """Each cures it alone. The last to run comes first, since earlier ones only pave its way."""
+    acting: list[str] = []
     task = "conformance._execution.probes:acting_rewrites"
     with contextlib.suppress(WorkerLost):
         for found in oracle.executor.ask(oracle.backend, task, candidate.graph().recipe, oracle.backend):
@@ -24,7 +24,4 @@ def curing_rewrites(candidate: Candidate, oracle: Oracle, deadline: float) -> li
         row = oracle.row(replace(candidate, program=program)) if time.monotonic() < deadline else None
         return row is not None and row.status == "pass"
 
-    # A name followed by a deeper one is a group, and its members say more.
-    following = [depth for _, depth in acting[1:]] + [0]
-    single = [name for (name, depth), after in zip(acting, following, strict=False) if after <= depth]
-    return [name for name in dict.fromkeys(reversed(single)) if cures(name)]
+    return [name for name in dict.fromkeys(reversed(acting)) if cures(name)]

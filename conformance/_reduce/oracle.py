@@ -13,7 +13,7 @@ from conformance._status import REFERENCE
 class Oracle:
     def __init__(self, executor: Executor, backend: str, original: Finding, must_raise: str | None) -> None:
         self.executor, self.backend = executor, backend
-        self._original, self._must_raise = original, _error_class(must_raise)
+        self._symptom, self._must_raise = symptom_of(original), _error_class(must_raise)
 
     def row(self, candidate: Candidate, thorough: bool = False) -> Row | None:
         """None if the candidate is valid where the original was not, or the other way round.
@@ -32,7 +32,7 @@ class Oracle:
 
     def finding(self, candidate: Candidate, thorough: bool = False) -> Finding | None:
         row = self.row(candidate, thorough)
-        return next((finding for finding in row.findings if self._same_way(finding)), None) if row else None
+        return next((f for f in row.findings if symptom_of(f) == self._symptom), None) if row else None
 
     def values(self, candidate: Candidate) -> Values:
         graph = candidate.graph()
@@ -44,13 +44,12 @@ class Oracle:
             return {}
         return {candidate.nodes[n].outputs[position]: value for (n, position), value in found.items()}
 
-    def _same_way(self, finding: Finding) -> bool:
-        original = self._original
-        if finding.status != original.status:
-            return False
-        if finding.status == "wrong_value":
-            return _size(finding) == _size(original)
-        return finding.status == "crash" or pattern_of(finding) == pattern_of(original)
+
+def symptom_of(finding: Finding) -> tuple[str, str]:
+    """Two findings fail the same way if this is the same."""
+    if finding.status == "wrong_value":
+        return finding.status, _size(finding)
+    return finding.status, "" if finding.status == "crash" else pattern_of(finding)
 
 
 def _size(finding: Finding) -> str:

@@ -90,7 +90,7 @@ class Reducer:
         return smallest
 
     def _sign(self, graph: Graph, row: Row, lead: Finding, candidate: Candidate) -> bool:
-        """Only this finding was reduced; others of the row may have another cause and keep their own signature."""
+        """Only this finding was reduced; the row's others may have another cause, so they stay."""
         alike = [
             f
             for f in row.findings
@@ -109,8 +109,11 @@ class Reducer:
 
         source = script(reproducer.mode_source(row.backend, candidate))
         self.tell("running the reproducer")
-        if self._failure_of(source, row.backend) is None:
+        failure = self._failure_of(source, row.backend)
+        if failure is None:
             raise Unwritable("written as a script, the graph no longer shows the fault")
+        if not _fails_as_expected(finding, failure):
+            raise Unwritable(f"the script fails in another way ({failure.splitlines()[0]})")
         # A script that fails for a slip of its own fails under every mode.
         complaint = self._failure_of(script(reproducer.CONTROL_MODE), REFERENCE)
         if complaint and not _python_may_fail(row, truth, finding, complaint):
@@ -132,6 +135,14 @@ class Reducer:
         if "assert_raises" in source or "faulthandler" in source:
             self.executor.discard(backend)
         return failure
+
+
+def _fails_as_expected(finding: Finding, failure: str) -> bool:
+    if finding.status == "error":
+        return failure.partition(":")[0] == finding.message.partition(":")[0]
+    died = failure.startswith(("the process", "no answer", "exit status"))
+    # An unchecked index gives garbage or a crash, as chance has it.
+    return died or failure.startswith("AssertionError")
 
 
 def _python_may_fail(row: Row, truth: Truth, finding: Finding, complaint: str) -> bool:

@@ -1,5 +1,6 @@
 """A script that exits non-zero where the fault is, and 0 where it has been fixed."""
 
+import json
 import math
 import re
 
@@ -29,11 +30,11 @@ def mode_source(backend: str, candidate: Candidate) -> str:
     mode = (
         f'"{backend.upper()}"'
         if backend in _NAMED_MODES
-        else f'pytensor.compile.mode.Mode({backend!r}, "fast_run")'
+        else f'pytensor.compile.mode.Mode({json.dumps(backend)}, "fast_run")'
     )
     for verb, names in (("including", program.including), ("excluding", program.excluding)):
         if names:
-            mode = f"pytensor.compile.mode.get_mode({mode}).{verb}({', '.join(map(repr, names))})"
+            mode = f"pytensor.compile.mode.get_mode({mode}).{verb}({', '.join(map(json.dumps, names))})"
     return mode
 
 
@@ -55,11 +56,8 @@ def script(
     pairs = [*program.updates, *(advancing_generators(program) if random else ())]
     texts = writer.write([*program.outputs, *(variable for pair in pairs for variable in pair)])
     outputs, paired = texts[: len(program.outputs)], texts[len(program.outputs) :]
-    updates = (
-        f", updates={{{', '.join(f'{old}: {new}' for old, new in zip(paired[::2], paired[1::2], strict=True))}}}"
-        if pairs
-        else ""
-    )
+    entries = ", ".join(f"{old}: {new}" for old, new in zip(paired[::2], paired[1::2], strict=True))
+    updates = f", updates={{{entries}}}" if pairs else ""
     function = f"pytensor.function([{', '.join(explicit)}], outputs{updates}, mode="
     lines = [*writer.lines, f"outputs = [{', '.join(outputs)}]", ""]
     lines += (
@@ -155,10 +153,8 @@ def _check(
         return [*lines, f"np.testing.assert_array_equal(got{where}, expected{where})"]
     tolerance = float(np.max(np.where(np.isfinite(size) & np.isfinite(loose), loose, 0), initial=1e-300))
     digit = 10.0 ** math.floor(math.log10(tolerance))
-    return [
-        *lines,
-        f"np.testing.assert_allclose(got{where}, expected{where}, rtol=0, atol={math.ceil(tolerance / digit) * digit:.1g})",
-    ]
+    atol = math.ceil(tolerance / digit) * digit
+    return [*lines, f"np.testing.assert_allclose(got{where}, expected{where}, rtol=0, atol={atol:.1g})"]
 
 
 def _distribution_check(function: str, mode: str, result: str) -> list[str]:

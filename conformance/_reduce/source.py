@@ -1,6 +1,7 @@
 """A graph as Python source."""
 
 import builtins
+import contextlib
 import importlib
 import keyword
 import re
@@ -22,34 +23,9 @@ from conformance._releases import toposort
 from conformance._sources.graph import Variable
 
 _INLINE_WIDTH = 60
-_TAKEN = {
-    "np",
-    "pt",
-    "pytensor",
-    "scipy",
-    "sys",
-    "f",
-    "got",
-    "expected",
-    "values",
-    "outputs",
-    "rows",
-    "statistic",
-    "child",
-    "result",
-    "value",
-    "subprocess",
-    "faulthandler",
-    "mode",
-    "draws",
-    "first",
-    "case",
-    "fixed",
-    "Scan",
-    "ScanInfo",
-    "each",
-    "shared",
-}
+_TAKEN = """
+    np pt pytensor scipy sys subprocess faulthandler Scan ScanInfo case fixed each shared
+    f got expected values value outputs result rows statistic child mode draws first"""
 _LAZY_MODULES = ("pytensor.sparse", "pytensor.tensor.signal", "pytensor.xtensor")
 
 
@@ -57,7 +33,7 @@ class GraphWriter:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self._texts: dict[Variable, str] = {}
-        self._names = set(_TAKEN)
+        self._names = set(_TAKEN.split())
 
     def name(self, variable: Variable, stem: str = "x") -> str:
         """A name from the user's graph only if it is a harmless identifier."""
@@ -136,10 +112,9 @@ class GraphWriter:
         raise Unwritable(f"no way is known to write the Op {type(_ops.core_of(node.op)).__name__}")
 
     def _spellings(self, node: Any, spell: Any, receiver: Any) -> Iterator[str]:
-        try:
+        # Such an error means that this release shapes the Op in another way.
+        with contextlib.suppress(AttributeError, TypeError, ValueError, IndexError):
             yield from public_spellings(node, spell, receiver)
-        except (AttributeError, TypeError, ValueError, IndexError):
-            pass  # this release shapes the Op in another way
         if not hasattr(node.op, "fgraph") and type(_ops.core_of(node.op)).__module__.startswith("pytensor."):
             yield f"{constructor(node.op)}({', '.join(map(spell, node.inputs))})"
 
@@ -189,7 +164,8 @@ class GraphWriter:
         self._texts = outer
         graph = f"[{', '.join(inputs)}], [{', '.join(outputs)}]"
         if isinstance(op, OpFromGraph):
-            return f'pytensor.compile.builders.OpFromGraph({graph}, inline={op.is_inline}, on_unused_input="ignore")'
+            options = f'inline={op.is_inline}, on_unused_input="ignore"'
+            return f"pytensor.compile.builders.OpFromGraph({graph}, {options})"
         # `pytensor.scan` is the function, so the classes of the module have to be imported by name.
         info = f"info{len(self.lines)}"
         self.lines.append(f"{info} = {constructor(op.info).removeprefix('pytensor.scan.op.')}")
@@ -199,7 +175,7 @@ class GraphWriter:
 def modules_in(text: str) -> list[str]:
     """The modules that the text names and that `import pytensor` does not load."""
     spelled = text.replace("pt.signal", "pytensor.tensor.signal")
-    deep = re.findall(r"\b(pytensor(?:\.[a-z_]\w*)+)\.[A-Z_]\w*\(", spelled)
+    deep = re.findall(r"\b(pytensor(?!\.compile\.mode)(?:\.[a-z_]\w*)+)\.[A-Z_]\w*\(", spelled)
     return sorted(
         {
             *deep,

@@ -52,7 +52,8 @@ def public_spellings(node: Any, spell: Spell, receiver: Spell) -> Iterator[str]:
         if kind == "ChoiceWithoutReplacement":
             weights = f", p={spell(parameters[1])}" if len(parameters) == 3 else ""
             lengths = _lengths(parameters[-1], spell)
-            yield f"pt.random.choice({spell(parameters[0])}, size={lengths}, replace=False{weights}, rng={spell(rng)}).owner.outputs"
+            options = f"size={lengths}, replace=False{weights}, rng={spell(rng)}"
+            yield f"pt.random.choice({spell(parameters[0])}, {options}).owner.outputs"
     elif kind in _SPECIAL:
         yield _SPECIAL[kind](op, inputs, spell, receiver)
     yield from _by_name(op, kind, inputs, spell)
@@ -96,7 +97,8 @@ def _indexing(node: Any, spell: Spell, receiver: Spell) -> str:
     if not writes:
         return place
     ignoring = ", ignore_duplicates=True" if getattr(node.op, "ignore_duplicates", False) else ""
-    return f"pt.{'set' if node.op.set_instead_of_inc else 'inc'}_subtensor({place}, {spell(node.inputs[1])}{ignoring})"
+    verb = "set" if node.op.set_instead_of_inc else "inc"
+    return f"pt.{verb}_subtensor({place}, {spell(node.inputs[1])}{ignoring})"
 
 
 def _sparse(kind: str, inputs: Sequence[Any], spell: Spell, receiver: Spell) -> Iterator[str]:
@@ -143,7 +145,8 @@ _SPECIAL: dict[str, Callable[[Any, Sequence[Any], Spell, Spell], str]] = {
         f"pt.linalg.cho_solve(({spell(v[0])}, {op.lower}), {spell(v[1])}, b_ndim={op.b_ndim})"
     ),
     "IfElse": lambda op, v, spell, _: (
-        f"pytensor.ifelse({spell(v[0])}, {_listed(v[1 : 1 + op.n_outs], spell)}, {_listed(v[1 + op.n_outs :], spell)})"
+        f"pytensor.ifelse({spell(v[0])}, {_listed(v[1 : 1 + op.n_outs], spell)}, "
+        f"{_listed(v[1 + op.n_outs :], spell)})"
     ),
     "Join": _join,
     "Convolve1d": _convolve,
@@ -152,7 +155,7 @@ _SPECIAL: dict[str, Callable[[Any, Sequence[Any], Spell, Spell], str]] = {
 
 
 def constructor(thing: Any) -> str:
-    """An Op or one of its properties, built from its class: the last resort, which may not suit other releases."""
+    """An Op or a property, built from its class: the last resort, which may not suit other releases."""
     kind = type(thing)
     if isinstance(thing, tuple | list):
         return f"({''.join(f'{constructor(item)}, ' for item in thing).rstrip()})"

@@ -21,7 +21,7 @@ def states_of(column: Column) -> dict[str, str]:
                 state = "unsupported" if named or len(row.subject) == 1 else "undecided"
             elif row.diverges and (op in row.reached or any(f.sample == "compile" for f in row.findings)):
                 state = "diverges"
-            elif row.status == "pass" or row.diverges:
+            elif row.decided:
                 state = "passes" if op in row.reached else "rewritten"
             else:
                 state = "undecided"

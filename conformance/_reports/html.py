@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from conformance._reports import coverage, markdown
 from conformance._reports.columns import STANDINGS, Column, columns_of, missing_shards
+from conformance._reports.comparison import REGRESSIONS, Comparison
 from conformance._reports.explanation import headline, leading_finding, run_warnings
 from conformance._reports.results import Results, Row, write_whole
 
@@ -70,6 +71,10 @@ def page(runs: Sequence[Results]) -> str:
     )
 
 
+def changes(comparison: Comparison) -> str:
+    return templates().get_template("compare.html").render(comparison=comparison, regressions=REGRESSIONS)
+
+
 def _cell(row: Row, column: Column) -> dict[str, Any]:
     cell: dict[str, Any] = {"status": row.status, "standing": row.standing, "samples": row.samples}
     optional = ("message", "notes", "undecided", "findings", "graph", "inputs", "rerun", "rewrite", "source")
@@ -81,9 +86,8 @@ def _cell(row: Row, column: Column) -> dict[str, Any]:
         lead = leading_finding(row)
         # New rows have no ledger entry to group them; the same symptom on the same Ops stands in for one.
         what = (lead and lead.signature) or ", ".join(row.subject or row.ops[:4])
-        cell["group"] = f"{row.backend}: {lead.status if lead else 'lost support'}" + (
-            f" in {what}" if what else ""
-        )
+        symptom = f"{row.backend}: {lead.status if lead else 'lost support'}"
+        cell["group"] = row.group or (f"{symptom} in {what}" if what else symptom)
     if row.reproducer_source and (lead := leading_finding(row)):
         cell["reproducer"] = row.reproducer_source
         cell["issue"] = markdown.issue_text(

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 
 from conformance._reports.columns import STANDINGS, columns_of, missing_shards
+from conformance._reports.comparison import Comparison
 from conformance._reports.explanation import headline, run_warnings
 from conformance._reports.results import Results
 
 # A comment on a pull request holds 65,536 characters.
-ROWS_PER_TABLE = 40
+ROWS_PER_TABLE = 25
 
 
 def code(text: str) -> str:
@@ -47,6 +48,16 @@ def summary(runs: Sequence[Results]) -> str:
     if new:
         rows = ([code(row.case), code(column.title), code(headline(row))] for column, row in new)
         parts.append(table(["graph", "backend", "what happens"], rows))
+    return "\n\n".join(parts) + "\n"
+
+
+def changes(comparison: Comparison) -> str:
+    parts = [f"## PyTensor conformance: {comparison.title}", *(f"> {code(w)}" for w in comparison.warnings)]
+    if comparison.versions:
+        parts.append(table(["differs", "old", "new"], ([*map(code, row)] for row in comparison.versions)))
+    for kind, found in comparison.changes.items():
+        rows = ([code(c.case), code(c.backend), code(c.before[:70]), code(c.after)] for c in found)
+        parts += [f"### {kind} ({len(found)})", table(["graph", "backend", "old", "new"], rows)]
     return "\n\n".join(parts) + "\n"
 
 

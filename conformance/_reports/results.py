@@ -1,6 +1,7 @@
 """The format of results.json. A field added here needs a default, so that stored results keep opening."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -68,10 +69,16 @@ class Row(Struct):
     rerun: str | None = None
     reproducer_source: str | None = None
     reduced_nodes: int | None = None
+    # In `fuzz`: the same for new rows that are taken to share a cause.
+    group: str | None = None
 
     @property
     def diverges(self) -> bool:
         return self.status in DIVERGENCES
+
+    @property
+    def decided(self) -> bool:
+        return self.status == "pass" or self.diverges
 
     @property
     def is_new(self) -> bool:
@@ -106,6 +113,15 @@ class Stale(Struct):
     fails: bool
 
 
+class Search(Struct):
+    """What `fuzz` tried: each Op and rewrite with the number of graphs that reached it."""
+
+    seed: int
+    graphs: int = 0
+    ops: dict[str, int] = {}
+    rewrites: dict[str, int] = {}
+
+
 class Run(Struct):
     command: str = ""
     started: str = ""
@@ -119,6 +135,7 @@ class Run(Struct):
     notes: list[str] = []
     # Every Op of the PyTensor under test that a graph can hold; recorded by full runs.
     installed_ops: list[str] = []
+    search: Search | None = None
 
 
 class Results(Struct):
@@ -131,7 +148,7 @@ class Results(Struct):
 
     @property
     def compared_nothing(self) -> bool:
-        return not any(row.status == "pass" or row.diverges for row in self.results)
+        return not any(row.decided for row in self.results)
 
     @property
     def exit_status(self) -> int:
@@ -161,6 +178,16 @@ def read(location: Path) -> Results:
         raise UsageError(f"{path}: not a results file: {error}") from error
     except (msgspec.DecodeError, UnicodeError) as error:
         raise UsageError(f"{path}: truncated or not JSON: {error}") from error
+
+
+def read_all(locations: Iterable[Path]) -> list[Results]:
+    """A folder that is not a run itself stands for the runs below it, such as a run's shards."""
+    return [
+        read(path)
+        for location in locations
+        for path in (not (location / FILE_NAME).exists() and sorted(location.glob(f"*/**/{FILE_NAME}")))
+        or [location]
+    ]
 
 
 def write(results: Results, folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -13,8 +14,10 @@ from rich.table import Table
 from rich.text import Text
 
 from conformance._reports.columns import STANDINGS, columns_of
+from conformance._reports.comparison import REGRESSIONS, Comparison
 from conformance._reports.explanation import explain, headline, run_warnings
-from conformance._reports.results import Results
+from conformance._reports.results import Results, Search
+from conformance._status import REFERENCE
 
 _EXPLAINED = 40
 _SECONDS_BETWEEN_LOG_LINES = 10
@@ -91,16 +94,53 @@ def scores(runs: Sequence[Results]) -> None:
     table(["backend", *(standing.replace("_", " ") for standing in STANDINGS), "agrees"], rows)
 
 
+def changes(comparison: Comparison) -> None:
+    for name, old, new in comparison.versions:
+        say(f"{name}: {old} -> {new}")
+    for kind, found in comparison.changes.items():
+        regression = kind in REGRESSIONS
+        say(
+            f"\n{kind} ({len(found)}){': regressions' if regression else ''}",
+            "bold red" if regression else "bold",
+        )
+        shown = found[:_EXPLAINED] if kind.startswith("Missing") else found
+        lines = [
+            f"  {c.case} on {c.backend}: {c.before.partition(':')[0]} -> {c.after.splitlines()[0][:100]}"
+            for c in shown
+        ]
+        say("\n".join(lines + [f"  ... and {len(found) - len(shown)} more"] * (len(shown) < len(found))))
+    for warning in comparison.warnings:
+        say(warning, "yellow")
+    say(f"\n{comparison.title}.", "bold red" if comparison.exit_status else "bold green")
+
+
+def _search(search: Search, results: Results) -> None:
+    say(f"\nSeed {search.seed}: {search.graphs} graphs ran.")
+    for what, reached in (("Ops", search.ops), ("rewrites", search.rewrites)):
+        say(f"They reached {len(reached)} {what}: {', '.join(sorted(reached))}")
+    aside = {row.case for row in results.results if row.undecided and row.backend == REFERENCE}
+    say(f"{len(aside)} had a sample that was set aside as ill-conditioned.")
+    for group, count in Counter(row.group for row in results.results if row.is_new).most_common():
+        say(f"New cause: {group} ({count} row{'s' * (count > 1)})", "red")
+
+
 def summary(results: Results) -> None:
     new = [row for row in results.results if row.is_new]
-    for row in new[:_EXPLAINED]:
+    # Of a group, the row with a reproducer speaks for all.
+    ranked = sorted(new, key=lambda row: not row.reproducer)
+    speakers = {row.group or id(row): row for row in reversed(ranked)}
+    told = [row for row in ranked if speakers[row.group or id(row)] is row]
+    for row in told[:_EXPLAINED]:
         title, _, rest = explain(row).partition("\n")
         say(f"\n{title}", "bold red")
         say(rest)
-    if new[_EXPLAINED:]:
-        say(f"\n{len(new) - _EXPLAINED} more, in full in the report:")
-    for row in new[_EXPLAINED:]:
-        say(f"  {row.case} on {row.backend}: {headline(row).splitlines()[0][:120]}")
+    if rest_of_rows := told[_EXPLAINED:]:
+        say(f"\n{len(rest_of_rows)} more, in full in the report:")
+        say(
+            "\n".join(f"  {r.case} on {r.backend}: {headline(r).splitlines()[0][:120]}" for r in rest_of_rows)
+        )
+    if results.run.search:
+        _search(results.run.search, results)
     for row in results.results:
         # The user's own graph is wrong on this backend, known cause or not.
         if row.unscripted and row.known and not row.family:
@@ -115,6 +155,6 @@ def summary(results: Results) -> None:
         say(line, "yellow")
     graphs, known = len({row.case for row in results.results}), sum(row.known for row in results.results)
     say(
-        f"{graphs} graphs in {results.run.seconds:.0f} s: {len(new)} new, {known} known.",
+        f"{graphs} graph{'s' * (graphs != 1)} in {results.run.seconds:.0f} s: {len(new)} new, {known} known.",
         "bold red" if results.exit_status else "bold green",
     )

@@ -13,8 +13,8 @@ LEFT_OUT = {
     "a wrapper, counted as the Op inside it": """
         Blockwise Elemwise xtensor.XBlockwise xtensor.XElemwise xtensor.XRV""",
     "made only by a rewrite or a linker, and tested through the graphs that lead to it": """
-        BlockwiseWithCoreShape CGemv CGer DeepCopyOp FusedElemwise JAXBlockwise JAXShapeTuple LazyIfElse Output
-        OutputGuard RandomVariableWithCoreShape ScalarCAReduce ScalarizedElemwise ScalarizedJoin
+        BlockwiseWithCoreShape CGemv CGer DeepCopyOp FusedElemwise JAXBlockwise JAXShapeTuple LazyIfElse
+        Output OutputGuard RandomVariableWithCoreShape ScalarCAReduce ScalarizedElemwise ScalarizedJoin
         ScalarSubtensor sparse.AddSparseDenseC sparse.CSMGradC sparse.MulSDCSC sparse.MulSDCSR sparse.MulSVCSR
         sparse.SamplingDotCSR sparse.StructuredAddSparseDenseVectorCSR sparse.StructuredDotCSC
         sparse.StructuredDotCSR sparse.UsmmCscDense""",

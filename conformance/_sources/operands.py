@@ -7,6 +7,7 @@ alone, so they are the same on every machine.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -192,7 +193,7 @@ class Sparse(Operand):
         if edge == "zeros":
             data[::3] = 0
         elif edge == "unsorted":
-            for start, stop in zip(starts, starts[1:], strict=False):
+            for start, stop in pairwise(starts):
                 data[start:stop], places[start:stop] = data[start:stop][::-1], places[start:stop][::-1]
         elif edge == "repeated":
             firsts = starts[:-1][np.diff(starts) > 1]

@@ -90,7 +90,7 @@ def _summary(verdicts: list[SampleVerdict], truths: Mapping[str, Truth]) -> tupl
 
 def _notes(row: Row, compiled: Compiled) -> list[str]:
     notes = []
-    if not compiled.failure and (removed := sorted(set(row.subject) - compiled.reached)):
+    if not (compiled.failure or row.unscripted) and (removed := sorted(set(row.subject) - compiled.reached)):
         notes.append(f"Rewrites replaced or removed {', '.join(removed)} before the linker saw it.")
     if row.in_python:
         notes.append(f"{', '.join(row.in_python)} ran as Python code.")

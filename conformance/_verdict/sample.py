@@ -138,6 +138,7 @@ def _judge_array(
             excess = np.where(np.isinf(gaps), np.inf, gaps / np.maximum(target.tight, 1e-200))
         index = np.unravel_index(np.argmax(np.where(wrong, excess, -1)), got.shape)
         place = f"[{', '.join(map(str, index))}]" if index else ""
+        allowed = np.broadcast_to(target.tight, got.shape)[index]
         change = f"{element(got[index])}, expected {element(target.value[index])}"
         verdict.find(
             "wrong_value",
@@ -148,7 +149,7 @@ def _judge_array(
             not_finite=not np.isfinite(gaps[wrong]).all(),
             index=tuple(map(int, index)),
             error=_relative_error(gaps, target.value, wrong),
-            worst=f"{promise.label}{place}: {change}, tolerance {np.broadcast_to(target.tight, got.shape)[index]:.2g}",
+            worst=f"{promise.label}{place}: {change}, tolerance {allowed:.2g}",
         )
     elif not target.agrees(got):
         verdict.undecided = (

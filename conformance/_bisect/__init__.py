@@ -1,0 +1,1 @@
+"""Finds the PyTensor release that broke or fixed a graph."""

@@ -1,0 +1,128 @@
+"""`bisect`: over releases, or one step of `git bisect run`."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from argparse import Namespace
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from conformance._bisect.sandbox import Sandbox, Unusable
+from conformance._bisect.search import first_changed
+from conformance._errors import UsageError
+from conformance._reports import results as stored
+from conformance._reports.comparison import REGRESSIONS, kind_of_change
+from conformance._reports.explanation import headline
+from conformance._reports.results import Row
+from conformance._reports.terminal import say
+
+Rows = dict[str, Row]
+# What `git bisect run` reads as "this commit cannot be judged".
+_SKIP = 125
+
+
+def bisect(options: Namespace) -> int:
+    if options.target.endswith(".py") and not Path(options.target).is_file():
+        raise UsageError(f"{options.target}: no such file")
+    if options.step:
+        return _step(options)
+    good, bad = _release(options.good, "--good"), _release(options.bad, "--bad")
+    if good == bad:
+        raise UsageError("--good and --bad name the same release")
+    with tempfile.TemporaryDirectory(prefix="conformance-bisect-") as folder:
+        sandbox = Sandbox(Path(folder), [options.backend], options.requirements)
+
+        def rows_on(release: str) -> Rows:
+            sandbox.install(release)
+            return _rows(options, sandbox.python, sandbox.variables)
+
+        is_bad = _check_ends(str(good), str(bad), rows_on)
+
+        def has_changed(release: str) -> bool | None:
+            try:
+                verdict = is_bad(rows_on(release))
+            except Unusable as reason:
+                say(f"{release}: stepped over, {reason}", "yellow")
+                return None
+            say(f"{release}: {'bad' if verdict else 'good'}")
+            return verdict == (good < bad)
+
+        *doubtful, first = first_changed(sandbox.releases(*sorted((good, bad))), has_changed)
+    if doubtful:
+        say(f"The change may lie in {', '.join(doubtful)}, which could not be judged.", "yellow")
+    say(f"The first {'bad' if good < bad else 'fixed'} release:\n{first}")
+    return 0
+
+
+def _check_ends(good: str, bad: str, rows_on: Callable[[str], Rows]) -> Callable[[Rows], bool]:
+    """Returns the test for the fault that tells the two apart; one that both have does not count."""
+    ends = []
+    for release in (good, bad):
+        try:
+            ends.append(rows_on(release))
+        except Unusable as reason:
+            raise UsageError(f"PyTensor {release} cannot be judged: {reason}") from reason
+    before, after = ends
+    broken = _regressed(before, after)
+    if not broken:
+        if _regressed(after, before):
+            raise UsageError(f"--good {good} is the one that fails, and --bad {bad} is not: swap them")
+        told = [headline(max(rows.values(), key=lambda row: row.diverges)).splitlines()[0] for rows in ends]
+        told = [text.removesuffix(": ") for text in told]
+        raise UsageError(f"{bad} ({told[1]}) is no worse than {good} ({told[0]}): there is nothing to bisect")
+    say(f"{good}: good\n{bad}: bad, {headline(after[broken[0]]).splitlines()[0]}")
+    kinds = {case: kind_of_change(before[case], after[case]) for case in broken}
+
+    def is_bad(rows: Rows) -> bool:
+        if any(case in rows and kind_of_change(before[case], rows[case]) == kinds[case] for case in kinds):
+            return True
+        if not all(case in rows and rows[case].decided for case in kinds):
+            raise Unusable("the graph got no verdict there")
+        return False
+
+    return is_bad
+
+
+def _regressed(old: Rows, new: Rows) -> list[str]:
+    return [case for case in new if kind_of_change(old.get(case), new[case]) in REGRESSIONS]
+
+
+def _step(options: Namespace) -> int:
+    try:
+        rows = _rows(options, Path(sys.executable), os.environ).values()
+    except Unusable as reason:
+        say(f"skip: {reason}")
+        return _SKIP
+    if failing := [row for row in rows if row.diverges]:
+        say(f"bad: {headline(failing[0])}")
+        return 1
+    passed = all(row.status == "pass" for row in rows)
+    say("good" if passed else "skip: the graph got no verdict")
+    return 0 if passed else _SKIP
+
+
+def _rows(options: Namespace, python: Path, variables: Mapping[str, str]) -> Rows:
+    with tempfile.TemporaryDirectory() as out:
+        target = ["run", "--id", options.target]
+        if Path(options.target).is_file():
+            target = ["check", str(Path(options.target).absolute())]
+        settings = [f"--backend={options.backend}", "--no-known", f"--out={out}"]
+        settings += [f"--timeout={options.timeout}"] if options.timeout else []
+        arguments = ["--", *options.arguments] if options.arguments else []
+        command = [str(python), "-P", "-m", "conformance", *target, *settings, *arguments]
+        done = subprocess.run(command, env=variables, capture_output=True, text=True, errors="replace")
+        results = stored.read(Path(out)) if Path(out, stored.FILE_NAME).exists() else None
+    if results is None or not results.run.complete:
+        complaint = done.stderr.strip().rpartition("\n")[2].removeprefix("error: ")
+        raise Unusable(complaint or f"the run ended with status {done.returncode}")
+    return {row.case: row for row in results.results if row.backend == options.backend}
+
+
+def _release(text: str | None, flag: str) -> Version:
+    try:
+        return Version(text or "")
+    except InvalidVersion:
+        raise UsageError(f"{flag} needs a PyTensor release, such as 3.0.4") from None

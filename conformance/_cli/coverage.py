@@ -1,0 +1,37 @@
+"""`coverage`: each Op of the installed PyTensor, by backend."""
+
+from argparse import Namespace
+from collections import Counter
+
+from conformance import _environment
+from conformance._backends.registry import choose
+from conformance._locations import DEFAULT_OUT
+from conformance._reports import results as stored
+from conformance._reports import terminal
+from conformance._reports.columns import Column, columns_of
+from conformance._reports.coverage import NO_CASE, table
+from conformance._sources.selection import Selection, select
+
+
+def coverage(options: Namespace) -> int:
+    _environment.require_pytensor()
+    from conformance._sources.op_inventory import user_facing_ops
+    from conformance._sources.subjects import subjects_of
+
+    places = options.runs or [DEFAULT_OUT] * (DEFAULT_OUT / stored.FILE_NAME).exists()
+    runs = stored.read_all(places)
+    columns = columns_of(runs) or [Column(name, "", "", {}, "") for name in choose([])]
+    with_case = {op for subject in subjects_of(select(Selection(full=True))).values() for op in subject}
+    states = table(columns, user_facing_ops(), with_case)
+    titles = [column.title for column in columns]
+    terminal.table(["Op", *titles], [[op, *row] for op, row in states.items()], left=1 + len(titles))
+    counts = [Counter(column) for column in zip(*states.values(), strict=True)]
+    totals = sorted({state for count in counts for state in count})
+    terminal.table(["Ops", *titles], [[state, *(str(count[state]) for count in counts)] for state in totals])
+    cased = sum(row[0] != NO_CASE for row in states.values())
+    terminal.say(f"{cased} of {len(states)} Ops are the subject of a case.")
+    for place, run in zip(places, runs, strict=False):
+        terminal.say(f"Verdicts from {place}: PyTensor {run.environment.packages.get('pytensor')}.")
+    if "not run" in totals:
+        terminal.say("For a verdict on every Op that has a case, do `run --full` first.", "yellow")
+    return 0

@@ -1,0 +1,142 @@
+"""What changed from one set of runs to another."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from conformance._errors import UsageError
+from conformance._reports.columns import Column, columns_of, missing_shards
+from conformance._reports.explanation import headline
+from conformance._reports.results import COMPILING, Finding, Results, Row
+
+BROKE, LOST, FIXED, GAINED, OTHER = "Broke", "Lost support", "Fixed", "Gained support", "Changed otherwise"
+ONLY_OLD, ONLY_NEW = "Missing from the new run", "Missing from the old run"
+KINDS = (BROKE, LOST, FIXED, GAINED, OTHER, ONLY_OLD, ONLY_NEW)
+REGRESSIONS = (BROKE, LOST)
+# After one of these, nothing else could have been seen on that sample.
+_BLINDING = ("crash", "timeout", "error", "missing_error", "wrong_shape")
+
+
+@dataclass(frozen=True)
+class Change:
+    case: str
+    backend: str
+    before: str
+    after: str
+
+
+@dataclass
+class Comparison:
+    changes: dict[str, list[Change]]
+    # Name, old version, new version.
+    versions: list[tuple[str, str, str]]
+    compared: int
+    warnings: list[str]
+    # The new side has all its rows, so the absence of a regression means something.
+    whole: bool
+
+    @property
+    def regressions(self) -> int:
+        return sum(len(self.changes.get(kind, ())) for kind in REGRESSIONS)
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.regressions else 0 if self.compared and self.whole else 2
+
+    @property
+    def title(self) -> str:
+        if self.exit_status == 2:
+            return "No verdict: " + ("the new run is not whole" if self.compared else "nothing was compared")
+        count, fixed = self.regressions, len(self.changes.get(FIXED, ()))
+        return f"{count} regression{'s' * (count != 1)}, {fixed} fixed, in {self.compared} rows compared"
+
+
+def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
+    changes: dict[str, list[Change]] = {kind: [] for kind in KINDS}
+    compared = 0
+    for title, before, after in _paired(columns_of(old), columns_of(new)):
+        for case in sorted(before.keys() | after.keys()):
+            was, now = before.get(case), after.get(case)
+            compared += was is not None and now is not None and (was.decided or now.decided)
+            if kind := kind_of_change(was, now):
+                worse = fresh_findings(was, now) if was and now else []
+                told = f"{worse[0].status}: {worse[0].message}" if worse else _told(now)
+                changes[kind].append(Change(case, title, _told(was), told))
+    facts = _facts(old), _facts(new)
+    versions = [(name, *(side.get(name, "absent") for side in facts)) for name in facts[0] | facts[1]]
+    return Comparison(
+        changes={kind: found for kind, found in changes.items() if found},
+        versions=[(name, was, now) for name, was, now in versions if was != now],
+        compared=compared,
+        warnings=[f"{side}: {gap}" for side, runs in (("Old", old), ("New", new)) for gap in _gaps(runs)],
+        whole=not _gaps(new),
+    )
+
+
+def kind_of_change(old: Row | None, new: Row | None) -> str | None:
+    if old is None or new is None:
+        return ONLY_NEW if old is None else ONLY_OLD
+    if fresh_findings(old, new):
+        return BROKE
+    if old.status == "pass" and new.status == "unsupported":
+        return LOST
+    if new.status == "pass" and old.status == "unsupported":
+        return GAINED
+    if new.status == "pass" and old.diverges:
+        return OTHER if any(finding.sample in new.undecided for finding in old.findings) else FIXED
+    return OTHER if old.status != new.status else None
+
+
+def fresh_findings(old: Row, new: Row) -> list[Finding]:
+    """What fails now and was seen not to before. A row that already diverged can still get worse."""
+    if old.status == "inconclusive":
+        return []
+    earlier = _findings(old)
+
+    def seen(finding: Finding) -> bool:
+        return any(
+            (was.sample == finding.sample and was.status in (finding.status, *_BLINDING))
+            or was.sample == COMPILING
+            or (was.known and was.known == finding.known)
+            for was in earlier
+        )
+
+    return [f for f in _findings(new) if not seen(f) and f.sample not in old.undecided]
+
+
+def _findings(row: Row) -> list[Finding]:
+    """The contract fixes only a row's status and message, so a row may come without findings."""
+    if row.findings or not row.diverges:
+        return row.findings
+    return [Finding(COMPILING, row.status, row.message or "")]  # type: ignore[arg-type]
+
+
+def _told(row: Row | None) -> str:
+    return "missing" if row is None else headline(row).removesuffix(": ")
+
+
+def _paired(old: list[Column], new: list[Column]) -> Iterator[tuple[str, dict[str, Row], dict[str, Row]]]:
+    """By backend, and by platform too where a side has several."""
+    several = any(len({column.platform for column in side}) > 1 for side in (old, new))
+    sides: list[dict[str, dict[str, Row]]] = [{}, {}]
+    for columns, side in zip((old, new), sides, strict=True):
+        for column in columns:
+            title = f"{column.backend} {column.platform}" if several else column.backend
+            if title in side:
+                raise UsageError(f"one side holds {title} on several versions; compare one set at a time")
+            side[title] = {case: row for case, row in column.rows.items() if row.status != "not_run"}
+    for title in sides[0] | sides[1]:
+        yield title, sides[0].get(title, {}), sides[1].get(title, {})
+
+
+def _facts(runs: Sequence[Results]) -> dict[str, str]:
+    values: dict[str, set[str]] = {}
+    for environment in (run.environment for run in runs):
+        facts = {**environment.packages, "Python": environment.python, "platform": environment.platform}
+        for name, value in {**facts, "PyTensor's source": environment.source}.items():
+            values.setdefault(name, set()).add(value or "unknown")
+    return {name: ", ".join(sorted(found)) for name, found in values.items()}
+
+
+def _gaps(runs: Sequence[Results]) -> list[str]:
+    incomplete = not all(run.run.complete for run in runs)
+    return missing_shards(runs) + ["The run is incomplete."] * incomplete

@@ -1,0 +1,128 @@
+"""`nox -l` lists the sessions. What follows `--` goes to the command that a session runs."""
+
+import re
+from pathlib import Path
+
+import nox
+
+nox.needs_version = ">=2025.2"
+nox.options.default_venv_backend = "uv"
+nox.options.sessions = ["lint", "types", "tests"]
+
+PROJECT = nox.project.load_toml("pyproject.toml")
+PINNED = nox.project.dependency_groups(PROJECT, "pinned")
+BACKENDS = ["cvm", "c", "py", "numba", "jax", "mlx", "pytorch"]
+each_backend = nox.parametrize("name", BACKENDS, ids=BACKENDS)
+
+
+def install(session: nox.Session, pins: list[str], *wanted: str) -> None:
+    """Pins are constraints: they choose a version, and install nothing."""
+    constraints = Path(session.create_tmp(), "constraints.txt")
+    constraints.write_text("\n".join(re.sub(r"\[\w+\]", "", pin) for pin in pins), encoding="utf-8")
+    session.install("--compile-bytecode", "--constraint", str(constraints), *wanted)
+
+
+def install_all_pinned(session: nox.Session, *wanted: str) -> None:
+    session.install("--compile-bytecode", "-e", ".", *PINNED, *wanted)
+
+
+def run_backend(session: nox.Session, name: str, pins: list[str], wanted: list[str], rest: list[str]) -> None:
+    extra = f"[{name}]" if name in PROJECT["project"]["optional-dependencies"] else ""
+    install(session, pins, "-e", f".{extra}", *wanted)
+    out = Path("reports", re.sub(r"\W+", "-", session.name).strip("-"))
+    session.run("pytensor-conformance", "run", "-b", name, f"--out={out}", *rest)
+
+
+def first_argument(session: nox.Session, what: str) -> tuple[str, list[str]]:
+    if not session.posargs:
+        session.error(f"give {what} after --")
+    return session.posargs[0], session.posargs[1:]
+
+
+@nox.session
+@each_backend
+def backend(session: nox.Session, name: str) -> None:
+    """One backend on the pinned versions, with only its own extra."""
+    run_backend(session, name, PINNED, [], session.posargs)
+
+
+@nox.session
+@each_backend
+def release(session: nox.Session, name: str) -> None:
+    """One backend on a named PyTensor release, or on the newest of everything: -- 3.3.0, or -- latest"""
+    version, rest = first_argument(session, "a PyTensor release, or `latest`,")
+    pins = [pin for pin in PINNED if not pin.startswith(("pytensor", "numba"))]
+    run_backend(session, name, [] if version == "latest" else [*pins, f"pytensor=={version}"], [], rest)
+
+
+@nox.session
+@each_backend
+def checkout(session: nox.Session, name: str) -> None:
+    """One backend on a local PyTensor checkout: -- ../pytensor"""
+    path, rest = first_argument(session, "the path of a PyTensor checkout")
+    run_backend(session, name, [], ["-e", str(Path(session.invoked_from, path))], rest)
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """The harness's own tests."""
+    install_all_pinned(session, *nox.project.dependency_groups(PROJECT, "test"))
+    session.run("pytest", "-n", "auto", *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Ruff's checks and formatting."""
+    session.install("ruff")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Mypy on the source."""
+    install(session, PINNED, "-e", ".", "mypy", "nox")
+    session.run("mypy")
+
+
+@nox.session
+def founding(session: nox.Session) -> None:
+    """The three founding reports show on the releases that had them, and on no other."""
+    install_all_pinned(session)
+    session.run("python", "-m", "benchmarks.founding")
+
+
+@nox.session
+def recall(session: nox.Session) -> None:
+    """How many fixed bugs the catalog flags: -- FOLDER, which holds a manifest.json"""
+    folder, rest = first_argument(session, "a folder of bug scripts")
+    install_all_pinned(session)
+    session.run("python", "-m", "benchmarks.recall", str(Path(session.invoked_from, folder)), *rest)
+
+
+@nox.session
+def scripts(session: nox.Session) -> None:
+    """How many bug scripts `check` flags and reduces: -- FOLDER, which holds a manifest.json"""
+    folder, rest = first_argument(session, "a folder of bug scripts")
+    install_all_pinned(session)
+    session.run("python", "-m", "benchmarks.bug_scripts", str(Path(session.invoked_from, folder)), *rest)
+
+
+@nox.session
+def reproducers(session: nox.Session) -> None:
+    """Each ledger entry's reproducer still fails on the pinned versions."""
+    install_all_pinned(session)
+    session.run("python", "-m", "benchmarks.reproducers", *session.posargs)
+
+
+@nox.session
+@nox.parametrize("origin", ["wheel", "git"], ids=["wheel", "git"])
+def package(session: nox.Session, origin: str) -> None:
+    """Installed from a built wheel or a git URL, it runs the catalog from another folder."""
+    folder, wanted = Path(session.create_tmp()).absolute(), f"git+{Path.cwd().as_uri()}"
+    if origin == "wheel":
+        session.run("uv", "build", "--wheel", "--clear", f"--out-dir={folder / 'dist'}", external=True)
+        wanted = str(next(folder.glob("dist/*.whl")))
+    install(session, PINNED, wanted)
+    with session.chdir(folder):
+        session.run("pytensor-conformance", "run", "-k", "cumsum", "-b", "c", "-b", "py")
