@@ -10,7 +10,7 @@ nox.options.default_venv_backend = "uv"
 nox.options.sessions = ["lint", "types", "tests"]
 
 PROJECT = nox.project.load_toml("pyproject.toml")
-PINNED = nox.project.dependency_groups(PROJECT, "pinned")
+PINNED = list(nox.project.dependency_groups(PROJECT, "pinned"))
 BACKENDS = ["cvm", "c", "py", "numba", "jax", "mlx", "pytorch"]
 each_backend = nox.parametrize("name", BACKENDS, ids=BACKENDS)
 

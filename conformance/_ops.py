@@ -79,7 +79,8 @@ def installed() -> dict[str, type]:
     for module in _OP_MODULES:
         if importlib.util.find_spec(f"pytensor.{module}"):
             importlib.import_module(f"pytensor.{module}")
-    found, pending = {}, [Op]
+    found: dict[str, type] = {}
+    pending = [Op]
     while pending:
         subclasses = pending.pop().__subclasses__()
         pending += subclasses

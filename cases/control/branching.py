@@ -37,13 +37,13 @@ def in_place_work_on_a_branch(flag=FLAG, x=floats(4), y=floats(4)):
 
 @case(
     variants="grad",
-    expect=lambda x: np.sqrt(x) if x > 0 else -x * x,
+    expect=lambda x: np.exp(x) if x > 0 else -x * x,
     samples={"below": {"x": -2.0}, "above": {"x": 2.0}},
     without="nan",
     subject="IfElse",
 )
 def computed_condition(x=floats()):
-    return ifelse(x > 0, pt.sqrt(x), -x * x)
+    return ifelse(x > 0, pt.exp(x), -x * x)
 
 
 @case(expect=lambda x, check: x, raises={"violated": {"x": [1.0, -2.0]}}, without="values")

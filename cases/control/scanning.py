@@ -147,7 +147,7 @@ def nested(x=floats(3, 4)):
     return scan(lambda row: scan(lambda a, b: a + b, sequences=[row], outputs_info=[zero]), sequences=[x])
 
 
-@case(expect=lambda x: np.diag(np.cos(x)), without=MODERATE, variants="static", subject="Scan")
+@case(expect=lambda x: np.eye(len(x)) * np.cos(x), without=MODERATE, variants="static", subject="Scan")
 def jacobian(x=floats(4)):
     return pytensor.gradient.jacobian(pt.sin(x), x)
 

@@ -10,6 +10,7 @@ import sys
 import sysconfig
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from conformance._cache.store import LOCATION_VARIABLE, Store, digest
@@ -17,6 +18,13 @@ from conformance._cache.store import LOCATION_VARIABLE, Store, digest
 # Standard output, standard error and exit status.
 Completed = tuple[bytes, bytes, int]
 Runner = Callable[[list[str]], Completed]
+# The stand-in touches this file in the worker's temporary folder, so that compiling is not taken for a hang.
+SIGN_OF_LIFE = "compiling"
+# Of every PyTensor module, and of every MLX kernel.
+_COMMON_OPENING = (
+    rb'#include <Python.h>\n(#include [<"](?:numpy/|math|pytensor|iostr).*\n)*'
+    rb'|#include "mlx/backend/cpu/compiled_preamble.h"\n'
+)
 
 
 def compile_library(command: list[str], store: Store, run: Runner) -> Completed:
@@ -44,7 +52,10 @@ def compile_library(command: list[str], store: Store, run: Runner) -> Completed:
 def _toolchain(flags: tuple[str, ...]) -> str:
     """The compiler and its flags, with include folders by content so that environments share work."""
     program = Path(flags[0]).resolve().stat()
-    words = [_headers_in(word[2:]) if word.startswith("-I") else word for word in flags[1:]]
+    words = [
+        _headers_in(word.removeprefix("-I")) if "-I" in (before, word[:2]) and word != "-I" else word
+        for before, word in pairwise(flags)
+    ]
     return digest(repr((program.st_size, program.st_mtime_ns)), *words)
 
 
@@ -57,10 +68,8 @@ def _headers_in(folder: str) -> str:
 
 
 def _precompiled_header(source: Path, flags: list[str], store: Store, run: Runner) -> Path | None:
-    """The includes that every PyTensor module opens with, compiled once with the same flags."""
-    opening = re.match(
-        rb'#include <Python.h>\n(#include [<"](?:numpy/|math|pytensor|iostr).*\n)*', source.read_bytes()
-    )
+    """The includes that the source opens with, compiled once with the same flags."""
+    opening = re.match(_COMMON_OPENING, source.read_bytes())
     if not opening or sys.platform != "linux" or "g++" not in Path(flags[0]).name:
         return None
     key = digest("header", _toolchain(tuple(flags)), opening[0])
@@ -81,4 +90,5 @@ def _run(command: list[str]) -> Completed:
 
 
 if __name__ == "__main__":
+    Path(os.environ["TMPDIR"], SIGN_OF_LIFE).touch()
     sys.exit(compile_library(sys.argv[1:], Store(Path(os.environ[LOCATION_VARIABLE])), _run)[2])

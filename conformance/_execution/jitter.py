@@ -78,8 +78,12 @@ class Jitter:
         rule = RULES[kind]
         if rule.backward:
             originals = [cell[0] for cell in inputs]
+            # No series hits a root such as gammaln(1) exactly, so there a whole number is disturbed too.
+            at_root = kind == "special" and outputs[0][0] == 0
             for cell, original in zip(inputs, originals, strict=True):
-                cell[0] = self._noisy(original, rule.backward, False, spare_whole=rule.elementwise)
+                aligned = kind == "special" and np.shape(at_root) == np.shape(original)
+                rooted = aligned and at_root & (original != 0)
+                cell[0] = self._noisy(original, rule.backward, False, rule.elementwise & ~np.array(rooted))
             for cell in outputs:
                 cell[0] = None  # or the thunk would write into an array that may be a view of an input
             try:
@@ -95,7 +99,7 @@ class Jitter:
             cell[0] = self._noisy(cell[0], kind, rule.normwise, growth=growth)
 
     def _noisy(
-        self, value: Any, kind: str, normwise: bool, spare_whole: bool = False, growth: float = 1.0
+        self, value: Any, kind: str, normwise: bool, spare_whole: Any = False, growth: float = 1.0
     ) -> Any:
         if scipy.sparse.issparse(value):
             value = value.copy()
@@ -115,7 +119,7 @@ class Jitter:
             else noise
         )
         # Poles and the ends of domains lie on whole numbers, which every backend holds exactly.
-        spared = ~finite | (value == np.round(value) if spare_whole else False)
+        spared = ~finite | ((value == np.round(value)) & spare_whole)
         noisy = np.where(spared, value, value + noise).astype(value.dtype)
         return noisy if isinstance(value, np.ndarray) else noisy[()]
 

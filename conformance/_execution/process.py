@@ -6,11 +6,13 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
+from conformance._cache.compiler import SIGN_OF_LIFE
 from conformance._cache.store import LOCATION_VARIABLE
 from conformance._errors import UsageError
 from conformance._execution.observation import Failure
@@ -66,6 +68,7 @@ class Worker:
         with contextlib.suppress(OSError):  # a dead worker shows when its answer is read
             self._connection.send((task, arguments))
         allowed = timeout
+        self._has_compiled()
         while True:
             kind, content = self._receive(allowed)
             allowed = max(timeout, COMPILER_ALLOWANCE) if kind == "compiling" and content else timeout
@@ -102,12 +105,23 @@ class Worker:
         self._ready = True
 
     def _receive(self, timeout: float) -> tuple[str, Any]:
+        started = time.monotonic()
         try:
-            if self._connection.poll(timeout):
+            while not (answered := self._connection.poll(timeout)) and self._has_compiled():
+                if time.monotonic() - started > COMPILER_ALLOWANCE:
+                    break
+            if answered:
                 return self._connection.recv()
         except (EOFError, OSError):
             raise WorkerLost(Failure("crash", self._obituary())) from None
         raise WorkerLost(Failure("timeout", f"no answer within {timeout:g} s"))
+
+    def _has_compiled(self) -> bool:
+        """Since this was last asked. MLX compiles inside a call, kernel by kernel."""
+        sign = self._scratch / SIGN_OF_LIFE
+        found = sign.exists()
+        sign.unlink(missing_ok=True)
+        return found
 
     def _obituary(self) -> str:
         try:

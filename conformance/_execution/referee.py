@@ -15,9 +15,10 @@ from pytensor.link.vm import VMLinker
 
 from conformance._backends.native import Python
 from conformance._execution.calling import Caller
+from conformance._execution.description import is_inexact
 from conformance._execution.jitter import Jitter
 from conformance._execution.observation import Failure, Opinion, Outcome, Value
-from conformance._ops import names_in
+from conformance._ops import names_in, nodes_of
 from conformance._releases import inner_graph_applied
 from conformance._sources.graph import Program, Sample
 from conformance._sources.operands import ORDINARY
@@ -91,6 +92,9 @@ class Referee:
         points = [sample.arguments[position].value for position in self._program.wrt]
         if not all(isinstance(point, np.ndarray) and point.dtype == np.float64 for point in points):
             return None
+        computed = [output for node in nodes_of([self._program.cost]) for output in node.outputs]
+        if any(is_inexact(v) and np.finfo(v.dtype).bits < 64 for v in computed):
+            return None  # the rounding of a narrower float would swamp the step
         cost = self._compile(replace(self._program, outputs=[self._program.cost], updates=[]))
 
         def cost_at(position: int, index: Sequence[int], offset: float) -> float:

@@ -85,7 +85,7 @@ def heard(messages: list[str]) -> Iterator[None]:
     logger.addHandler(collector)
     try:
         with warnings.catch_warnings(action="always"), np.errstate(all="ignore"):
-            warnings.showwarning = show  # type: ignore[assignment]
+            warnings.showwarning = show
             yield
     finally:
         logger.removeHandler(collector)

@@ -79,7 +79,7 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str | Text]], left: in
 
 
 def scores(runs: Sequence[Results]) -> None:
-    rows = [
+    rows: list[list[str | Text]] = [
         [
             column.title,
             *(

@@ -73,14 +73,14 @@ _OPS = {
         Abs AdvancedSubtensor AdvancedSubtensor1 All Alloc AllocEmpty AND Any Argmax ArgSortOp Assert Cast
         Ceil CheckAndRaise CheckParameterValue Choose Clip Complex Conj CpuContiguous DeepCopyOp DimShuffle
         DisconnectedGrad EQ ExtractDiag Eye FillDiagonal FillDiagonalOffset Floor GE GradClip GradScale GT
-        Identity IfElse Imag IntDiv Invert IsInf IsNan Join JoinDims LE LT MakeSlice MakeVector Max Maximum
+        Identity IfElse Imag Invert IsInf IsNan Join JoinDims LE LT MakeSlice MakeVector Max Maximum
         Min Minimum Mod Neg NEQ Nonzero OR PermuteRowElements Print Real Repeat Reshape RoundHalfAwayFromZero
         RoundHalfToEven ScalarFromTensor ScalarMaximum ScalarMinimum SearchsortedOp Second Shape Shape_i Sign
         SortOp SpecifyAssumptions SpecifyShape Split SplitDims Subtensor Switch TensorFromScalar Trunc
         UndefinedGrad Unique ViewOp XOR ZeroGrad BlockDiagonal
         Broadcast Concat ExpandDims Index Rename Squeeze Stack TensorFromXTensor Transpose UnStack
         XTensorFromTensor Append Count Extend GetItem Insert Length MakeList Remove Reverse""",
-    "arithmetic": "Add Mul Reciprocal Sqr Sqrt Sub TrueDiv Deg2Rad Rad2Deg",
+    "arithmetic": "Add IntDiv Mul Reciprocal Sqr Sqrt Sub TrueDiv Deg2Rad Rad2Deg",
     "accumulation": """
         AdvancedIncSubtensor AdvancedIncSubtensor1 ARange BatchedDot CAReduce CumOp Dot Dot22
         Dot22Scalar Gemm Gemv Ger IncSubtensor IndexUpdate Prod ProdWithoutZeros Sum XCumReduce XReduce""",

@@ -51,6 +51,7 @@ def settle(
 
     own, others = Truth(), Truth()
     for n, promise in enumerate(promises):
+        pair: tuple[Target | None, Target | None]
         if promise.dtype is None:
             pair = None, None
         elif promise.random:

@@ -1,0 +1,71 @@
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+
+from conformance._reports import results as stored
+from conformance._reports.results import Environment, Finding, Results, Row, Run
+from conformance._sources.graph import Argument, Graph, Program, Sample
+from conformance._status import DIVERGENCES
+
+ROOT = Path(__file__).resolve().parent.parent
+PLANTED = ROOT / "tests" / "planted"
+FAULTS = PLANTED / "faults.py"
+HARNESS = [sys.executable, "-m", "conformance"]
+
+
+def command(words, **variables):
+    return subprocess.run(
+        [*map(str, words)], capture_output=True, text=True, errors="replace", env=os.environ | variables
+    )
+
+
+def harness(*words, **variables):
+    return command([*HARNESS, *words], **variables)
+
+
+def write(name, text):
+    path = Path(name).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(textwrap.dedent(text).lstrip(), encoding="utf-8")
+    return path
+
+
+def rows_in(folder="reports/latest", backend=None):
+    """Read as an outside check would: as plain JSON."""
+    rows = json.loads(Path(folder, "results.json").read_bytes())["results"]
+    if backend:
+        return {row["case"]: row for row in rows if row["backend"] == backend}
+    return {(row["case"], row["backend"]): row for row in rows}
+
+
+def statuses(folder="reports/latest", backend=None):
+    return {key: row["status"] for key, row in rows_in(folder, backend).items()}
+
+
+def graph_of(outputs, values):
+    from conformance._sources.pickled import Pickled, detached
+
+    outputs = outputs if isinstance(outputs, list) else [outputs]
+    sample = Sample("only", tuple(Argument.of(np.asarray(v, x.dtype)) for x, v in values.items()))
+    return Graph("graph", Pickled.of(detached(Program(list(values), outputs))), (sample,), unscripted=True)
+
+
+def row(case, status="pass", backend="jax", sample="ordinary", message="", error=None, **fields):
+    findings = [Finding(sample, status, message, error=error)] if status in DIVERGENCES else []
+    return Row(case, backend, status, message=message, findings=findings, **fields)
+
+
+def environment(pytensor="3.4.1", platform="linux-x86_64", jax="0.12.2"):
+    return Environment("3.13.0", platform, {"pytensor": pytensor, "jax": jax})
+
+
+def run_of(rows, folder=None, pytensor="3.4.1", platform="linux-x86_64", **about):
+    results = Results(stored.FORMAT, environment(pytensor, platform), list(rows), Run(**about))
+    if folder:
+        stored.write(results, Path(folder))
+    return results

@@ -1,0 +1,116 @@
+"""A third party's backends, with a fault planted in one function after another."""
+
+import os
+import signal
+import time
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pytensor.tensor as pt
+from pytensor.compile.mode import Mode, optdb, predefined_linkers, register_linker
+from pytensor.graph.rewriting.basic import in2out, node_rewriter
+from pytensor.link.vm import VMLinker
+
+from conformance import Backend
+
+CALLS = count()
+
+
+def overwrite(x, y):
+    x[...] = 0
+    return y
+
+
+def refuse(error):
+    raise error
+
+
+def babble(x, y):
+    os.write(1, b"\xff\x00 noise without a newline")
+    return y
+
+
+def hang(x, y):
+    if "PLANTED_HANGING" in os.environ:
+        Path(os.environ["PLANTED_HANGING"]).touch()
+    time.sleep(600)
+
+
+# By scalar Op: what becomes of its result `y`, given its first input `x`.
+FAULTS = {
+    "Sin": lambda x, y: y * (1 + 1e-9),
+    "Cos": lambda x, y: y.astype("float32"),
+    "Tan": lambda x, y: y[1:],
+    "Sinh": overwrite,
+    "Cosh": lambda x, y: y + next(CALLS),
+    "Tanh": lambda x, y: refuse(ValueError("planted <b>error</b>")),
+    "ArcTan": lambda x, y: refuse(NotImplementedError("planted limit")),
+    "Exp2": lambda x, y: os.kill(os.getpid(), signal.SIGSEGV),
+    "Expm1": lambda x, y: os.abort(),
+    "Deg2Rad": lambda x, y: os._exit(0),
+    "Rad2Deg": hang,
+    "Floor": babble,
+    "Ceil": lambda x, y: np.nan_to_num(y, posinf=np.inf, neginf=-np.inf),
+    "Trunc": lambda x, y: y + (x.size > 2),
+    "ArcSinh": lambda x, y: (y + 1).astype("float32"),
+}
+
+
+def plant(node, thunk, storage_map, compute_map):
+    if fault := FAULTS.get(type(getattr(node.op, "scalar_op", None)).__name__):
+        cell = storage_map[node.outputs[0]]
+        cell[0] = np.asarray(fault(storage_map[node.inputs[0]][0], cell[0]))
+
+
+def round_to_float32(node, thunk, storage_map, compute_map):
+    plant(node, thunk, storage_map, compute_map)
+    for cell in (storage_map[output] for output in node.outputs):
+        cell[0] = cell[0].astype("float32") if cell[0].dtype == "float64" else cell[0]
+
+
+def linker(callback):
+    return VMLinker(use_cloop=False, c_thunks=False, callback=callback, allow_gc=False)
+
+
+if "faulty" not in predefined_linkers:
+    register_linker("faulty", linker(plant))
+
+
+class Faulty(Backend):
+    def mode(self):
+        # It also drops assertions, where it should raise.
+        return Mode(linker(plant), "None").including("drop_assertions")
+
+
+@node_rewriter([pt.exp])
+def exp_of_neg_is_neg_of_exp(fgraph, node):
+    inner = node.inputs[0].owner
+    return [-pt.exp(inner.inputs[0])] if inner and inner.op == pt.neg else None
+
+
+@node_rewriter(None)
+def drop_assertions(fgraph, node):
+    return [node.inputs[0]] if type(node.op).__name__ == "Assert" else None
+
+
+for rewrite in (exp_of_neg_is_neg_of_exp, drop_assertions):
+    optdb.register(rewrite.__name__, in2out(rewrite), position=0.01)
+
+
+class Misrewritten(Backend):
+    def mode(self):
+        return Mode("py", "fast_run").including("exp_of_neg_is_neg_of_exp")
+
+
+class Narrow(Backend):
+    """As MLX on Metal, which has no float64."""
+
+    def mode(self):
+        return Mode(linker(round_to_float32), "None")
+
+    def device(self):
+        return "metal"
+
+    def has_float64(self):
+        return False

@@ -1,0 +1,91 @@
+"""Never stale, and never harmed by its own files."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import HARNESS, command, harness, statuses
+
+from conformance._cache.fingerprint import pytensor_folder
+from conformance._cache.store import Store
+
+GRAPH = "unary.reciprocal[plain]"
+
+
+@pytest.fixture
+def checkout(monkeypatch):
+    shutil.copytree(pytensor_folder(), "checkout/pytensor")
+    monkeypatch.setenv("PYTHONPATH", str(Path("checkout").absolute()))
+    return Path("checkout/pytensor").absolute()
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def reference_key():
+    script = "from conformance._cache.fingerprint import of_reference; print(of_reference())"
+    return command([sys.executable, "-c", script]).stdout
+
+
+def test_the_next_run_judges_the_edited_code(checkout):
+    def run():
+        harness("run", "--id", GRAPH, "-b", "numba", "--no-known")
+        return statuses()[GRAPH, "cvm"], statuses()[GRAPH, "numba"]
+
+    assert run() == ("pass", "pass")
+    key = reference_key()
+    edit(
+        checkout / "link/numba/dispatch/scalar.py",
+        "np.divide(np.float32(1.0), x)",
+        "np.divide(np.float32(2.0), x)",
+    )
+    assert run() == ("pass", "wrong_value")
+    assert reference_key() == key != ""
+    edit(checkout / "scalar/basic.py", "= 1.0 / {x};", "= 2.0 / {x};")
+    assert run()[0] == "wrong_value"
+
+
+def test_git_bisect_run_finds_the_commit(checkout):
+    def git(*words):
+        return command(
+            ["git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@invalid", *words]
+        )
+
+    git("init")
+    git("add", "scalar/basic.py")
+    git("commit", "-m", "good")
+    git("commit", "--allow-empty", "-m", "innocent")
+    edit(checkout / "scalar/basic.py", "= 1.0 / {x};", "= 2.0 / {x};")
+    git("commit", "-am", "guilty")
+    git("commit", "--allow-empty", "-m", "later")
+    git("bisect", "start", "HEAD", "HEAD~3")
+    done = git("bisect", "run", HARNESS[0], "-P", *HARNESS[1:], "bisect", GRAPH, "-b", "cvm", "--step")
+    assert "guilty" in done.stdout.partition("is the first bad commit")[2], done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda content: content[:-1], lambda content: b"", lambda c: c[:-1] + b"?"]
+)
+def test_a_damaged_file_is_a_miss(damage):
+    store = Store(Path("store"))
+    store.put("key", b"content")
+    assert store.get("key") == b"content"
+    (file,) = Path("store").glob("*/*/*")
+    file.write_bytes(damage(file.read_bytes()))
+    assert store.get("key") is None
+
+
+def test_pruning_drops_the_least_recently_used_and_nothing_foreign():
+    store = Store(Path("store"))
+    for age, key in enumerate(("old", "used", "new")):
+        store.put(key, bytes(1000))
+        os.utime(next(Path("store").rglob(key)), (age, age))
+    Path("store/notes.txt").write_bytes(bytes(9000))
+    store.get("used")
+    store.prune(2500)
+    assert {path.name for path in Path("store").rglob("*") if path.is_file()} == {"used", "new", "notes.txt"}

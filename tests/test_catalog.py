@@ -1,0 +1,57 @@
+import hashlib
+import warnings
+
+import pytest
+
+from conformance._ledger.format import EVERY_SAMPLE, read_all
+from conformance._locations import LEDGER
+from conformance._sources.op_inventory import user_facing_ops
+from conformance._sources.selection import Selection, in_shard, select
+from conformance._sources.subjects import subjects_of
+
+
+@pytest.fixture(scope="module")
+def catalog():
+    with warnings.catch_warnings(action="ignore"):
+        return select(Selection(full=True))
+
+
+def test_nearly_every_op_is_the_subject_of_a_case(catalog):
+    ops, cased = user_facing_ops(), set().union(*subjects_of(catalog).values())
+    missing = [op for op in ops if op not in cased]
+    assert len(missing) <= 0.05 * len(ops), missing
+
+
+def test_samples_are_the_same_everywhere():
+    (graph,) = select(Selection(ids=["advanced_write.inc_columns[plain]"]))
+    values = [(s.name, [a.value.tolist() for a in s.arguments]) for s in graph.graph().samples]
+    assert hashlib.sha256(repr(values).encode()).hexdigest()[:12] == "c4514ec3a1a4"
+
+
+def test_op_matches_wrapped_ops_and_subclasses(cli):
+    def listed(*ops):
+        return set(cli("list", *(f"--op={op}" for op in ops))[1].split())
+
+    assert "special_functions.erfcx[float32]" in listed("Erfcx")
+    assert {"reducing.sum_of_float32[plain]", "reducing.max[axis:1]"} <= listed("CAReduce")
+    assert listed("Erfcx", "SortOp") == listed("Erfcx") | listed("SortOp")
+
+
+@pytest.mark.parametrize("count", [2, 7])
+def test_shards_lose_and_double_nothing(catalog, count):
+    shards = [[graph.id for graph in catalog if in_shard(graph.id, (k + 1, count))] for k in range(count)]
+    assert sorted(graph_id for shard in shards for graph_id in shard) == sorted(graph.id for graph in catalog)
+    assert max(map(len, shards)) < 1.3 * min(map(len, shards))
+
+
+def test_the_ledger_names_only_graphs_and_samples_that_exist(catalog):
+    graphs, ledger = {graph.id: graph for graph in catalog}, read_all([LEDGER])
+    covered = [item for entry in ledger.known for symptom in entry.symptom for item in symptom.covers.items()]
+    assert covered
+    for graph_id, names in covered:
+        assert set(names) <= {EVERY_SAMPLE, "compile", *(s.name for s in graphs[graph_id].graph().samples)}
+    assert {graph_id for pin in ledger.support for graph_id in pin.declines} <= graphs.keys()
+
+
+def test_each_ledger_entry_has_a_reproducer():
+    assert {path.stem for path in LEDGER.glob("reproducers/*.py")} == {e.id for e in read_all([LEDGER]).known}

@@ -1,0 +1,125 @@
+import codecs
+from pathlib import Path
+
+import pytest
+from helpers import environment, row, run_of, write
+
+from conformance._errors import UsageError
+from conformance._ledger.drafting import draft
+from conformance._ledger.format import read_all
+from conformance._ledger.matching import Ledger
+from conformance._reports.results import Finding
+
+TEXT = """\
+format = 1
+
+[[known]]
+id = "slight"
+cause = "Loses digits, naïvely."
+pytensor = ">=3.4.1"
+platforms = ["linux-*"]
+
+[[known.symptom]]
+backends = ["jax"]
+status = "wrong_value"
+max_error = 1e-6
+reduced = ["Erf(float64)"]
+covers = { a = ["large"], b = ["*"] }
+
+[[support]]
+backend = "jax"
+platform = "linux-x86_64"
+tier = "full"
+packages = { pytensor = "3.4.1", jax = "0.12.2" }
+declines = ["declined"]
+"""
+
+
+def ledger(text=TEXT, **where):
+    return Ledger(environment(**where), [write("known.toml", text)], shipped=False)
+
+
+def slight(case="a", **changes):
+    return row(case, **{"status": "wrong_value", "sample": "large", "error": 1e-8} | changes)
+
+
+def test_what_is_listed_is_known():
+    assert ledger().annotate(slight()).known
+    assert ledger().annotate(slight("b", sample="any")).known
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"case": "c"},
+        {"sample": "nan"},
+        {"status": "crash"},
+        {"backend": "mlx"},
+        {"error": 0.1},
+        {"error": None},
+    ],
+)
+def test_failing_in_any_other_way_is_new(change):
+    assert ledger().annotate(slight(**change)).is_new
+
+
+@pytest.mark.parametrize("where", [{"pytensor": "3.3.0"}, {"platform": "darwin-arm64"}])
+def test_an_entry_holds_only_where_it_says(where):
+    assert ledger(**where).annotate(slight()).is_new
+
+
+def test_a_known_finding_does_not_hide_a_new_one_in_its_row():
+    both = slight()
+    both.findings.append(Finding("ordinary", "wrong_value", "", error=1e-8))
+    assert ledger().annotate(both).is_new
+
+
+@pytest.mark.parametrize(("signature", "known"), [("Erf(float64)", True), ("Add+Erf(float64)", False)])
+def test_a_graph_without_an_id_matches_by_its_reduced_form(signature, known):
+    found = slight("model.py:3", unscripted=True)
+    found.findings[0].signature = signature
+    assert ledger().annotate(found).known is known
+
+
+def test_an_entry_is_stale_once_all_its_graphs_ran_without_it():
+    assert ledger().stale([row("a")]) == []
+    assert ledger().stale([row("a"), slight("b")]) == []
+    assert [entry.fails for entry in ledger().stale([row("a"), row("b")])] == [True]
+    assert [entry.fails for entry in ledger(jax="0.13").stale([row("a"), row("b")])] == [False]
+
+
+@pytest.mark.parametrize(
+    ("case", "pytensor", "lost"),
+    [("a", "3.4.1", True), ("a", "3.5.0", True), ("a", "3.3.0", False), ("declined", "3.4.1", False)],
+)
+def test_lost_support(case, pytensor, lost):
+    assert ledger(pytensor=pytensor).annotate(row(case, "unsupported", tier="full")).is_new is lost
+
+
+def test_a_bom_and_crlf_read_the_same():
+    Path("windows.toml").write_bytes(codecs.BOM_UTF8 + TEXT.replace("\n", "\r\n").encode())
+    assert read_all([Path("windows.toml")]) == read_all([write("known.toml", TEXT)])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ('"wrong_value"', '"wrong"', r"known.toml:11: Invalid enum value 'wrong'"),
+        ("max_error", "max_eror", r"known.toml:12: .*unknown field `max_eror`"),
+        ('"wrong_value"', '["crash", "error"]', r"known.toml:3: .*undefined = true"),
+        ("format = 1", "format = 2", r"known.toml:1: "),
+    ],
+)
+def test_a_mistake_is_told_with_its_line(old, new, complaint):
+    with pytest.raises(UsageError, match=complaint):
+        ledger(TEXT.replace(old, new))
+
+
+def test_a_draft_is_refused_until_it_has_a_cause_and_then_covers_its_run():
+    rows = [slight(), row('odd "id"', "error", message="ValueError: [a] (b) 12")]
+    text = draft(run_of(rows))
+    with pytest.raises(UsageError, match="unfinished draft"):
+        ledger(text)
+    finished = ledger(text.replace('cause = ""', 'cause = "Found."'))
+    assert all(finished.annotate(one).known for one in rows)
+    assert finished.annotate(slight(error=0.5)).is_new

@@ -1,0 +1,71 @@
+"""A planted fault reduces to exactly the smallest graph."""
+
+from pathlib import Path
+
+import numpy as np
+import pytensor.tensor as pt
+import pytest
+from helpers import graph_of
+
+from conformance._pipeline import Trial
+from conformance._reduce.candidate import Candidate
+from conformance._reduce.reduction import Reducer
+from conformance._reduce.reproducer import case_source
+from conformance._sources.catalog import graphs_in
+from conformance._sources.selection import Selection, select
+
+x, y = pt.dmatrix("x"), pt.dvector("y")
+VALUES = {x: np.linspace(0.3, 2.9, 12).reshape(3, 4), y: [0.7, 1.3, 2.1, 0.4]}
+
+
+def reduced(executor, outputs, backend):
+    graph = graph_of(outputs, VALUES)
+    row = Trial(graph, executor).row(backend)
+    smallest = Reducer(executor, Path(), 120).reduce(graph, row)
+    return [str(node.op) for node in smallest.nodes], [a.value.tolist() for a in smallest.arguments], row
+
+
+def test_one_faulty_op_among_many(executor):
+    ops, values, row = reduced(executor, [x + y, abs(pt.sin(y * y)) + y], "faulty")
+    assert (ops, values, row.rewrite) == (["Sin"], [[1.0]], None)
+    assert "outputs = [pt.sin(x)]" in Path(row.reproducer).read_text()
+
+
+def test_a_fault_that_needs_three_elements_keeps_three(executor):
+    assert reduced(executor, pt.trunc(y + y) + x, "faulty")[:2] == (["Trunc"], [[1.0, 1.0, 1.0]])
+
+
+def test_it_does_not_slip_into_another_fault(executor):
+    assert reduced(executor, pt.tanh(pt.sin(y)) + x, "faulty")[:2] == (["Tanh"], [[1.0]])
+
+
+def test_a_faulty_rewrite_keeps_its_pattern_and_is_named(executor):
+    ops, values, row = reduced(executor, [x, pt.exp(-(y + y)) + y], "misrewritten")
+    assert (ops, values, row.rewrite) == (["Neg", "Exp"], [[1.0]], "exp_of_neg_is_neg_of_exp")
+    # This backend is not in PyTensor's registry, so a script cannot ask for it.
+    assert row.reproducer is None and "No reproducer" in row.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "graph_id",
+    [
+        "advanced_write.inc_slice_array_integer[grad]",
+        "scanning.recurrence[plain]",
+        "solving.cho_solve_vector[plain]",
+        "joining.split[axis:1]",
+        "branching.either[plain]",
+    ],
+)
+def test_a_graph_written_as_source_computes_the_same(executor, graph_id):
+    graph = select(Selection(ids=[graph_id]))[0].graph()
+    program, sample = graph.recipe.build(), graph.samples[0]
+    program.inputs[0].name = '"); raise SystemExit("'
+    path = Path("written.py").absolute()
+    path.write_text(case_source(Candidate(program, sample.arguments), "written"))
+    written = graphs_in([path])[0].graph()
+    original, copy = (
+        executor.referee(g.recipe, g.samples[:1]).opinions["ordinary"].unrewritten.values
+        for g in (graph, written)
+    )
+    assert original
+    np.testing.assert_equal([value.array for value in copy], [value.array for value in original])

@@ -1,0 +1,139 @@
+"""`report`, `compare`, `coverage` and the stored format."""
+
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+from helpers import ROOT, row, run_of, write
+
+from conformance._reports import comparison
+from conformance._reports import results as stored
+from conformance._reports.columns import columns_of
+from conformance._reports.coverage import table
+
+CONTRACT = """
+{"format": 1,
+ "environment": {"python": "3.13.0", "platform": "linux-x86_64", "packages": {"pytensor": "3.3.0"}},
+ "results": [{"case": "a", "backend": "jax", "status": "error", "known": false, "ops": ["Sum"],
+              "message": "ValueError", "a_later_field": 1}]}
+"""
+
+
+def test_the_published_schema_is_current_and_fits():
+    published = json.loads((ROOT / "docs/results.schema.json").read_bytes())
+    assert published == json.loads(json.dumps(stored.schema()))
+    run_of([row("a", "error")], "run", shard=(1, 2))
+    for text in (CONTRACT, Path("run/results.json").read_text()):
+        jsonschema.validate(json.loads(text), published)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(json.loads(CONTRACT.replace('"error"', '"fine"')), published)
+
+
+def test_the_fields_of_the_contract_are_enough(cli):
+    write("bare/results.json", CONTRACT)
+    run_of([row("a")], "passing")
+    assert cli("report", "bare")[0] == 0
+    assert cli("compare", "passing", "bare")[0] == 1
+    assert cli("compare", "bare", "bare")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CONTRACT[:90], "truncated or not JSON"),
+        ("", "truncated or not JSON"),
+        ("[1]", "not a results file"),
+        ('{"format": 1, "tests": []}', "not a results file"),
+        ('{"format": 2}', "format 2 is newer"),
+    ],
+)
+@pytest.mark.parametrize("words", [["report"], ["compare", "run"]])
+def test_a_bad_results_file_is_named_with_the_cause(cli, words, text, cause):
+    write("run/results.json", text)
+    status, _, errors = cli(*words, "run")
+    assert status == 2 and f"run/results.json: {cause}" in errors
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ("pass", "wrong_value", comparison.BROKE),
+        ("unsupported", "wrong_value", comparison.BROKE),
+        ("wrong_dtype", "error", comparison.BROKE),
+        ("pass", "unsupported", comparison.LOST),
+        ("crash", "pass", comparison.FIXED),
+        ("unsupported", "pass", comparison.GAINED),
+        ("missing_error", "crash", comparison.OTHER),
+        ("error", "inconclusive", comparison.OTHER),
+        ("error", "unsupported", comparison.OTHER),
+        ("error", "not_run", comparison.ONLY_OLD),
+        ("error", None, comparison.ONLY_OLD),
+        (None, "error", comparison.ONLY_NEW),
+    ],
+)
+def test_kinds_of_change(old, new, kind):
+    sides = [[run_of([row("same"), *([row("a", status)] if status else [])])] for status in (old, new)]
+    compared = comparison.compare(*sides)
+    assert list(compared.changes) == [kind]
+    assert compared.exit_status == (kind in (comparison.BROKE, comparison.LOST))
+
+
+def test_a_divergent_row_that_fails_on_another_sample_has_regressed():
+    old, new = row("a", "wrong_value", sample="nan"), row("a", "wrong_value", sample="ordinary")
+    assert comparison.kind_of_change(old, new) == comparison.BROKE
+
+
+@pytest.mark.parametrize(
+    "new", [run_of([row("b")]), run_of([row("a")], complete=False), run_of([row("a")], shard=(1, 2))]
+)
+def test_comparing_with_nothing_or_a_part_is_no_pass(new):
+    assert comparison.compare([run_of([row("a")])], [new]).exit_status == 2
+
+
+def test_compare_in_three_forms_with_text_kept_as_text(cli):
+    run_of([row("a"), row("b", "crash")], "old")
+    run_of([row("a", "error", message="<img> `x` | @all\nmore"), row("b")], "new", pytensor="3.5.0")
+    status, out, _ = cli("compare", "old", "new", "--out", "out")
+    assert status == 1
+    assert "pytensor: 3.4.1 -> 3.5.0" in out and "b on jax: crash -> pass" in out
+    assert "`` error: <img> `x` \\| @all more `` |" in Path("out/compare.md").read_text()
+    assert "&lt;img&gt;" in Path("out/compare.html").read_text()
+
+
+def test_shards_become_one_column_and_other_releases_stand_beside_it(cli):
+    runs = [
+        run_of([row("a")], "runs/1", shard=(1, 3)),
+        run_of([row("b", "error")], "runs/2", shard=(2, 3)),
+        run_of([row("a")], "runs/old", pytensor="3.3.0"),
+    ]
+    assert [(c.title, c.score) for c in columns_of(runs)] == [("jax 3.4.1", "50%"), ("jax 3.3.0", "100%")]
+    assert "Missing shard 3/3" in cli("report", "runs", "--out", "page")[1]
+    assert "Missing shard 3/3" in Path("page/index.html").read_text()
+
+
+def test_coverage_counts_only_what_reached_the_backend():
+    rows = [
+        row("a", subject=["Exp", "Log"], reached=["Exp"]),
+        row("b", subject=["Sum"], reached=["Sum"]),
+        row("c", "wrong_dtype", subject=["Sum"], reached=["Sum"]),
+        row("d", "unsupported", subject=["Unique"]),
+        row("e", subject=["Eig"], in_python=["Eig"]),
+    ]
+    assert table(columns_of([run_of(rows)]), ["Exp", "Log", "Sum", "Unique", "Eig", "Novel"]) == {
+        "Exp": ["passes"],
+        "Log": ["rewritten"],
+        "Sum": ["diverges"],
+        "Unique": ["unsupported"],
+        "Eig": ["in Python"],
+        "Novel": ["no case"],
+    }
+
+
+def test_coverage_takes_its_ops_from_the_installed_pytensor(cli, monkeypatch):
+    from conformance import _ops
+
+    monkeypatch.setitem(_ops.installed(), "Novel", object)
+    run_of([row("a", subject=["Erf"], reached=["Erf"])], "run")
+    lines = [line.split() for line in cli("coverage", "run")[1].splitlines()]
+    assert ["Erf", "passes"] in lines and ["Erfc", "not", "run"] in lines and ["Novel", "no", "case"] in lines

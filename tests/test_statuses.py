@@ -1,0 +1,102 @@
+"""Every check is seen to fail, and a worker's death costs one row."""
+
+import signal
+import subprocess
+import time
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import FAULTS, HARNESS, harness, rows_in, statuses
+
+from conformance._reports import results as stored
+
+PLANTED = {
+    "of[f:sin]": "wrong_value",
+    "of[f:cos]": "wrong_dtype",
+    "of[f:tan]": "wrong_shape",
+    "of[f:sinh]": "side_effect",
+    "of[f:cosh]": "side_effect",
+    "of[f:tanh]": "error",
+    "of[f:arctan]": "unsupported",
+    "of[f:arcsinh]": "wrong_dtype",
+    "of[f:exp2]": "crash",
+    "of[f:abs]": "pass",
+    "of[f:expm1]": "crash",
+    "of[f:deg2rad]": "crash",
+    "of[f:rad2deg]": "timeout",
+    "of[f:floor]": "pass",
+    "of[f:exp]": "pass",
+    "wrong_on_nan[plain]": "wrong_value",
+    "checked[plain]": "missing_error",
+    "from_the_future[plain]": "not_run",
+    "without_a_right_answer[plain]": "inconclusive",
+}
+
+
+def test_each_planted_fault_gets_its_status_and_its_explanation():
+    done = harness("run", FAULTS, "-b", "faulty", "-n", 1, "--timeout", 5, "--junitxml", "junit.xml")
+    assert done.returncode == 1, done.stderr
+    assert statuses(backend="faulty") == {f"faults.{name}": status for name, status in PLANTED.items()}
+    assert set(statuses(backend="cvm").values()) == {"pass", "not_run", "inconclusive"}
+
+    rows = rows_in(backend="faulty")
+    assert "SIGSEGV" in rows["faults.of[f:exp2]"]["message"]
+    assert "exited with status 0" in rows["faults.of[f:deg2rad]"]["message"]
+    assert [f["status"] for f in rows["faults.of[f:arcsinh]"]["findings"]] == ["wrong_dtype", "wrong_value"]
+    assert [f["sample"] for f in rows["faults.wrong_on_nan[plain]"]["findings"]] == ["nan"]
+    explained = done.stdout.partition("faults.of[f:sin] on faulty")[2].partition("\n\n")[0]
+    for part in (
+        "Sin [id A]",
+        "x (ordinary)",
+        "expected",
+        "got",
+        "worst element",
+        "--id 'faults.of[f:sin]' -b faulty",
+    ):
+        assert part in explained
+    assert "noise" not in done.stdout
+    assert len(ET.parse("junit.xml").findall(".//failure")) == 13
+
+
+@pytest.mark.parametrize("workers", [["-n", 2], ["--tx", "popen//chdir=elsewhere"]], ids=["local", "remote"])
+def test_rows_come_home_from_xdist_workers_whose_graphs_crash(workers):
+    done = harness("run", FAULTS, "-b", "faulty", "-k", "exp2 or abs or floor", *workers)
+    assert done.returncode == 1, done.stderr
+    assert statuses(backend="faulty") == {
+        "faults.of[f:exp2]": "crash",
+        "faults.of[f:abs]": "pass",
+        "faults.of[f:floor]": "pass",
+    }
+    assert not list(Path().glob("elsewhere/**/*.json*"))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_an_interrupt_leaves_no_process_and_the_run_resumes(workers, monkeypatch):
+    monkeypatch.setenv("PLANTED_HANGING", str(hanging := Path("hanging").absolute()))
+    words = ["run", str(FAULTS), "-b", "faulty", "-k", "abs or rad2deg", f"-n{workers}", "--timeout=8"]
+    run = psutil.Popen([*HARNESS, *words], stdout=subprocess.PIPE, text=True)
+    while not hanging.exists() or not Path("reports/latest/journal.jsonl").read_text().count("\n") > 1:
+        assert run.poll() is None
+        time.sleep(0.05)
+    children = run.children(recursive=True)
+    run.send_signal(signal.SIGINT)
+    assert "Incomplete" in run.communicate()[0]
+    assert run.returncode == 2
+    _, alive = psutil.wait_procs(children, timeout=2)
+    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+    kept = stored.read(Path("reports/latest"))
+    assert kept.results and not kept.run.complete
+
+    if workers == 1:
+        assert harness(*words, "--resume").returncode == 1
+        finished = stored.read(Path("reports/latest"))
+        assert finished.run.complete and len(finished.results) == 4
+        assert all(row in finished.results for row in kept.results)
+
+
+def test_a_run_that_compared_nothing_is_no_success(cli):
+    status, out, _ = cli("run", FAULTS, "-k", "from_the_future", "-b", "py")
+    assert status == 2
+    assert "Nothing was compared" in out

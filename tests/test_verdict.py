@@ -1,0 +1,88 @@
+import sys
+
+import numpy as np
+import pytest
+from helpers import command
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+
+from conformance._execution.observation import Promise
+from conformance._sources.graph import Argument
+from conformance._verdict import distributions
+from conformance._verdict.values import Target
+
+seeded = settings(derandomize=True, max_examples=50, deadline=None, database=None)
+
+
+def is_wrong(got, expected, kind="elementary"):
+    got, expected = np.array(got), np.array(expected)
+    promise = Promise("output", expected.dtype.name, (None,), kind=kind)
+    return Target.around(expected, None, promise, "").wrong(got).any()
+
+
+@pytest.mark.parametrize(
+    ("got", "expected"),
+    [
+        ([np.nan], [1.0]),
+        ([1.0], [np.nan]),
+        ([np.inf], [-np.inf]),
+        ([1e308], [np.inf]),
+        ([2**63 - 1], [2**63 - 2]),
+        ([True], [False]),
+        ([1e-30, 1.0], [2e-30, 1.0]),
+        ([1 + 1e-12], [1.0]),
+    ],
+)
+def test_these_differ(got, expected):
+    assert is_wrong(got, expected)
+
+
+def test_linear_algebra_is_judged_by_the_norm():
+    assert not is_wrong([1e-17, 1.0], [0.0, 1.0], "linear_algebra")
+    assert is_wrong([1e-9, 1.0], [0.0, 1.0], "linear_algebra")
+
+
+@seeded
+@given(arrays("float64", array_shapes(max_dims=1)))
+def test_any_array_agrees_with_itself(values):
+    assert not is_wrong(values, values)
+
+
+@seeded
+@given(st.permutations(range(3)), st.tuples(*[st.sampled_from([1, -1, 2, -2])] * 3))
+def test_an_argument_keeps_its_values_and_layout(order, steps):
+    view = np.arange(192.0).reshape(4, 6, 8).transpose(order)[tuple(slice(None, None, s) for s in steps)]
+    copy = Argument.of(view).fresh()
+    assert np.array_equal(copy, view) and not np.shares_memory(copy, view)
+    assert (copy.flags.c_contiguous, copy.flags.f_contiguous) == (
+        view.flags.c_contiguous,
+        view.flags.f_contiguous,
+    )
+    assert np.array_equal(np.sign(copy.strides), np.sign(view.strides))
+
+
+def draws(seed, change=lambda values: values):
+    values = change(np.random.default_rng(seed).normal(size=(1000, 24)))
+    return np.column_stack([np.full(1000, 24), values])
+
+
+def test_two_streams_of_one_distribution_agree():
+    assert not any(distributions.difference(draws(seed), draws(seed + 100)) for seed in range(10))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda v: v + 0.15, lambda v: v * 1.15, lambda v: np.repeat(v[:, :1], 24, 1), lambda v: v[:1] + 0 * v],
+    ids=["location", "scale", "one draw broadcast", "generator not advanced"],
+)
+def test_another_distribution_is_told(change):
+    assert distributions.difference(draws(1, change), draws(2))
+
+
+@pytest.mark.parametrize("module", ["_verdict.row", "_cli.reports", "_cli.bisect"])
+def test_it_works_without_pytensor(module):
+    done = command(
+        [sys.executable, "-c", f"import sys; sys.modules['pytensor'] = None; import conformance.{module}"]
+    )
+    assert done.returncode == 0, done.stderr
