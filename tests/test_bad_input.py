@@ -14,7 +14,7 @@ ONE = ["run", "--id", "unary.exp[plain]"]
         (["run", "-k", "no_such_graph"], "matches no graph"),
         (["run", "-k", "a and"], "does not parse"),
         (["list", "--op", "SortOpp"], "try SortOp"),
-        (["run", "--id", "unary.exp"], "try unary.exp[plain]"),
+        (["run", "--id", "unary.exp[plan]"], "try unary.exp[plain]"),
         (["run", "nowhere"], "nowhere: no such file or folder"),
         (["run", "broken.py"], "broken.py:2: SyntaxError"),
         (["run", "raising.py"], "raising.py:2: ZeroDivisionError"),

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 from helpers import ROOT, command, harness, rows_in
@@ -5,9 +6,20 @@ from uv import find_uv_bin
 
 
 def test_the_wheel_runs_its_own_catalog_and_ledger_from_any_folder():
-    built = command([find_uv_bin(), "build", "--wheel", "--out-dir=dist", ROOT])
+    built = command([find_uv_bin(), "build", "--wheel", "--out-dir=dist", "--python", sys.executable, ROOT])
     assert built.returncode == 0, built.stderr
-    command([find_uv_bin(), "pip", "install", "--no-deps", "--target=site", *Path("dist").glob("*.whl")])
+    command(
+        [
+            find_uv_bin(),
+            "pip",
+            "install",
+            "--no-deps",
+            "--target=site",
+            "--python",
+            sys.executable,
+            *Path("dist").glob("*.whl"),
+        ]
+    )
     assert {path.name for path in Path("site").glob("[a-z]*") if "dist-info" not in path.name} == {
         "bin",
         "conformance",

@@ -43,4 +43,4 @@ def test_cases_are_ordinary_items():
     assert statuses("out")["random.of[f:sin]", "faulty"] == "wrong_value"
     assert set(statuses("out", "cvm").values()) == {"pass"}
     again = command([*words, "--lf", "-x"])
-    assert "FAILED graphs/random.py::random.of[f:sin]@faulty" in again.stdout and "passed" not in again.stdout
+    assert "FAILED graphs/random.py::random.of[f:sin@faulty]" in again.stdout and "passed" not in again.stdout

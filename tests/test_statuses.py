@@ -1,7 +1,9 @@
 """Every check is seen to fail, and a worker's death costs one row."""
 
 import signal
+import socket
 import subprocess
+import sys
 import time
 import xml.etree.ElementTree as ET
 from pathlib import Path
@@ -24,8 +26,8 @@ PLANTED = {
     "of[f:exp2]": "crash",
     "of[f:abs]": "pass",
     "of[f:expm1]": "crash",
-    "of[f:deg2rad]": "crash",
-    "of[f:rad2deg]": "timeout",
+    "of[f:erf]": "crash",
+    "of[f:erfc]": "timeout",
     "of[f:floor]": "pass",
     "of[f:exp]": "pass",
     "wrong_on_nan[plain]": "wrong_value",
@@ -43,7 +45,7 @@ def test_each_planted_fault_gets_its_status_and_its_explanation():
 
     rows = rows_in(backend="faulty")
     assert "SIGSEGV" in rows["faults.of[f:exp2]"]["message"]
-    assert "exited with status 0" in rows["faults.of[f:deg2rad]"]["message"]
+    assert "exited with status 0" in rows["faults.of[f:erf]"]["message"]
     assert [f["status"] for f in rows["faults.of[f:arcsinh]"]["findings"]] == ["wrong_dtype", "wrong_value"]
     assert [f["sample"] for f in rows["faults.wrong_on_nan[plain]"]["findings"]] == ["nan"]
     explained = done.stdout.partition("faults.of[f:sin] on faulty")[2].partition("\n\n")[0]
@@ -60,7 +62,21 @@ def test_each_planted_fault_gets_its_status_and_its_explanation():
     assert len(ET.parse("junit.xml").findall(".//failure")) == 13
 
 
-@pytest.mark.parametrize("workers", [["-n", 2], ["--tx", "popen//chdir=elsewhere"]], ids=["local", "remote"])
+@pytest.fixture(params=["local", "remote"])
+def workers(request):
+    if request.param == "local":
+        yield ["-n", 2]
+        return
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    Path("elsewhere").mkdir()
+    serving = [sys.executable, "-u", "-m", "execnet.script.socketserver", address]
+    with subprocess.Popen(serving, cwd="elsewhere", stdout=subprocess.PIPE) as server:
+        server.stdout.readline()
+        yield ["--tx", f"socket={address}"]
+        server.kill()
+
+
 def test_rows_come_home_from_xdist_workers_whose_graphs_crash(workers):
     done = harness("run", FAULTS, "-b", "faulty", "-k", "exp2 or abs or floor", *workers)
     assert done.returncode == 1, done.stderr
@@ -75,7 +91,7 @@ def test_rows_come_home_from_xdist_workers_whose_graphs_crash(workers):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_an_interrupt_leaves_no_process_and_the_run_resumes(workers, monkeypatch):
     monkeypatch.setenv("PLANTED_HANGING", str(hanging := Path("hanging").absolute()))
-    words = ["run", str(FAULTS), "-b", "faulty", "-k", "abs or rad2deg", f"-n{workers}", "--timeout=8"]
+    words = ["run", str(FAULTS), "-b", "faulty", "-k", "abs or erfc", f"-n{workers}", "--timeout=8"]
     run = psutil.Popen([*HARNESS, *words], stdout=subprocess.PIPE, text=True)
     while not hanging.exists() or not Path("reports/latest/journal.jsonl").read_text().count("\n") > 1:
         assert run.poll() is None

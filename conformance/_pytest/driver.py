@@ -19,17 +19,26 @@ from conformance._pytest.state import PLAN, Plan
 def run_pytest(plan: Plan, files: Sequence[Path], recording: Recording, extra: Sequence[str]) -> None:
     root = os.path.commonpath([file.parent for file in files])
     arguments = [
-        *("-c", os.devnull, f"--rootdir={root}", "--noconftest", "--assert=plain", "-s", "--tb=native"),
-        *("-p", "conformance._pytest.plugin", "-p", "xdist.plugin"),
+        *(
+            f"--config-file={os.devnull}",
+            f"--rootdir={root}",
+            "--noconftest",
+            "--assert=plain",
+            "-s",
+            "--tb=native",
+        ),
+        *("-p", "conformance._pytest.plugin", "-p", "xdist.plugin", "--conformance-run"),
+        "--disable-plugin-autoload",
+        # No graph runs in an xdist worker itself, so its death is the machine's, and a new one would not help.
+        "--max-worker-restart=0",
         *(
             f"-pno:{name}"
             for name in ("cacheprovider", "faulthandler", "logging", "warnings", "unraisableexception")
         ),
         *(f"--conformance-cases={path}" for path in files),
         *extra,
-        *map(str, files),
     ]
-    isolated = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
+    isolated = {"PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
     output = io.StringIO()
     with mock.patch.dict(os.environ, isolated), contextlib.redirect_stdout(output):
         status = pytest.main(arguments, plugins=[_Driver(plan, recording)])
@@ -59,6 +68,11 @@ class _Driver:
 
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["conformance_plan"] = msgspec.json.encode(self._plan).decode()
+
+    def pytest_testnodedown(self, node: Any, error: object) -> None:
+        if error and error != "keyboard-interrupt":
+            last = str(error).strip().rpartition("\n")[2]
+            self._recording.troubles.append(f"the xdist worker {node.gateway.id} was lost: {last}")
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> LoadScopeScheduling:
         return _ByGraph(config, log)

@@ -43,7 +43,10 @@ def items_of(parent: pytest.Collector, cases: Iterable[Case]) -> Iterator[pytest
             if backends and (owner := config.stash[_OWNERS].setdefault(graph.id, path)) != path:
                 raise parent.CollectError(f"{path} and {owner} both define {graph.id}: rename one file")
             for backend in backends:
-                yield RowItem.from_parent(parent, name=f"{graph.id}@{backend}", graph=graph, backend=backend)
+                # In the form of a parametrised test, and spelled out, or `--lf` would not find it again.
+                name = f"{graph.id.removesuffix(']')}@{backend}]"
+                nodeid = f"{parent.nodeid}::{name}"
+                yield RowItem.from_parent(parent, name=name, nodeid=nodeid, graph=graph, backend=backend)
 
 
 class RowItem(pytest.Item):

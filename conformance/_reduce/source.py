@@ -86,11 +86,13 @@ class GraphWriter:
             raise Unwritable(f"the input {variable} has no value")
         if variable.data is None or isinstance(variable.data, slice):
             return repr(variable.data)
+        if type(variable.type).__name__ == "ScalarType":
+            return f"pytensor.scalar.constant({array_source(variable.data)})"
         return array_source(variable.data)
 
     def _receiver(self, variable: Variable) -> str:
         text = self._spell(variable)
-        if isinstance(variable, Constant):
+        if isinstance(variable, Constant) and not text.startswith("pytensor.scalar"):
             return f"pt.constant({text})"
         outside_brackets = text
         while (shorter := re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", outside_brackets)) != outside_brackets:

@@ -11,7 +11,7 @@ def of(
     x=floats(3),
     f=each(
         *("sin", "cos", "tan", "sinh", "cosh", "tanh", "arctan", "arcsinh"),
-        *("exp2", "abs", "expm1", "deg2rad", "rad2deg", "floor", "exp"),
+        *("exp2", "abs", "expm1", "erf", "erfc", "floor", "exp"),
     ),
 ):
     return getattr(pt, f)(x)
