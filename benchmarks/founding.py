@@ -5,7 +5,7 @@ from contextlib import closing
 
 from benchmarks.releases import Releases
 
-TRACE = "advanced_read.gradient_of_batched_trace[plain]"
+TRACE = "advanced_read.gradient_of_batched_trace[static]"
 COLUMNS = "advanced_write.set_columns_by_list[plain]"
 ARGSORT = "ordering.argsort[axis:-1]"
 JOIN = "joining.join_of_unit_length_gradients[plain]"

@@ -34,13 +34,23 @@ def test_it_steps_over_releases_and_owns_up_to_the_doubt(unusable, found):
 )
 def test_both_ends_are_checked_first(good, bad, complaint):
     with pytest.raises(UsageError, match=complaint):
-        _check_ends("1", "2", {"1": {"a": row("a", good)}, "2": {"a": row("a", bad)}}.get)
+        _check_ends(["1", "2"], {"1": {"a": row("a", good)}, "2": {"a": row("a", bad)}}.get)
+
+
+def test_a_bad_end_that_is_already_fixed_gives_way_to_a_near_release_only(capfd):
+    def failing_on(broken):
+        return lambda release: {"a": row("a", "error" if release in broken else "pass")}
+
+    assert _check_ends(RELEASES, failing_on("ef"))[0] == "f"
+    assert "h (pass) is no worse than a (pass), but f is" in capfd.readouterr().out
+    with pytest.raises(UsageError, match="nothing to bisect"):
+        _check_ends(RELEASES, failing_on("e"))
 
 
 def test_a_fault_that_both_ends_have_does_not_count():
     old, new = row("a", "wrong_dtype"), row("a", "wrong_dtype")
     new.findings.append(Finding("ordinary", "wrong_value", ""))
-    is_bad = _check_ends("1", "2", {"1": {"a": old}, "2": {"a": new}}.get)
+    _, is_bad = _check_ends(["1", "2"], {"1": {"a": old}, "2": {"a": new}}.get)
     assert (is_bad({"a": old}), is_bad({"a": new})) == (False, True)
     with pytest.raises(Unusable):
         is_bad({"a": row("a", "unsupported")})

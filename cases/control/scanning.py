@@ -1,5 +1,7 @@
 """Scan: every kind of tap, stopping, gradients, and what its rewrites move or shorten."""
 
+import inspect
+
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
@@ -11,6 +13,9 @@ MODERATE = "large extreme infinite empty empty_last"
 
 
 def scan(step, **options):
+    # Older releases always return the updates too.
+    if "return_updates" not in inspect.signature(pytensor.scan).parameters:
+        return pytensor.scan(step, **options)[0]
     return pytensor.scan(step, return_updates=False, **options)
 
 

@@ -11,10 +11,10 @@ SMOOTH = "float32 int8 uint8 int64 grad"
 STEPPED = "float32 int8 uint32"
 
 
-def unary(name, expect, variants=SMOOTH, outside=None, **domain):
+def unary(name, expect, variants=SMOOTH, outside=None, since=None, **domain):
     samples = {"outside": {"x": outside}} if outside else {}
 
-    @case(name=name, expect=expect, variants=variants, samples=samples, without="ties")
+    @case(name=name, expect=expect, variants=variants, samples=samples, without="ties", since=since)
     def graph(x=floats(18, **domain)):
         return getattr(pt, name)(x)
 
@@ -58,7 +58,7 @@ CASES = [
     unary("round_half_away_from_zero", away_from_zero, "float32"),
     unary("isnan", np.isnan, "float32 int8"),
     unary("isinf", np.isinf, "float32 int8"),
-    unary("isfinite", np.isfinite, ""),
+    unary("isfinite", np.isfinite, "", since="3.0.0"),
     unary("nan_to_num", np.nan_to_num, ""),
     unary("identity", lambda x: x, ""),
 ]

@@ -29,7 +29,7 @@ def pairs_of_each_matrix(x=floats(2, 3, 5), i=indices(4, into=3), j=indices(4, i
 
 
 @case(
-    quick=True,
+    quick="static",
     subject="AdvancedIncSubtensor",
     expect=lambda x: np.broadcast_to(np.eye(3), x.shape),
     without="shapes",

@@ -70,7 +70,7 @@ def lu_factor(a=matrices(4, 4)):
     return pt.linalg.lu_factor(a)
 
 
-@case(without=NOT_EMPTY, subject="PivotToPermutations")
+@case(without=NOT_EMPTY, subject="PivotToPermutations", since="3.0.0")
 def pivots_to_permutation(a=matrices(4, 4), inverse=each(False, True)):
     return pt.linalg.pivot_to_permutation(pt.linalg.lu_factor(a)[1], inverse=inverse)
 

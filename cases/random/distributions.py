@@ -93,7 +93,7 @@ def indexed_and_transposed_draws(rng=generator(), mean=floats(3, 4)):
     return pt.random.normal(mean, 0.5, rng=rng).T[1:]
 
 
-@case(subject="Scan NormalRV")
+@case(subject="Scan NormalRV", since="3.0.0")
 def random_walk(rng=generator()):
     def step(position, rng):
         following, move = pt.random.normal(position, rng=rng).owner.outputs

@@ -4,7 +4,6 @@ import numpy as np
 import pytensor.sparse as ps
 import pytensor.tensor as pt
 import scipy.linalg
-from pytensor.sparse.linalg import block_diag
 
 from conformance import case, each, fixed, floats, indices, sparse
 
@@ -102,6 +101,8 @@ def stacked(x=CSR, y=CSC, op=each("hstack", "vstack"), format=each("csr", "csc")
     return getattr(ps, op)([x, y], format=format)
 
 
-@case(expect=scipy.linalg.block_diag, without="shapes")
+@case(expect=scipy.linalg.block_diag, without="shapes", since="3.0.0")
 def block_diagonal(a=floats(2, 3), b=floats(4, 2)):
+    from pytensor.sparse.linalg import block_diag
+
     return block_diag(a, b, format="csr")

@@ -83,7 +83,7 @@ def updated(x=floats(4, 5), y=floats(3, 4), i=indices(3, into=5, unique=True), m
     return getattr(named(x, "ab")[:, named(i, "b")], mode)(named(y, "ba")).values
 
 
-@case(expect=lambda a, b: np.linalg.solve(a, b), without="values shapes")
+@case(expect=lambda a, b: np.linalg.solve(a, b), without="values shapes", since="3.0.0")
 def solved(a=matrices(4, 4), b=floats(4)):
     return px.linalg.solve(named(a, "ij"), named(b, "i"), dims=("i", "j")).values
 

@@ -34,6 +34,8 @@ class Jax(_Jit):
         "Shapes must be 1D sequences of concrete values",
         "Array slice indices must have static start/stop/step",
         "Slice entries must be static integers",
+        # Of the two branches of `lax.cond`.
+        "so the shapes do not match",
     )
 
     def declines(self, error: Exception) -> bool:

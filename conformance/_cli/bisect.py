@@ -1,5 +1,6 @@
 """`bisect`: over releases, or one step of `git bisect run`."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -22,6 +23,8 @@ from conformance._reports.terminal import say
 Rows = dict[str, Row]
 # What `git bisect run` reads as "this commit cannot be judged".
 _SKIP = 125
+# A regression is often fixed by the next release, so a --bad that passes may be one or two too far.
+_NEIGHBOURS = 2
 
 
 def bisect(options: Namespace) -> int:
@@ -39,7 +42,10 @@ def bisect(options: Namespace) -> int:
             sandbox.install(release)
             return _rows(options, sandbox.python, sandbox.variables)
 
-        is_bad = _check_ends(str(good), str(bad), rows_on)
+        releases = sandbox.releases(*sorted((good, bad)))
+        really_bad, is_bad = _check_ends(releases if good < bad else releases[::-1], rows_on)
+        end = releases.index(really_bad)
+        releases = releases[: end + 1] if good < bad else releases[end:]
 
         def has_changed(release: str) -> bool | None:
             try:
@@ -50,15 +56,19 @@ def bisect(options: Namespace) -> int:
             say(f"{release}: {'bad' if verdict else 'good'}")
             return verdict == (good < bad)
 
-        *doubtful, first = first_changed(sandbox.releases(*sorted((good, bad))), has_changed)
+        *doubtful, first = first_changed(releases, has_changed)
     if doubtful:
         say(f"The change may lie in {', '.join(doubtful)}, which could not be judged.", "yellow")
     say(f"The first {'bad' if good < bad else 'fixed'} release:\n{first}")
     return 0
 
 
-def _check_ends(good: str, bad: str, rows_on: Callable[[str], Rows]) -> Callable[[Rows], bool]:
-    """Returns the test for the fault that tells the two apart; one that both have does not count."""
+def _check_ends(releases: list[str], rows_on: Callable[[str], Rows]) -> tuple[str, Callable[[Rows], bool]]:
+    """Releases run from good to bad. Returns one that is bad, and the test for its fault.
+
+    A fault that the good end has too does not count.
+    """
+    good, *between, bad = releases
     ends = []
     for release in (good, bad):
         try:
@@ -66,13 +76,20 @@ def _check_ends(good: str, bad: str, rows_on: Callable[[str], Rows]) -> Callable
         except Unusable as reason:
             raise UsageError(f"PyTensor {release} cannot be judged: {reason}") from reason
     before, after = ends
-    broken = _regressed(before, after)
-    if not broken:
+    if not (broken := _regressed(before, after)):
         if _regressed(after, before):
             raise UsageError(f"--good {good} is the one that fails, and --bad {bad} is not: swap them")
         told = [headline(max(rows.values(), key=lambda row: row.diverges)).splitlines()[0] for rows in ends]
         told = [text.removesuffix(": ") for text in told]
-        raise UsageError(f"{bad} ({told[1]}) is no worse than {good} ({told[0]}): there is nothing to bisect")
+        complaint = f"{bad} ({told[1]}) is no worse than {good} ({told[0]})"
+        for neighbour in between[::-1][:_NEIGHBOURS]:
+            with contextlib.suppress(Unusable):
+                if broken := _regressed(before, after := rows_on(neighbour)):
+                    say(f"{complaint}, but {neighbour} is: going on with that as --bad.", "yellow")
+                    bad = neighbour
+                    break
+        else:
+            raise UsageError(f"{complaint}: there is nothing to bisect")
     say(f"{good}: good\n{bad}: bad, {headline(after[broken[0]]).splitlines()[0]}")
     kinds = {case: kind_of_change(before[case], after[case]) for case in broken}
 
@@ -83,7 +100,7 @@ def _check_ends(good: str, bad: str, rows_on: Callable[[str], Rows]) -> Callable
             raise Unusable("the graph got no verdict there")
         return False
 
-    return is_bad
+    return bad, is_bad
 
 
 def _regressed(old: Rows, new: Rows) -> list[str]:

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from conformance import _environment
-from conformance._cli.common import conclude, reduce_new, settings_from
+from conformance._cli.common import conclude, reduce_divergences, settings_from
 from conformance._errors import UsageError
 from conformance._execution.programs import Watched, watch
 from conformance._recorder import Recorder
@@ -99,4 +99,4 @@ def _replay(watched: Watched, settings: Settings, recorder: Recorder, options: N
                     recorder.add(row)
                     show(len(recorder.rows))
             if options.reduce:
-                reduce_new(recorder, executor, graphs, options.reduce_seconds)
+                reduce_divergences(recorder, executor, graphs, options.reduce_seconds)

@@ -5,13 +5,16 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from conformance import _environment
 from conformance._backends.registry import choose
 from conformance._cache.store import default_location
 from conformance._execution.executor import Executor
+from conformance._locations import LEDGER
 from conformance._recorder import Recorder
 from conformance._reports import terminal
+from conformance._reports.results import Row, write_whole
 from conformance._settings import DEFAULT_TIMEOUT, Settings
 from conformance._sources.graph import Graph
 
@@ -38,14 +41,15 @@ def settings_from(options: Namespace) -> Iterator[Settings]:
         settings.store().prune()
 
 
-def reduce_new(
+def reduce_divergences(
     recorder: Recorder, executor: Executor, graphs: Mapping[str, Graph], seconds: float | None
 ) -> None:
-    """Shrinks the new divergences among these graphs. The rows are saved first: this can take long."""
+    """The rows are saved first: this can take long."""
     from conformance._reduce.reduction import Reducer
 
-    rows = [row for row in recorder.rows.values() if row.case in graphs and row.diverges and not row.known]
     assert recorder.out is not None
+    divergent = [row for row in recorder.rows.values() if row.case in graphs and row.diverges]
+    rows = [row for row in divergent if not _lend_reproducer(row, recorder.out)]
     recorder.save(complete=False)
     for n, row in enumerate(rows, start=1):
         terminal.status(f"Reducing {n}/{len(rows)}: {row.case} on {row.backend}")
@@ -57,6 +61,16 @@ def reduce_new(
         )
         reducer.reduce(graphs[row.case], row)
         recorder.ledger.annotate(row)
+
+
+def _lend_reproducer(row: Row, out: Path) -> bool:
+    """The catalog shows each known cause in many rows, and the ledger already has its script."""
+    script = LEDGER / "reproducers" / f"{row.findings[0].known}.py"
+    if row.unscripted or not row.known or not script.is_file():
+        return False
+    row.reproducer, row.reproducer_source = f"reproducers/{script.name}", script.read_text(encoding="utf-8")
+    write_whole(out / row.reproducer, script.read_bytes())
+    return True
 
 
 def conclude(recorder: Recorder, complete: bool) -> int:

@@ -154,7 +154,7 @@ def _execution_options(sub: argparse.ArgumentParser) -> None:
     add("--timeout", type=_positive, metavar="SECONDS", help="for one compile or one sample; default: 60")
     add("--known", action="append", default=[], type=Path, metavar="PATH", help="add a ledger file or folder")
     add("--no-known", action="store_true", help="ignore the shipped ledger")
-    add("--reduce", action="store_true", help="shrink each new divergence to a reproducer")
+    add("--reduce", action="store_true", help="shrink each divergence to a reproducer")
     add("--reduce-seconds", type=_positive, metavar="SECONDS", help="for each; default: 240, in fuzz 25")
     add("--no-cache", action="store_true", help="neither read nor write the cache")
 

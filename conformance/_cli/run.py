@@ -7,7 +7,7 @@ from contextlib import closing
 from conformance import _environment
 from conformance._cache import fingerprint
 from conformance._cache.store import digest
-from conformance._cli.common import conclude, reduce_new, settings_from
+from conformance._cli.common import conclude, reduce_divergences, settings_from
 from conformance._errors import UsageError
 from conformance._pytest.driver import run_pytest
 from conformance._pytest.recording import Recording
@@ -50,7 +50,7 @@ def run(options: Namespace) -> int:
                 divergent = {row.case for row in recorder.rows.values() if row.diverges}
                 with closing(settings.executor()) as executor:
                     built = {graph.id: graph.graph() for graph in graphs if graph.id in divergent}
-                    reduce_new(recorder, executor, built, options.reduce_seconds)
+                    reduce_divergences(recorder, executor, built, options.reduce_seconds)
         except KeyboardInterrupt:
             complete = False
         status = conclude(recorder, complete)

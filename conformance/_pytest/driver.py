@@ -29,7 +29,7 @@ def run_pytest(plan: Plan, files: Sequence[Path], recording: Recording, extra: S
         ),
         *("-p", "conformance._pytest.plugin", "-p", "xdist.plugin", "--conformance-run"),
         "--disable-plugin-autoload",
-        # No graph runs in an xdist worker itself, so its death is the machine's, and a new one would not help.
+        # No graph runs in an xdist worker itself, so its death is the machine's doing.
         "--max-worker-restart=0",
         *(
             f"-pno:{name}"
