@@ -83,7 +83,8 @@ class Jitter:
             for cell, original in zip(inputs, originals, strict=True):
                 aligned = kind == "special" and np.shape(at_root) == np.shape(original)
                 rooted = aligned and at_root & (original != 0)
-                cell[0] = self._noisy(original, rule.backward, False, rule.elementwise & ~np.array(rooted))
+                value = original.astype(_float_like(original)) if np.any(rooted) else original
+                cell[0] = self._noisy(value, rule.backward, False, rule.elementwise & ~np.array(rooted))
             for cell in outputs:
                 cell[0] = None  # or the thunk would write into an array that may be a view of an input
             try:
@@ -122,6 +123,11 @@ class Jitter:
         spared = ~finite | ((value == np.round(value)) & spare_whole)
         noisy = np.where(spared, value, value + noise).astype(value.dtype)
         return noisy if isinstance(value, np.ndarray) else noisy[()]
+
+
+def _float_like(value: Any) -> np.dtype[Any]:
+    """The float in which PyTensor computes a function of this value."""
+    return value.dtype if _inexact(value) else np.result_type(value.dtype, "float32")
 
 
 def _inexact(value: Any) -> bool:

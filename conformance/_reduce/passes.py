@@ -4,6 +4,7 @@ import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,22 +18,31 @@ from conformance._sources.graph import Argument, Variable
 # What the unrewritten graph computes for each intermediate that can be an input.
 Values = Mapping[Variable, Argument]
 Pass = Callable[[Candidate, Callable[[], Values]], Iterator[Candidate]]
+# Above this many nodes, there is no time to try each.
+_LARGE = 40
 
 
-def single_nodes(current: Candidate, values: Callable[[], Values]) -> Iterator[Candidate]:
-    """Most faults are in one Op, and one node compiles in a fraction of the time of the whole."""
-    for node in _one_of_each(current.nodes):
-        if len(current.nodes) <= 40 or not _is_common(node):
+def around_one_node(current: Candidate, values: Callable[[], Values]) -> Iterator[Candidate]:
+    """Most faults are in one Op, or in a rewrite that joins it to its neighbours.
+
+    Either compiles in a fraction of the time of the whole graph.
+    """
+    nodes = current.nodes
+    for node in _one_of_each(nodes):
+        if len(nodes) <= _LARGE or not _is_common(node):
             yield _subgraph(current, [node], values())
-
-
-def neighbourhoods(current: Candidate, values: Callable[[], Values]) -> Iterator[Candidate]:
-    """Most other faults are in a rewrite that joins an Op to its neighbours."""
-    for node in _one_of_each(current.nodes) if len(current.nodes) > 8 else ():
-        if not _is_common(node):
+        if len(nodes) > 8 and not _is_common(node):
             before = [v.owner for v in node.inputs if v.owner]
-            after = [other for other in current.nodes if set(other.inputs) & set(node.outputs)]
-            yield _subgraph(current, [*before, node, *after[:3]], values())
+            # One way onward at a time: a value that is read twice is fused with neither reader.
+            for path in islice(_paths_from(node, nodes), 3):
+                yield _subgraph(current, [*before, node, *path], values(), ends=path[-1:])
+
+
+def _paths_from(node: Any, nodes: Sequence[Any], length: int = 3) -> Iterator[list[Any]]:
+    """Onward through elementwise Ops and DimShuffles, which rewrites reorder and fuse."""
+    for reader in {other.op: other for other in nodes if set(other.inputs) & set(node.outputs)}.values():
+        onward = list(_paths_from(reader, nodes, length - 1)) if length > 1 and _is_common(reader) else []
+        yield from ([reader, *path] for path in onward or [[]])
 
 
 def fewer_results(current: Candidate, _: Callable[[], Values]) -> Iterator[Candidate]:
@@ -121,7 +131,7 @@ def plainer_values(current: Candidate, _: Callable[[], Values]) -> Iterator[Cand
             yield current.with_argument(n, replace(argument, value=single))
 
 
-GRAPH_PASSES: tuple[Pass, ...] = (single_nodes, neighbourhoods, fewer_results, windows, fewer_nodes)
+GRAPH_PASSES: tuple[Pass, ...] = (around_one_node, fewer_results, windows, fewer_nodes)
 DATA_PASSES: tuple[Pass, ...] = (plainer_setting, smaller_shapes, plainer_values)
 
 
@@ -137,13 +147,15 @@ def _one_of_each(nodes: Sequence[Any]) -> list[Any]:
     """Rare Ops first. In a large graph, only one node of each Op and input types."""
     counts = Counter(type(_ops.core_of(node.op)) for node in nodes)
     distinct = {
-        (node.op, *(v.type for v in node.inputs)) if len(nodes) > 40 else node: node for node in nodes
+        (node.op, *(v.type for v in node.inputs)) if len(nodes) > _LARGE else node: node for node in nodes
     }
     return sorted(distinct.values(), key=lambda node: (_is_common(node), counts[type(_ops.core_of(node.op))]))
 
 
-def _subgraph(current: Candidate, chosen: Sequence[Any], values: Values) -> Candidate:
-    """These nodes, with what they read as inputs and what the others read of them as outputs."""
+def _subgraph(
+    current: Candidate, chosen: Sequence[Any], values: Values, ends: Sequence[Any] = ()
+) -> Candidate:
+    """These nodes, with what they read as inputs, and what the others read of them or of `ends` as outputs."""
     inside, pending = set(), list(chosen)
     while pending:
         inside.add(node := pending.pop())
@@ -151,7 +163,7 @@ def _subgraph(current: Candidate, chosen: Sequence[Any], values: Values) -> Cand
     read = {v for node in current.nodes if node not in inside for v in node.inputs} | {
         *current.program.results
     }
-    outputs = [v for node in current.nodes if node in inside for v in node.outputs if v in read]
+    outputs = [v for node in ends or current.nodes if node in inside for v in node.outputs if v in read]
     outputs = [v for v in outputs if hasattr(v.type, "dtype")] or outputs
     cut = {
         v: values[v]
