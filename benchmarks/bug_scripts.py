@@ -12,14 +12,14 @@ _LINES = 30
 
 
 def judge(bug: Bug, script: Path, releases: Releases) -> dict[str, bool]:
-    # With no referee to convict the reference, a backend that disagrees with it has to show.
-    backends = [bug.shows_on] if bug.referee else ["numba", "jax"]
+    # With no referee to convict the reference, the disagreement may show on either side.
+    backends = [bug.shows_on] if bug.referee else ["cvm", "numba", "jax"]
     command = ["check", str(script), *(f"--backend={name}" for name in backends)]
     flagged, sources = [], []
     for release in bug.fails_on:
         reducing = ["--reduce", "--reduce-seconds=60"] if release == bug.fails_on[-1] else []
         rows = [row for row in releases.rows(release, *command, *reducing) if row.backend in backends]
-        flagged.append(any(row.status == bug.symptom for row in rows))
+        flagged.append(any(finding.status == bug.symptom for row in rows for finding in row.findings))
         sources += [row.reproducer_source for row in rows if row.reproducer_source]
         for row in rows:
             if row.diverges:

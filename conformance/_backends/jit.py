@@ -36,6 +36,9 @@ class Jax(_Jit):
         "Slice entries must be static integers",
         # Of the two branches of `lax.cond`.
         "so the shapes do not match",
+        # Options that the dispatch, or JAX itself, turns down by name.
+        "JAX does not support the",
+        "Unsupported QR decomposition mode",
     )
 
     def declines(self, error: Exception) -> bool:
@@ -53,19 +56,17 @@ class Jax(_Jit):
 
 class Mlx(_Jit):
     requires = ("mlx",)
-    # `mx.compile` cannot read a value while it traces, so no shape may depend on one.
-    _LIMITS = ("Attempting to eval an array during function transformations",)
+    _LIMITS = (
+        # `mx.compile` cannot read a value while it traces, so no shape may depend on one.
+        "Attempting to eval an array during function transformations",
+        "boolean indices are not yet supported",
+        "Boolean indices not supported",
+        # Options that the dispatch turns down by name.
+        "is not supported in the mlx backend",
+    )
 
     def declines(self, error: Exception) -> bool:
         return super().declines(error) or any(limit in str(error) for limit in self._LIMITS)
-
-    def to_numpy(self, value: Any) -> Any:
-        import mlx.core as mx
-
-        if isinstance(value, mx.array):
-            # Evaluated inside the buffer protocol, a C++ exception would end the process.
-            mx.eval(value)
-        return super().to_numpy(value)
 
     def device(self) -> str:
         import mlx.core as mx

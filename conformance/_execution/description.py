@@ -42,10 +42,23 @@ def describe(program: Program, narrow: bool) -> Description:
 
 def signature_of(program: Program) -> str:
     """The Ops, and the dtypes of the data that goes in: what two graphs with one cause have in common."""
-    written = _ops.written_in(program.results)
+    written = {_with_options(_ops.core_of(node.op)) for node in _ops.nodes_of(program.results)}
     ops = sorted(written - {"DimShuffle", "ScalarFromTensor"} or written) + ["update"] * bool(program.updates)
     dtypes = {dtype for variable in program.inputs if (dtype := promised_type(variable)[0])}
     return f"{'+'.join(ops)}({', '.join(sorted(dtypes - {'int64'} or dtypes))})"
+
+
+def _with_options(op: Any) -> str:
+    """A fault under one flag or mode must not excuse the Op under another."""
+    name = _ops.name_of(type(op))
+    keys = () if name in _ops.PLUMBING else getattr(op, "__props__", None) or ()
+    options = [
+        key if value is True else f"{key}={value}"
+        for key in keys
+        if (value := getattr(op, key)) is True or (isinstance(value, str) and value.isalpha())
+        if key not in ("name", "msg", "dtype", "acc_dtype") and not key.startswith(("inplace", "overwrite"))
+    ]
+    return f"{name}{{{','.join(options)}}}" if options else name
 
 
 def input_names(program: Program) -> list[str]:
@@ -76,6 +89,8 @@ def is_inexact(variable: Variable) -> bool:
 def kind_of(node: Any) -> str:
     if not any(map(is_inexact, [*node.inputs, *node.outputs])):
         return "exact"
+    if type(_ops.core_of(node.op)).__name__ in ("Abs", "Sign") and node.inputs[0].dtype.startswith("complex"):
+        return "elementary"  # a modulus is a square root
     ops = [op for op in _ops.inner_ops(node.op) if _ops.core_of(op) is op and not _only_wraps(op)]
     return tolerance.loosest(tolerance.kind_of(_ops.name_of(type(op))) for op in ops)
 

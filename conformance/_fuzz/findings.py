@@ -71,4 +71,4 @@ class Findings:
 
 
 def _ops_of(finding: Finding) -> frozenset[str]:
-    return frozenset((finding.signature or "").partition("(")[0].split("+"))
+    return frozenset(re.sub(r"\{.*?\}|\(.*", "", finding.signature or "").split("+"))

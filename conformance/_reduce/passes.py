@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.compile.sharedvalue import SharedVariable
+from pytensor.graph.basic import Constant
 
 from conformance import _ops
+from conformance._execution.description import is_inexact
 from conformance._reduce.candidate import Candidate
+from conformance._releases import graph_inputs
 from conformance._sources.graph import Argument, Variable
 
 # What the unrewritten graph computes for each intermediate that can be an input.
@@ -69,7 +72,10 @@ def fewer_nodes(current: Candidate, values: Callable[[], Values]) -> Iterator[Ca
     inner = [v for node in current.nodes for v in node.outputs if v not in program.results]
     proposals = []
     for variable in inner:
-        if variable in values():
+        if _is_setting(variable, values()):
+            with contextlib.suppress(Exception):
+                proposals.append(current.rebuilt({variable: pt.constant(values()[variable].value)}))
+        elif variable in values():
             proposals.append(current.part([variable]))
             proposals.append(current.part(program.outputs, {variable: values()[variable]}, program.updates))
     for node in current.nodes:
@@ -108,7 +114,9 @@ def smaller_shapes(current: Candidate, _: Callable[[], Values]) -> Iterator[Cand
         ]
         # Axes of one length usually have to shrink together; try each alone after that.
         for group in [places, *([place] for place in places[:6] if len(places) > 1)]:
-            for new in dict.fromkeys(n for n in (1, 2, length // 2, length - 1) if 0 < n < length):
+            # Alone at length 1, an axis would be broadcast at run time, which is a fault of its own.
+            least = 1 if group is places else 2
+            for new in dict.fromkeys(n for n in (1, 2, length // 2, length - 1) if least <= n < length):
                 for start in (0, length - new):
                     for wrap in (False, True):
                         with contextlib.suppress(Exception):  # the graph refuses this shape
@@ -139,6 +147,12 @@ def _is_tensor(variable: Variable) -> bool:
     return type(variable.type) is pt.TensorType
 
 
+def _is_setting(variable: Variable, values: Values) -> bool:
+    """A constant axis, bound or flag. As an input, it would take other paths through every backend."""
+    single = variable in values and values[variable].value.size == 1 and not is_inexact(variable)
+    return single and all(isinstance(root, Constant) for root in graph_inputs([variable]))
+
+
 def _is_common(node: Any) -> bool:
     return type(node.op).__name__ == "Elemwise" or _ops.name_of(type(node.op)) in _ops.PLUMBING
 
@@ -155,11 +169,12 @@ def _one_of_each(nodes: Sequence[Any]) -> list[Any]:
 def _subgraph(
     current: Candidate, chosen: Sequence[Any], values: Values, ends: Sequence[Any] = ()
 ) -> Candidate:
-    """These nodes, with what they read as inputs, and what the others read of them or of `ends` as outputs."""
+    """These nodes alone. The outputs are what the other nodes read of them, or of `ends` only."""
     inside, pending = set(), list(chosen)
     while pending:
         inside.add(node := pending.pop())
-        pending += [v.owner for v in node.inputs if v.owner and v not in values and v.owner not in inside]
+        needed = [v for v in node.inputs if v not in values or _is_setting(v, values)]
+        pending += [v.owner for v in needed if v.owner and v.owner not in inside]
     read = {v for node in current.nodes if node not in inside for v in node.inputs} | {
         *current.program.results
     }

@@ -54,6 +54,8 @@ def public_spellings(node: Any, spell: Spell, receiver: Spell) -> Iterator[str]:
             lengths = _lengths(parameters[-1], spell)
             options = f"size={lengths}, replace=False{weights}, rng={spell(rng)}"
             yield f"pt.random.choice({spell(parameters[0])}, {options}).owner.outputs"
+    elif kind in ("SortOp", "ArgSortOp"):
+        yield _sorting(node, spell)
     elif kind in _SPECIAL:
         yield _SPECIAL[kind](op, inputs, spell, receiver)
     yield from _by_name(op, kind, inputs, spell)
@@ -99,6 +101,17 @@ def _indexing(node: Any, spell: Spell, receiver: Spell) -> str:
     ignoring = ", ignore_duplicates=True" if getattr(node.op, "ignore_duplicates", False) else ""
     verb = "set" if node.op.set_instead_of_inc else "inc"
     return f"pt.{verb}_subtensor({place}, {spell(node.inputs[1])}{ignoring})"
+
+
+def _sorting(node: Any, spell: Spell) -> str:
+    """Newer releases take the axis as a plain integer only, and batch a sort without a Blockwise."""
+    op = _ops.core_of(node.op)
+    axis = op.axis if hasattr(op, "axis") else node.inputs[1].data.item()
+    function = f'pt.{type(op).__name__.removesuffix("Op").lower()}(%s, axis={axis}, kind="{op.kind}")'
+    if op is node.op:
+        return function % spell(node.inputs[0])
+    core = ",".join(node.op.inputs_sig[0])
+    return f'pt.vectorize(lambda a: {function % "a"}, "({core})->({core})")({spell(node.inputs[0])})'
 
 
 def _sparse(kind: str, inputs: Sequence[Any], spell: Spell, receiver: Spell) -> Iterator[str]:

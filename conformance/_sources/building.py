@@ -1,5 +1,6 @@
 """Turns one variant of a case into a PyTensor graph."""
 
+import copy
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -96,5 +97,8 @@ def _expectation(
 
     if not variant.batched:
         return once(given)
-    members = [once(given | {name: given[name][n] for name in variant.batched}) for n in range(BATCH)]
+    # A copy for each, since an expectation may write into its arguments.
+    members = [
+        once(copy.deepcopy(given | {name: given[name][n] for name in variant.batched})) for n in range(BATCH)
+    ]
     return [np.stack(results) for results in zip(*members, strict=True)]

@@ -58,7 +58,7 @@ class CaseGraph:
             family=self.path.parent.name,
             source=case.source,
             since=case.since,
-            determined=case.determined,
+            determined=None if case.variants[self.label].gradient else case.determined,
             stable=case.stable,
             tier=("quick" if self.quick else "full") if shipped else None,
             # A user's file may import anything, so only the catalog's content is known in full.

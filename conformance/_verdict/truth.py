@@ -48,6 +48,8 @@ def settle(
         )
     if plain.failure and opinion.expected is None and (refusal := _refusal(graph, reference, plain.failure)):
         return _both(refusal)
+    if graph.unscripted and reference.failure and _refuses_to_broadcast(sample, reference.failure):
+        return _both(Truth(must_raise=f"{REFERENCE} gives {reference.failure.message.splitlines()[0]}"))
 
     own, others = Truth(), Truth()
     for n, promise in enumerate(promises):
@@ -77,6 +79,12 @@ def _refusal(graph: Graph, reference: Outcome, plain: Failure) -> Truth | None:
     if graph.unscripted and plain.kind == "raised" and reference.failure.kind != "declined":
         return Truth(must_raise=reason)
     return Truth(unknown=f"the reference fails, and {reason}")
+
+
+def _refuses_to_broadcast(sample: Sample, failure: Failure) -> bool:
+    """PyTensor forbids broadcasting that no type declares, though not all of its Python code checks."""
+    has_unit_axis = any(1 in getattr(argument.value, "shape", ()) for argument in sample.arguments)
+    return has_unit_axis and failure.message.startswith("ValueError: Runtime broadcasting not allowed")
 
 
 def _settle_result(
