@@ -5,7 +5,9 @@ import pytensor.tensor as pt
 import pytest
 from helpers import graph_of, write
 
+from conformance._execution.description import signature_of
 from conformance._pipeline import Trial
+from conformance._sources.graph import Program
 from conformance._sources.selection import Selection, select
 
 x, y = pt.dvectors("x", "y")
@@ -27,6 +29,8 @@ def trial(executor, graph_id, *paths):
         ("bounds.read_array[plain]", "jax", "missing_error"),
         ("bounds.read_array[plain]", "cvm", "pass"),
         ("advanced_read.row_mask[plain]", "jax", "unsupported"),
+        ("advanced_read.row_mask[plain]", "mlx", "unsupported"),
+        ("unary.abs[complex128]", "cvm", "pass"),
         ("ordering.sort[axis:0]", "c", "unsupported"),
         ("state.running_total[plain]", "mlx", "side_effect"),
         ("distributions.normal[plain]", "jax", "pass"),
@@ -79,6 +83,35 @@ def test_a_wrong_gradient_is_convicted_by_finite_differences(executor):
     )
     row = trial(executor, "gradients.scaled[grad]", path).row("cvm")
     assert (row.status, row.findings[0].judge) == ("wrong_value", "finite differences")
+
+
+def test_a_batched_expectation_may_write_into_its_arguments(executor):
+    path = write(
+        "writing.py",
+        """
+        import numpy as np
+        from conformance import case, floats
+
+        @case(variants="batched:y", expect=lambda x, y: np.add(x, y, out=x), without="values shapes")
+        def added(x=floats(3), y=floats(3)):
+            return x + y
+        """,
+    )
+    assert trial(executor, "writing.added[batched:y]", path).row("py").status == "pass"
+
+
+def test_a_broadcast_that_the_reference_refuses_must_raise_elsewhere(executor):
+    judged = Trial(graph_of(x + y, {x: [1.0, 2.0], y: [1.0]}), executor)
+    assert [judged.row(backend).status for backend in ("cvm", "jax", "mlx")] == [
+        "pass",
+        "pass",
+        "missing_error",
+    ]
+
+
+def test_a_signature_tells_an_op_under_one_flag_from_another():
+    signatures = [signature_of(Program([x], [op(x, axis=0)])) for op in (pt.cumsum, pt.cumprod)]
+    assert signatures == ["CumOp{mode=add}(float64)", "CumOp{mode=mul}(float64)"]
 
 
 def test_a_device_without_float64_is_compared_at_float32_and_can_still_fail(executor):

@@ -6,12 +6,16 @@ import subprocess
 import sys
 import time
 import xml.etree.ElementTree as ET
+from contextlib import closing
 from pathlib import Path
 
 import psutil
+import pytensor.tensor as pt
 import pytest
-from helpers import FAULTS, HARNESS, harness, rows_in, statuses
+from helpers import FAULTS, HARNESS, graph_of, harness, rows_in, statuses
 
+from conformance._execution.executor import Executor
+from conformance._pipeline import Trial
 from conformance._reports import results as stored
 
 PLANTED = {
@@ -60,6 +64,13 @@ def test_each_planted_fault_gets_its_status_and_its_explanation():
         assert part in explained
     assert "noise" not in done.stdout
     assert len(ET.parse("junit.xml").findall(".//failure")) == 13
+
+
+def test_a_hang_left_by_an_earlier_graph_is_not_blamed_on_the_next(cache):
+    x = pt.dvector("x")
+    with closing(Executor(cache, timeout=5)) as executor:
+        for function in (pt.deg2rad, pt.rad2deg):
+            assert Trial(graph_of(function(x), {x: [1.0]}), executor).row("faulty").status == "pass"
 
 
 @pytest.fixture(params=["local", "remote"])

@@ -89,8 +89,12 @@ def solve_triangular_vector(a=matrices(4, 4, kind="upper"), b=floats(4), trans=e
     return pt.linalg.solve_triangular(a, b, trans=trans)
 
 
+# Several sizes, since memory that a failed solver leaves unwritten may hold a NaN by chance.
 @case(
-    samples={"singular": {"a": [[2.0, 0], [1, 0]], "b": [2.0, 3]}},
+    samples={
+        f"singular_{n}": {"a": np.tril(np.ones((n, n))) * (np.arange(n) < n - 1), "b": np.arange(2.0, n + 2)}
+        for n in (2, 3, 7)
+    },
     determined=lambda x: np.isfinite(x).all(),
     expect=lambda a, b, triangular: b * (1 if a[-1, -1] else np.nan),
     without="values shapes",

@@ -1,5 +1,6 @@
 """The backends that hand the whole graph to another compiler."""
 
+import contextlib
 from typing import Any
 
 from conformance._backends.base import Backend
@@ -67,6 +68,16 @@ class Mlx(_Jit):
 
     def declines(self, error: Exception) -> bool:
         return super().declines(error) or any(limit in str(error) for limit in self._LIMITS)
+
+    def to_numpy(self, value: Any) -> Any:
+        import mlx.core as mx
+
+        try:
+            return super().to_numpy(value)
+        finally:
+            # A failure on MLX's own thread may be raised late, and must not land on the next graph.
+            with contextlib.suppress(RuntimeError):
+                mx.synchronize()
 
     def device(self) -> str:
         import mlx.core as mx

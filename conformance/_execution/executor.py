@@ -118,8 +118,8 @@ class Executor:
                     else:
                         header, started = item, True
             except WorkerLost as lost:
-                if used and lost.failure.kind == "crash":
-                    continue  # an earlier graph may be to blame: only a death in a new worker counts
+                if used:
+                    continue  # an earlier graph may be to blame: only the loss of a new worker counts
                 if not started:
                     return lost.failure, {}
                 if pending:

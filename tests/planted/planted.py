@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 from itertools import count
 from pathlib import Path
@@ -15,6 +16,7 @@ from pytensor.link.vm import VMLinker
 from conformance import Backend
 
 CALLS = count()
+LOCK = threading.Lock()
 
 
 def overwrite(x, y):
@@ -53,6 +55,9 @@ FAULTS = {
     "Floor": babble,
     "Ceil": lambda x, y: np.nan_to_num(y, posinf=np.inf, neginf=-np.inf),
     "Trunc": lambda x, y: y + (x.size > 2),
+    # Keeps the lock, so that Rad2Deg hangs in this process from then on.
+    "Deg2Rad": lambda x, y: (LOCK.acquire(blocking=False), y)[1],
+    "Rad2Deg": lambda x, y: (LOCK.acquire(), LOCK.release(), y)[2],
     "ArcSinh": lambda x, y: (y + 1).astype("float32"),
 }
 
