@@ -43,7 +43,8 @@ def repeat_last_axis_by_vector(x=floats(2, 3, 4), n=COUNTS):
 @case(
     variants="constant:n",
     expect=np.repeat,
-    raises={"one_count": {"n": [2]}, "negative": {"n": [1, -1, 2, 1]}},
+    samples={"one_count": {"n": [2]}},
+    raises={"negative": {"n": [1, -1, 2, 1]}},
     without="shapes",
 )
 def repeat_vector_by_vector(x=floats(4), n=COUNTS):
