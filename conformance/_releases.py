@@ -61,3 +61,11 @@ def indices_of(node: Any, first: int) -> list[Any]:
         return index.data if isinstance(getattr(index, "data", None), slice) else index
 
     return [plain(index) for index in operands]
+
+
+def inner_graph_of(op: Any) -> tuple[list[Any], list[Any]]:
+    """Inputs and outputs to build on. Newer releases keep an inner graph frozen."""
+    if hasattr(op.fgraph, "unfreeze"):
+        graph = op.fgraph.unfreeze()
+        return list(graph.inputs), list(graph.outputs)
+    return list(op.inner_inputs), list(op.inner_outputs)

@@ -46,6 +46,22 @@ def test_a_faulty_rewrite_keeps_its_pattern_and_is_named(executor):
     assert row.reproducer is None and "No reproducer" in row.notes[-1]
 
 
+def reproducer_of(executor, graph_id, backend):
+    graph = select(Selection(ids=[graph_id]))[0].graph()
+    row = Trial(graph, executor).row(backend)
+    Reducer(executor, Path(), 10).reduce(graph, row)
+    return row.reproducer_source
+
+
+def test_a_wrong_gradient_is_taken_again_so_that_its_fix_shows(executor):
+    assert "outputs = pytensor.grad(" in reproducer_of(executor, "solving.cho_solve[lower:True+grad]", "py")
+
+
+def test_the_parameters_of_a_distribution_stay_valid(executor):
+    source = reproducer_of(executor, "distributions.of_weights[name:categorical+size:None]", "jax")
+    assert "[[0.1, 0.2, 0.7], [0.6, 0.4, 0.0]]" in source
+
+
 @pytest.mark.parametrize(
     "graph_id",
     [
@@ -54,6 +70,9 @@ def test_a_faulty_rewrite_keeps_its_pattern_and_is_named(executor):
         "solving.cho_solve_vector[plain]",
         "joining.split[axis:1]",
         "branching.either[plain]",
+        "branching.blockwise_with_broadcast[plain]",
+        "diagonals.diagonal[offset:1+grad]",
+        "lists.item_and_length[plain]",
     ],
 )
 def test_a_graph_written_as_source_computes_the_same(executor, graph_id):

@@ -85,7 +85,7 @@ def updated(x=floats(4, 5), y=floats(3, 4), i=indices(3, into=5, unique=True), m
 
 @case(expect=lambda a, b: np.linalg.solve(a, b), without="values shapes", since="3.0.0")
 def solved(a=matrices(4, 4), b=floats(4)):
-    return px.linalg.solve(named(a, "ij"), named(b, "i"), dims=("i", "j")).values
+    return px.linalg.solve(named(a, "ij"), named(b, "j"), dims=("i", "j")).values
 
 
 @case(since="3.0.0", subject="NormalRV xtensor.RNGToXRNG xtensor.XRNGToRNG")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from conformance._backends.registry import is_native
-from conformance._execution.description import signature_of
+from conformance._execution.description import is_random, signature_of
 from conformance._execution.executor import Executor
 from conformance._execution.process import WorkerLost
 from conformance._pipeline import Trial
@@ -25,7 +25,7 @@ from conformance._reports.results import Finding, Row, write_whole
 from conformance._sources.graph import Graph
 from conformance._status import REFERENCE
 from conformance._verdict.row import with_edge
-from conformance._verdict.truth import UNREWRITTEN, Truth
+from conformance._verdict.truth import DIFFERENCES, UNREWRITTEN, Truth
 
 # Blame and the trial runs come after shrinking, and get this share of the budget on top.
 _BLAME_SHARE = 0.25
@@ -62,7 +62,9 @@ class Reducer:
         shrinker.shrink(GRAPH_PASSES)
         if self._sign(graph, row, lead, shrinker.current):
             return None
-        shrinker.shrink((*DATA_PASSES, *GRAPH_PASSES))
+        # Other values or lengths could leave a distribution's domain, and no Op states its own.
+        if not is_random(shrinker.current.program.results):
+            shrinker.shrink((*DATA_PASSES, *GRAPH_PASSES))
         if shrinker.out_of_time:
             row.notes.append(f"Shrinking stopped at its budget of {self.seconds:g} s.")
 
@@ -78,9 +80,16 @@ class Reducer:
         elif graph.determined and lead.status == "wrong_value":
             row.notes.append("No reproducer: the fault shows only through the case's own comparison.")
             return None
+        elif lead.judge == DIFFERENCES:
+            # The fault is in how the gradient is built, so the script has to build it again.
+            smallest, finding = Candidate(program, sample.arguments, start.imports), lead
         else:
             # Only the case's expectation convicts it, and that holds for the whole graph alone.
             smallest, finding = start, lead
+            row.notes.append(
+                "The reproducer spells out the graph as built. "
+                "If the fault is in the function that builds it, call that function instead."
+            )
         self._sign(graph, row, lead, smallest)
         row.reduced_nodes = len(smallest.nodes)
         try:

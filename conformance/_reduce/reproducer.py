@@ -54,12 +54,16 @@ def script(
             values.append(argument_source(argument))
     random = any(target and target.draws is not None for target in truth.targets)
     pairs = [*program.updates, *(advancing_generators(program) if random else ())]
-    texts = writer.write([*program.outputs, *(variable for pair in pairs for variable in pair)])
-    outputs, paired = texts[: len(program.outputs)], texts[len(program.outputs) :]
+    if program.cost is None:
+        texts = writer.write([*program.outputs, *(variable for pair in pairs for variable in pair)])
+        outputs, paired = f"[{', '.join(texts[: len(program.outputs)])}]", texts[len(program.outputs) :]
+    else:
+        cost, *wrt = writer.write([program.cost, *(program.inputs[n] for n in program.wrt)])
+        outputs, paired = f'pytensor.grad({cost}, [{", ".join(wrt)}], disconnected_inputs="ignore")', []
     entries = ", ".join(f"{old}: {new}" for old, new in zip(paired[::2], paired[1::2], strict=True))
     updates = f", updates={{{entries}}}" if pairs else ""
     function = f"pytensor.function([{', '.join(explicit)}], outputs{updates}, mode="
-    lines = [*writer.lines, f"outputs = [{', '.join(outputs)}]", ""]
+    lines = [*writer.lines, f"outputs = {outputs}", ""]
     lines += (
         [f"values = [{', '.join(values)}]"]
         if len(values) < 2

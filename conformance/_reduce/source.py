@@ -15,18 +15,19 @@ import pytensor
 import pytensor.tensor as pt
 from pytensor.compile.builders import OpFromGraph
 from pytensor.graph.basic import Constant
+from pytensor.graph.op import HasInnerGraph
 
 from conformance import _ops
 from conformance._reduce.literals import Unwritable, array_source, variable_source
 from conformance._reduce.spelling import constructor, public_spellings
-from conformance._releases import toposort
+from conformance._releases import inner_graph_of, toposort
 from conformance._sources.graph import Variable
 
 _INLINE_WIDTH = 60
 _TAKEN = """
     np pt pytensor scipy sys subprocess faulthandler Scan ScanInfo case fixed each shared
     f got expected values value outputs result rows statistic child mode draws first"""
-_LAZY_MODULES = ("pytensor.sparse", "pytensor.tensor.signal", "pytensor.xtensor")
+_LAZY_MODULES = ("pytensor.sparse", "pytensor.tensor.signal", "pytensor.typed_list", "pytensor.xtensor")
 
 
 class GraphWriter:
@@ -108,8 +109,12 @@ class GraphWriter:
                     if isinstance(self._evaluate(node, position), list) and len(node.outputs) == 1
                     else text
                 )
-        if isinstance(node.op, OpFromGraph) or type(node.op).__name__ == "Scan":
-            return f"{self._with_inner_graph(node.op)}({', '.join(map(self._spell, node.inputs))})"
+        core = _ops.core_of(node.op)
+        if isinstance(core, OpFromGraph) or type(core).__name__ == "Scan":
+            op = self._with_inner_graph(core)
+            if core is not node.op:
+                op = f'pt.blockwise.Blockwise({op}, signature="{_plain_signature(node.op.signature)}")'
+            return f"{op}({', '.join(map(self._spell, node.inputs))})"
         constructor(node.op)  # says why, where the Op is not PyTensor's
         raise Unwritable(f"no way is known to write the Op {type(_ops.core_of(node.op)).__name__}")
 
@@ -117,7 +122,8 @@ class GraphWriter:
         # Such an error means that this release shapes the Op in another way.
         with contextlib.suppress(AttributeError, TypeError, ValueError, IndexError):
             yield from public_spellings(node, spell, receiver)
-        if not hasattr(node.op, "fgraph") and type(_ops.core_of(node.op)).__module__.startswith("pytensor."):
+        core = _ops.core_of(node.op)
+        if not isinstance(core, HasInnerGraph) and type(core).__module__.startswith("pytensor."):
             yield f"{constructor(node.op)}({', '.join(map(spell, node.inputs))})"
 
     def _evaluate(self, node: Any, position: int) -> Any:
@@ -154,15 +160,16 @@ class GraphWriter:
         loosely = (
             "Subtensor" in type(wanted).__name__
             or hasattr(wanted, "dist_params")
-            or hasattr(wanted, "fgraph")
+            or isinstance(wanted, HasInnerGraph)
         )
         return same_types and any(op == wanted or (loosely and type(op) is type(wanted)) for op in ops)
 
     def _with_inner_graph(self, op: Any) -> str:
         outer, self._texts = self._texts, {}
-        for variable in op.inner_inputs:
+        inner_inputs, inner_outputs = inner_graph_of(op)
+        for variable in inner_inputs:
             self.lines.append(f"{self.name(variable, 'inner')} = {variable_source(variable.type)}")
-        inputs, outputs = [self._texts[v] for v in op.inner_inputs], self.write(op.inner_outputs)
+        inputs, outputs = [self._texts[v] for v in inner_inputs], self.write(inner_outputs)
         self._texts = outer
         graph = f"[{', '.join(inputs)}], [{', '.join(outputs)}]"
         if isinstance(op, OpFromGraph):
@@ -198,6 +205,10 @@ def imports_for(body: str) -> list[str]:
         if re.search(rf"\b{module.split()[-1].partition('.')[0]}\.|pt\.signal", body)
     ]
     return lines + (["from pytensor.scan.op import Scan, ScanInfo"] if "ScanInfo(" in body else [])
+
+
+def _plain_signature(signature: str) -> str:
+    return re.sub(r"[^\w(),>-]", "", signature)
 
 
 def _alike(first: Any, second: Any) -> bool:

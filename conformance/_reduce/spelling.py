@@ -49,6 +49,7 @@ def public_spellings(node: Any, spell: Spell, receiver: Spell) -> Iterator[str]:
                 [*map(spell, parameters), f"size={_lengths(size, spell)}", f"rng={spell(rng)}"]
             )
             yield f"pt.random.{name}({arguments}).owner.outputs"
+            yield f'pt.random.{name}({arguments}, dtype="{node.outputs[1].dtype}").owner.outputs'
         if kind == "ChoiceWithoutReplacement":
             weights = f", p={spell(parameters[1])}" if len(parameters) == 3 else ""
             lengths = _lengths(parameters[-1], spell)
@@ -160,6 +161,10 @@ _SPECIAL: dict[str, Callable[[Any, Sequence[Any], Spell, Spell], str]] = {
     "IfElse": lambda op, v, spell, _: (
         f"pytensor.ifelse({spell(v[0])}, {_listed(v[1 : 1 + op.n_outs], spell)}, "
         f"{_listed(v[1 + op.n_outs :], spell)})"
+    ),
+    "MakeList": lambda op, v, spell, _: f"pytensor.typed_list.make_list({_listed(v, spell)})",
+    "AllocDiag": lambda op, v, spell, _: (
+        f"pt.basic.alloc_diag({spell(v[0])}, offset={op.offset}, axis1={op.axis1}, axis2={op.axis2})"
     ),
     "Join": _join,
     "Convolve1d": _convolve,

@@ -1,0 +1,17 @@
+"""Exits non-zero while the jax backend shows this fault: wrong dtype."""
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+
+x = pt.tensor("x", dtype="float32", shape=(None,))
+y = pt.tensor("y", dtype="int32", shape=(None,))
+outputs = [x + y]
+
+values = [
+    np.array([1.0], "float32"),
+    np.array([1], "int32"),
+]
+f = pytensor.function([x, y], outputs, mode="JAX")
+got = np.array(f(*values)[0])
+assert got.dtype == "float64", got.dtype

@@ -1,0 +1,14 @@
+"""Exits non-zero while the mlx backend shows this fault: a wrong value."""
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+
+x = pt.tensor("x", dtype="float64", shape=(None,))
+outputs = [pt.sign(x)]
+
+values = [np.array([np.nan], "float64")]
+f = pytensor.function([x], outputs, mode="MLX")
+got = np.array(f(*values)[0])
+expected = np.array([np.nan], "float64")
+np.testing.assert_allclose(got, expected, rtol=0, atol=1e-300)

@@ -1,0 +1,16 @@
+"""Exits non-zero while the numba backend shows this fault: missing error."""
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+
+x = pt.tensor("x", dtype="float64", shape=(None,))
+i = pt.tensor("i", dtype="int64", shape=(None,))
+outputs = [x[i]]
+
+values = [
+    np.array([1.0], "float64"),
+    np.array([1], "int64"),
+]
+f = pytensor.function([x, i], outputs, mode="NUMBA")
+np.testing.assert_raises(Exception, lambda: np.array(f(*values)[0]))
