@@ -123,3 +123,10 @@ def test_a_draft_is_refused_until_it_has_a_cause_and_then_covers_its_run():
     finished = ledger(text.replace('cause = ""', 'cause = "Found."'))
     assert all(finished.annotate(one).known for one in rows)
     assert finished.annotate(slight(error=0.5)).is_new
+
+
+@pytest.mark.parametrize(("sample", "signed"), [("ordinary", True), ("singular", False)])
+def test_a_draft_does_not_excuse_a_whole_op_for_a_fault_on_special_values(sample, signed):
+    wrong = row("a", "wrong_value", sample=sample)
+    wrong.findings[0].signature = "Solve(float64)"
+    assert ("Solve(float64)" in draft(run_of([wrong]))) is signed

@@ -10,6 +10,7 @@ from typing import Any
 from conformance._ledger.format import EVERY_SAMPLE, Support, Symptom
 from conformance._reports.columns import packages_of
 from conformance._reports.results import COMPILING, Finding, Results, Row
+from conformance._sources.operands import ORDINARY
 
 Found = tuple[Row, Finding]
 # Above this a relative error is a wrong answer, not a loss of digits.
@@ -69,20 +70,29 @@ def symptoms_of(found: Iterable[Found]) -> Iterator[Symptom]:
         }
         largest = max(finding.error or 1e-17 for _, finding in members)
         bound = float(f"1e{math.ceil(math.log10(2 * largest))}") if small else None
-        # A graph of one Op is already reduced, so it tells `check` and `fuzz` what the cause looks like.
-        reduced = sorted(
-            {
-                f.signature
-                for row, f in members
-                if f.signature and (row.unscripted or "+" not in f.signature or row.reduced_nodes)
-            }
-        )
+        reduced = sorted({f.signature for row, f in members if f.signature and _signs_cause(row, f, small)})
         symptom = Symptom([backend], status, message, bound, reduced, covers)
         if (
             twin := merged.setdefault(repr((status, message, bound, reduced, covers)), symptom)
         ) is not symptom:
             twin.backends.append(backend)
     yield from merged.values()
+
+
+def _signs_cause(row: Row, finding: Finding, small: bool) -> bool:
+    """Whether the signature can tell `check` and `fuzz` what the cause looks like."""
+    signature = finding.signature or ""
+    if row.unscripted:
+        return True
+    # A gross error on special values must not excuse every wrong value of that Op.
+    if (
+        finding.status == "wrong_value"
+        and not small
+        and finding.sample != ORDINARY
+        and " on " not in signature
+    ):
+        return False
+    return "+" not in signature or bool(row.reduced_nodes)  # a graph of one Op is already reduced
 
 
 def pattern_of(finding: Finding) -> str:
