@@ -46,7 +46,12 @@ def computed_condition(x=floats()):
     return ifelse(x > 0, pt.exp(x), -x * x)
 
 
-@case(expect=lambda x, check: x, raises={"violated": {"x": [1.0, -2.0]}}, without="values")
+@case(
+    expect=lambda x, check: x,
+    raises={"violated": {"x": [1.0, -2.0]}},
+    without="values",
+    subject="Assert CheckAndRaise",
+)
 def checked(
     x=positive(3), check=each(assertion=Assert("negative"), value_error=CheckAndRaise(ValueError, "negative"))
 ):

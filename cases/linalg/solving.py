@@ -38,6 +38,7 @@ def solve_transposed(a=matrices(4, 4), b=floats(4, 3)):
 @case(
     expect=lambda a, b, assume, lower: np.linalg.solve(from_half(a + np.triu(a, 1), lower), b),
     without=REGULAR,
+    subject="Solve",
 )
 def solve_from_one_half(
     a=matrices(4, 4, kind="positive_definite"),
@@ -132,7 +133,7 @@ def lstsq(a=matrices(5, 3), b=floats(5, 2)):
     return pt.linalg.lstsq(a, b, -1.0)[0]
 
 
-@case(expect=lambda a, b: np.linalg.solve(a, b.ravel()), without="values shapes")
+@case(expect=lambda a, b: np.linalg.solve(a, b.ravel()), without="values shapes", subject="TensorSolve")
 def tensorsolve(a=matrices(6, 6), b=floats(2, 3)):
     return pt.linalg.tensorsolve(a.reshape((2, 3, 6)), b)
 

@@ -89,6 +89,11 @@ def min(x=floats(3, 4, 5), axis=FEWER_AXES):
     return x.min(axis)
 
 
+@case(variants="int8", cross=True, without="extreme", since="3.4.1")
+def extreme_with_initial(x=integers(3, 4), reduce=each("min", "max")):
+    return getattr(pt, reduce)(x, axis=0, initial=np.inf if reduce == "min" else -np.inf)
+
+
 @case(raises={"no_rows": {"x": np.ones((0, 3))}}, without="values shapes")
 def extreme_of_nothing(x=floats(2, 3), reduce=each(max=pt.max, min=pt.min, argmax=pt.argmax)):
     return reduce(x, axis=0)
