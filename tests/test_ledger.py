@@ -130,3 +130,16 @@ def test_a_draft_does_not_excuse_a_whole_op_for_a_fault_on_special_values(sample
     wrong = row("a", "wrong_value", sample=sample)
     wrong.findings[0].signature = "Solve(float64)"
     assert ("Solve(float64)" in draft(run_of([wrong]))) is signed
+
+
+def test_any_graph_is_excused_only_by_a_message_and_only_outside_the_catalog():
+    text = TEXT.replace('"Erf(float64)"', '"*"')
+    with pytest.raises(UsageError, match="needs a `message`"):
+        ledger(text)
+    told = ledger(text.replace("max_error = 1e-6", 'message = "telling"'))
+    rows = [
+        slight("model.py:3", message="telling", unscripted=True),
+        slight("model.py:3", message="other", unscripted=True),
+        slight("c", message="telling"),
+    ]
+    assert [told.annotate(one).known for one in rows] == [True, False, False]

@@ -130,7 +130,7 @@ class Worker:
             return "the process closed its connection"
         how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
         lines = self.output().strip("\0 \n").splitlines()
-        return f"the process {how}" + (f"; its last output: {lines[-1].strip()[:200]}" if lines else "")
+        return f"the process {how}" + (f"; its last output: {lines[-1].strip()[-200:]}" if lines else "")
 
     def _environment(self, cache: Path, flags: Mapping[str, str]) -> dict[str, str]:
         ours = {

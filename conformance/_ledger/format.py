@@ -14,7 +14,7 @@ from packaging.version import Version
 from conformance._errors import UsageError
 from conformance._status import Divergence
 
-EVERY_SAMPLE = "*"
+EVERY_SAMPLE = ANY_GRAPH = "*"
 
 
 class Symptom(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -33,6 +33,8 @@ class Symptom(Struct, forbid_unknown_fields=True, omit_defaults=True):
     def __post_init__(self) -> None:
         if not (self.covers or self.reduced):
             raise ValueError("a symptom needs `covers` or `reduced`")
+        if ANY_GRAPH in self.reduced and not self.message:
+            raise ValueError('`reduced = ["*"]` needs a `message` that tells the cause')
         try:
             re.compile(self.message)
         except re.error as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from conformance._ledger.format import EVERY_SAMPLE, Entry, Support, Symptom, read_all
+from conformance._ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Support, Symptom, read_all
 from conformance._locations import LEDGER
 from conformance._reports.results import Cause, Environment, Finding, Row, Stale
 from conformance._status import REFERENCE
@@ -74,11 +74,10 @@ class Ledger:
                 symptom, finding
             ):
                 yield entry
-        for entry, symptom in (
-            self._symptoms.get((row.backend, finding.signature or ""), ()) if row.unscripted else ()
-        ):
-            if _fits(symptom, finding):
-                yield entry
+        for signature in (finding.signature or "", ANY_GRAPH) if row.unscripted else ():
+            for entry, symptom in self._symptoms.get((row.backend, signature), ()):
+                if _fits(symptom, finding):
+                    yield entry
 
     def _holds(self, entry: Entry) -> bool:
         release = _version(self._environment.packages.get("pytensor"))
