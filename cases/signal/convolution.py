@@ -11,7 +11,8 @@ FINITE = "nan infinite extreme empty empty_last"
 
 
 @case(
-    variants="strided grad batched batched:x batched:k float32 batched:x+float32 int32 int8:k batched+static+layouts",
+    variants="strided grad batched batched:x batched:k float32 batched:x+float32 int32 int8:k"
+    " batched+static+layouts",
     expect=lambda x, k, mode: np.convolve(x, k, mode),
     without=FINITE,
 )
