@@ -7,6 +7,7 @@ import sys
 import time
 import xml.etree.ElementTree as ET
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -103,7 +104,9 @@ def test_rows_come_home_from_xdist_workers_whose_graphs_crash(workers):
 def test_an_interrupt_leaves_no_process_and_the_run_resumes(workers, monkeypatch):
     monkeypatch.setenv("PLANTED_HANGING", str(hanging := Path("hanging").absolute()))
     words = ["run", str(FAULTS), "-b", "faulty", "-k", "abs or erfc", f"-n{workers}", "--timeout=8"]
-    run = psutil.Popen([*HARNESS, *words], stdout=subprocess.PIPE, text=True)
+    # As in a terminal: tests started as a background job would pass on an ignored SIGINT.
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    run = psutil.Popen([*HARNESS, *words], stdout=subprocess.PIPE, text=True, preexec_fn=interruptible)
     while not hanging.exists() or not Path("reports/latest/journal.jsonl").read_text().count("\n") > 1:
         assert run.poll() is None
         time.sleep(0.05)
