@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from helpers import ROOT, row, run_of, write
+from helpers import ROOT, harness, row, run_of, write
 
 from conformance._reports import comparison
 from conformance._reports import results as stored
@@ -137,3 +137,10 @@ def test_coverage_takes_its_ops_from_the_installed_pytensor(cli, monkeypatch):
     run_of([row("a", subject=["Erf"], reached=["Erf"])], "run")
     lines = [line.split() for line in cli("coverage", "run")[1].splitlines()]
     assert ["Erf", "passes"] in lines and ["Erfc", "not", "run"] in lines and ["Novel", "no", "case"] in lines
+
+
+@pytest.mark.parametrize("words", ["compare old new", "compare old new --markdown", "draft new"])
+def test_output_keeps_its_text_in_an_ascii_locale(words):
+    run_of([row("zoë")], "old")
+    run_of([row("zoë", "error", message="kaput")], "new")
+    assert "zoë" in harness(*words.split(), PYTHONIOENCODING="ascii").stdout

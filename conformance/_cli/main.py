@@ -1,6 +1,7 @@
 """Parses the command line. Imports nothing heavy, so that `--help` is instant."""
 
 import argparse
+import io
 import os
 import pkgutil
 import re
@@ -26,6 +27,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     # A CI job that is cancelled should keep its results as a Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Drafts and Markdown are redirected into files, which are read as UTF-8 whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         cut = words.index("--") if "--" in words and words[0] in ("check", "bisect") else len(words)
         options = parser().parse_args(words[:cut])
