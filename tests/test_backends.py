@@ -6,9 +6,11 @@ import pytest
 from helpers import graph_of, write
 
 from conformance._execution.description import signature_of
+from conformance._execution.observation import Compiled, Observation, Outcome, Value
 from conformance._pipeline import Trial
 from conformance._sources.graph import Program
 from conformance._sources.selection import Selection, select
+from conformance._verdict.row import judge_row
 
 x, y = pt.dvectors("x", "y")
 
@@ -46,6 +48,19 @@ def test_the_referee_overrules_the_reference_and_clears_a_backend_that_is_right(
     judged = Trial(graph_of(x // y, {x: [1.0], y: [0.1]}), executor)
     assert judged.row("cvm").status == "wrong_value"
     assert judged.row("jax").status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("got", "status"),
+    [([4.0, 2.0], "wrong_value"), ([1.0, np.inf], "inconclusive"), ([np.nan, np.nan], "pass")],
+)
+def test_a_singular_system_has_no_ordinary_answer(executor, got, status):
+    a = pt.dmatrix("a")
+    graph = graph_of(pt.linalg.solve_triangular(a, x, lower=True), {a: [[2, 0], [1, 0]], x: [2, 3]})
+    judged = Trial(graph, executor)
+    seen = Observation(Compiled(), {"only": Outcome([Value(np.array(got))])})
+    description = judged.evidence.refereeing.description
+    assert judge_row(graph, "any", description, judged.truths()[1], seen).status == status
 
 
 def test_a_faulty_rewrite_is_convicted(executor):

@@ -7,7 +7,7 @@ import numpy as np
 from conformance._execution.observation import Failure, Opinion, Outcome, Promise, Value
 from conformance._sources.graph import Graph, Sample
 from conformance._verdict import distributions
-from conformance._verdict.values import Target, broken_promise, canonical, spread_of, within
+from conformance._verdict.values import Target, broken_promise, canonical, least_at_poles, spread_of, within
 
 REFERENCE = "the reference"
 UNREWRITTEN = "the unrewritten graph in Python"
@@ -95,9 +95,8 @@ def _settle_result(
         return None if array is None or broken_promise(promise, array) else canonical(graph, promise, array)
 
     compiled, plain = usable(reference.values), usable(opinion.unrewritten.values)
-    spread = None
-    if plain is not None:
-        spread = spread_of(plain, [usable(values or []) for values in opinion.jittered])
+    jittered = [usable(values or []) for values in opinion.jittered]
+    spread = None if plain is None else spread_of(plain, jittered)
 
     if opinion.expected is not None:
         expected = canonical(graph, promise, opinion.expected[n])
@@ -129,6 +128,7 @@ def _settle_result(
     open_question = ~convicted & ~within(compiled, plain, own.tight)
     others.rival = np.where(open_question, plain, others.value)
     others.loose = np.where(open_question, np.maximum(others.loose, others.informative), others.loose)
+    others.least = least_at_poles([compiled, plain, *jittered], promise)
     return own, others
 
 

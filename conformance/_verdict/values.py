@@ -21,6 +21,8 @@ class Target:
     # The widest tolerance at which agreeing still means something.
     informative: Any = 0.0
     draws: np.ndarray | None = None
+    # Nonzero at poles. A result that stays below it at all of them is wrong, however loose the tolerance.
+    least: Any = 0.0
 
     @classmethod
     def around(cls, value: np.ndarray, spread: np.ndarray | None, promise: Promise, by: str) -> "Target":
@@ -41,7 +43,11 @@ class Target:
 
     def wrong(self, got: np.ndarray) -> np.ndarray:
         excused = within(got, self.value, self.loose)
-        return ~(excused if self.rival is None else excused | within(got, self.rival, self.loose))
+        if self.rival is not None:
+            excused = excused | within(got, self.rival, self.loose)
+        poles = np.asarray(self.least) > 0
+        ordinary = poles.any() and (np.abs(got) < self.least)[poles].all()
+        return np.asarray(~excused | poles if ordinary else ~excused)
 
     def agrees(self, got: np.ndarray) -> bool:
         return bool(within(got, self.value, self.tight).all())
@@ -69,6 +75,20 @@ def spread_of(value: np.ndarray, jittered: list[np.ndarray | None]) -> np.ndarra
         moved = np.inf if other is None or other.shape != value.shape else distance(other, value)
         spread = np.maximum(spread, moved)
     return np.asarray(spread)
+
+
+def least_at_poles(answers: list[np.ndarray | None], promise: Promise) -> Any:
+    """Where every answer blows up, NaN, infinity or a huge number may be right. This is how huge."""
+    first = answers[0]
+    if first is None or first.dtype.kind != "f":
+        return 0.0
+    huge = np.sqrt(np.float64(np.finfo(promise.precision).max))
+    pole = ~np.isfinite(first)
+    for answer in answers:
+        if answer is None or answer.shape != first.shape:
+            return 0.0
+        pole = pole & ~(np.abs(answer) < huge)
+    return np.where(pole, huge, 0.0)
 
 
 def broken_promise(promise: Promise, array: np.ndarray) -> bool:
