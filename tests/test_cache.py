@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import HARNESS, command, harness, statuses
+from helpers import HARNESS, command, harness, statuses, write
 
 from conformance._cache.fingerprint import pytensor_folder
 from conformance._cache.store import Store
@@ -89,3 +89,23 @@ def test_pruning_drops_the_least_recently_used_and_nothing_foreign():
     store.get("used")
     store.prune(2500)
     assert {path.name for path in Path("store").rglob("*") if path.is_file()} == {"used", "new", "notes.txt"}
+
+
+def test_the_stand_in_compiler_serves_from_the_store_and_reports_a_failure():
+    real = write("real compiler", '#!/bin/sh\necho >> calls\ngrep -v broken "$2" > "$4"\n')
+    real.chmod(0o755)
+    script = f"""
+        import os, signal, subprocess
+        from pathlib import Path
+        from conformance._cache import stand_in, store
+
+        os.setsid()
+        compiler = stand_in.start({str(real)!r}, store.Store(Path("store").absolute())) / "g++"
+        for n, text in enumerate(("one", "one", "two", "broken")):
+            Path("a b.cpp").write_text(text)
+            status = subprocess.call([compiler, "-shared", "a b.cpp", "-o", f"{{n}}.so"])
+            print(status, len(Path("calls").read_text()), Path(f"{{n}}.so").read_text().strip(), flush=True)
+        os.killpg(0, signal.SIGKILL)
+    """
+    done = command([sys.executable, write("use.py", script)], TMPDIR=str(Path.cwd()))
+    assert done.stdout.splitlines() == ["0 1 one", "0 1 one", "0 2 two", "1 4 "], done.stderr

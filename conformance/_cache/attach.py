@@ -6,18 +6,13 @@ number outlives an edit, and no worker waits on another's compile lock.
 
 import os
 import pickle
-import shlex
 import shutil
-import sys
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from conformance._cache import fingerprint
+from conformance._cache import fingerprint, stand_in
 from conformance._cache.compiler import Completed, compile_library
 from conformance._cache.store import Store, digest
-from conformance._locations import PACKAGE
 
 # Told when a compiler starts and stops, because a cold compile is not a hang.
 Compiling = Callable[[bool], None]
@@ -93,13 +88,7 @@ def attach_jax(store: Store) -> None:
     jax.config.update("jax_persistent_cache_min_entry_size_bytes", -1)
 
 
-def attach_mlx() -> None:
+def attach_mlx(store: Store) -> None:
     """MLX builds its CPU kernels with the `g++` on the path."""
-    if (compiler := shutil.which("g++")) is None:
-        return
-    stand_in = Path(tempfile.mkdtemp(), "g++")
-    python = [sys.executable, "-S", "-P", "-m", "conformance._cache.compiler", compiler]
-    path = shlex.quote(str(PACKAGE.parent))
-    stand_in.write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {shlex.join(python)} "$@"\n', encoding="utf-8")
-    stand_in.chmod(0o755)
-    os.environ["PATH"] = f"{stand_in.parent}{os.pathsep}{os.environ['PATH']}"
+    if compiler := shutil.which("g++"):
+        os.environ["PATH"] = f"{stand_in.start(compiler, store)}{os.pathsep}{os.environ['PATH']}"

@@ -1,11 +1,6 @@
-"""C++ libraries, keyed on the text that the compiler is given. Standard library only.
+"""C++ libraries, keyed on the text that the compiler is given. Standard library only."""
 
-Run as a script, it stands in for the `g++` that MLX calls.
-"""
-
-import os
 import re
-import subprocess
 import sys
 import sysconfig
 from collections.abc import Callable
@@ -13,7 +8,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from conformance._cache.store import LOCATION_VARIABLE, Store, digest
+from conformance._cache.store import Store, digest
 
 # Standard output, standard error and exit status.
 Completed = tuple[bytes, bytes, int]
@@ -83,12 +78,3 @@ def _precompiled_header(source: Path, flags: list[str], store: Store, run: Runne
         elif run([*compiling, "-g0", "-x", "c++-header", str(header), "-o", str(precompiled)])[2] == 0:
             store.put(key, precompiled.read_bytes())
     return header
-
-
-def _run(command: list[str]) -> Completed:
-    return b"", b"", subprocess.call(command)
-
-
-if __name__ == "__main__":
-    Path(os.environ["TMPDIR"], SIGN_OF_LIFE).touch()
-    sys.exit(compile_library(sys.argv[1:], Store(Path(os.environ[LOCATION_VARIABLE])), _run)[2])

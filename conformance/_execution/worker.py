@@ -40,7 +40,7 @@ def _start(backend: str, compiling: Callable[[bool], None]) -> None:
     elif backend == "jax":
         attach.attach_jax(store)
     elif backend == "mlx":
-        attach.attach_mlx()
+        attach.attach_mlx(store)
     backend_named(backend).prepare()
     # Compiling allocates heavily, and each full collection would walk every imported module again.
     gc.freeze()
