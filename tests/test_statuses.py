@@ -7,6 +7,7 @@ import sys
 import time
 import xml.etree.ElementTree as ET
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -72,6 +73,31 @@ def test_a_hang_left_by_an_earlier_graph_is_not_blamed_on_the_next(cache):
     with closing(Executor(cache, timeout=5)) as executor:
         for function in (pt.deg2rad, pt.rad2deg):
             assert Trial(graph_of(function(x), {x: [1.0]}), executor).row("faulty").status == "pass"
+
+
+def forbidden(function, executor):
+    x = pt.dvector("x")
+    graph = graph_of(function(x), {x: [1.0]})
+    samples = (replace(graph.samples[0], must_raise=True),)
+    return Trial(replace(graph, samples=samples), executor).row("faulty")
+
+
+@pytest.mark.parametrize("threaded", [False, True])
+def test_damage_by_a_sample_that_must_raise_does_not_reach_the_next_graph(cache, threaded):
+    with closing(Executor(cache, timeout=60)) as executor:
+        if threaded:
+            list(executor.ask("faulty", "planted:start_thread"))
+        ((before, _),) = executor.ask("faulty", "planted:state")
+        assert forbidden(pt.deg2rad, executor).status == "missing_error"
+        ((after, damaged),) = executor.ask("faulty", "planted:state")
+    assert not damaged
+    assert (before == after) == (sys.platform == "linux" and not threaded)
+
+
+@pytest.mark.parametrize(("function", "death"), [(pt.exp2, "SIGSEGV"), (pt.erf, "exited with status 0")])
+def test_a_death_on_a_sample_that_must_raise_is_a_crash(executor, function, death):
+    row = forbidden(function, executor)
+    assert row.status == "crash" and death in row.message
 
 
 @pytest.fixture(params=["local", "remote"])

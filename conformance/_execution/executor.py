@@ -2,11 +2,11 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from conformance._backends.registry import backend_named, is_native
+from conformance._backends.registry import is_native
 from conformance._execution.observation import (
     Compiled,
     Description,
@@ -38,11 +38,8 @@ class Executor:
         self._turns: dict[str, threading.RLock] = defaultdict(threading.RLock)
 
     def observe(self, recipe: Recipe, backend: str, samples: Sequence[Sample]) -> Observation:
-        def may_have_corrupted(sample: Sample, outcome: Outcome) -> bool:
-            return sample.must_raise and not outcome.failure and not backend_named(backend).memory_safe
-
         with self._turns[_home(backend)]:
-            header, items = self._collect(backend, "observe", (recipe, backend), samples, may_have_corrupted)
+            header, items = self._collect(backend, "observe", (recipe, backend), samples)
         return Observation(
             Compiled(failure=header) if isinstance(header, Failure) else header,
             {
@@ -53,7 +50,7 @@ class Executor:
 
     def referee(self, recipe: Recipe, samples: Sequence[Sample], narrow: bool = False) -> Refereeing:
         with self._turns[REFERENCE]:
-            header, items = self._collect(REFERENCE, "referee", (recipe, narrow), samples, lambda *_: False)
+            header, items = self._collect(REFERENCE, "referee", (recipe, narrow), samples)
         return Refereeing(
             Description(failure=header) if isinstance(header, Failure) else header,
             {name: Opinion(Outcome(failure=i)) if isinstance(i, Failure) else i for name, i in items.items()},
@@ -96,12 +93,7 @@ class Executor:
         return self._workers[home]
 
     def _collect(
-        self,
-        backend: str,
-        task: str,
-        arguments: tuple[Any, ...],
-        samples: Sequence[Sample],
-        taints: Callable[[Sample, Any], bool],
+        self, backend: str, task: str, arguments: tuple[Any, ...], samples: Sequence[Sample]
     ) -> tuple[Any, dict[str, Any]]:
         """The task's header and its item for each sample. A Failure stands for one that was lost."""
         pending = sorted(samples, key=lambda sample: sample.must_raise)
@@ -133,7 +125,7 @@ class Executor:
             assert header is not None
             if header.failure:
                 return header, {}
-            if batch and taints(batch[-1], items[batch[-1].name]):
+            if batch and isinstance(last := items[batch[-1].name], Outcome) and last.taints_worker:
                 self.discard(backend)
         return header, items
 

@@ -46,6 +46,8 @@ class Outcome:
     again: list[Value] | None = None
     # For a random graph, per result: one row per call, holding its size and its first elements.
     draws: list[np.ndarray] | None = None
+    # The call returned where it must raise, in a worker that a bad index can corrupt.
+    taints_worker: bool = False
 
 
 @dataclass

@@ -15,6 +15,7 @@ from conformance._backends.base import Backend
 from conformance._backends.registry import backend_named
 from conformance._execution.calling import Caller
 from conformance._execution.description import describe
+from conformance._execution.forking import can_fork, in_a_copy
 from conformance._execution.observation import Compiled, Description, Failure, Opinion, Outcome
 from conformance._execution.referee import Referee
 from conformance._sources.graph import Program, Recipe, Sample
@@ -44,8 +45,18 @@ def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Co
     yield compiled
     for sample in () if compiled.failure else samples:
         with heard([]), as_default():
-            outcome = caller.observe(sample)
+            outcome = _observe_with_care(caller, sample, backend)
         yield outcome
+
+
+def _observe_with_care(caller: Caller, sample: Sample, backend: Backend) -> Outcome:
+    if backend.memory_safe or not sample.must_raise:
+        return caller.observe(sample)
+    if can_fork():
+        return in_a_copy(partial(caller.observe, sample))
+    outcome = caller.observe(sample)
+    outcome.taints_worker = not outcome.failure
+    return outcome
 
 
 def referee(recipe: Recipe, narrow: bool, samples: Sequence[Sample]) -> Iterator[Description | Opinion]:

@@ -10,9 +10,9 @@ from unittest import mock
 
 import msgspec
 import pytest
-from xdist.scheduler import LoadScopeScheduling
 
 from conformance._pytest.recording import RECORDING, Recording
+from conformance._pytest.scheduling import ByGraph
 from conformance._pytest.state import PLAN, Plan
 
 
@@ -74,19 +74,5 @@ class _Driver:
             last = str(error).strip().rpartition("\n")[2]
             self._recording.troubles.append(f"the xdist worker {node.gateway.id} was lost: {last}")
 
-    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> LoadScopeScheduling:
-        return _ByGraph(config, log)
-
-
-class _ByGraph(LoadScopeScheduling):
-    """The backends of one graph go to one worker, which computes the reference once."""
-
-    def _split_scope(self, nodeid: str) -> str:
-        return nodeid.rpartition("@")[0]
-
-    def mark_test_complete(self, node: Any, item_index: int, duration: float = 0) -> None:
-        super().mark_test_complete(node, item_index, duration)
-        # xdist recounts all work ever assigned after each item, which is quadratic.
-        assigned = self.assigned_work[node]
-        for scope in [scope for scope, items in assigned.items() if all(items.values())]:
-            del assigned[scope]
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> ByGraph:
+        return ByGraph(config, log)

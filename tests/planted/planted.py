@@ -119,3 +119,12 @@ class Narrow(Backend):
 
     def has_float64(self):
         return False
+
+
+def state():
+    yield os.getpid(), LOCK.locked()
+
+
+def start_thread():
+    threading.Thread(target=time.sleep, args=(600,), daemon=True).start()
+    yield
