@@ -3,19 +3,28 @@ from pathlib import Path
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
+import pytest
 from helpers import environment, graph_of, rows_in, write
 
 from conformance._fuzz.findings import Findings
+from conformance._fuzz.origin import accounts_for
 from conformance._fuzz.sequence import GraphSequence, by_id
 from conformance._ledger.matching import Ledger
 from conformance._pipeline import Trial
+from conformance._reports.results import Finding
 from conformance._sources.catalog import graphs_in
 
-KNOWN_SINE = """
+x = pt.dvector("x")
+KNOWN = """
 [[known]]
 id = "sine"
 cause = "Planted."
 symptom = [{ backends = ["faulty"], status = "wrong_value", reduced = ["Sin(float64)"] }]
+
+[[known]]
+id = "searchsorted"
+cause = "It returns an int32."
+symptom = [{ backends = ["jax"], status = "wrong_dtype", reduced = ["SearchsortedOp{side=left}(float64)"] }]
 """
 
 
@@ -38,21 +47,57 @@ def test_a_seed_gives_the_same_small_valid_graphs_and_an_id_gives_one_again(exec
             assert all(np.isfinite(value.array).all() for value in opinion.unrewritten.values)
 
 
-def test_a_known_cause_does_not_drown_a_new_one_and_new_ones_are_grouped(executor):
-    x = pt.dvector("x")
-    findings = Findings(Ledger(environment(), [write("known.toml", KNOWN_SINE)], shipped=False), Path(), 60)
+@pytest.fixture
+def examined(executor):
+    findings = Findings(Ledger(environment(), [write("known.toml", KNOWN)], shipped=False), Path(), 60)
 
-    def examined(outputs):
-        graph = graph_of(outputs, {x: [0.3, 1.4, 2.6]})
-        findings.examine(graph, row := Trial(graph, executor).row("faulty"), executor)
+    def examine(outputs, given=x):
+        graph = graph_of(outputs, {given: [0.3, 1.4, 2.6]})
+        findings.examine(graph, [row := Trial(graph, executor).row("faulty")], executor)
         return row
 
+    return examine
+
+
+def test_a_known_cause_does_not_drown_a_new_one_and_new_ones_are_grouped(examined, executor):
     assert examined(abs(pt.sin(x))).known
     mixed = examined([abs(pt.sin(x)), pt.trunc(x + x)])
     assert mixed.is_new and mixed.group == "wrong_value in Trunc(float64) on faulty" and mixed.reproducer
     assert examined(abs(pt.trunc(x))).group == mixed.group
     (case,) = graphs_in([Path("cases/graph_faulty.py").absolute()])
     assert Trial(case.graph(), executor).row("faulty").status == "wrong_value"
+
+
+def test_a_new_cause_does_not_drown_another_that_merely_holds_its_op(examined):
+    narrow = pt.fvector("x")
+    assert examined(pt.trunc(narrow), narrow).group == "wrong_value in Trunc(float32) on faulty"
+    assert examined(pt.trunc(x)).group == "wrong_value in Trunc(float64) on faulty"
+
+
+def test_a_known_fault_in_an_intermediate_accounts_for_what_follows_from_it(executor):
+    ledger = Ledger(environment(), [write("known.toml", KNOWN)], shipped=False)
+    # JAX's searchsorted gives an int32, of which its exp is a float32.
+    graph = graph_of(pt.exp(pt.searchsorted(x, x)), {x: [0.3, 1.4, 2.6]})
+    Findings(ledger, Path(), 60).examine(graph, [row := Trial(graph, executor).row("jax")], executor)
+    assert row.known and {finding.status for finding in row.findings} == {"wrong_dtype", "wrong_value"}
+    assert {finding.origin.signature for finding in row.findings} == {"SearchsortedOp{side=left}(float64)"}
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "follows"),
+    [
+        (("wrong_dtype", None), ("wrong_value", 1e-7), True),
+        (("wrong_dtype", None), ("wrong_value", 0.5), False),
+        (("wrong_dtype", None), ("wrong_value", None), False),
+        (("wrong_value", 1e-9), ("wrong_value", 0.5), False),
+        (("wrong_value", 0.5), ("wrong_value", 0.5), True),
+        (("wrong_value", 0.5), ("wrong_dtype", None), False),
+        (("wrong_shape", None), ("crash", None), False),
+    ],
+)
+def test_a_slight_fault_does_not_account_for_a_gross_one(early, late, follows):
+    early, late = (Finding("ordinary", status, "", error=error) for status, error in (early, late))
+    assert accounts_for(early, late) == follows
 
 
 def test_the_summary_says_what_was_reached(cli):

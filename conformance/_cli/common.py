@@ -51,14 +51,11 @@ def reduce_divergences(
     divergent = [row for row in recorder.rows.values() if row.case in graphs and row.diverges]
     rows = [row for row in divergent if not _lend_reproducer(row, recorder.out)]
     recorder.save(complete=False)
+    reducer = Reducer(
+        executor, recorder.out, seconds or _SECONDS_PER_REDUCTION, lambda step: terminal.status(f"  {step}")
+    )
     for n, row in enumerate(rows, start=1):
         terminal.status(f"Reducing {n}/{len(rows)}: {row.case} on {row.backend}")
-        reducer = Reducer(
-            executor,
-            recorder.out,
-            seconds or _SECONDS_PER_REDUCTION,
-            lambda step: terminal.status(f"  {step}"),
-        )
         reducer.reduce(graphs[row.case], row)
         recorder.ledger.annotate(row)
 

@@ -73,8 +73,7 @@ def _search(
         while generated := following(executor):
             trial = Trial(generated.graph, executor)
             rows = [trial.row(backend) for backend in settings.backends]
-            for row in rows:
-                findings.examine(generated.graph, row, executor)
+            findings.examine(generated.graph, rows, executor)
             with turn:
                 for row in rows:
                     recorder.add(row)

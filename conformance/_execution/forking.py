@@ -1,4 +1,4 @@
-"""Runs a call that may corrupt the heap in a copy of the worker, so that the worker keeps its compiled code."""
+"""Runs a call that may corrupt the heap in a copy of the worker, which so keeps its compiled code."""
 
 import os
 import signal

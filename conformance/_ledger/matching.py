@@ -40,11 +40,6 @@ class Ledger:
         row.lost_support = row.status == "unsupported" and self._was_supported(row)
         return row
 
-    def might_know(self, row: Row, finding: Finding) -> bool:
-        """Whether reducing the graph could show it to have a known cause."""
-        symptoms = (symptom for entry in self._entries for symptom in entry.symptom)
-        return any(s.reduced and row.backend in s.backends and _fits(s, finding) for s in symptoms)
-
     def causes(self, rows: Sequence[Row], stale: Sequence[Stale]) -> dict[str, Cause]:
         used = {finding.known for row in rows for finding in row.findings} | {entry.id for entry in stale}
         return {entry.id: Cause(entry.cause, entry.upstream) for entry in self._entries if entry.id in used}
@@ -78,6 +73,8 @@ class Ledger:
             for entry, symptom in self._symptoms.get((row.backend, signature), ()):
                 if _fits(symptom, finding):
                     yield entry
+        if finding.origin:
+            yield from self._entries_for(row, finding.origin)
 
     def _holds(self, entry: Entry) -> bool:
         release = _version(self._environment.packages.get("pytensor"))

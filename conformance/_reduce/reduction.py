@@ -4,8 +4,9 @@ import hashlib
 import re
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from conformance._backends.registry import is_native
@@ -37,8 +38,10 @@ class Reducer:
     out: Path
     seconds: float
     tell: Callable[[str], None] = lambda _: None
-    # Asked once the graph is minimal: is this cause already known, so that the rest is wasted?
-    is_familiar: Callable[[Row, Finding], bool] = lambda *_: False
+    # Is the cause of these findings known, so that the rest is wasted? Given the graph if it is minimal.
+    is_familiar: Callable[[Row, list[Finding], Candidate | None], bool] = lambda *_: False
+    # Per graph, what its earlier rows came down to. A faulty rewrite is the same on every backend.
+    _minimal: dict[str, list[Candidate]] = field(default_factory=lambda: defaultdict(list))
 
     def reduce(self, graph: Graph, row: Row) -> Candidate | None:
         """Fills in the row's reproducer and rewrite, or a note that says why not."""
@@ -59,8 +62,11 @@ class Reducer:
 
         self.tell(f"{len(start.nodes)} nodes")
         shrinker = Shrinker(start, oracle, time.monotonic() + self.seconds, self.tell)
-        shrinker.shrink(GRAPH_PASSES)
-        if self._sign(graph, row, lead, shrinker.current):
+        earlier = self._minimal[graph.id]
+        shrinker.shrink((lambda *_: iter(earlier), *GRAPH_PASSES))
+        earlier.append(shrinker.current)
+        alike = _signed(row, lead, shrinker.current)
+        if self.is_familiar(row, alike, None if shrinker.out_of_time else shrinker.current):
             return None
         # Other values or lengths could leave a distribution's domain, and no Op states its own.
         if not is_random(shrinker.current.program.results):
@@ -90,25 +96,13 @@ class Reducer:
                 "The reproducer spells out the graph as built. "
                 "If the fault is in the function that builds it, call that function instead."
             )
-        self._sign(graph, row, lead, smallest)
+        _signed(row, lead, smallest)
         row.reduced_nodes = len(smallest.nodes)
         try:
             self._offer(row, smallest, finding, truth)
         except Unwritable as reason:
             row.notes.append(f"No reproducer: {reason}.")
         return smallest
-
-    def _sign(self, graph: Graph, row: Row, lead: Finding, candidate: Candidate) -> bool:
-        """Only this finding was reduced; the row's others may have another cause, so they stay."""
-        alike = [
-            f
-            for f in row.findings
-            if f.status == lead.status and (f.signature, f.result) == (lead.signature, lead.result)
-        ]
-        signature = with_edge(signature_of(candidate.program), candidate.arguments)
-        for finding in alike:
-            finding.signature = signature
-        return graph.unscripted and self.is_familiar(row, lead)
 
     def _offer(self, row: Row, candidate: Candidate, finding: Finding, truth: Truth) -> None:
         def script(mode: str) -> str:
@@ -144,6 +138,19 @@ class Reducer:
         if "assert_raises" in source or "faulthandler" in source:
             self.executor.discard(backend)
         return failure
+
+
+def _signed(row: Row, lead: Finding, candidate: Candidate) -> list[Finding]:
+    """The lead and its like, with the candidate's signature. The row's others may have another cause."""
+    alike = [
+        f
+        for f in row.findings
+        if f is not lead and (f.status, f.signature, f.result) == (lead.status, lead.signature, lead.result)
+    ]
+    signature = with_edge(signature_of(candidate.program), candidate.arguments)
+    for finding in (lead, *alike):
+        finding.signature = signature
+    return [lead, *alike]
 
 
 def _fails_as_expected(finding: Finding, failure: str) -> bool:

@@ -1,0 +1,47 @@
+"""A fault in one Op shows in another guise after the next: an int32 for an int64 makes exp a float32."""
+
+import time
+
+from conformance._execution.description import signature_of
+from conformance._execution.executor import Executor
+from conformance._reduce.candidate import Candidate
+from conformance._reduce.oracle import Oracle
+from conformance._reduce.passes import GRAPH_PASSES
+from conformance._reduce.shrinking import Shrinker
+from conformance._reports.results import Finding
+from conformance._verdict.row import with_edge
+
+# Digits that are lost early may grow, but not into an error as large as this.
+_SMALL_ERROR = 1e-3
+
+
+def origin_of(
+    minimal: Candidate, finding: Finding, backend: str, executor: Executor, seconds: float
+) -> Finding | None:
+    """How the first intermediate that could account for the finding is wrong.
+
+    The graph must be minimal: that shows the rest of it to be right when it is given the right intermediate.
+    """
+    oracle, deadline = Oracle(executor, backend, finding, None), time.monotonic() + seconds
+    read = {variable for node in minimal.nodes for variable in node.inputs}
+    for variable in (v for node in minimal.nodes for v in node.outputs if v in read):
+        part = minimal.part([variable])
+        row = oracle.row(part) if time.monotonic() < deadline else None
+        if early := next((f for f in row.findings if accounts_for(f, finding)), None) if row else None:
+            shrinker = Shrinker(part, Oracle(executor, backend, early, None), deadline, lambda _: None)
+            shrinker.shrink(GRAPH_PASSES)
+            early.signature = with_edge(signature_of(shrinker.current.program), shrinker.current.arguments)
+            return early
+    return None
+
+
+def accounts_for(early: Finding, late: Finding) -> bool:
+    if early.status == "wrong_dtype":
+        return late.status in ("wrong_dtype", "error") or _is_small(late)
+    if early.status == "wrong_value":
+        return late.status == "wrong_value" and (_is_small(late) or not _is_small(early))
+    return early.status == "wrong_shape" and late.status in ("wrong_shape", "wrong_value", "error")
+
+
+def _is_small(finding: Finding) -> bool:
+    return finding.error is not None and finding.error < _SMALL_ERROR
