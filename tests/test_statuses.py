@@ -94,6 +94,18 @@ def test_damage_by_a_sample_that_must_raise_does_not_reach_the_next_graph(cache,
     assert (before == after) == (sys.platform == "linux" and not threaded)
 
 
+def test_a_worker_is_replaced_for_growing_and_not_for_being_large(cache):
+    def process_after(megabytes):
+        list(executor.ask("faulty", "planted:hoard", megabytes))
+        ((process, _),) = executor.ask("faulty", "planted:state")
+        return process
+
+    with closing(Executor(cache, timeout=60)) as executor:
+        first = process_after(600)
+        assert process_after(0) == first
+        assert process_after(400) != first
+
+
 @pytest.mark.parametrize(("function", "death"), [(pt.exp2, "SIGSEGV"), (pt.erf, "exited with status 0")])
 def test_a_death_on_a_sample_that_must_raise_is_a_crash(executor, function, death):
     row = forbidden(function, executor)

@@ -19,6 +19,16 @@ class _Jit(Backend):
 class Numba(_Jit):
     requires = ("numba",)
 
+    def prepare(self) -> None:
+        super().prepare()
+        # llvmlite's pass managers inherit a `_dispose` that does nothing ahead of the one that frees them.
+        # That leak is half of this worker's growth.
+        with contextlib.suppress(ImportError, AttributeError):
+            from llvmlite.binding import newpassmanagers as managers
+
+            for manager in (managers.ModulePassManager, managers.FunctionPassManager):
+                manager._dispose = managers.NewPassManager._dispose
+
     def run_in_python(self, function: Any, warnings: list[str]) -> list[Any]:
         from conformance._ops import inner_ops
 

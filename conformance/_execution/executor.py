@@ -21,9 +21,10 @@ from conformance._sources.graph import Recipe, Sample
 from conformance._status import REFERENCE
 
 _TASKS = "conformance._execution.tasks"
-# Compilers keep what they compile, so a worker is replaced when it has grown to this.
-_MEMORY_LIMIT = 500 * 2**20
-_MEMORY_LIMITS = {"numba": 900 * 2**20, "jax": 700 * 2**20, "pytorch": 2000 * 2**20}
+# Compilers keep what they compile, so a worker is replaced when it has grown by this since its first task.
+# Numba and PyTorch get more, because they lose most by starting again.
+_GROWTH_LIMIT = 150 * 2**20
+_GROWTH_LIMITS = {"numba": 500 * 2**20, "pytorch": 1000 * 2**20}
 # After this many, a graph's remaining samples are not run.
 _DEATHS_PER_GRAPH = {"crash": 4, "timeout": 2}
 
@@ -86,7 +87,7 @@ class Executor:
         if self._closed:
             raise KeyboardInterrupt
         home = _home(backend)
-        if home in self._workers and self._workers[home].memory > _MEMORY_LIMITS.get(home, _MEMORY_LIMIT):
+        if home in self._workers and self._workers[home].growth > _GROWTH_LIMITS.get(home, _GROWTH_LIMIT):
             self.discard(home)
         if home not in self._workers:
             self._workers[home] = Worker(home, self._cache, self.flags)

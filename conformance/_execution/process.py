@@ -38,7 +38,7 @@ class Worker:
         module: str = "conformance._execution.worker",
     ) -> None:
         self.tasks_done = 0
-        self.memory = 0
+        self.growth = self._first_size = 0
         self._backend, self._ready = backend, False
         self._scratch = Path(tempfile.mkdtemp(prefix="conformance-"))
         self._connection, theirs = Pipe()
@@ -77,7 +77,8 @@ class Worker:
             elif kind == "broken":
                 raise RuntimeError(f"the harness failed in its {self._backend} worker:\n{content}")
             elif kind == "done":
-                self.tasks_done, self.memory = self.tasks_done + 1, content
+                self._first_size = self._first_size or content
+                self.tasks_done, self.growth = self.tasks_done + 1, content - self._first_size
                 return
 
     def output(self) -> str:

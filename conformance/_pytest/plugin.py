@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 _CASE_MODULE = "conformance._sources.case"
+_ROOTS = pytest.StashKey[set[Path]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -25,14 +26,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def _is_case_file(path: Path, config: pytest.Config) -> bool:
-    given = [config.invocation_params.dir / name for name in config.getoption("conformance_cases")]
-    roots = [root.resolve() for root in (*config.getini("conformance_cases"), *given)]
-    inside = [root for root in roots if path.resolve().is_relative_to(root)]
+    if _ROOTS not in config.stash:
+        given = [config.invocation_params.dir / name for name in config.getoption("conformance_cases")]
+        config.stash[_ROOTS] = {root.resolve() for root in (*config.getini("conformance_cases"), *given)}
+    real = path.resolve()
+    inside = config.stash[_ROOTS] & {real, *real.parents}
     if path.suffix != ".py" or not inside:
         return False
     from conformance._sources.catalog import is_case_file
 
-    return any(is_case_file(path.resolve().relative_to(root)) for root in inside)
+    return any(is_case_file(real.relative_to(root)) for root in inside)
 
 
 @pytest.hookimpl(wrapper=True)

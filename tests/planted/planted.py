@@ -16,6 +16,7 @@ from pytensor.link.vm import VMLinker
 from conformance import Backend
 
 CALLS = count()
+HOARD = []
 LOCK = threading.Lock()
 
 
@@ -123,6 +124,11 @@ class Narrow(Backend):
 
 def state():
     yield os.getpid(), LOCK.locked()
+
+
+def hoard(megabytes):
+    HOARD.append(b"x" * (megabytes * 2**20))
+    yield
 
 
 def start_thread():
