@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from conformance._errors import first_line
 from conformance._execution.executor import Executor
 from conformance._fuzz.origin import accounts_for, origin_of
 from conformance._ledger.matching import Ledger
@@ -34,7 +35,10 @@ class Findings:
         )
         # Numba compiles slowest, so it goes last and starts from what the others came down to.
         for row in sorted(rows, key=lambda row: row.backend == "numba"):
-            self._examine_row(graph, row, reducer)
+            try:
+                self._examine_row(graph, row, reducer)
+            except Exception as error:  # the row stays new, and an hour's search is not lost to it
+                row.notes.append(f"Not reduced: the harness failed with {first_line(error)}")
 
     def _examine_row(self, graph: Graph, row: Row, reducer: Reducer) -> None:
         """Stops at the first finding that is new, so a known one in the same row does not drown it."""
@@ -46,13 +50,11 @@ class Findings:
             if not lead.known and not row.group:
                 self._found_group(row, lead, smallest)
 
-    def _is_familiar(
-        self, executor: Executor, row: Row, alike: list[Finding], minimal: Candidate | None
-    ) -> bool:
+    def _is_familiar(self, executor: Executor, row: Row, alike: list[Finding], reduced: Candidate) -> bool:
         lead = alike[0]
         self._ledger.annotate(row)
-        if minimal and not lead.known:
-            origin = origin_of(minimal, lead, row.backend, executor, self._seconds)
+        if lead.minimal and not lead.known:
+            origin = origin_of(reduced, lead, row.backend, executor, self._seconds)
             for finding in alike:
                 finding.origin = origin if origin and accounts_for(origin, finding) else None
             self._ledger.annotate(row)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
@@ -93,7 +94,8 @@ def _attempt(step: Any, growth: _Growth, rng: RandomState) -> _Growth | None:
     try:
         step(grown, rng)
         nodes = list(toposort(grown.outputs))
-    except Exception:  # the case does not take these operands
+        cloudpickle.dumps([node.op for node in nodes])
+    except Exception:  # the case does not take these operands, or its Op cannot be sent to a worker
         return None
     if len(nodes) > MOST_NODES or not all(type(v.type) is pt.TensorType for v in grown.outputs):
         return None

@@ -31,6 +31,7 @@ def origin_of(
             shrinker = Shrinker(part, Oracle(executor, backend, early, None), deadline, lambda _: None)
             shrinker.shrink(GRAPH_PASSES)
             early.signature = with_edge(signature_of(shrinker.current.program), shrinker.current.arguments)
+            early.minimal = not shrinker.out_of_time
             return early
     return None
 

@@ -38,8 +38,8 @@ class Reducer:
     out: Path
     seconds: float
     tell: Callable[[str], None] = lambda _: None
-    # Is the cause of these findings known, so that the rest is wasted? Given the graph if it is minimal.
-    is_familiar: Callable[[Row, list[Finding], Candidate | None], bool] = lambda *_: False
+    # Is the cause of these findings known, so that the rest is wasted?
+    is_familiar: Callable[[Row, list[Finding], Candidate], bool] = lambda *_: False
     # Per graph, what its earlier rows came down to. A faulty rewrite is the same on every backend.
     _minimal: dict[str, list[Candidate]] = field(default_factory=lambda: defaultdict(list))
 
@@ -65,8 +65,8 @@ class Reducer:
         earlier = self._minimal[graph.id]
         shrinker.shrink((lambda *_: iter(earlier), *GRAPH_PASSES))
         earlier.append(shrinker.current)
-        alike = _signed(row, lead, shrinker.current)
-        if self.is_familiar(row, alike, None if shrinker.out_of_time else shrinker.current):
+        alike = _signed(row, lead, shrinker.current, minimal=not shrinker.out_of_time)
+        if self.is_familiar(row, alike, shrinker.current):
             return None
         # Other values or lengths could leave a distribution's domain, and no Op states its own.
         if not is_random(shrinker.current.program.results):
@@ -96,7 +96,7 @@ class Reducer:
                 "The reproducer spells out the graph as built. "
                 "If the fault is in the function that builds it, call that function instead."
             )
-        _signed(row, lead, smallest)
+        _signed(row, lead, smallest, minimal=lead.minimal and len(smallest.nodes) <= len(earlier[-1].nodes))
         row.reduced_nodes = len(smallest.nodes)
         try:
             self._offer(row, smallest, finding, truth)
@@ -140,7 +140,7 @@ class Reducer:
         return failure
 
 
-def _signed(row: Row, lead: Finding, candidate: Candidate) -> list[Finding]:
+def _signed(row: Row, lead: Finding, candidate: Candidate, minimal: bool) -> list[Finding]:
     """The lead and its like, with the candidate's signature. The row's others may have another cause."""
     alike = [
         f
@@ -149,7 +149,7 @@ def _signed(row: Row, lead: Finding, candidate: Candidate) -> list[Finding]:
     ]
     signature = with_edge(signature_of(candidate.program), candidate.arguments)
     for finding in (lead, *alike):
-        finding.signature = signature
+        finding.signature, finding.minimal = signature, minimal
     return [lead, *alike]
 
 

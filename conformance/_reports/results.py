@@ -36,6 +36,8 @@ class Finding(Struct, omit_defaults=True):
     known: str | None = None
     # The Ops and dtypes of the smallest graph that shows it; by this, `check` and `fuzz` match the ledger.
     signature: str | None = None
+    # That graph was reduced to the end, so the fault needs every Op in the signature.
+    minimal: bool = False
     # In `fuzz`: how an intermediate of that smallest graph is already wrong. The ledger is asked for it too.
     origin: "Finding | None" = None
 
