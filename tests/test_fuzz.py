@@ -6,13 +6,16 @@ import pytensor.tensor as pt
 import pytest
 from helpers import environment, graph_of, rows_in, write
 
+from conformance._fuzz import growing
 from conformance._fuzz.findings import Findings
 from conformance._fuzz.origin import accounts_for
 from conformance._fuzz.sequence import GraphSequence, by_id
 from conformance._ledger.matching import Ledger
 from conformance._pipeline import Trial
+from conformance._reduce.reduction import Reducer
 from conformance._reports.results import Finding
 from conformance._sources.catalog import graphs_in
+from conformance._sources.pickled import Pickled
 
 x = pt.dvector("x")
 KNOWN = """
@@ -45,6 +48,25 @@ def test_a_seed_gives_the_same_small_valid_graphs_and_an_id_gives_one_again(exec
         for opinion in executor.referee(graph.recipe, graph.samples).opinions.values():
             assert not opinion.unrewritten.failure
             assert all(np.isfinite(value.array).all() for value in opinion.unrewritten.values)
+
+
+def test_an_op_that_cannot_reach_a_worker_is_left_out(monkeypatch):
+    usable = [
+        graphs
+        for cases in growing._ingredients().values()
+        for graphs in cases
+        if graphs[0].case_name in ("exp", "python_function")
+    ]
+    assert len(usable) == 2
+    monkeypatch.setattr(growing, "_ingredients", lambda: {"any": usable})
+    for number in range(10):
+        assert Pickled.of(growing.grow(0, number)[0]).build().outputs
+
+
+def test_a_failure_of_the_reducer_leaves_the_finding_new(examined, monkeypatch):
+    monkeypatch.setattr(Reducer, "reduce", lambda *_: 1 / 0)
+    row = examined(abs(pt.sin(x)))
+    assert row.is_new and "ZeroDivisionError" in row.notes[-1]
 
 
 @pytest.fixture

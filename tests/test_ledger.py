@@ -1,14 +1,17 @@
 import codecs
 from pathlib import Path
 
+import pytensor.tensor as pt
 import pytest
 from helpers import environment, row, run_of, write
 
 from conformance._errors import UsageError
+from conformance._execution.description import signature_of
 from conformance._ledger.drafting import draft
 from conformance._ledger.format import read_all
 from conformance._ledger.matching import Ledger
 from conformance._reports.results import Finding
+from conformance._sources.graph import Program
 
 TEXT = """\
 format = 1
@@ -79,6 +82,41 @@ def test_a_graph_without_an_id_matches_by_its_reduced_form(signature, known):
     found = slight("model.py:3", unscripted=True)
     found.findings[0].signature = signature
     assert ledger().annotate(found).known is known
+
+
+@pytest.mark.parametrize(
+    ("listed", "signature", "minimal", "known"),
+    [
+        ("Erf+*(float64)", "Add+Erf(float64)", True, True),
+        ("Erf+*(float64)", "Add+Erf(float64)", False, False),
+        ("Erf+*(float64)", "Add+Erfc(float64)", True, False),
+        ("Erf+*(float64)", "Add+Erf(float32, float64)", True, False),
+        ("Erf+*(float64)", "Add+Erf(float64) on NaN", True, False),
+        ("Erf(*)", "Erf(int8)", False, True),
+        ("Erf(*)", "Add+Erf(int8)", True, False),
+        ("Add(float32, *)", "Add(float32, uint32)", True, True),
+        ("Add(float32, *)", "Add(float64, uint32)", True, False),
+        ("Add(float32, int64)", "Add(float32)", True, False),
+        ("Add(float32)", "Add(float32, int64)", True, True),
+        ("Add(float32)", "Add(float32, uint64)", True, False),
+    ],
+)
+def test_a_star_stands_for_other_ops_or_dtypes(listed, signature, minimal, known):
+    found = slight("fuzz:1:1", unscripted=True)
+    found.findings[0].signature, found.findings[0].minimal = signature, minimal
+    assert ledger(TEXT.replace("Erf(float64)", listed)).annotate(found).known is known
+
+
+@pytest.mark.parametrize("listed", ["Erf(*)", "*(float64)"])
+def test_a_star_needs_something_else_to_tell_the_cause(listed):
+    with pytest.raises(UsageError, match="needs a `message` or a `max_error`"):
+        ledger(TEXT.replace("Erf(float64)", listed).replace("max_error = 1e-6", ""))
+
+
+def test_an_int64_is_part_of_a_signature_where_it_is_data():
+    x, i = pt.fvector(), pt.lvector()
+    assert signature_of(Program([x, i], [x + i])) == "Add(float32, int64)"
+    assert signature_of(Program([x, i], [x[i]])) == "AdvancedSubtensor(float32)"
 
 
 def test_an_entry_is_stale_once_all_its_graphs_ran_without_it():

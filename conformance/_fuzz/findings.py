@@ -12,6 +12,7 @@ from conformance._errors import first_line
 from conformance._execution.executor import Executor
 from conformance._fuzz.origin import accounts_for, origin_of
 from conformance._ledger.matching import Ledger
+from conformance._ledger.signatures import Signature
 from conformance._reduce.candidate import Candidate
 from conformance._reduce.literals import Unwritable
 from conformance._reduce.oracle import symptom_of
@@ -81,6 +82,6 @@ class Findings:
 
 def _parts_of(finding: Finding) -> frozenset[str]:
     """The Ops of the reduced graph. Its dtypes and edge too, unless an error message tells causes apart."""
-    ops, _, data = (finding.signature or "").partition("(")
-    details = [] if finding.status == "error" else re.findall(r"\w+", data)
-    return frozenset([*filter(None, ops.split("+")), *details])
+    signature = Signature.parse(finding.signature or "")
+    details = () if finding.status == "error" else (*signature.dtypes, signature.edge)
+    return signature.ops.union(filter(None, details))

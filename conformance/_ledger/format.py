@@ -12,6 +12,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from conformance._errors import UsageError
+from conformance._ledger.signatures import Signature
 from conformance._status import Divergence
 
 EVERY_SAMPLE = ANY_GRAPH = "*"
@@ -35,6 +36,9 @@ class Symptom(Struct, forbid_unknown_fields=True, omit_defaults=True):
             raise ValueError("a symptom needs `covers` or `reduced`")
         if ANY_GRAPH in self.reduced and not self.message:
             raise ValueError('`reduced = ["*"]` needs a `message` that tells the cause')
+        for text in self.reduced:
+            if Signature.parse(text).is_vague and not (self.message or self.max_error):
+                raise ValueError(f"{text!r} needs a `message` or a `max_error` that tells the cause")
         try:
             re.compile(self.message)
         except re.error as error:

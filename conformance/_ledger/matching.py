@@ -10,6 +10,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from conformance._ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Support, Symptom, read_all
+from conformance._ledger.signatures import Signature
 from conformance._locations import LEDGER
 from conformance._reports.results import Cause, Environment, Finding, Row, Stale
 from conformance._status import REFERENCE
@@ -26,9 +27,12 @@ class Ledger:
         }
         self._entries = [entry for entry in content.known if self._holds(entry)]
         self._symptoms: dict[tuple[str, str], list[tuple[Entry, Symptom]]] = defaultdict(list)
+        self._patterns: dict[str, list[tuple[Signature, Entry, Symptom]]] = defaultdict(list)
         for entry in self._entries:
             for symptom in entry.symptom:
+                signatures = [Signature.parse(text) for text in symptom.reduced if text != ANY_GRAPH]
                 for backend in symptom.backends:
+                    self._patterns[backend] += [(s, entry, symptom) for s in signatures if s.is_pattern]
                     for key in (*symptom.covers, *symptom.reduced):
                         self._symptoms[backend, key].append((entry, symptom))
 
@@ -69,12 +73,19 @@ class Ledger:
                 symptom, finding
             ):
                 yield entry
-        for signature in (finding.signature or "", ANY_GRAPH) if row.unscripted else ():
-            for entry, symptom in self._symptoms.get((row.backend, signature), ()):
-                if _fits(symptom, finding):
-                    yield entry
+        if row.unscripted:
+            yield from self._entries_by_signature(row.backend, finding)
+
+    def _entries_by_signature(self, backend: str, finding: Finding) -> Iterator[Entry]:
+        text = finding.signature or ""
+        signature = Signature.parse(text)
+        # An int64 beside other dtypes need not be listed.
+        spellings = (text, re.sub(r", int64|\bint64, ", "", text), ANY_GRAPH)
+        candidates = [pair for key in spellings for pair in self._symptoms.get((backend, key), ())]
+        candidates += [(e, s) for p, e, s in self._patterns[backend] if p.covers(signature, finding.minimal)]
+        yield from (entry for entry, symptom in candidates if _fits(symptom, finding))
         if finding.origin:
-            yield from self._entries_for(row, finding.origin)
+            yield from self._entries_by_signature(backend, finding.origin)
 
     def _holds(self, entry: Entry) -> bool:
         release = _version(self._environment.packages.get("pytensor"))
