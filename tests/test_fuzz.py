@@ -105,6 +105,18 @@ def test_a_known_fault_in_an_intermediate_accounts_for_what_follows_from_it(exec
     assert {finding.origin.signature for finding in row.findings} == {"SearchsortedOp{side=left}(float64)"}
 
 
+@pytest.mark.parametrize(("rewrite", "known"), [("exp_of_neg_is_neg_of_exp", True), ("another", False)])
+def test_an_entry_that_names_a_rewrite_holds_only_if_that_is_guilty(executor, rewrite, known):
+    text = KNOWN.replace('"faulty"', '"misrewritten"').replace(
+        '["Sin(float64)"]', f'["Exp+*(float64)"], rewrite = "{rewrite}"'
+    )
+    findings = Findings(Ledger(environment(), [write("known.toml", text)], shipped=False), Path(), 60)
+    for outer in (abs, pt.sin):
+        graph = graph_of(outer(pt.exp(-x)) + pt.exp(-x), {x: [0.3, 1.4]})
+        findings.examine(graph, [row := Trial(graph, executor).row("misrewritten")], executor)
+        assert row.diverges and row.known == known
+
+
 @pytest.mark.parametrize(
     ("early", "late", "follows"),
     [

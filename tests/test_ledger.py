@@ -107,9 +107,9 @@ def test_a_star_stands_for_other_ops_or_dtypes(listed, signature, minimal, known
     assert ledger(TEXT.replace("Erf(float64)", listed)).annotate(found).known is known
 
 
-@pytest.mark.parametrize("listed", ["Erf(*)", "*(float64)"])
+@pytest.mark.parametrize("listed", ["Erf(*)", "Erf+*(float64)"])
 def test_a_star_needs_something_else_to_tell_the_cause(listed):
-    with pytest.raises(UsageError, match="needs a `message` or a `max_error`"):
+    with pytest.raises(UsageError, match="needs a `message`, `max_error` or `rewrite`"):
         ledger(TEXT.replace("Erf(float64)", listed).replace("max_error = 1e-6", ""))
 
 

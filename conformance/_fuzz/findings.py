@@ -48,7 +48,7 @@ class Findings:
             smallest = reducer.reduce(graph, row)
             examined.append(lead)
             self._ledger.annotate(row)
-            if not lead.known and not row.group:
+            if not lead.known and not row.group and not self._joins_group(row, lead):
                 self._found_group(row, lead, smallest)
 
     def _is_familiar(self, executor: Executor, row: Row, alike: list[Finding], reduced: Candidate) -> bool:
@@ -59,7 +59,7 @@ class Findings:
             for finding in alike:
                 finding.origin = origin if origin and accounts_for(origin, finding) else None
             self._ledger.annotate(row)
-        return bool(lead.known) or self._joins_group(row, lead)
+        return bool(lead.known) or (not self._ledger.awaits_blame(row, lead) and self._joins_group(row, lead))
 
     def _joins_group(self, row: Row, finding: Finding) -> bool:
         with self._turn:

@@ -30,6 +30,8 @@ class Symptom(Struct, forbid_unknown_fields=True, omit_defaults=True):
     reduced: list[str] = []
     # Graph id to sample names.
     covers: dict[str, list[str]] = {}
+    # Narrows `reduced` to findings that turning off this rewrite cures.
+    rewrite: str = ""
 
     def __post_init__(self) -> None:
         if not (self.covers or self.reduced):
@@ -37,8 +39,8 @@ class Symptom(Struct, forbid_unknown_fields=True, omit_defaults=True):
         if ANY_GRAPH in self.reduced and not self.message:
             raise ValueError('`reduced = ["*"]` needs a `message` that tells the cause')
         for text in self.reduced:
-            if Signature.parse(text).is_vague and not (self.message or self.max_error):
-                raise ValueError(f"{text!r} needs a `message` or a `max_error` that tells the cause")
+            if Signature.parse(text).is_pattern and not (self.message or self.max_error or self.rewrite):
+                raise ValueError(f"{text!r} needs a `message`, `max_error` or `rewrite` that tells the cause")
         try:
             re.compile(self.message)
         except re.error as error:

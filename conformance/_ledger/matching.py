@@ -44,6 +44,11 @@ class Ledger:
         row.lost_support = row.status == "unsupported" and self._was_supported(row)
         return row
 
+    def awaits_blame(self, row: Row, finding: Finding) -> bool:
+        """Whether it depends on the guilty rewrite if this finding is known."""
+        traced = filter(None, (finding, finding.origin))
+        return any(s.rewrite for found in traced for _, s in self._by_signature(row.backend, found))
+
     def causes(self, rows: Sequence[Row], stale: Sequence[Stale]) -> dict[str, Cause]:
         used = {finding.known for row in rows for finding in row.findings} | {entry.id for entry in stale}
         return {entry.id: Cause(entry.cause, entry.upstream) for entry in self._entries if entry.id in used}
@@ -73,19 +78,19 @@ class Ledger:
                 symptom, finding
             ):
                 yield entry
-        if row.unscripted:
-            yield from self._entries_by_signature(row.backend, finding)
+        for found in filter(None, (finding, finding.origin)) if row.unscripted else ():
+            for entry, symptom in self._by_signature(row.backend, found):
+                if not symptom.rewrite or symptom.rewrite in finding.cured_by:
+                    yield entry
 
-    def _entries_by_signature(self, backend: str, finding: Finding) -> Iterator[Entry]:
+    def _by_signature(self, backend: str, finding: Finding) -> list[tuple[Entry, Symptom]]:
         text = finding.signature or ""
         signature = Signature.parse(text)
         # An int64 beside other dtypes need not be listed.
         spellings = (text, re.sub(r", int64|\bint64, ", "", text), ANY_GRAPH)
         candidates = [pair for key in spellings for pair in self._symptoms.get((backend, key), ())]
         candidates += [(e, s) for p, e, s in self._patterns[backend] if p.covers(signature, finding.minimal)]
-        yield from (entry for entry, symptom in candidates if _fits(symptom, finding))
-        if finding.origin:
-            yield from self._entries_by_signature(backend, finding.origin)
+        return [(entry, symptom) for entry, symptom in candidates if _fits(symptom, finding)]
 
     def _holds(self, entry: Entry) -> bool:
         release = _version(self._environment.packages.get("pytensor"))

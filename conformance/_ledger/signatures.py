@@ -22,11 +22,6 @@ class Signature:
     def is_pattern(self) -> bool:
         return OTHERS in self.ops | self.dtypes
 
-    @property
-    def is_vague(self) -> bool:
-        """Too little to tell a cause by."""
-        return OTHERS in self.dtypes or self.ops == {OTHERS}
-
     def covers(self, other: "Signature", minimal: bool) -> bool:
         """Any large graph holds the named Ops by chance. Only a minimal one needs them."""
         ops = _covers(self.ops, other.ops) if minimal else self.ops == other.ops

@@ -82,6 +82,8 @@ class Reducer:
                 smallest, oracle, time.monotonic() + max(30, _BLAME_SHARE * self.seconds)
             )
             row.rewrite = curing[0] if curing else None
+            for cured in alike:
+                cured.cured_by = curing
             row.notes += [f"Turning off {', '.join(curing[1:])} cures it too."] if curing[1:] else []
         elif graph.determined and lead.status == "wrong_value":
             row.notes.append("No reproducer: the fault shows only through the case's own comparison.")

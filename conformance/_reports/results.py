@@ -38,6 +38,8 @@ class Finding(Struct, omit_defaults=True):
     signature: str | None = None
     # That graph was reduced to the end, so the fault needs every Op in the signature.
     minimal: bool = False
+    # The rewrites of which each, turned off, cures that graph.
+    cured_by: list[str] = []
     # In `fuzz`: how an intermediate of that smallest graph is already wrong. The ledger is asked for it too.
     origin: "Finding | None" = None
 
