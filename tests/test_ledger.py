@@ -113,10 +113,9 @@ def test_a_star_needs_something_else_to_tell_the_cause(listed):
         ledger(TEXT.replace("Erf(float64)", listed).replace("max_error = 1e-6", ""))
 
 
-def test_an_int64_is_part_of_a_signature_where_it_is_data():
+def test_a_fault_of_mixed_dtypes_does_not_sign_for_one_of_them():
     x, i = pt.fvector(), pt.lvector()
     assert signature_of(Program([x, i], [x + i])) == "Add(float32, int64)"
-    assert signature_of(Program([x, i], [x[i]])) == "AdvancedSubtensor(float32)"
 
 
 def test_an_entry_is_stale_once_all_its_graphs_ran_without_it():

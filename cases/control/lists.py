@@ -34,3 +34,8 @@ def changed(
 def searched(a=floats(3), b=floats(3)):
     items = tl.make_list([a, b, b])
     return items.ind(b), items.count(b)
+
+
+@case(expect=lambda a, b: b[::2], without=DISTINCT)
+def of_mixed_layouts(a=floats(3), b=floats(4)):
+    return tl.make_list([a, b[::2]])[1]

@@ -25,7 +25,7 @@ def compared(name, expect):
 
 
 CASES = [
-    binary("add", np.add, f"{MIXED} bool complex128 strided grad"),
+    binary("add", np.add, f"{MIXED} int8:x+uint64:y bool complex128 strided grad"),
     binary(
         "sub", np.subtract, f"{MIXED} grad", samples={"close": {"x": [1 + 1e-10, 1e9 + 1], "y": [1, 1e9]}}
     ),

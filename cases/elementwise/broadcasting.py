@@ -3,7 +3,7 @@
 import numpy as np
 import pytensor.tensor as pt
 
-from conformance import case, each, floats
+from conformance import case, each, fixed, floats
 
 
 @case(variants="layouts grad batched:y static", expect=lambda x, y, z: x * y - z)
@@ -42,6 +42,11 @@ def of_scalars(
     ),
 ):
     return op(x, y)
+
+
+@case(expect=lambda x, y, op: getattr(np, op)(x, y))
+def of_boolean_scalars(x=fixed(True, False), y=fixed(True, True), op=each("add", "multiply")):
+    return x + y if op == "add" else x * y
 
 
 @case(variants="float32", cross=True, without="extreme")

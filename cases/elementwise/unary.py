@@ -31,7 +31,8 @@ def log1mexp(x):
 
 
 CASES = [
-    *(unary(name, getattr(np, name)) for name in ("exp", "exp2", "expm1", "sin", "cos", "tan", "arctan")),
+    *(unary(name, getattr(np, name)) for name in ("exp", "exp2", "expm1", "sin", "cos", "arctan")),
+    unary("tan", np.tan, f"{SMOOTH} int32"),
     *(unary(name, getattr(np, name)) for name in ("sinh", "cosh", "tanh", "arcsinh")),
     *(
         unary(name, getattr(np, name), outside=[-1.0, -2.5], low=0)

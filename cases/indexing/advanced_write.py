@@ -84,6 +84,11 @@ def inc_slice_array_integer(x=floats(5, 6, 4), y=floats(2, 3), i=indices(3, into
     return x[1::2, i, -1].inc(y)
 
 
+@case(variants="batched:y", expect=lambda x, y, i, j: after_inc(x, (i[:, None], j), y), without="shapes")
+def inc_column_and_row_of_indices(x=floats(4, 5), y=floats(3, 3), i=indices(3, into=4), j=indices(3, into=5)):
+    return x[i[:, None], j].inc(y)
+
+
 @case(variants="grad batched", expect=lambda x, y, i, j: after_inc(x, np.s_[i, :, j], y))
 def inc_arrays_around_slice(x=floats(3, 2, 5), y=floats(4, 2), i=indices(4, into=3), j=indices(4, into=5)):
     return x[i, :, j].inc(y)

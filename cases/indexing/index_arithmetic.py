@@ -11,7 +11,7 @@ def unravel_index(i=integers(5, low=0, high=23), dims=fixed([2, 3, 4]), order=ea
     return pt.unravel_index(i, pt.specify_shape(dims, 3), order=order)
 
 
-@case(expect=lambda i: np.unravel_index(i, (3, 4)))
+@case(variants="batched", expect=lambda i: np.unravel_index(i, (3, 4)))
 def unravel_matrix_of_indices(i=integers(2, 3, low=0, high=11)):
     return pt.unravel_index(i, (3, 4))
 

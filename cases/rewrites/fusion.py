@@ -27,6 +27,25 @@ def masked_gather_by_two_indices(
     return pt.where(keep, x[i[:, None], j], 0.0)
 
 
+@case(samples={"one_row": {"i": [2]}}, without=FINITE)
+def gather_by_indices_that_broadcast(x=floats(4, 5), i=indices(3, into=4), j=indices(3, into=5)):
+    return 2 * x[i, j]
+
+
+# Between fused Ops, no array holds a value to its dtype.
+@case(without="shapes")
+def of_booleans(
+    x=booleans(12),
+    y=booleans(12),
+    build=each(
+        sum_compared=lambda x, y: (x + y) > x,
+        product_inverted=lambda x, y: ~(x * y),
+        inverse_compared=lambda x, y: ~x > y,
+    ),
+):
+    return build(x, y)
+
+
 @case(variants="constant:rows", without=f"{FINITE} shapes")
 def gather_then_reshape(x=floats(5), i=indices(3, 4, into=5), rows=fixed(2, 4)):
     return pt.exp(x[i.ravel()].reshape((rows, -1)))
@@ -143,6 +162,16 @@ def reduction_of_result(
 def in_place_on_a_transposed_view(x=floats(4, 4)):
     y = pt.exp(x)
     return y + y.T, y[::-1] * y
+
+
+@case(without="values shapes")
+def in_place_on_a_solution(a=matrices(4, 4), b=floats(4)):
+    return pt.exp(pt.linalg.solve(a, 2 * b, b_ndim=1))
+
+
+@case(without=FINITE)
+def narrowed_then_added(x=floats(6), y=floats(6)):
+    return x.astype("float32") + y
 
 
 @case(variants="batched", without="values shapes")

@@ -32,7 +32,7 @@ def linear_ramp(x=floats(4)):
     return pt.pad(x, (2, 3), "linear_ramp", end_values=(1.5, -2))
 
 
-@case(expect=lambda x, mode: np.pad(x, 2, mode, stat_length=(2, 3)), without=FINITE)
+@case(variants="batched", expect=lambda x, mode: np.pad(x, 2, mode, stat_length=(2, 3)), without=FINITE)
 def with_stat_length(x=floats(6), mode=each("mean", "maximum")):
     return pt.pad(x, 2, mode, stat_length=(2, 3))
 

@@ -41,14 +41,10 @@ def describe(program: Program, narrow: bool) -> Description:
 
 
 def signature_of(program: Program) -> str:
-    """The Ops, and the dtypes of the data that goes in: what two graphs with one cause have in common."""
-    nodes = _ops.nodes_of(program.results)
-    written = {_with_options(_ops.core_of(node.op)) for node in nodes}
+    """The Ops, and the dtypes that go in: what two graphs with one cause have in common."""
+    written = {_with_options(_ops.core_of(node.op)) for node in _ops.nodes_of(program.results)}
     ops = sorted(written - {"DimShuffle", "ScalarFromTensor"} or written) + ["update"] * bool(program.updates)
     dtypes = {dtype for variable in program.inputs if (dtype := promised_type(variable)[0])}
-    # An int64 is taken for an index or a length, unless the graph has no use for one.
-    if not all(type(node.op).__name__ in ("Elemwise", "DimShuffle") for node in nodes):
-        dtypes = dtypes - {"int64"} or dtypes
     return f"{'+'.join(ops)}({', '.join(sorted(dtypes))})"
 
 

@@ -18,7 +18,7 @@ _SMALL_ERROR = 1e-3
 def origin_of(
     minimal: Candidate, finding: Finding, backend: str, executor: Executor, seconds: float
 ) -> Finding | None:
-    """How the first intermediate that could account for the finding is wrong.
+    """How the first value in the graph that could account for the finding is wrong.
 
     The graph must be minimal: that shows the rest of it to be right when it is given the right intermediate.
     """
@@ -33,6 +33,10 @@ def origin_of(
             early.signature = with_edge(signature_of(shrinker.current.program), shrinker.current.arguments)
             early.minimal = not shrinker.out_of_time
             return early
+    # The Ops that were cut away may have made a loss of digits look larger than it is.
+    if finding.status == "wrong_value" and (own := oracle.finding(minimal)) and accounts_for(own, finding):
+        own.signature, own.minimal = finding.signature, True
+        return own
     return None
 
 

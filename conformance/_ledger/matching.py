@@ -86,7 +86,7 @@ class Ledger:
     def _by_signature(self, backend: str, finding: Finding) -> list[tuple[Entry, Symptom]]:
         text = finding.signature or ""
         signature = Signature.parse(text)
-        # An int64 beside other dtypes need not be listed.
+        # An int64 beside other dtypes is mostly an index, and need not be listed.
         spellings = (text, re.sub(r", int64|\bint64, ", "", text), ANY_GRAPH)
         candidates = [pair for key in spellings for pair in self._symptoms.get((backend, key), ())]
         candidates += [(e, s) for p, e, s in self._patterns[backend] if p.covers(signature, finding.minimal)]
