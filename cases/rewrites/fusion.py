@@ -3,7 +3,7 @@
 import numpy as np
 import pytensor.tensor as pt
 
-from conformance import booleans, case, each, fixed, floats, indices, matrices
+from conformance import booleans, case, each, fixed, floats, indices, integers, matrices
 
 FINITE = "nan infinite extreme large"
 
@@ -172,6 +172,11 @@ def in_place_on_a_solution(a=matrices(4, 4), b=floats(4)):
 @case(without=FINITE)
 def narrowed_then_added(x=floats(6), y=floats(6)):
     return x.astype("float32") + y
+
+
+@case(without="values shapes")
+def angle_of_a_cast(x=booleans(6), y=integers(6, dtype="int8")):
+    return pt.arctan2(x.astype("int8"), y)
 
 
 @case(variants="batched", without="values shapes")

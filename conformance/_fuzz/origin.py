@@ -34,7 +34,7 @@ def origin_of(
             early.minimal = not shrinker.out_of_time
             return early
     # The Ops that were cut away may have made a loss of digits look larger than it is.
-    if finding.status == "wrong_value" and (own := oracle.finding(minimal)) and accounts_for(own, finding):
+    if _is_small(finding) and (own := oracle.finding(minimal)):
         own.signature, own.minimal = finding.signature, True
         return own
     return None
