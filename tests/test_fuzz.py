@@ -90,6 +90,16 @@ def test_a_known_cause_does_not_drown_a_new_one_and_new_ones_are_grouped(examine
     assert Trial(case.graph(), executor).row("faulty").status == "wrong_value"
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_known_fault_in_one_output_does_not_excuse_a_like_fault_in_another(executor, step):
+    dtype = '{ backends = ["faulty"], status = "wrong_dtype", reduced = ["ArcSinh(float64)"] }'
+    text = KNOWN.replace('["Sin(float64)"] }', f'["ArcSinh(float64)"] }}, {dtype}')
+    ledger = Ledger(environment(), [write("known.toml", text)], shipped=False)
+    graph = graph_of([pt.trunc(x), pt.arcsinh(x)][::step], {x: [0.3, 1.4, 2.6]})
+    Findings(ledger, Path(), 60).examine(graph, [row := Trial(graph, executor).row("faulty")], executor)
+    assert row.group == "wrong_value in Trunc(float64) on faulty"
+
+
 def test_a_new_cause_does_not_drown_another_that_merely_holds_its_op(examined):
     narrow = pt.fvector("x")
     assert examined(pt.trunc(narrow), narrow).group == "wrong_value in Trunc(float32) on faulty"

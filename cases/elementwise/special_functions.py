@@ -110,3 +110,8 @@ def xlogy(x=floats(18), y=positive(18)):
 )
 def xlog1py(x=floats(18), y=floats(18, low=-1)):
     return pt.special.xlog1py(x, y)
+
+
+@case(expect=special.owens_t)
+def owens_t_far_in_the_tail(h=fixed(19.0), a=fixed(-0.8)):
+    return pt.owens_t(h, a)

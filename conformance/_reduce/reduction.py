@@ -40,8 +40,8 @@ class Reducer:
     tell: Callable[[str], None] = lambda _: None
     # Is the cause of these findings known, so that the rest is wasted?
     is_familiar: Callable[[Row, list[Finding], Candidate], bool] = lambda *_: False
-    # Per graph, what its earlier rows came down to. A faulty rewrite is the same on every backend.
-    _minimal: dict[str, list[Candidate]] = field(default_factory=lambda: defaultdict(list))
+    # Per graph and result, what earlier rows came down to. A faulty rewrite is the same on every backend.
+    _minimal: dict[tuple[str, int | None], list[Candidate]] = field(default_factory=lambda: defaultdict(list))
 
     def reduce(self, graph: Graph, row: Row) -> Candidate | None:
         """Fills in the row's reproducer and rewrite, or a note that says why not."""
@@ -62,7 +62,11 @@ class Reducer:
 
         self.tell(f"{len(start.nodes)} nodes")
         shrinker = Shrinker(start, oracle, time.monotonic() + self.seconds, self.tell)
-        earlier = self._minimal[graph.id]
+        # Its own result first, or the graph might shrink to a like fault in another, which may be known.
+        if lead.result is not None and lead.result < len(start.program.outputs):
+            own = start.part([start.program.outputs[lead.result]])
+            shrinker.shrink((lambda *_: iter([own]),))
+        earlier = self._minimal[graph.id, lead.result]
         shrinker.shrink((lambda *_: iter(earlier), *GRAPH_PASSES))
         earlier.append(shrinker.current)
         alike = _signed(row, lead, shrinker.current, minimal=not shrinker.out_of_time)
