@@ -69,16 +69,20 @@ def test_a_failure_of_the_reducer_leaves_the_finding_new(examined, monkeypatch):
     assert row.is_new and "ZeroDivisionError" in row.notes[-1]
 
 
-@pytest.fixture
-def examined(executor):
-    findings = Findings(Ledger(environment(), [write("known.toml", KNOWN)], shipped=False), Path(), 60)
+def examiner(executor, known=KNOWN, backend="faulty", values=(0.3, 1.4, 2.6)):
+    findings = Findings(Ledger(environment(), [write("known.toml", known)], shipped=False), Path(), 60)
 
     def examine(outputs, given=x):
-        graph = graph_of(outputs, {given: [0.3, 1.4, 2.6]})
-        findings.examine(graph, [row := Trial(graph, executor).row("faulty")], executor)
+        graph = graph_of(outputs, {given: values})
+        findings.examine(graph, [row := Trial(graph, executor).row(backend)], executor)
         return row
 
     return examine
+
+
+@pytest.fixture
+def examined(executor):
+    return examiner(executor)
 
 
 def test_a_known_cause_does_not_drown_a_new_one_and_new_ones_are_grouped(examined, executor):
@@ -94,9 +98,7 @@ def test_a_known_cause_does_not_drown_a_new_one_and_new_ones_are_grouped(examine
 def test_a_known_fault_in_one_output_does_not_excuse_a_like_fault_in_another(executor, step):
     dtype = '{ backends = ["faulty"], status = "wrong_dtype", reduced = ["ArcSinh(float64)"] }'
     text = KNOWN.replace('["Sin(float64)"] }', f'["ArcSinh(float64)"] }}, {dtype}')
-    ledger = Ledger(environment(), [write("known.toml", text)], shipped=False)
-    graph = graph_of([pt.trunc(x), pt.arcsinh(x)][::step], {x: [0.3, 1.4, 2.6]})
-    Findings(ledger, Path(), 60).examine(graph, [row := Trial(graph, executor).row("faulty")], executor)
+    row = examiner(executor, text)([pt.trunc(x), pt.arcsinh(x)][::step])
     assert row.group == "wrong_value in Trunc(float64) on faulty"
 
 
@@ -107,10 +109,8 @@ def test_a_new_cause_does_not_drown_another_that_merely_holds_its_op(examined):
 
 
 def test_a_known_fault_in_an_intermediate_accounts_for_what_follows_from_it(executor):
-    ledger = Ledger(environment(), [write("known.toml", KNOWN)], shipped=False)
     # JAX's searchsorted gives an int32, of which its exp is a float32.
-    graph = graph_of(pt.exp(pt.searchsorted(x, x)), {x: [0.3, 1.4, 2.6]})
-    Findings(ledger, Path(), 60).examine(graph, [row := Trial(graph, executor).row("jax")], executor)
+    row = examiner(executor, backend="jax")(pt.exp(pt.searchsorted(x, x)))
     assert row.known and {finding.status for finding in row.findings} == {"wrong_dtype", "wrong_value"}
     assert {finding.origin.signature for finding in row.findings} == {"SearchsortedOp{side=left}(float64)"}
 
@@ -120,10 +120,9 @@ def test_an_entry_that_names_a_rewrite_holds_only_if_that_is_guilty(executor, re
     text = KNOWN.replace('"faulty"', '"misrewritten"').replace(
         '["Sin(float64)"]', f'["Exp+*(float64)"], rewrite = "{rewrite}"'
     )
-    findings = Findings(Ledger(environment(), [write("known.toml", text)], shipped=False), Path(), 60)
+    examine = examiner(executor, text, "misrewritten", values=(0.3, 1.4))
     for outer in (abs, pt.sin):
-        graph = graph_of(outer(pt.exp(-x)) + pt.exp(-x), {x: [0.3, 1.4]})
-        findings.examine(graph, [row := Trial(graph, executor).row("misrewritten")], executor)
+        row = examine(outer(pt.exp(-x)) + pt.exp(-x))
         assert row.diverges and row.known == known
 
 

@@ -2,14 +2,12 @@
 
 import time
 
-from conformance._execution.description import signature_of
 from conformance._execution.executor import Executor
 from conformance._reduce.candidate import Candidate
 from conformance._reduce.oracle import Oracle
 from conformance._reduce.passes import GRAPH_PASSES
 from conformance._reduce.shrinking import Shrinker
 from conformance._reports.results import Finding
-from conformance._verdict.row import with_edge
 
 # Digits that are lost early may grow, but not into an error as large as this.
 _SMALL_ERROR = 1e-3
@@ -30,7 +28,7 @@ def origin_of(
         if early := next((f for f in row.findings if accounts_for(f, finding)), None) if row else None:
             shrinker = Shrinker(part, Oracle(executor, backend, early, None), deadline, lambda _: None)
             shrinker.shrink(GRAPH_PASSES)
-            early.signature = with_edge(signature_of(shrinker.current.program), shrinker.current.arguments)
+            early.signature = shrinker.current.signature
             early.minimal = not shrinker.out_of_time
             return early
     # The Ops that were cut away may have made a loss of digits look larger than it is.

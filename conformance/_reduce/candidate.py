@@ -9,9 +9,11 @@ import numpy as np
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.basic import Constant
 
+from conformance._execution.description import signature_of
 from conformance._releases import graph_inputs, toposort
 from conformance._sources.graph import Argument, Graph, Program, Sample, Variable
 from conformance._sources.pickled import Pickled, detached
+from conformance._verdict.row import with_edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,10 @@ class Candidate:
             sum(bool(argument.order) for argument in self.arguments),
             sum(map(_digits, arrays)),
         )
+
+    @cached_property
+    def signature(self) -> str:
+        return with_edge(signature_of(self.program), self.arguments)
 
     def graph(self) -> Graph:
         sample = Sample("reduced", self.arguments)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from conformance._backends.registry import is_native
-from conformance._execution.description import is_random, signature_of
+from conformance._execution.description import is_random
 from conformance._execution.executor import Executor
 from conformance._execution.process import WorkerLost
 from conformance._pipeline import Trial
@@ -25,7 +25,6 @@ from conformance._reports.explanation import leading_finding
 from conformance._reports.results import Finding, Row, write_whole
 from conformance._sources.graph import Graph
 from conformance._status import REFERENCE
-from conformance._verdict.row import with_edge
 from conformance._verdict.truth import DIFFERENCES, UNREWRITTEN, Truth
 
 # Blame and the trial runs come after shrinking, and get this share of the budget on top.
@@ -153,9 +152,8 @@ def _signed(row: Row, lead: Finding, candidate: Candidate, minimal: bool) -> lis
         for f in row.findings
         if f is not lead and (f.status, f.signature, f.result) == (lead.status, lead.signature, lead.result)
     ]
-    signature = with_edge(signature_of(candidate.program), candidate.arguments)
     for finding in (lead, *alike):
-        finding.signature, finding.minimal = signature, minimal
+        finding.signature, finding.minimal = candidate.signature, minimal
     return [lead, *alike]
 
 
