@@ -15,6 +15,7 @@ from conformance import _environment
 from conformance._backends.registry import choose
 from conformance._cache.store import default_location
 from conformance._errors import UsageError
+from conformance._execution.configuration import changed_settings
 from conformance._releases import graph_inputs
 from conformance._replay import replay
 from conformance._reports.explanation import explain
@@ -126,7 +127,7 @@ def _check(graphs: list[Graph], asked: Sequence[str], timeout: float) -> dict[st
     try:
         _environment.require_compiler()
         settings = Settings(choose(asked), str(default_location()), timeout)
-        with closing(settings.executor({"floatX": pytensor.config.floatX})) as executor:
+        with closing(settings.executor(changed_settings())) as executor:
             found = list(replay(graphs, settings.backends, executor, _environment.default_workers()))
     except UsageError as error:
         raise ValueError(str(error)) from None

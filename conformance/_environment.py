@@ -8,6 +8,7 @@ from functools import cache
 
 from conformance._cache import fingerprint
 from conformance._errors import UsageError, first_line
+from conformance._execution.configuration import changed_settings
 from conformance._reports.results import Environment
 
 _PACKAGES = (
@@ -57,7 +58,8 @@ def current(*extra_packages: str) -> Environment:
         platform=f"{sys.platform}-{platform.machine()}",
         # From the module: a checkout on the path may stand in front of an installed release.
         packages={"pytensor": pytensor.__version__} | {name: v for name, v in versions.items() if v},
-        source=fingerprint.of_files(fingerprint.pytensor_folder().rglob("*.py"))[:12],
+        source=fingerprint.imported_pytensor().source,
+        settings=changed_settings(),
     )
 
 

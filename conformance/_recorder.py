@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
+from filelock import FileLock, Timeout
 
 from conformance._backends.registry import STANDARD, why_absent
 from conformance._errors import UsageError
@@ -23,7 +24,10 @@ class Recorder:
         self.run, self.out, self._settings = run, out, settings
         self.ledger = settings.ledger()
         self.rows: dict[tuple[str, str], Row] = {}
+        # PyTensor's settings that a checked program chose for itself.
+        self.settings_seen: dict[str, str] = {}
         self._started = time.monotonic()
+        self._lock: FileLock | None = None
         self._journal = out / _JOURNAL if out else None
         run.started = datetime.now(UTC).isoformat(timespec="seconds")
         run.absent = [name for name in STANDARD if why_absent(name)]
@@ -32,12 +36,17 @@ class Recorder:
         """`identity` is a digest of all that the rows depend on; rows of another are not resumed."""
         if self.out is None or self._journal is None:
             return
+        self._lock = _locked(self.out)
         if resume:
             self._reload(self._journal, identity)
         rows = b"".join(msgspec.json.encode(row) + b"\n" for row in self.rows.values())
         # Even a kill must not leave an earlier run's results looking like this one's.
         self.save(complete=False)
         stored.write_whole(self._journal, f"{identity}\n".encode() + rows)
+
+    def close(self) -> None:
+        if self._lock:
+            self._lock.release()
 
     def add(self, row: Row) -> None:
         if (row.case, row.backend) in self.rows:
@@ -51,7 +60,10 @@ class Recorder:
         order = {backend: n for n, backend in enumerate(self._settings.backends)}
         rows = sorted(self.rows.values(), key=lambda row: (row.family, row.case, order.get(row.backend, 0)))
         devices = {row.backend: row.device for row in rows if row.device}
-        environment = msgspec.structs.replace(self._settings.environment(), devices=devices)
+        environment = self._settings.environment()
+        environment = msgspec.structs.replace(
+            environment, devices=devices, settings=environment.settings | self.settings_seen
+        )
         self.run.complete, self.run.seconds = complete, round(time.monotonic() - self._started, 1)
         stale = self.ledger.stale(rows)
         results = Results(stored.FORMAT, environment, rows, self.run, self.ledger.causes(rows, stale), stale)
@@ -75,3 +87,15 @@ class Recorder:
             with contextlib.suppress(msgspec.DecodeError):  # a kill may cut the last line short
                 row = msgspec.json.decode(line, type=Row)
                 self.rows[row.case, row.backend] = self.ledger.annotate(row)
+
+
+def _locked(out: Path) -> FileLock:
+    lock = FileLock(out / ".lock", blocking=False)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise UsageError(f"another run is writing to {out}: wait for it, or give another --out") from None
+    except OSError as error:
+        raise UsageError(f"cannot write {out}: {error.strerror}") from error
+    return lock

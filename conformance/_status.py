@@ -11,6 +11,7 @@ Status = Literal["pass", "inconclusive", "unsupported", "not_run", Divergence]
 # Worst first.
 DIVERGENCES: tuple[Divergence, ...] = get_args(Divergence)
 REFERENCE = "cvm"
+MOST_SHARDS = 100_000
 
 
 def worst(statuses: Iterable[Divergence]) -> Divergence:

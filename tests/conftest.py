@@ -1,11 +1,13 @@
 import os
+import shutil
 import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from helpers import PLANTED
+from helpers import PLANTED, harness
 
+from conformance._cache.fingerprint import pytensor_folder
 from conformance._cache.store import LOCATION_VARIABLE
 from conformance._execution.executor import Executor
 
@@ -38,3 +40,29 @@ def cli(capfd):
     from conformance._cli.main import main
 
     return lambda *words: (main([*map(str, words)]), *capfd.readouterr())
+
+
+@pytest.fixture(scope="session")
+def plantable_pytensor(tmp_path_factory):
+    copy = shutil.copytree(pytensor_folder(), tmp_path_factory.mktemp("checkout") / "pytensor")
+    for module, plant in (("__init__.py", "in_core"), ("link/jax/dispatch/__init__.py", "in_jax")):
+        with (copy / module).open("a") as file:
+            file.write(f"\n__import__('in_pytensor').{plant}()\n")
+    return copy.parent
+
+
+@pytest.fixture
+def planted(plantable_pytensor):
+    """Runs a command on JAX, with a copy of PyTensor on PYTHONPATH that has the named fault."""
+
+    def run(fault, *words, **variables):
+        # The flag keeps the reference's cached values apart by fault.
+        flags = (
+            {"NPY_PLANTED": fault}
+            if fault in ("drawing raises", "flat sort is not built", "eigenvector gradient")
+            else {}
+        )
+        path = os.pathsep.join(map(str, (plantable_pytensor, PLANTED)))
+        return harness(words[0], "-b", "jax", *words[1:], PLANT=fault, PYTHONPATH=path, **flags, **variables)
+
+    return run

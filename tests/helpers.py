@@ -69,3 +69,9 @@ def run_of(rows, folder=None, pytensor="3.4.1", platform="linux-x86_64", **about
     if folder:
         stored.write(results, Path(folder))
     return results
+
+
+def script(body, name="model.py"):
+    """Its own lines start at line 4."""
+    opening = "import os, sys\nimport numpy as np, pytensor, pytensor.tensor as pt\nx = pt.dvector('x')\n"
+    return write(name, opening + textwrap.dedent(body).lstrip())

@@ -1,7 +1,7 @@
 """One clear line and status 2, never a traceback."""
 
 import pytest
-from helpers import FAULTS, harness, write
+from helpers import FAULTS, harness, run_of, write
 
 ONE = ["run", "--id", "unary.exp[plain]"]
 
@@ -27,6 +27,10 @@ ONE = ["run", "--id", "unary.exp[plain]"]
         (["check"], "either a script or -m"),
         (["fuzz", "--id", "7"], "not the id of a generated graph"),
         (["bisect", "x", "-b", "jax", "--good", "3.0.0"], "--bad needs a PyTensor release"),
+        (["check", "caf\udce9.py"], "is not valid UTF-8"),
+        (["report", "deep.json"], "nested too deeply"),
+        ([*ONE, "--known", "deep.toml"], "deep.toml:1: "),
+        (["report", "shards"], "<= 100000"),
         (["report", "nowhere"], "nowhere: No such file"),
     ],
 )
@@ -34,6 +38,9 @@ def test_bad_input(cli, words, complaint):
     write("broken.py", "import os\ndef (:\n")
     write("raising.py", "import os\n1 / 0\n")
     write("broken.toml", "format = 1\n[[known\n")
+    write("deep.json", '{"x": ' + "[" * 100_000 + "]" * 100_000 + "}")
+    write("deep.toml", "x = " + "[" * 100_000 + "]" * 100_000)
+    run_of([], "shards", shard=(1, 10**10))
     status, _, errors = cli(*words)
     assert status == 2
     assert complaint in errors and errors.count("\n") == 1

@@ -7,16 +7,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytensor.tensor as pt
 import pytest
-from helpers import command, rows_in, statuses, write
+from helpers import command, rows_in, script, statuses, write
 
 from conformance import check_graph, check_model
 from conformance._execution.programs import watch
-
-OPENING = "import os, sys\nimport numpy as np, pytensor, pytensor.tensor as pt\nx = pt.dvector('x')\n"
-
-
-def script(body):
-    return write("model.py", OPENING + write("body", body).read_text())
 
 
 def test_what_ran_before_the_script_died_is_checked_with_its_state(cli):

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytensor.tensor as pt
 import pytest
-from helpers import FAULTS, HARNESS, graph_of, harness, rows_in, statuses
+from helpers import FAULTS, HARNESS, graph_of, harness, rows_in, statuses, write
 
 from conformance._execution.executor import Executor
 from conformance._pipeline import Trial
@@ -68,11 +68,24 @@ def test_each_planted_fault_gets_its_status_and_its_explanation():
     assert len(ET.parse("junit.xml").findall(".//failure")) == 13
 
 
-def test_a_hang_left_by_an_earlier_graph_is_not_blamed_on_the_next(cache):
+def test_a_hang_left_by_an_earlier_graph_names_that_graph(cache):
     x = pt.dvector("x")
-    with closing(Executor(cache, timeout=5)) as executor:
-        for function in (pt.deg2rad, pt.rad2deg):
-            assert Trial(graph_of(function(x), {x: [1.0]}), executor).row("faulty").status == "pass"
+    with closing(Executor(cache, timeout=3)) as executor:
+        locks, hangs = (
+            Trial(replace(graph_of(getattr(pt, name)(x), {x: [1.0]}), id=name), executor).row("faulty")
+            for name in ("deg2rad", "rad2deg")
+        )
+    assert (locks.status, hangs.status, hangs.findings[0].needs) == ("pass", "timeout", ["deg2rad"])
+
+
+def test_a_crash_that_does_not_recur_is_shown(cli):
+    write(
+        "cases.py",
+        "from conformance import *\nfrom pytensor.tensor import log2\nonce = case(lambda x=positive(2): log2(x), name='once')",
+    )
+    write("first.py", "from conformance import *\nfirst = case(lambda x=floats(2): abs(x), name='first')")
+    _, out, _ = cli("run", "first.py", "cases.py", "-b", "faulty", "-n", 1)
+    assert "cases.once[plain] on faulty had a crash or a hang that did not recur" in out and "SIGABRT" in out
 
 
 def forbidden(function, executor):
@@ -158,7 +171,8 @@ def test_an_interrupt_leaves_no_process_and_the_run_resumes(workers, monkeypatch
     assert kept.results and not kept.run.complete
 
     if workers == 1:
-        assert harness(*words, "--resume").returncode == 1
+        assert harness(*words, "--resume", "--junitxml=all.xml").returncode == 1
+        assert len(ET.parse("all.xml").findall(".//testcase")) == 4
         finished = stored.read(Path("reports/latest"))
         assert finished.run.complete and len(finished.results) == 4
         assert all(row in finished.results for row in kept.results)

@@ -9,7 +9,6 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from conformance._execution.observation import Promise
 from conformance._sources.graph import Argument
-from conformance._verdict import distributions
 from conformance._verdict.values import Target
 
 seeded = settings(derandomize=True, max_examples=50, deadline=None, database=None)
@@ -60,24 +59,6 @@ def test_an_argument_keeps_its_values_and_layout(order, steps):
         view.flags.f_contiguous,
     )
     assert np.array_equal(np.sign(copy.strides), np.sign(view.strides))
-
-
-def draws(seed, change=lambda values: values):
-    values = change(np.random.default_rng(seed).normal(size=(1000, 24)))
-    return np.column_stack([np.full(1000, 24), values])
-
-
-def test_two_streams_of_one_distribution_agree():
-    assert not any(distributions.difference(draws(seed), draws(seed + 100)) for seed in range(10))
-
-
-@pytest.mark.parametrize(
-    "change",
-    [lambda v: v + 0.15, lambda v: v * 1.15, lambda v: np.repeat(v[:, :1], 24, 1), lambda v: v[:1] + 0 * v],
-    ids=["location", "scale", "one draw broadcast", "generator not advanced"],
-)
-def test_another_distribution_is_told(change):
-    assert distributions.difference(draws(1, change), draws(2))
 
 
 @pytest.mark.parametrize("module", ["_verdict.row", "_cli.reports", "_cli.bisect"])

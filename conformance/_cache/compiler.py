@@ -1,6 +1,7 @@
 """C++ libraries, keyed on the text that the compiler is given. Standard library only."""
 
 import re
+import shutil
 import sys
 import sysconfig
 from collections.abc import Callable
@@ -46,7 +47,7 @@ def compile_library(command: list[str], store: Store, run: Runner) -> Completed:
 @cache
 def _toolchain(flags: tuple[str, ...]) -> str:
     """The compiler and its flags, with include folders by content so that environments share work."""
-    program = Path(flags[0]).resolve().stat()
+    program = Path(shutil.which(flags[0]) or flags[0]).stat()
     words = [
         _headers_in(word.removeprefix("-I")) if "-I" in (before, word[:2]) and word != "-I" else word
         for before, word in pairwise(flags)

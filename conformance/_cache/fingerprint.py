@@ -2,10 +2,12 @@
 
 import os
 import platform
+import shutil
 import site
 import sys
 import sysconfig
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
 from importlib import metadata, util
 from pathlib import Path
@@ -32,6 +34,20 @@ def pytensor_folder() -> Path:
     spec = util.find_spec("pytensor")
     assert spec is not None and spec.origin is not None
     return Path(spec.origin).parent
+
+
+@dataclass(frozen=True)
+class Imported:
+    """A PyTensor, by its folder and by a digest of its Python source."""
+
+    folder: str
+    source: str
+
+
+@cache
+def imported_pytensor() -> Imported:
+    folder = pytensor_folder()
+    return Imported(str(folder), of_files(folder.rglob("*.py"))[:12])
 
 
 @cache
@@ -92,7 +108,8 @@ def of_reference() -> str:
     """All that the reference's values depend on, besides the case."""
     import pytensor
 
-    compiler = Path(pytensor.config.cxx).resolve().stat() if Path(pytensor.config.cxx).is_file() else None
+    program = shutil.which(pytensor.config.cxx)
+    compiler = Path(program).stat() if program else None
     startup = getattr(sys.modules.get("sitecustomize"), "__file__", None)
     return digest(
         of_pytensor(),

@@ -2,11 +2,12 @@
 
 import shlex
 from argparse import Namespace
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from conformance import _environment
-from conformance._cli.common import conclude, reduce_divergences, settings_from
+from conformance._cli.common import conclude, match_by_parts, reduce_divergences, settings_from
 from conformance._errors import UsageError
 from conformance._execution.programs import Watched, watch
 from conformance._recorder import Recorder
@@ -40,10 +41,9 @@ def check(options: Namespace) -> int:
                 raise UsageError(f"{target} called no PyTensor function, so nothing was checked: {ending}")
             recorder.run.notes += watched.gaps
             if watched.problem:
-                recorder.run.notes.append(
-                    f"{target} {watched.problem}. Only the calls until then were checked."
-                )
+                recorder.run.unchecked.append(f"the rest of {target}, which {watched.problem}. See {log}.")
             _replay(watched, settings, recorder, options)
+            recorder.run.unchecked += _silent_backends(options.backend, recorder.rows.values())
         except KeyboardInterrupt:
             return conclude(recorder, complete=False)
         return conclude(recorder, complete=True)
@@ -55,6 +55,15 @@ def _target(options: Namespace) -> str:
     if options.script and not Path(options.script).is_file():
         raise UsageError(f"{options.script}: no such file")
     return options.script or options.module
+
+
+def _silent_backends(named: Sequence[str], rows: Collection[Row]) -> list[str]:
+    own = {backend: [row for row in rows if row.backend == backend] for backend in named}
+    return [
+        f"{backend} compared nothing: {found[0].message}"
+        for backend, found in own.items()
+        if found and not any(row.decided for row in found)
+    ]
 
 
 def _uncheckable(watched: Watched) -> dict[str, str]:
@@ -84,19 +93,23 @@ def _replay(watched: Watched, settings: Settings, recorder: Recorder, options: N
         f"Replaying {len(functions)} functions with {calls} samples on {', '.join(settings.backends)}"
     )
     # JAX reads floatX once, on import, so each setting needs workers of its own.
-    for floatX in dict.fromkeys(function.floatX for function in functions):
+    for flags in {repr(function.settings): function.settings for function in functions}.values():
+        recorder.settings_seen |= flags
         graphs = {
             function.name: Graph(
                 function.name, function.recipe, tuple(watched.samples[function.name]), rerun, unscripted=True
             )
             for function in functions
-            if function.floatX == floatX
+            if function.settings == flags
         }
         workers = options.workers or _environment.default_workers()
-        with closing(settings.executor({"floatX": floatX})) as executor:
+        with closing(settings.executor(flags)) as executor:
             with terminal.progress("rows", recorder.run.planned, len(recorder.rows)) as show:
-                for row in replay(list(graphs.values()), settings.backends, executor, workers):
+                for row in replay(
+                    list(graphs.values()), settings.backends, executor, workers, recorder.ledger.imitations
+                ):
                     recorder.add(row)
                     show(len(recorder.rows))
+            match_by_parts(recorder, executor, graphs, options)
             if options.reduce:
                 reduce_divergences(recorder, executor, graphs, options.reduce_seconds)

@@ -21,7 +21,7 @@ def coverage(options: Namespace) -> int:
     places = options.runs or [DEFAULT_OUT] * (DEFAULT_OUT / stored.FILE_NAME).exists()
     runs = stored.read_all(places)
     columns = columns_of(runs) or [Column(name, "", "", {}, "") for name in choose([])]
-    with_case = {op for subject in subjects_of(select(Selection(full=True))).values() for op in subject}
+    with_case = {op for subject in subjects_of(select(Selection(full=True))).values() for op in subject or ()}
     states = table(columns, user_facing_ops(), with_case)
     titles = [column.title for column in columns]
     terminal.table(["Op", *titles], [[op, *row] for op, row in states.items()], left=1 + len(titles))

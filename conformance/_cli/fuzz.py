@@ -71,7 +71,7 @@ def _search(
 
     def work(executor: Executor) -> None:
         while generated := following(executor):
-            trial = Trial(generated.graph, executor)
+            trial = Trial(generated.graph, executor, imitations=recorder.ledger.imitations)
             rows = [trial.row(backend) for backend in settings.backends]
             findings.examine(generated.graph, rows, executor)
             with turn:

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 
 from conformance._errors import UsageError
 from conformance._locations import DEFAULT_OUT
+from conformance._status import MOST_SHARDS
 
 PROGRAM = "pytensor-conformance"
 
@@ -31,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Drafts and Markdown are redirected into files, which are read as UTF-8 whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
+        for word in words:
+            word.encode()  # results are UTF-8, and hold the command
         cut = words.index("--") if "--" in words and words[0] in ("check", "bisect") else len(words)
         options = parser().parse_args(words[:cut])
         options.arguments, options.command_line = words[cut + 1 :], shlex.join([PROGRAM, *words])
@@ -39,6 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return status
     except UsageError as error:
         print(f"error: {error}", file=sys.stderr)
+    except UnicodeEncodeError as error:
+        name = error.object[max(0, error.start - 40) : error.end + 40]
+        print(f"error: the name {name!a} is not valid UTF-8: rename it", file=sys.stderr)
     except KeyboardInterrupt:
         print("error: interrupted", file=sys.stderr)
     except BrokenPipeError:
@@ -165,8 +171,10 @@ def _execution_options(sub: argparse.ArgumentParser) -> None:
 
 def _shard(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d+)/(\d+)", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise argparse.ArgumentTypeError(f"{text!r} is not K/N with K from 1 to N")
+    if not match or not 1 <= int(match[1]) <= int(match[2]) <= MOST_SHARDS:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not K/N with K from 1 to N, and N up to {MOST_SHARDS:,}"
+        )
     return int(match[1]), int(match[2])
 
 

@@ -1,7 +1,7 @@
 """`run` and `list`."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 
 from conformance import _environment
@@ -9,15 +9,17 @@ from conformance._cache import fingerprint
 from conformance._cache.store import digest
 from conformance._cli.common import conclude, reduce_divergences, settings_from
 from conformance._errors import UsageError
+from conformance._ledger.matching import Ledger
 from conformance._pytest.driver import run_pytest
 from conformance._pytest.recording import Recording
 from conformance._pytest.state import Plan
 from conformance._recorder import Recorder
 from conformance._reports import terminal
-from conformance._reports.results import Run, write_whole
+from conformance._reports.results import Row, Run, write_whole
 from conformance._settings import Settings
-from conformance._sources.catalog import CaseGraph
+from conformance._sources.catalog import CaseGraph, case_files, mistakes_in
 from conformance._sources.selection import Selection, in_shard, select
+from conformance._status import REFERENCE
 
 # Below this many graphs a worker costs more to start than it saves.
 _GRAPHS_PER_WORKER = 6
@@ -26,6 +28,8 @@ _GRAPHS_PER_WORKER = 6
 def list_graphs(options: Namespace) -> int:
     for graph in _select(options)[1]:
         print(graph.id)
+    if mistakes := [mistake for file in case_files(options.paths) for mistake in mistakes_in(file)]:
+        raise UsageError("; ".join(mistakes))
     return 0
 
 
@@ -39,12 +43,14 @@ def run(options: Namespace) -> int:
             selection=digest(*(graph.id for graph in selected), *settings.backends)[:12],
             installed_ops=_installed_ops(options),
         )
+        about.mistakes = [mistake for file in case_files(options.paths) for mistake in mistakes_in(file)]
         recorder = Recorder(settings, options.out, about)
+        recorder.begin(_identity(graphs, settings), options.resume)
         if options.junitxml:
             write_whole(options.junitxml, b"")
-        recorder.begin(_identity(graphs, settings), options.resume)
         troubles = _execute(graphs, settings, recorder, options)
         complete = len(recorder.rows) == about.planned
+        about.unchecked = _never_decided(recorder.rows.values())
         try:
             if complete and options.reduce:
                 divergent = {row.case for row in recorder.rows.values() if row.diverges}
@@ -53,7 +59,7 @@ def run(options: Namespace) -> int:
                     reduce_divergences(recorder, executor, built, options.reduce_seconds)
         except KeyboardInterrupt:
             complete = False
-        status = conclude(recorder, complete)
+        status = conclude(recorder, complete, options.junitxml)
     if troubles:
         raise UsageError(troubles[0])
     if not about.complete:
@@ -64,11 +70,24 @@ def run(options: Namespace) -> int:
 def _select(options: Namespace) -> tuple[list[CaseGraph], list[CaseGraph]]:
     """The whole selection, and this shard of it."""
     _environment.require_pytensor()
-    selected = select(Selection(options.paths, options.keyword, options.op, options.id, options.full))
+    pinned = Ledger(_environment.current()).pins.subjects() if options.op and not options.paths else {}
+    selected = select(Selection(options.paths, options.keyword, options.op, options.id, options.full, pinned))
     graphs = [graph for graph in selected if not options.shard or in_shard(graph.id, options.shard)]
     if not graphs:
         raise UsageError(f"this shard holds none of the {len(selected)} selected graphs: use fewer shards")
     return selected, graphs
+
+
+def _never_decided(rows: Collection[Row]) -> list[str]:
+    """A user's own graphs on which no backend got a verdict. The catalog's are held to the pins."""
+    decided = {row.case for row in rows if row.decided}
+    return [
+        f"{row.case}: {row.message}"
+        for row in rows
+        if row.backend == REFERENCE
+        and row.status == "inconclusive"
+        and not (row.tier or row.mistake or row.case in decided)
+    ]
 
 
 def _installed_ops(options: Namespace) -> list[str]:
@@ -101,7 +120,7 @@ def _execute(
         return []
     workers = options.workers or min(_environment.default_workers(), len(pending) // _GRAPHS_PER_WORKER)
     workers = min(workers, len(pending))
-    extra = [f"--junitxml={options.junitxml}"] if options.junitxml else []
+    extra = []
     if options.tx:
         extra += ["--dist=load", *(f"--tx={spec}" for spec in options.tx)]
     elif workers > 1:

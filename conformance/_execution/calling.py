@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,14 @@ from pytensor.compile.sharedvalue import SharedVariable
 
 from conformance._backends.base import Backend
 from conformance._execution.description import input_names, is_generator, is_random, promised_type
-from conformance._execution.observation import Failure, Outcome, Value
+from conformance._execution.drawing import draw_repeatedly
+from conformance._execution.observation import Failure, Outcome, Value, later_call
 from conformance._ops import nodes_of
 from conformance._sources.graph import Program, Sample
 
-DRAWS = 1000
-_ELEMENTS_PER_DRAW = 48
-_SECONDS_FOR_DRAWS = 4.0
+_SECONDS_FOR_REPEATS = 2.0
+# Rounding may differ from call to call, so the first result that differs need not be the one that matters.
+_REPEATS_KEPT = 8
 
 
 class Caller:
@@ -25,6 +27,7 @@ class Caller:
         self._program, self._backend = program, backend
         self._random = is_random(program.results)
         self._shared = [isinstance(variable, SharedVariable) for variable in program.inputs]
+        self._generators = [is_generator(variable) for variable in program.inputs]
         self._numeric = [promised_type(result)[0] is not None for result in program.results]
         self.function = pytensor.function(
             [variable for variable, shared in zip(program.inputs, self._shared, strict=True) if not shared],
@@ -45,20 +48,27 @@ class Caller:
             if sample.must_raise:
                 return outcome
             if self._random:
-                outcome.draws = self._draws(sample, outcome.values)
+                outcome.draws = draw_repeatedly(partial(self._draw, sample), outcome.values)
                 return outcome
         except Exception as error:
             return Outcome(failure=Failure.of(error, self._backend.declines(error)))
-        try:
-            again = self.values(sample.fresh())
-        except Exception as error:
-            outcome.side_effects.append(
-                f"a second call with the same inputs raises {Failure.of(error).message}"
-            )
-            return outcome
-        if not _all_same(outcome.values, again):
-            outcome.again = again
+        self._repeat(sample, outcome)
         return outcome
+
+    def _repeat(self, sample: Sample, outcome: Outcome) -> None:
+        deadline = time.process_time() + _SECONDS_FOR_REPEATS
+        for call in range(2, sample.calls + 1):
+            try:
+                again = self.values(sample.fresh())
+            except Exception as error:
+                outcome.side_effects.append(f"{later_call(call)} raises {Failure.of(error).message}")
+                return
+            if not any(_all_same(earlier, again) for earlier in (outcome.values, *outcome.repeats.values())):
+                if len(outcome.repeats) == _REPEATS_KEPT:
+                    outcome.repeats.popitem()
+                outcome.repeats[call] = again
+            if time.process_time() > deadline:
+                return
 
     def values(self, arguments: Sequence[Any]) -> list[Value]:
         return self._read(self._call(arguments))
@@ -110,25 +120,15 @@ class Caller:
             if promised_type(variable)[0] and _numbers(value) is None
         ]
 
-    def _draws(self, sample: Sample, first: list[Value]) -> list[np.ndarray]:
-        rows = np.full((len(first), DRAWS, 1 + _ELEMENTS_PER_DRAW), np.nan)
-        generators = [is_generator(variable) for variable in self._program.inputs]
-        deadline = time.process_time() + _SECONDS_FOR_DRAWS
-        for call in range(DRAWS):
-            # A shared generator advances by its update; one that is passed in is given a new seed.
-            arguments = [
-                (None if shared else np.random.default_rng(call)) if generator else argument.fresh()
-                for argument, generator, shared in zip(
-                    sample.arguments, generators, self._shared, strict=True
-                )
-            ]
-            for row, value in zip(rows, self._read(self._call(arguments, reseed=False)), strict=True):
-                if value.array is not None:
-                    elements = value.array.real.ravel()[:_ELEMENTS_PER_DRAW]
-                    row[call, 0], row[call, 1 : 1 + elements.size] = value.array.size, elements
-            if time.process_time() > deadline:
-                break
-        return [row[: call + 1, : 1 + int(np.nan_to_num(row[:, 0]).max())].copy() for row in rows]
+    def _draw(self, sample: Sample, call: int) -> list[Value]:
+        # A shared generator advances by its update; one that is passed in is given a new seed.
+        arguments = [
+            (None if shared else np.random.default_rng([call, 1])) if generator else argument.fresh()
+            for argument, generator, shared in zip(
+                sample.arguments, self._generators, self._shared, strict=True
+            )
+        ]
+        return self._read(self._call(arguments, reseed=False))
 
 
 def advancing_generators(program: Program) -> list[tuple[Any, Any]]:

@@ -1,6 +1,7 @@
 """What a graph says about itself before anything runs."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,9 +25,7 @@ def describe(program: Program, narrow: bool) -> Description:
         *labels[: len(program.outputs)],
         *(f"update of {old.name or 'shared'}" for old, _ in program.updates),
     ]
-    lines = (
-        pytensor.dprint(program.results, file="str", print_type=True).splitlines() if program.results else []
-    )
+    lines = _printed(program.results).splitlines()
     more = [f"... and {len(lines) - _TEXT_LINES} more lines"] if len(lines) > _TEXT_LINES else []
     return Description(
         text="\n".join([line[:200] for line in lines[:_TEXT_LINES]] + more),
@@ -38,6 +37,13 @@ def describe(program: Program, narrow: bool) -> Description:
         subject=list(program.subject or _ops.subject_of(program.results)),
         signature=signature_of(program),
     )
+
+
+def _printed(results: list[Variable]) -> str:
+    try:
+        return pytensor.dprint(results, file="str", print_type=True) if results else ""
+    except RecursionError:
+        return f"a graph of {len(_ops.nodes_of(results))} nodes, too deep to print"
 
 
 def signature_of(program: Program) -> str:
@@ -86,6 +92,7 @@ def is_inexact(variable: Variable) -> bool:
     return (promised_type(variable)[0] or "").startswith(("float", "complex"))
 
 
+@lru_cache(maxsize=10_000)
 def kind_of(node: Any) -> str:
     if not any(map(is_inexact, [*node.inputs, *node.outputs])):
         return "exact"
@@ -111,7 +118,7 @@ def _promise(label: str, result: Variable, narrow: bool) -> Promise:
     precision = max([*rounded, "float32" if narrow else "float64"], key=lambda name: np.finfo(name).eps)
     opaque = any(isinstance(op, HasInnerGraph) for node in rounding for op in _ops.inner_ops(node.op))
     # Algebraic rewrites act on a constant or a repeated operand: x * 0, x / x.
-    operands = [v for node in rounding for v in node.inputs if is_inexact(v)]
+    operands = [v for node in rounding[:1] for v in node.inputs if is_inexact(v)]
     sources = [
         frozenset(a for a in ancestors([v]) if not a.owner and not isinstance(a, Constant)) for v in operands
     ]

@@ -3,10 +3,12 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from conformance._backends.registry import is_native
+from conformance._cache.fingerprint import Imported, imported_pytensor
 from conformance._execution.observation import (
     Compiled,
     Description,
@@ -17,7 +19,8 @@ from conformance._execution.observation import (
     Refereeing,
 )
 from conformance._execution.process import Worker, WorkerLost
-from conformance._sources.graph import Recipe, Sample
+from conformance._execution.recurrence import Task, recurring
+from conformance._sources.graph import Graph, Sample
 from conformance._status import REFERENCE
 
 _TASKS = "conformance._execution.tasks"
@@ -30,40 +33,54 @@ _DEATHS_PER_GRAPH = {"crash": 4, "timeout": 2}
 
 
 class Executor:
-    def __init__(self, cache: Path, timeout: float, flags: Mapping[str, str] | None = None) -> None:
-        self.timeout = timeout
-        self._cache, self.flags = cache, flags or {}
+    def __init__(
+        self,
+        cache: Path,
+        timeout: float,
+        flags: Mapping[str, str] | None = None,
+        pytensor: Imported | None = None,
+    ) -> None:
+        """`pytensor` is what each worker must import; by default, what this process would."""
+        self.timeout, self._pytensor = timeout, pytensor or imported_pytensor()
+        self._cache, self.flags = cache, {"floatX": "float64", **(flags or {})}
         self._workers: dict[str, Worker] = {}
         self._closed = False
         # A worker serves one thread at a time.
         self._turns: dict[str, threading.RLock] = defaultdict(threading.RLock)
 
-    def observe(self, recipe: Recipe, backend: str, samples: Sequence[Sample]) -> Observation:
-        with self._turns[_home(backend)]:
-            header, items = self._collect(backend, "observe", (recipe, backend), samples)
+    def observe(self, graph: Graph, backend: str, samples: Sequence[Sample]) -> Observation:
+        task, unrepeated = Task(graph.id, f"{_TASKS}:observe", (graph.recipe, backend)), list[str]()
+        header, items = self._collect(backend, task, samples, unrepeated)
         return Observation(
             Compiled(failure=header) if isinstance(header, Failure) else header,
-            {
-                name: Outcome(failure=item) if isinstance(item, Failure) else item
-                for name, item in items.items()
-            },
+            {name: Outcome(failure=i) if isinstance(i, Failure) else i for name, i in items.items()},
+            unrepeated,
         )
 
-    def referee(self, recipe: Recipe, samples: Sequence[Sample], narrow: bool = False) -> Refereeing:
-        with self._turns[REFERENCE]:
-            header, items = self._collect(REFERENCE, "referee", (recipe, narrow), samples)
+    def referee(self, graph: Graph, narrow: bool = False, beside: str = REFERENCE) -> Refereeing:
+        """Runs in the worker of the backend `beside`."""
+        task = Task(graph.id, f"{_TASKS}:referee", (graph.recipe, narrow))
+        header, items = self._collect(beside, task, graph.samples, [])
         return Refereeing(
             Description(failure=header) if isinstance(header, Failure) else header,
             {name: Opinion(Outcome(failure=i)) if isinstance(i, Failure) else i for name, i in items.items()},
         )
 
-    def ask(self, backend: str, task: str, *arguments: Any) -> Iterator[Any]:
+    def ask(self, backend: str, function: str, *arguments: Any) -> Iterator[Any]:
         """Runs the generator `module:function` in a backend's worker. May raise WorkerLost."""
+        with self._turns[_home(backend)]:
+            yield from self._run(self._worker(backend), backend, Task("another graph", function, arguments))
+
+    def _run(self, worker: Worker, backend: str, task: Task) -> Iterator[Any]:
         try:
-            yield from self._worker(backend).stream(task, arguments, self.timeout)
+            for item in worker.stream(task.function, task.arguments, self.timeout):
+                if failure := getattr(item, "failure", None):
+                    worker.rule_out_full_disk(failure.message)
+                yield item
         except BaseException:
             self.discard(backend)
             raise
+        worker.history.append(task)
 
     def warm_up(self, backend: str) -> None:
         """Starts a worker without waiting for it."""
@@ -90,45 +107,69 @@ class Executor:
         if home in self._workers and self._workers[home].growth > _GROWTH_LIMITS.get(home, _GROWTH_LIMIT):
             self.discard(home)
         if home not in self._workers:
-            self._workers[home] = Worker(home, self._cache, self.flags)
+            self._workers[home] = Worker(home, self._cache, self.flags, self._pytensor)
         return self._workers[home]
 
     def _collect(
-        self, backend: str, task: str, arguments: tuple[Any, ...], samples: Sequence[Sample]
+        self, backend: str, task: Task, samples: Sequence[Sample], unrepeated: list[str]
     ) -> tuple[Any, dict[str, Any]]:
         """The task's header and its item for each sample. A Failure stands for one that was lost."""
         pending = sorted(samples, key=lambda sample: sample.must_raise)
         header, items = None, {}
         lives = dict(_DEATHS_PER_GRAPH)
-        while header is None or pending:
-            # A sample that may corrupt the heap goes last in its batch.
-            batch = pending[: next((n + 1 for n, s in enumerate(pending) if s.must_raise), len(pending))]
-            used, started = self._worker(backend).tasks_done > 0, False
-            try:
-                for item in self.ask(backend, f"{_TASKS}:{task}", *arguments, batch):
-                    if started:
-                        items[pending.pop(0).name] = item
-                    else:
-                        header, started = item, True
-            except WorkerLost as lost:
-                if used:
-                    continue  # an earlier graph may be to blame: only the loss of a new worker counts
-                if not started:
-                    return lost.failure, {}
-                if pending:
-                    items[pending.pop(0).name] = lost.failure
-                lives[lost.failure.kind] -= 1
-                if not lives[lost.failure.kind]:
-                    kind = lost.failure.kind
-                    reason = f"not run after {_DEATHS_PER_GRAPH[kind]} samples ended in a {kind}"
-                    return header, items | {sample.name: Failure("skipped", reason) for sample in pending}
-                continue
-            assert header is not None
-            if header.failure:
-                return header, {}
-            if batch and isinstance(last := items[batch[-1].name], Outcome) and last.taints_worker:
-                self.discard(backend)
+        with self._turns[_home(backend)]:
+            while header is None or pending:
+                # A sample that may corrupt the heap goes last in its batch.
+                batch = pending[: next((n + 1 for n, s in enumerate(pending) if s.must_raise), len(pending))]
+                answers, death = self._answers(backend, task, batch, unrepeated)
+                if not answers:
+                    return death, {}
+                header, *found = answers
+                if header.failure:
+                    return header, {}
+                for item in [*found[: len(batch) - 1], death][: len(batch)] if death else found:
+                    items[pending.pop(0).name] = item
+                if death:
+                    lives[death.kind] -= 1
+                    if not lives[death.kind]:
+                        reason = (
+                            f"not run after {_DEATHS_PER_GRAPH[death.kind]} samples ended in a {death.kind}"
+                        )
+                        return header, items | {sample.name: Failure("skipped", reason) for sample in pending}
+                elif found and isinstance(found[-1], Outcome) and found[-1].taints_worker:
+                    self.discard(backend)
         return header, items
+
+    def _answers(
+        self, backend: str, task: Task, batch: Sequence[Sample], unrepeated: list[str]
+    ) -> tuple[list[Any], Failure | None]:
+        """What the worker sent, and how it died if it did. A death that does not recur is only noted."""
+        worker, answers = self._worker(backend), []
+        try:
+            for answer in self._run(worker, backend, task.with_samples(batch)):
+                answers.append(answer)
+        except WorkerLost as lost:
+            attempt = partial(self._attempt, backend, task)
+            if death := recurring(lost.failure, worker.history, batch[: len(answers)], attempt):
+                return answers, death
+            unrepeated.append(lost.failure.message)
+            self.discard(backend)
+            return self._answers(backend, task, batch, unrepeated)
+        return answers, None
+
+    def _attempt(
+        self, backend: str, task: Task, earlier: Sequence[Task], samples: Sequence[Sample]
+    ) -> Failure | None:
+        self.discard(backend)
+        worker = self._worker(backend)
+        try:
+            for step in (*earlier, task.with_samples(samples)):
+                list(self._run(worker, backend, step))
+        except WorkerLost as lost:
+            return lost.failure
+        finally:
+            self.discard(backend)
+        return None
 
 
 def _home(backend: str) -> str:

@@ -19,6 +19,7 @@ class _Host:
         self._connection, self._lock = connection, threading.Lock()
         self._process, self._last_sign = os.getpid(), 0.0
         self._script: str | None = None
+        self._capture: Any = None
 
     def send(self, kind: str, content: Any) -> None:
         if os.getpid() == self._process:  # a forked child must not write into its parent's messages
@@ -50,6 +51,8 @@ class _Host:
             for thread in threading.enumerate():
                 if not thread.daemon and thread is not threading.current_thread():
                     thread.join(timeout=5)
+            if self._capture:
+                self._capture.finish()
         return None
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
@@ -71,11 +74,14 @@ class _Host:
 
     def _watch(self) -> None:
         from conformance._cache.attach import attach_c
+        from conformance._cache.fingerprint import imported_pytensor
         from conformance._cache.store import Store, default_location
         from conformance._sources.capture import Capture
 
+        self.send("imported", imported_pytensor())
         attach_c(Store(default_location()), lambda running: self.send("compiling", running))
-        Capture(self._main_file, lambda record: self.send("item", record), self._alive).install()
+        self._capture = Capture(self._main_file, lambda record: self.send("item", record), self._alive)
+        self._capture.install()
 
     def _main_file(self) -> str | None:
         main = getattr(sys.modules["__main__"], "__file__", None)

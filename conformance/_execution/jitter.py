@@ -18,36 +18,23 @@ from conformance._verdict.tolerance import RULES
 class Jitter:
     """A callback for the Python VM, which calls it after each node."""
 
-    def __init__(self, narrow: bool) -> None:
-        self._narrow = narrow
-        self._kinds: dict[Any, str] = {}
-        self.start(None)
-
-    def start(self, rng: Any, sign: int = 1) -> None:
-        """Begin a call. Without a generator nothing is disturbed, and intermediates are watched."""
-        self._rng, self._sign = rng, sign
-        self._not_finite: set[Any] = set()
-        self.intermediates_finite = True
+    def __init__(self, narrow: bool, seed: int, sign: int) -> None:
+        self._narrow, self._rng, self._sign = narrow, np.random.default_rng(seed), sign
 
     def narrowed(self, arguments: list[Any]) -> list[Any]:
         """A device without float64 rounds its inputs first."""
         if not self._narrow:
             return arguments
         return [
-            a.astype("float32").astype(a.dtype) if _inexact(a) and a.dtype == "float64" else a
+            a.astype("float32").astype(a.dtype) if is_float_array(a) and a.dtype == "float64" else a
             for a in arguments
         ]
 
-    def after_node(self, node: Any, thunk: Any, storage_map: Any, compute_map: Any) -> None:
+    def __call__(self, node: Any, thunk: Any, storage_map: Any, compute_map: Any) -> None:
         if getattr(thunk, "lazy", False):
             return
-        if node not in self._kinds:
-            self._kinds[node] = kind_of(node)
-        kind = self._kinds[node]
+        kind = kind_of(node)
         inputs, outputs = [storage_map[v] for v in node.inputs], [storage_map[v] for v in node.outputs]
-        if self._rng is None:
-            self._watch(node, kind, outputs)
-            return
         if kind != "exact" and not self._is_integer_arithmetic(kind, inputs, outputs):
             self._disturb(kind, thunk, inputs, outputs)
         if freedom := FREEDOMS.get(type(_ops.core_of(node.op)).__name__):
@@ -57,20 +44,13 @@ class Jitter:
             for cell, value in zip(outputs, chosen, strict=True):
                 cell[0] = value
 
-    def _watch(self, node: Any, kind: str, outputs: list[list[Any]]) -> None:
-        if self._not_finite.intersection(node.inputs):
-            self.intermediates_finite = False
-        if kind != "exact":
-            pairs = zip(node.outputs, outputs, strict=True)
-            self._not_finite |= {
-                v for v, (value,) in pairs if _inexact(value) and not np.isfinite(value).all()
-            }
-
     def _is_integer_arithmetic(self, kind: str, inputs: list[list[Any]], outputs: list[list[Any]]) -> bool:
         """Sums and products of small whole numbers are exact in every order."""
-        numbers = [value for (value,) in inputs + outputs if _inexact(value) or scipy.sparse.issparse(value)]
+        numbers = [
+            value for (value,) in inputs + outputs if is_float_array(value) or scipy.sparse.issparse(value)
+        ]
         return kind in ("arithmetic", "accumulation") and all(
-            _inexact(value) and np.all((value == np.round(value)) & (np.abs(value) < 2048))
+            is_float_array(value) and np.all((value == np.round(value)) & (np.abs(value) < 2048))
             for value in numbers
         )
 
@@ -105,7 +85,7 @@ class Jitter:
         if scipy.sparse.issparse(value):
             value = value.copy()
             value.data = self._noisy(value.data, kind, normwise)
-        if not _inexact(value) or not value.size:
+        if not is_float_array(value) or not value.size:
             return value
         precision = "float32" if self._narrow and np.finfo(value.dtype).bits > 32 else value.dtype
         finite = np.isfinite(value)
@@ -127,8 +107,8 @@ class Jitter:
 
 def _float_like(value: Any) -> np.dtype[Any]:
     """The float in which PyTensor computes a function of this value."""
-    return value.dtype if _inexact(value) else np.result_type(value.dtype, "float32")
+    return value.dtype if is_float_array(value) else np.result_type(value.dtype, "float32")
 
 
-def _inexact(value: Any) -> bool:
+def is_float_array(value: Any) -> bool:
     return isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fc"

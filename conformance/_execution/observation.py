@@ -13,6 +13,10 @@ _MESSAGE_LIMIT = 700
 class Failure:
     kind: Literal["raised", "declined", "crash", "timeout", "skipped"]
     message: str
+    # The class of the exception, where one was raised.
+    exception: str = ""
+    # Ids of the graphs that must have run before in the same process.
+    needs: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, error: BaseException, declined: bool = False) -> "Failure":
@@ -23,7 +27,8 @@ class Failure:
             text = "\n".join(re.findall(r"error: .*", text)) or text
         text = "\n".join(line.rstrip() for line in text.splitlines() if line.strip())
         text = text.encode(errors="backslashreplace").decode()[:_MESSAGE_LIMIT]
-        return cls("declined" if declined else "raised", f"{type(error).__name__}: {text}".removesuffix(": "))
+        name = type(error).__name__
+        return cls("declined" if declined else "raised", f"{name}: {text}".removesuffix(": "), name)
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,26 @@ class Value:
     storage: str = "dense"
 
 
+@dataclass(frozen=True)
+class Draws:
+    """One result of a random graph over many calls. Each field has one row or number per call."""
+
+    # Up to 1,000 elements, spread evenly over the result. The other fields cover all of it.
+    elements: np.ndarray
+    size: np.ndarray
+    not_finite: np.ndarray
+    # Of the finite elements.
+    least: np.ndarray
+    greatest: np.ndarray
+    mean: np.ndarray
+
+
+@dataclass(frozen=True)
+class Bounds:
+    low: float
+    high: float
+
+
 @dataclass
 class Outcome:
     """What one sample gave."""
@@ -42,10 +67,9 @@ class Outcome:
     values: list[Value] = field(default_factory=list)
     failure: Failure | None = None
     side_effects: list[str] = field(default_factory=list)
-    # The results of the second call, where they are not those of the first.
-    again: list[Value] | None = None
-    # For a random graph, per result: one row per call, holding its size and its first elements.
-    draws: list[np.ndarray] | None = None
+    # The results of later calls with the same inputs that are not those of the first, by call number.
+    repeats: dict[int, list[Value]] = field(default_factory=dict)
+    draws: list[Draws] | None = None
     # The call returned where it must raise, in a worker that a bad index can corrupt.
     taints_worker: bool = False
 
@@ -64,6 +88,8 @@ class Compiled:
 class Observation:
     compiled: Compiled
     outcomes: dict[str, Outcome]
+    # Deaths of the worker that did not happen again when all that it had run was replayed.
+    unrepeated: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -87,6 +113,8 @@ class Promise:
 @dataclass
 class Description:
     failure: Failure | None = None
+    # The failure is a slip in the case's own code, such as a misspelt name.
+    mistaken: bool = False
     text: str = ""
     input_names: list[str] = field(default_factory=list)
     promises: list[Promise] = field(default_factory=list)
@@ -100,7 +128,14 @@ class Opinion:
     """What the referee has to say of one sample."""
 
     unrewritten: Outcome
-    intermediates_finite: bool = True
+    # Per result, the elements that depend on a NaN or an infinity computed in the graph, and those that
+    # depend on an overflow. Absent where the graph computed neither.
+    through_non_finite: dict[int, np.ndarray] = field(default_factory=dict)
+    through_overflow: dict[int, np.ndarray] = field(default_factory=dict)
+    # The results in 400 digits. They are asked for only where the reference is in doubt.
+    precise: list[np.ndarray | None] | None = None
+    # Per result that is a random variable with fixed parameters.
+    support: dict[int, Bounds] = field(default_factory=dict)
     # The same graph with each operation off by its tolerance; None where that made it raise.
     jittered: list[list[Value] | None] = field(default_factory=list)
     expected: list[Any] | None = None
@@ -113,3 +148,7 @@ class Opinion:
 class Refereeing:
     description: Description
     opinions: dict[str, Opinion]
+
+
+def later_call(number: int) -> str:
+    return f"{'a second call' if number == 2 else f'call {number}'} with the same inputs"

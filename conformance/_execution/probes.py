@@ -3,7 +3,9 @@
 import contextlib
 import runpy
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,11 +17,14 @@ from pytensor.graph.features import Feature
 from pytensor.graph.fg import FunctionGraph
 from pytensor.graph.rewriting.db import RewriteDatabase
 
+from conformance._backends.native import Python
 from conformance._backends.registry import backend_named
+from conformance._execution.calling import Caller
 from conformance._execution.observation import Failure
+from conformance._execution.referee import run_in_python, unrewritten_mode
 from conformance._execution.tasks import heard, mode_for
 from conformance._releases import add_supervisor_to_fgraph
-from conformance._sources.graph import Argument, Program, Sample, Variable
+from conformance._sources.graph import Argument, Program, Recipe, Sample, Variable
 from conformance._sources.pickled import Pickled
 
 # A group this small is one rewrite in several steps; a larger one is a stage, such as canonicalize.
@@ -29,19 +34,20 @@ _STEPS_OF_ONE_REWRITE = 5
 def evaluate(nodes: Iterable[Any], given: Mapping[Variable, Any]) -> dict[Variable, Any]:
     """Each node by its Python code. What raises, and what depends on that, is left out."""
     values = dict(given)
-    with heard([]), pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""):
+    with heard([]):
         for node in nodes:
             if (
                 not all(isinstance(v, Constant) or v in values for v in node.inputs)
                 or node.outputs[0] in values
             ):
                 continue
-            storage = {v: [v.data if isinstance(v, Constant) else values[v]] for v in node.inputs}
-            computed = {v: [True] for v in storage} | {v: [False] for v in node.outputs}
-            storage |= {v: [None] for v in node.outputs}
             with contextlib.suppress(Exception):
-                node.op.make_thunk(node, storage, computed, [], impl="py")()
-                values |= {v: storage[v][0] for v in node.outputs if storage[v][0] is not None}
+                results = run_in_python(
+                    node, [v.data if isinstance(v, Constant) else values[v] for v in node.inputs]
+                )
+                values |= {
+                    v: result for v, result in zip(node.outputs, results, strict=True) if result is not None
+                }
     return values
 
 
@@ -58,6 +64,43 @@ def intermediates(recipe: Pickled, sample: Sample) -> Iterator[dict[tuple[int, i
                         variable.type.filter(values[variable], allow_downcast=True)
                     )
     yield found
+
+
+def with_weights(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[Sample]:
+    """The samples of a gradient, each with a seeded weight for every element that its cost sums."""
+    try:
+        with heard([]):
+            program = recipe.build()
+    except Exception:
+        yield from samples  # the referee reports why it cannot be built
+        return
+    operands = program.inputs[: -len(program.weighted)]
+    with heard([]), pytensor.config.change_flags(mode="FAST_COMPILE"):
+        forward = Program(operands, program.weighted)
+        caller = Caller(forward, unrewritten_mode(forward), Python("py"))
+        for sample in samples:
+            shapes = [tuple(1 if n is None else n for n in v.type.shape) for v in program.weighted]
+            with contextlib.suppress(Exception):  # then the sample has no gradient either
+                shapes = [np.shape(value.array) for value in caller.values(sample.fresh())]  # type: ignore[arg-type]
+            rng = np.random.RandomState(zlib.crc32(sample.name.encode()))
+            weights = [
+                Argument(np.asarray(rng.uniform(0.5, 2, shape), variable.dtype))
+                for shape, variable in zip(shapes, program.weighted, strict=True)
+            ]
+            yield replace(sample, arguments=(*sample.arguments, *weights))
+
+
+def in_many_digits(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[list[np.ndarray | None] | None]:
+    from conformance._execution.precise import precise_results
+
+    with heard([]):
+        program = recipe.build()
+        for sample in samples:
+            try:
+                results = precise_results(program, sample)
+            except Exception:  # an Op may refuse what its operands come to in many digits
+                results = None
+            yield results
 
 
 def rewritten(program: Program, mode: Any, *features: Feature) -> FunctionGraph:

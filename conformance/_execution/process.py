@@ -1,27 +1,53 @@
 """A worker process, seen from outside: it may die, hang or babble at any moment."""
 
 import contextlib
+import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
+from importlib.machinery import PathFinder
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
 from conformance._cache.compiler import SIGN_OF_LIFE
+from conformance._cache.fingerprint import Imported, pytensor_folder
 from conformance._cache.store import LOCATION_VARIABLE
 from conformance._errors import UsageError
 from conformance._execution.observation import Failure
+from conformance._execution.recurrence import Task
 
 # For start-up, and for one call of g++ or Numba's compiler.
 COMPILER_ALLOWANCE = 600.0
 _OUTPUT_LIMIT = 2**20
+_LEAST_ROOM = 16 * 2**20
 # Waits for its input to close, which happens however this process ends, even by SIGKILL.
 _UNDERTAKER = 'read _; kill -s KILL -- "-$1"; rm -rf "$2"'
+
+
+def _search_path() -> list[str]:
+    """This process's, and such that it leads to the PyTensor that this process has imported.
+
+    pytest puts the folder above a package first, and that may be a site-packages with another PyTensor.
+    """
+    entries, ours = [str(Path(entry).absolute()) for entry in sys.path], pytensor_folder().absolute()
+    first = PathFinder.find_spec("pytensor", entries)
+    shadowed = first and first.origin and Path(first.origin).parent != ours
+    return [str(ours.parent), *entries] if shadowed else entries
+
+
+def _require_room(folder: Path) -> None:
+    if shutil.disk_usage(folder).free < _LEAST_ROOM:
+        raise _no_room(folder)
+
+
+def _no_room(folder: Path) -> UsageError:
+    return UsageError(f"no space is left in {folder}, where graphs are compiled: free some, or set TMPDIR")
 
 
 class WorkerLost(Exception):
@@ -35,11 +61,14 @@ class Worker:
         backend: str,
         cache: Path,
         flags: Mapping[str, str],
+        expected: Imported,
         module: str = "conformance._execution.worker",
     ) -> None:
-        self.tasks_done = 0
+        self.history: list[Task] = []
+        self._expected = expected
         self.growth = self._first_size = 0
         self._backend, self._ready = backend, False
+        _require_room(Path(tempfile.gettempdir()))
         self._scratch = Path(tempfile.mkdtemp(prefix="conformance-"))
         self._connection, theirs = Pipe()
         with (self._scratch / "output").open("wb") as output:
@@ -74,11 +103,14 @@ class Worker:
             allowed = max(timeout, COMPILER_ALLOWANCE) if kind == "compiling" and content else timeout
             if kind == "item":
                 yield content
+            elif kind == "imported":
+                self._require_same_pytensor(content)
             elif kind == "broken":
+                self.rule_out_full_disk(content)
                 raise RuntimeError(f"the harness failed in its {self._backend} worker:\n{content}")
             elif kind == "done":
                 self._first_size = self._first_size or content
-                self.tasks_done, self.growth = self.tasks_done + 1, content - self._first_size
+                self.growth = content - self._first_size
                 return
 
     def output(self) -> str:
@@ -102,8 +134,25 @@ class Worker:
         except WorkerLost as lost:
             message = "broken", lost.failure.message
         if message[0] == "broken":
+            self.rule_out_full_disk(message[1])
             raise UsageError(f"backend {self._backend} does not start: {message[1].splitlines()[-1]}")
+        if message[1]:
+            self._require_same_pytensor(message[1])
         self._ready = True
+
+    def _require_same_pytensor(self, imported: Imported) -> None:
+        if imported.source != self._expected.source:
+            raise UsageError(
+                f"the {self._backend} process imports another PyTensor than the one under test: "
+                f"{imported.folder} (source {imported.source}), not {self._expected.folder} "
+                f"(source {self._expected.source}). Put the one that you mean first on PYTHONPATH"
+            )
+
+    def rule_out_full_disk(self, complaint: str) -> None:
+        """A compiler that cannot write its files says nothing about a backend."""
+        if any(os.strerror(code) in complaint for code in (errno.ENOSPC, errno.EDQUOT)):
+            raise _no_room(self._scratch.parent)
+        _require_room(self._scratch.parent)
 
     def _receive(self, timeout: float) -> tuple[str, Any]:
         started = time.monotonic()
@@ -135,7 +184,6 @@ class Worker:
 
     def _environment(self, cache: Path, flags: Mapping[str, str]) -> dict[str, str]:
         ours = {
-            "floatX": "float64",
             **flags,
             "base_compiledir": str(self._scratch),
             "compiledir": str(self._scratch / "compiled"),
@@ -154,8 +202,7 @@ class Worker:
             ),
             **os.environ,
             "PYTENSOR_FLAGS": ",".join(filter(None, settings)),
-            # The same PyTensor as this process sees, even where that is a checkout in the current folder.
-            "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
+            "PYTHONPATH": os.pathsep.join(_search_path()),
             # Rewrites iterate over sets of strings; a fixed order keeps runs and cache keys the same.
             "PYTHONHASHSEED": "0",
             "TMPDIR": str(self._scratch),

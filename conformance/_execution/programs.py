@@ -1,11 +1,12 @@
 """Runs a whole Python program in a process of its own, and gathers what it did with PyTensor."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from conformance._cache.fingerprint import imported_pytensor
 from conformance._execution.process import Worker, WorkerLost
 from conformance._sources.graph import Sample
-from conformance._sources.records import CapturedCall, CapturedFunction, Ended, Gap
+from conformance._sources.records import CallCount, CapturedCall, CapturedFunction, Ended, Gap
 
 
 @dataclass
@@ -21,13 +22,17 @@ class Watched:
 def watch(target: str, arguments: list[str], is_module: bool, cache: Path, patience: float) -> Watched:
     """`patience` is how long the program may go without finishing a compile or a call."""
     watched = Watched()
-    worker = Worker("script", cache, {}, module="conformance._execution.host")
+    calls: dict[str, list[CapturedCall]] = {}
+    counts: dict[str, int] = {}
+    worker = Worker("script", cache, {}, imported_pytensor(), module="conformance._execution.host")
     try:
         for record in worker.stream("module" if is_module else "script", (target, arguments), patience):
             if isinstance(record, CapturedFunction):
                 watched.functions.append(record)
             elif isinstance(record, CapturedCall):
-                watched.samples.setdefault(record.function, []).append(record.sample)
+                calls.setdefault(record.function, []).append(record)
+            elif isinstance(record, CallCount):
+                counts[record.function] = record.calls
             elif isinstance(record, Gap) and record.message not in watched.gaps:
                 watched.gaps.append(record.message)
             elif isinstance(record, Ended):
@@ -39,4 +44,14 @@ def watch(target: str, arguments: list[str], is_module: bool, cache: Path, patie
     finally:
         watched.output = worker.output()
         worker.stop()
+    watched.samples = {name: _in_order(recorded, counts.get(name, 0)) for name, recorded in calls.items()}
     return watched
+
+
+def _in_order(recorded: list[CapturedCall], count: int) -> list[Sample]:
+    """Each sample also stands in for the calls that followed it and were not recorded."""
+    ends = [call.number for call in recorded[1:]] + [count + 1]
+    return [
+        replace(call.sample, calls=max(call.sample.calls, end - call.number))
+        for call, end in zip(recorded, ends, strict=True)
+    ]

@@ -1,6 +1,6 @@
 """Evidence that does not pass through a rewrite or a compiler."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +12,15 @@ from pytensor.compile.mode import Mode, optdb
 from pytensor.graph.rewriting.basic import SequentialGraphRewriter, in2out, node_rewriter
 from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 from pytensor.link.vm import VMLinker
+from pytensor.tensor.random.op import RandomVariable
 
 from conformance._backends.native import Python
 from conformance._execution.calling import Caller
-from conformance._execution.description import is_inexact
+from conformance._execution.description import is_inexact, is_random
 from conformance._execution.jitter import Jitter
-from conformance._execution.observation import Failure, Opinion, Outcome, Value
+from conformance._execution.observation import Bounds, Failure, Opinion, Outcome, Value
+from conformance._execution.overflow import NonFiniteWatch, StandIns
+from conformance._execution.support import support_of
 from conformance._ops import names_in, nodes_of
 from conformance._releases import inner_graph_applied
 from conformance._sources.graph import Program, Sample
@@ -43,30 +46,46 @@ def _spelled_out(fgraph: Any, node: Any) -> list[Any]:
     return inner_graph_applied(node)
 
 
+def run_in_python(node: Any, operands: Sequence[Any]) -> list[Any]:
+    storage = {v: [value] for v, value in zip(node.inputs, operands, strict=True)}
+    computed = {v: [True] for v in storage} | {v: [False] for v in node.outputs}
+    storage |= {v: [None] for v in node.outputs}
+    with pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""):
+        node.op.make_thunk(node, storage, computed, [], impl="py")()
+    return [storage[v][0] for v in node.outputs]
+
+
 class Referee:
     def __init__(self, program: Program, narrow: bool) -> None:
-        self._program = program
-        self._jitter = Jitter(narrow)
+        self._program, self._narrow = program, narrow
+        # The VM calls this after each node. Each run of the graph sets its own.
+        self._callback: Callable[..., None] = NonFiniteWatch()
         self._failure = None
         try:
-            self._caller = self._compile(program, self._jitter.after_node)
+            self._caller = self._compile(program, lambda **step: self._callback(**step))
         except Exception as error:
             self._failure = Failure("declined", Failure.of(error).message)
 
     def opinion(self, sample: Sample) -> Opinion:
         # Inner graphs are compiled on first use, with the default mode.
         with pytensor.config.change_flags(mode="FAST_COMPILE"):
-            self._jitter.start(None)
+            self._callback = watch = NonFiniteWatch()
+            twice = replace(sample, calls=2)
             opinion = Opinion(
-                Outcome(failure=self._failure) if self._failure else self._caller.observe(sample)
+                Outcome(failure=self._failure) if self._failure else self._caller.observe(twice)
             )
-            opinion.intermediates_finite = self._jitter.intermediates_finite
             if sample.must_raise:
                 return opinion
             if not opinion.unrewritten.failure:
                 opinion.jittered = [
                     self._jittered(sample, s, sign) for s in _JITTER_SEEDS for sign in (1, -1)
                 ]
+                if watch.seen:
+                    values = opinion.unrewritten.values
+                    opinion.through_non_finite = self._dependent(sample, values, only_overflow=False)
+                    opinion.through_overflow = self._dependent(sample, values, only_overflow=True)
+                if opinion.unrewritten.draws:
+                    opinion.support = self._supports(sample)
                 if self._program.cost is not None and sample.name == ORDINARY:
                     opinion.differences = self._differences(sample)
         if self._program.expect:
@@ -82,11 +101,40 @@ class Referee:
             return Caller(program, unrewritten_mode(program, callback), Python("py"))
 
     def _jittered(self, sample: Sample, seed: int, sign: int) -> list[Value] | None:
-        self._jitter.start(np.random.default_rng(seed), sign)
+        jitter = Jitter(self._narrow, seed, sign)
+        return self._run(jitter, jitter.narrowed(sample.fresh()))
+
+    def _run(self, callback: Callable[..., None], arguments: list[Any]) -> list[Value] | None:
+        self._callback = callback
         try:
-            return self._caller.values(self._jitter.narrowed(sample.fresh()))
+            return self._caller.values(arguments)
         except Exception:
             return None
+
+    def _dependent(self, sample: Sample, values: list[Value], only_overflow: bool) -> dict[int, np.ndarray]:
+        arrays = {n: value.array for n, value in enumerate(values) if value.array is not None}
+        masks = {n: np.zeros(array.shape, bool) for n, array in arrays.items()}
+        for sign in (1, -1):
+            others = self._run(StandIns(only_overflow, sign), sample.fresh())
+            for n, array in arrays.items():
+                other = others[n].array if others else None
+                if other is None or other.shape != array.shape:
+                    masks[n][...] = True
+                else:
+                    masks[n] |= (other != array) & ~(np.isnan(other) & np.isnan(array))
+        return masks
+
+    def _supports(self, sample: Sample) -> dict[int, Bounds]:
+        found = {}
+        results = self._caller.function.maker.fgraph.outputs[: len(self._program.results)]
+
+        def note(node: Any, storage_map: Any, **_: Any) -> None:
+            if isinstance(node.op, RandomVariable) and not is_random(parameters := node.op.dist_params(node)):
+                for n in (n for n, result in enumerate(results) if result is node.outputs[1]):
+                    found[n] = support_of(node.op, [storage_map[v][0] for v in parameters])
+
+        self._run(note, sample.fresh())
+        return found
 
     def _differences(self, sample: Sample) -> list[tuple[np.ndarray, np.ndarray]] | None:
         points = [sample.arguments[position].value for position in self._program.wrt]

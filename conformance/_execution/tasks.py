@@ -1,6 +1,7 @@
 """What a worker can be asked. Each task yields a header, then one item per sample."""
 
 import logging
+import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -64,12 +65,19 @@ def referee(recipe: Recipe, narrow: bool, samples: Sequence[Sample]) -> Iterator
         try:
             program = recipe.build()
         except Exception as error:
-            yield Description(failure=Failure.of(error))
+            yield Description(failure=Failure.of(error), mistaken=_is_a_slip(error))
             return
         yield describe(program, narrow)
         judge = Referee(program, narrow)
         for sample in samples:
             yield judge.opinion(sample)
+
+
+def _is_a_slip(error: Exception) -> bool:
+    """Raised by the case's own lines or by a misspelt name, and not by PyTensor at work."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    packages = {frame.f_globals.get("__name__", "").partition(".")[0] for frame in frames}
+    return "pytensor" not in packages or frames[-1].f_code.co_name == "__getattr__"
 
 
 def mode_for(program: Program, backend: Backend) -> Any:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 
 from conformance._backends.registry import backend_named
-from conformance._cache import attach
+from conformance._cache import attach, fingerprint
 from conformance._cache.store import Store, default_location
 from conformance._execution import tasks
 
@@ -18,7 +18,7 @@ from conformance._execution import tasks
 def serve(connection: Connection, backend: str) -> None:
     try:
         _start(backend, lambda running: connection.send(("compiling", running)))
-        connection.send(("ready", None))
+        connection.send(("ready", fingerprint.imported_pytensor()))
         while True:
             task, arguments = connection.recv()
             _forget_output()

@@ -11,6 +11,7 @@ from conformance._ledger.format import EVERY_SAMPLE, Support, Symptom
 from conformance._reports.columns import packages_of
 from conformance._reports.results import COMPILING, Finding, Results, Row
 from conformance._sources.operands import ORDINARY
+from conformance._status import REFERENCE
 
 Found = tuple[Row, Finding]
 # Above this a relative error is a wrong answer, not a loss of digits.
@@ -45,10 +46,11 @@ def entry_text(header: dict[str, Any], found: Sequence[Found]) -> str:
 
 
 def symptom_text(symptom: Symptom) -> str:
-    keys = ("backends", "status", "message", "max_error", "reduced")
+    keys = ("backends", "status", "message", "max_error", "reduced", "rewrite", "imitation")
     fields = {key: value for key in keys if (value := getattr(symptom, key))}
     covers = _table("[known.symptom.covers]", symptom.covers) if symptom.covers else ""
-    return "\n" + _table("[[known.symptom]]", fields) + covers
+    answers = _table("[known.symptom.answers]", symptom.answers) if symptom.answers else ""
+    return "\n" + _table("[[known.symptom]]", fields) + covers + answers
 
 
 def symptoms_of(found: Iterable[Found]) -> Iterator[Symptom]:
@@ -71,12 +73,22 @@ def symptoms_of(found: Iterable[Found]) -> Iterator[Symptom]:
         largest = max(finding.error or 1e-17 for _, finding in members)
         bound = float(f"1e{math.ceil(math.log10(2 * largest))}") if small else None
         reduced = sorted({f.signature for row, f in members if f.signature and _signs_cause(row, f, small)})
-        symptom = Symptom([backend], status, message, bound, reduced, covers)
+        answers = {} if small else answers_of(members)
+        symptom = Symptom([backend], status, message, bound, reduced, covers, answers=answers)
         if (
-            twin := merged.setdefault(repr((status, message, bound, reduced, covers)), symptom)
+            twin := merged.setdefault(repr((status, message, bound, reduced, covers, answers)), symptom)
         ) is not symptom:
             twin.backends.append(backend)
     yield from merged.values()
+
+
+def answers_of(found: Iterable[Found]) -> dict[str, dict[str, list[str]]]:
+    answers: dict[str, dict[str, list[str]]] = {}
+    for row, finding in found:
+        if finding.answer and not row.unscripted:
+            listed = answers.setdefault(row.case, {}).setdefault(finding.sample, [])
+            listed += [] if finding.answer in listed else [finding.answer]
+    return dict(sorted(answers.items()))
 
 
 def _signs_cause(row: Row, finding: Finding, small: bool) -> bool:
@@ -111,7 +123,21 @@ def support_text(results: Results, backend: str, tier: str) -> str:
     declines = sorted(row.case for row in rows if row.status == "unsupported")
     environment = results.environment
     pin = Support(backend, environment.platform, tier, packages_of(environment, backend), declines)  # type: ignore[arg-type]
-    return _table("[[support]]", {key: getattr(pin, key) for key in pin.__struct_fields__})
+    undecided = {row.case: samples for row in rows if (samples := _without_verdict(row))}
+    subjects = {row.case: row.subject for row in rows if row.subject and backend == REFERENCE}
+    keys = ("backend", "platform", "tier", "packages", "declines")
+    return "\n".join(
+        [
+            _table("[[support]]", {key: getattr(pin, key) for key in keys}),
+            _table("[support.undecided]", undecided),
+            *([_table("[support.subjects]", subjects)] if subjects else []),
+        ]
+    )
+
+
+def _without_verdict(row: Row) -> list[str]:
+    reached_none = row.status == "not_run" or any(finding.sample == COMPILING for finding in row.findings)
+    return [EVERY_SAMPLE] if reached_none else list(row.open_samples)
 
 
 def _table(header: str, fields: dict[str, Any]) -> str:

@@ -14,6 +14,7 @@ from packaging.version import Version
 from conformance._errors import UsageError
 from conformance._ledger.signatures import Signature
 from conformance._status import Divergence
+from conformance._verdict import answers
 
 EVERY_SAMPLE = ANY_GRAPH = "*"
 
@@ -32,6 +33,10 @@ class Symptom(Struct, forbid_unknown_fields=True, omit_defaults=True):
     covers: dict[str, list[str]] = {}
     # Narrows `reduced` to findings that turning off this rewrite cures.
     rewrite: str = ""
+    # Graph id to sample name to the wrong answers that it excuses there, and no others.
+    answers: dict[str, dict[str, list[str]]] = {}
+    # A function that computes what the fault does. Without `answers`, it must give the backend's answer.
+    imitation: str = ""
 
     def __post_init__(self) -> None:
         if not (self.covers or self.reduced):
@@ -39,8 +44,15 @@ class Symptom(Struct, forbid_unknown_fields=True, omit_defaults=True):
         if ANY_GRAPH in self.reduced and not self.message:
             raise ValueError('`reduced = ["*"]` needs a `message` that tells the cause')
         for text in self.reduced:
-            if Signature.parse(text).is_pattern and not (self.message or self.max_error or self.rewrite):
+            if Signature.parse(text).is_pattern and not (
+                self.message or self.max_error or self.rewrite or self.imitation
+            ):
                 raise ValueError(f"{text!r} needs a `message`, `max_error` or `rewrite` that tells the cause")
+        for answer in (a for samples in self.answers.values() for listed in samples.values() for a in listed):
+            try:
+                answers.parse(answer)
+            except ValueError:
+                raise ValueError(f"{answer!r} is not an answer as `draft` writes them") from None
         try:
             re.compile(self.message)
         except re.error as error:
@@ -72,6 +84,10 @@ class Support(Struct, forbid_unknown_fields=True):
     tier: Literal["quick", "full"]
     packages: dict[str, str]
     declines: list[str]
+    # Graph id to the samples that had no verdict; all others had one. Absent where that was not recorded.
+    undecided: dict[str, list[str]] | None = None
+    # Graph id to the Ops that it is about, for `--op` to find a graph that can no longer be built.
+    subjects: dict[str, list[str]] = {}
 
     def __post_init__(self) -> None:
         for version in self.packages.values():
@@ -104,6 +120,8 @@ def _read(path: Path) -> LedgerFile:
         return msgspec.convert(tomllib.loads(text), LedgerFile)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
+    except RecursionError:
+        raise UsageError(f"{path}:1: it is nested too deeply") from None
     except UnicodeError as error:
         raise UsageError(f"{path}:1: not UTF-8 text; save it as UTF-8") from error
     except tomllib.TOMLDecodeError as error:

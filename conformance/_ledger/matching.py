@@ -7,31 +7,32 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
-from packaging.version import InvalidVersion, Version
 
-from conformance._ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Support, Symptom, read_all
-from conformance._ledger.signatures import Signature
+from conformance._ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Symptom, read_all
+from conformance._ledger.pins import Pins, release_of
+from conformance._ledger.signatures import OTHERS, Signature
 from conformance._locations import LEDGER
 from conformance._reports.results import Cause, Environment, Finding, Row, Stale
-from conformance._status import REFERENCE
+from conformance._status import Divergence
+from conformance._verdict import answers
 
 
 class Ledger:
     def __init__(self, environment: Environment, own: Sequence[Path] = (), shipped: bool = True) -> None:
         self._environment = environment
         content = read_all([LEDGER, *own] if shipped else own)
-        pins = content.support if shipped else [*read_all([LEDGER / "support"]).support, *content.support]
-        self._pins = {pin.backend: pin for pin in pins if pin.platform == environment.platform}
-        self._declined = {
-            pin.backend: set(pin.declines) for pin in content.support if self._pins.get(pin.backend) is pin
-        }
+        self.pins = Pins(
+            environment, content.support, [] if shipped else read_all([LEDGER / "support"]).support
+        )
         self._entries = [entry for entry in content.known if self._holds(entry)]
         self._symptoms: dict[tuple[str, str], list[tuple[Entry, Symptom]]] = defaultdict(list)
         self._patterns: dict[str, list[tuple[Signature, Entry, Symptom]]] = defaultdict(list)
+        self._of_backend: dict[str, list[tuple[Entry, Symptom]]] = defaultdict(list)
         for entry in self._entries:
             for symptom in entry.symptom:
                 signatures = [Signature.parse(text) for text in symptom.reduced if text != ANY_GRAPH]
                 for backend in symptom.backends:
+                    self._of_backend[backend].append((entry, symptom))
                     self._patterns[backend] += [(s, entry, symptom) for s in signatures if s.is_pattern]
                     for key in (*symptom.covers, *symptom.reduced):
                         self._symptoms[backend, key].append((entry, symptom))
@@ -39,10 +40,37 @@ class Ledger:
     def annotate(self, row: Row) -> Row:
         """A row is known only if every one of its findings is."""
         for finding in row.findings:
-            finding.known = next((entry.id for entry in self._entries_for(row, finding)), None)
+            entry = next(self._entries_for(row, finding), None)
+            finding.known, finding.undefined = (entry.id, entry.undefined) if entry else (None, False)
+            finding.resembles = (
+                None if entry else next((e.id for e, _ in self._resembling(row, finding)), None)
+            )
         row.known = bool(row.findings) and all(finding.known for finding in row.findings)
-        row.lost_support = row.status == "unsupported" and self._was_supported(row)
+        row.lost_support = self.pins.lost_support(row)
+        row.lost_evidence = self.pins.lost_evidence(row)
         return row
+
+    def imitations(self, row: Row) -> list[str]:
+        """Those that could make a finding of this row known."""
+        symptoms = [
+            symptom
+            for _, symptom in self._of_backend[row.backend]
+            if row.unscripted or (row.case in symptom.covers and row.case not in symptom.answers)
+        ]
+        return list(dict.fromkeys(symptom.imitation for symptom in symptoms if symptom.imitation))
+
+    def may_damage_process(self, graph: str, backend: str) -> bool:
+        return any(entry.undefined for entry, _ in self._symptoms.get((backend, graph), ()))
+
+    def may_know_once_reduced(self, row: Row, finding: Finding) -> bool:
+        """Whether a part of the graph could match an entry that the whole does not."""
+        ops = Signature.parse(finding.signature or "").ops | set(row.ops)
+        return any(
+            signature.ops - {OTHERS} <= ops
+            for _, symptom in self._of_backend[row.backend]
+            if not symptom.imitation and _fits(symptom, finding)
+            for signature in map(Signature.parse, symptom.reduced)
+        )
 
     def awaits_blame(self, row: Row, finding: Finding) -> bool:
         """Whether it depends on the guilty rewrite if this finding is known."""
@@ -69,19 +97,41 @@ class Ledger:
                     (backend, case) for s in entry.symptom if backend in s.backends for case in s.covers
                 }
                 if covered and covered <= ran and (entry.id, backend) not in seen:
-                    found.append(Stale(entry.id, backend, fails=self._is_pinned(backend)))
+                    found.append(Stale(entry.id, backend, fails=self.pins.are_current(backend)))
         return found
 
     def _entries_for(self, row: Row, finding: Finding) -> Iterator[Entry]:
-        for entry, symptom in self._symptoms.get((row.backend, row.case), ()):
-            if {finding.sample, EVERY_SAMPLE} & set(symptom.covers.get(row.case, ())) and _fits(
-                symptom, finding
-            ):
+        for entry, symptom in self._covering(row, finding):
+            if _fits(symptom, finding) and _is_the_recorded_answer(symptom, row, finding):
                 yield entry
-        for found in filter(None, (finding, finding.origin)) if row.unscripted else ():
+        if not row.unscripted:
+            return
+        for entry, symptom in self._of_backend[row.backend]:
+            if symptom.imitation in finding.imitated_by and _fits(symptom, finding):
+                yield entry
+        for found in filter(None, (finding, finding.origin)):
             for entry, symptom in self._by_signature(row.backend, found):
-                if not symptom.rewrite or symptom.rewrite in finding.cured_by:
+                if not symptom.imitation and (not symptom.rewrite or symptom.rewrite in finding.cured_by):
                     yield entry
+
+    def _covering(self, row: Row, finding: Finding) -> list[tuple[Entry, Symptom]]:
+        return [
+            (entry, symptom)
+            for entry, symptom in self._symptoms.get((row.backend, row.case), ())
+            if {finding.sample, EVERY_SAMPLE} & set(symptom.covers.get(row.case, ()))
+        ]
+
+    def _resembling(self, row: Row, finding: Finding) -> list[tuple[Entry, Symptom]]:
+        """The symptoms of the same status that list this sample, or Ops and dtypes of this graph."""
+        whole = Signature.parse(finding.signature or "")
+        by_ops = [
+            pair
+            for pair in (self._of_backend[row.backend] if row.unscripted else ())
+            if any(Signature.parse(text).lies_in(whole) for text in pair[1].reduced)
+        ]
+        return [
+            pair for pair in (*self._covering(row, finding), *by_ops) if finding.status in _statuses(pair[1])
+        ]
 
     def _by_signature(self, backend: str, finding: Finding) -> list[tuple[Entry, Symptom]]:
         text = finding.signature or ""
@@ -93,34 +143,26 @@ class Ledger:
         return [(entry, symptom) for entry, symptom in candidates if _fits(symptom, finding)]
 
     def _holds(self, entry: Entry) -> bool:
-        release = _version(self._environment.packages.get("pytensor"))
+        release = release_of(self._environment.packages.get("pytensor"))
         on_release = release is None or SpecifierSet(entry.pytensor).contains(release, prereleases=True)
         return on_release and any(fnmatch(self._environment.platform, p) for p in entry.platforms or ["*"])
 
-    def _is_pinned(self, backend: str) -> bool:
-        pin = self._pins.get(backend) or self._pins.get(REFERENCE)
-        return pin is not None and pin.packages.items() <= self._environment.packages.items()
 
-    def _was_supported(self, row: Row) -> bool:
-        if row.backend not in self._declined or row.tier not in ("quick", self._pins[row.backend].tier):
-            return False
-        return row.case not in self._declined[row.backend] and self._at_least(self._pins[row.backend])
+def _statuses(symptom: Symptom) -> list[Divergence]:
+    return symptom.status if isinstance(symptom.status, list) else [symptom.status]
 
-    def _at_least(self, pin: Support) -> bool:
-        installed = {name: _version(self._environment.packages.get(name)) for name in pin.packages}
-        return all(have is None or have >= Version(pin.packages[name]) for name, have in installed.items())
+
+def _is_the_recorded_answer(symptom: Symptom, row: Row, finding: Finding) -> bool:
+    if row.case in symptom.answers:
+        recorded = symptom.answers[row.case].get(finding.sample, ())
+        return finding.answer is not None and any(answers.is_among(finding.answer, one) for one in recorded)
+    return not symptom.imitation or symptom.imitation in finding.imitated_by
 
 
 def _fits(symptom: Symptom, finding: Finding) -> bool:
-    statuses = symptom.status if isinstance(symptom.status, list) else [symptom.status]
     small = symptom.max_error is None or (finding.error is not None and finding.error <= symptom.max_error)
-    return finding.status in statuses and small and re.search(symptom.message, finding.message) is not None
-
-
-def _version(text: str | None) -> Version | None:
-    """None for a checkout without tags, which counts as newer than any release."""
-    try:
-        version = Version(text or "")
-    except InvalidVersion:
-        return None
-    return version if any(version.release) else None
+    return (
+        finding.status in _statuses(symptom)
+        and small
+        and re.search(symptom.message, finding.message) is not None
+    )

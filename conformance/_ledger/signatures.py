@@ -22,6 +22,10 @@ class Signature:
     def is_pattern(self) -> bool:
         return OTHERS in self.ops | self.dtypes
 
+    def lies_in(self, whole: "Signature") -> bool:
+        named = self.ops - {OTHERS}
+        return bool(named) and named <= whole.ops and self.dtypes - {OTHERS} <= whole.dtypes
+
     def covers(self, other: "Signature", minimal: bool) -> bool:
         """Any large graph holds the named Ops by chance. Only a minimal one needs them."""
         ops = _covers(self.ops, other.ops) if minimal else self.ops == other.ops

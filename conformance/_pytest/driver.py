@@ -23,6 +23,7 @@ def run_pytest(plan: Plan, files: Sequence[Path], recording: Recording, extra: S
             f"--config-file={os.devnull}",
             f"--rootdir={root}",
             "--noconftest",
+            "--import-mode=importlib",
             "--assert=plain",
             "-s",
             "--tb=native",

@@ -12,7 +12,7 @@ from conformance._pytest.state import state_of
 from conformance._reports.explanation import explain
 from conformance._reports.results import Row
 from conformance._sources.case import Case
-from conformance._sources.catalog import CaseGraph, load_cases
+from conformance._sources.catalog import CaseGraph, load_cases, mistakes_in
 
 _OWNERS = pytest.StashKey[dict[str, Path]]()
 
@@ -23,6 +23,9 @@ class CaseFile(pytest.File):
             cases = load_cases(self.path.resolve())
         except UsageError as error:
             raise self.CollectError(str(error)) from error
+        # `run` reports these itself, together with the mistakes that show only when a case runs.
+        if not self.config.getoption("conformance_run") and (mistakes := mistakes_in(self.path.resolve())):
+            raise self.CollectError("\n".join(mistakes))
         return items_of(self, cases.values())
 
 
@@ -61,6 +64,8 @@ class RowItem(pytest.Item):
         except UsageError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         row = self.rows[0]
+        if row.mistake:
+            pytest.fail(f"Mistake in a case: {row.case}: {row.mistake}", pytrace=False)
         if row.is_new:
             pytest.fail(explain(row), pytrace=False)
         if row.diverges:

@@ -36,6 +36,7 @@ class State:
         sent = getattr(config, "workerinput", {}).get("conformance_plan")
         self._plan = msgspec.json.decode(sent, type=Plan) if sent else config.stash.get(PLAN, None)
         self._trial: Trial | None = None
+        self._current: CaseGraph | None = None
 
     @cached_property
     def settings(self) -> Settings:
@@ -73,12 +74,20 @@ class State:
 
     def rows(self, graph: CaseGraph, backend: str) -> list[Row]:
         """The row asked for, then the reference's if this is the graph's first: it is always recorded."""
-        first = self._trial is None or self._trial.graph.recipe != graph
+        first = self._current != graph
         if first:
-            self._trial = Trial(graph.graph(), self._executor, self.settings.store())
+            store, imitations = self.settings.store(), self.ledger.imitations
+            self._current, self._trial = (
+                graph,
+                Trial(graph.graph(), self._executor, store, imitations=imitations),
+            )
         assert self._trial is not None
         names = [backend, REFERENCE] if first and backend != REFERENCE else [backend]
-        return [self.ledger.annotate(self._trial.row(name)) for name in names]
+        rows = [self.ledger.annotate(self._trial.row(name)) for name in names]
+        # Or the damage that a known fault does would be found, now and then, in a later graph.
+        for name in (name for name in names if self.ledger.may_damage_process(graph.id, name)):
+            self._executor.discard(name)
+        return rows
 
 
 def state_of(config: pytest.Config) -> State:

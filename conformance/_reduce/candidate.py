@@ -21,6 +21,7 @@ class Candidate:
     program: Program
     arguments: tuple[Argument, ...]
     imports: tuple[str, ...] = ()
+    calls: int = Sample.calls
 
     @cached_property
     def nodes(self) -> list[Any]:
@@ -51,7 +52,7 @@ class Candidate:
         return with_edge(signature_of(self.program), self.arguments)
 
     def graph(self) -> Graph:
-        sample = Sample("reduced", self.arguments)
+        sample = Sample("reduced", self.arguments, calls=self.calls)
         return Graph("reduced", Pickled.of(self.program, self.imports), (sample,), unscripted=True)
 
     def with_argument(self, position: int, argument: Argument) -> "Candidate":
@@ -68,7 +69,13 @@ class Candidate:
         """These results only, with each variable in `cut` an input that holds the given value."""
         values = dict(zip(self.program.inputs, self.arguments, strict=True)) | dict(cut or {})
         program = replace(
-            self.program, outputs=list(outputs), updates=list(updates), subject=(), expect=None, cost=None
+            self.program,
+            outputs=list(outputs),
+            updates=list(updates),
+            subject=(),
+            expect=None,
+            cost=None,
+            weighted=[],
         )
         needed = {*graph_inputs(program.results, blockers=list(values)), *(old for old, _ in program.updates)}
         needed |= {v for node in toposort(program.results, blockers=list(values)) for v in node.inputs}
@@ -76,7 +83,10 @@ class Candidate:
             variable for variable in values if variable in needed or variable in program.results
         ]
         return Candidate(
-            detached(program), tuple(values[variable] for variable in program.inputs), self.imports
+            detached(program),
+            tuple(values[variable] for variable in program.inputs),
+            self.imports,
+            self.calls,
         )
 
     def rebuilt(self, replacements: Mapping[Variable, Variable]) -> "Candidate":

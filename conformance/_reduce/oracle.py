@@ -8,12 +8,15 @@ from conformance._reduce.candidate import Candidate
 from conformance._reduce.passes import Values
 from conformance._reports.results import Finding, Row
 from conformance._status import REFERENCE
+from conformance._verdict.truth import MustRaise
 
 
 class Oracle:
-    def __init__(self, executor: Executor, backend: str, original: Finding, must_raise: str | None) -> None:
+    def __init__(
+        self, executor: Executor, backend: str, original: Finding, must_raise: MustRaise | None
+    ) -> None:
         self.executor, self.backend = executor, backend
-        self._symptom, self._must_raise = symptom_of(original), _error_class(must_raise)
+        self._symptom, self._must_raise = symptom_of(original), must_raise
 
     def row(self, candidate: Candidate, thorough: bool = False) -> Row | None:
         """None if the candidate is valid where the original was not, or the other way round.
@@ -21,14 +24,11 @@ class Oracle:
         Unless `thorough`, the referee stands in for the reference, which saves a C compile each time.
         """
         trial = Trial(candidate.graph(), self.executor, with_reference=thorough or self.backend == REFERENCE)
-        truth = trial.truths()[1].get("reduced")
+        truth = trial.truths(None).get("reduced")
         if truth is None or not truth.runnable or bool(truth.must_raise) != (self._must_raise is not None):
             return None
-        return (
-            trial.row(self.backend)
-            if self._must_raise in (None, "", _error_class(truth.must_raise))
-            else None
-        )
+        wanted = _exception_of(self._must_raise)
+        return trial.row(self.backend) if wanted in (None, _exception_of(truth.must_raise)) else None
 
     def finding(self, candidate: Candidate, thorough: bool = False) -> Finding | None:
         row = self.row(candidate, thorough)
@@ -57,5 +57,5 @@ def _size(finding: Finding) -> str:
     return "not finite" if finding.not_finite else "slight" if (finding.error or 1) < 1e-5 else "gross"
 
 
-def _error_class(reason: str | None) -> str | None:
-    return reason and reason.partition(" gives ")[2].partition(":")[0]
+def _exception_of(must_raise: MustRaise | None) -> str | None:
+    return must_raise.failure.exception if must_raise and must_raise.failure else None

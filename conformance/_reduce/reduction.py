@@ -25,7 +25,7 @@ from conformance._reports.explanation import leading_finding
 from conformance._reports.results import Finding, Row, write_whole
 from conformance._sources.graph import Graph
 from conformance._status import REFERENCE
-from conformance._verdict.truth import DIFFERENCES, UNREWRITTEN, Truth
+from conformance._verdict.truth import Judge, Truth
 
 # Blame and the trial runs come after shrinking, and get this share of the budget on top.
 _BLAME_SHARE = 0.25
@@ -34,7 +34,8 @@ _BLAME_SHARE = 0.25
 @dataclass
 class Reducer:
     executor: Executor
-    out: Path
+    # Where reproducers go; None if none is wanted.
+    out: Path | None
     seconds: float
     tell: Callable[[str], None] = lambda _: None
     # Is the cause of these findings known, so that the rest is wasted?
@@ -46,6 +47,11 @@ class Reducer:
         """Fills in the row's reproducer and rewrite, or a note that says why not."""
         lead = leading_finding(row)
         assert lead is not None
+        if lead.needs:
+            row.notes.append(
+                f"No reproducer: it needs {', '.join(lead.needs)} to run first in the same process."
+            )
+            return None
         sample = next((sample for sample in graph.samples if sample.name == lead.sample), graph.samples[0])
         whole = Trial(replace(graph, samples=(sample,)), self.executor)
         if whole.evidence.refereeing.description.failure:
@@ -53,9 +59,10 @@ class Reducer:
                 "No reproducer: the graph cannot be built, so the case itself is the reproducer."
             )
             return None
-        truth = whole.truths()[row.backend != REFERENCE][sample.name]
+        truth = whole.truths(row.backend)[sample.name]
+        (sample,) = whole.graph.samples
         program = graph.recipe.build()
-        start = Candidate(program, sample.arguments, getattr(graph.recipe, "imports", ()))
+        start = Candidate(program, sample.arguments, getattr(graph.recipe, "imports", ()), sample.calls)
         start = start.part(program.outputs, updates=program.updates)
         oracle = Oracle(self.executor, row.backend, lead, truth.must_raise)
 
@@ -79,7 +86,7 @@ class Reducer:
 
         if confirmed := shrinker.confirmed():
             smallest, finding = confirmed
-            truth = Trial(smallest.graph(), self.executor).truths()[row.backend != REFERENCE]["reduced"]
+            truth = Trial(smallest.graph(), self.executor).truths(row.backend)["reduced"]
             self.tell("looking for a guilty rewrite")
             curing = curing_rewrites(
                 smallest, oracle, time.monotonic() + max(30, _BLAME_SHARE * self.seconds)
@@ -91,7 +98,7 @@ class Reducer:
         elif graph.determined and lead.status == "wrong_value":
             row.notes.append("No reproducer: the fault shows only through the case's own comparison.")
             return None
-        elif lead.judge == DIFFERENCES:
+        elif lead.judge == Judge.DIFFERENCES:
             # The fault is in how the gradient is built, so the script has to build it again.
             smallest, finding = Candidate(program, sample.arguments, start.imports), lead
         else:
@@ -104,12 +111,13 @@ class Reducer:
         _signed(row, lead, smallest, minimal=lead.minimal and len(smallest.nodes) <= len(earlier[-1].nodes))
         row.reduced_nodes = len(smallest.nodes)
         try:
-            self._offer(row, smallest, finding, truth)
+            if self.out:
+                self._offer(row, smallest, finding, truth, self.out)
         except Unwritable as reason:
             row.notes.append(f"No reproducer: {reason}.")
         return smallest
 
-    def _offer(self, row: Row, candidate: Candidate, finding: Finding, truth: Truth) -> None:
+    def _offer(self, row: Row, candidate: Candidate, finding: Finding, truth: Truth, out: Path) -> None:
         def script(mode: str) -> str:
             return reproducer.script(
                 candidate, row.backend, mode, finding, truth, self.executor.flags.get("floatX", "float64")
@@ -129,7 +137,7 @@ class Reducer:
         stem = re.sub(r"[^A-Za-z0-9]+", "_", f"{row.case}_{row.backend}").strip("_")[-80:]
         mark = hashlib.sha256(f"{row.case} {row.backend}".encode()).hexdigest()[:6]
         row.reproducer, row.reproducer_source = f"reproducers/{stem}_{mark}.py", source
-        write_whole(self.out / row.reproducer, source.encode())
+        write_whole(out / row.reproducer, source.encode())
 
     def _failure_of(self, source: str, backend: str) -> str | None:
         with tempfile.TemporaryDirectory() as folder:
@@ -168,5 +176,5 @@ def _fails_as_expected(finding: Finding, failure: str) -> bool:
 def _python_may_fail(row: Row, truth: Truth, finding: Finding, complaint: str) -> bool:
     """Whether the unrewritten graph is no witness: it has the same fault, or needs a stabilising rewrite."""
     if complaint.startswith("AssertionError"):
-        return finding.judge != UNREWRITTEN and UNREWRITTEN not in (truth.must_raise or "")
+        return Judge.UNREWRITTEN not in (finding.judge, truth.must_raise and truth.must_raise.judge)
     return complaint.partition(":")[0] == finding.message.partition(":")[0] and is_native(row.backend)

@@ -141,7 +141,11 @@ def _check(
                 read,
                 "np.testing.assert_equal(values, first)",
             ]
-        return [f"first = {read}", "for _ in range(10):", f"    np.testing.assert_array_equal({read}, first)"]
+        return [
+            f"first = {read}",
+            f"for _ in range({max(10, candidate.calls)}):",
+            f"    np.testing.assert_array_equal({read}, first)",
+        ]
     if finding.status != "wrong_value":
         return ["got = [np.array(result) for result in f(*values)]  # fails here"]
     if target is None:

@@ -92,7 +92,11 @@ def missing_shards(runs: Sequence[Results]) -> list[str]:
                 run.run.shard[0]
             )
     return [
-        f"Missing shard {', '.join(f'{k}/{count}' for k in missing)} ({where}): those graphs are not shown."
+        f"Missing shard {_listed([f'{k}/{count}' for k in missing])} ({where}): those graphs are not shown."
         for (where, _, _, count), shards in present.items()
         if (missing := sorted(set(range(1, count + 1)) - shards))
     ]
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if names[20:] else "")

@@ -7,11 +7,16 @@ from conformance._errors import UsageError
 from conformance._reports.columns import Column, columns_of, missing_shards
 from conformance._reports.explanation import headline
 from conformance._reports.results import COMPILING, Finding, Results, Row
+from conformance._verdict import answers
 
 BROKE, LOST, FIXED, GAINED, OTHER = "Broke", "Lost support", "Fixed", "Gained support", "Changed otherwise"
+UNDECIDED = "Lost evidence"
 ONLY_OLD, ONLY_NEW = "Missing from the new run", "Missing from the old run"
-KINDS = (BROKE, LOST, FIXED, GAINED, OTHER, ONLY_OLD, ONLY_NEW)
-REGRESSIONS = (BROKE, LOST)
+KINDS = (BROKE, LOST, UNDECIDED, FIXED, GAINED, OTHER, ONLY_OLD, ONLY_NEW)
+REGRESSIONS = (BROKE, LOST, UNDECIDED)
+# An error has grown if it is this many times as large.
+_GROWTH = 2
+_SMALL_ERROR = 1e-3
 # After one of these, nothing else could have been seen on that sample.
 _BLINDING = ("crash", "timeout", "error", "missing_error", "wrong_shape")
 
@@ -60,6 +65,9 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
             if kind := kind_of_change(was, now):
                 worse = fresh_findings(was, now) if was and now else []
                 told = f"{worse[0].status}: {worse[0].message}" if worse else _told(now)
+                if kind == UNDECIDED and was and now:
+                    sample, reason = next(iter(lost_samples(was, now).items()))
+                    told = f"undecided on {sample}: {reason}"
                 changes[kind].append(Change(case, title, _told(was), told))
     facts = _facts(old), _facts(new)
     versions = [(name, *(side.get(name, "absent") for side in facts)) for name in facts[0] | facts[1]]
@@ -77,13 +85,22 @@ def kind_of_change(old: Row | None, new: Row | None) -> str | None:
         return ONLY_NEW if old is None else ONLY_OLD
     if fresh_findings(old, new):
         return BROKE
-    if old.status == "pass" and new.status == "unsupported":
+    if new.status == "unsupported" and (old.status == "pass" or (old.diverges and old.samples_passed)):
         return LOST
+    if lost_samples(old, new):
+        return UNDECIDED
     if new.status == "pass" and old.status == "unsupported":
         return GAINED
     if new.status == "pass" and old.diverges:
-        return OTHER if any(finding.sample in new.undecided for finding in old.findings) else FIXED
+        return FIXED
     return OTHER if old.status != new.status else None
+
+
+def lost_samples(old: Row, new: Row) -> dict[str, str]:
+    """The samples that had a verdict and now have none, with the reasons."""
+    if not old.decided or (new.undecided and any(f.sample == COMPILING for f in _findings(old))):
+        return {}
+    return {sample: reason for sample, reason in new.open_samples.items() if sample not in old.undecided}
 
 
 def fresh_findings(old: Row, new: Row) -> list[Finding]:
@@ -94,13 +111,38 @@ def fresh_findings(old: Row, new: Row) -> list[Finding]:
 
     def seen(finding: Finding) -> bool:
         return any(
-            (was.sample == finding.sample and was.status in (finding.status, *_BLINDING))
+            (was.sample == finding.sample and (_is_no_worse(was, finding) or _hid(was, finding)))
             or was.sample == COMPILING
-            or (was.known and was.known == finding.known)
+            or (finding.undefined and was.known == finding.known)
             for was in earlier
         )
 
     return [f for f in _findings(new) if not seen(f) and f.sample not in old.undecided]
+
+
+def _hid(old: Finding, new: Finding) -> bool:
+    same_result = old.result is None or new.result in (None, old.result)
+    return old.status in _BLINDING and old.status != new.status and same_result
+
+
+def _is_no_worse(old: Finding, new: Finding) -> bool:
+    if (old.status, old.result) != (new.status, new.result) or (new.not_finite and not old.not_finite):
+        return False
+    if old.answer and new.answer and answers.is_among(new.answer, old.answer):
+        return True
+    if old.error is not None and new.error is not None:
+        # Lost digits fall on other elements with each library version; a gross error has no such excuse.
+        moved = (
+            old.answer
+            and new.answer
+            and new.error > _SMALL_ERROR
+            and not answers.same_places(new.answer, old.answer)
+        )
+        return new.error < _GROWTH * old.error and not moved
+    if new.status == "wrong_value" and not (old.answer and new.answer):
+        # Draws: one sign of growth is that the known cause no longer accounts for them.
+        return not (old.imitated_by and not new.imitated_by and new.resembles)
+    return not (old.answer and new.answer)
 
 
 def _findings(row: Row) -> list[Finding]:
@@ -132,11 +174,15 @@ def _facts(runs: Sequence[Results]) -> dict[str, str]:
     values: dict[str, set[str]] = {}
     for environment in (run.environment for run in runs):
         facts = {**environment.packages, "Python": environment.python, "platform": environment.platform}
-        for name, value in {**facts, "PyTensor's source": environment.source}.items():
+        for name, value in {**facts, **environment.settings, "PyTensor's source": environment.source}.items():
             values.setdefault(name, set()).add(value or "unknown")
     return {name: ", ".join(sorted(found)) for name, found in values.items()}
 
 
 def _gaps(runs: Sequence[Results]) -> list[str]:
     incomplete = not all(run.run.complete for run in runs)
-    return missing_shards(runs) + ["The run is incomplete."] * incomplete
+    return (
+        missing_shards(runs)
+        + ["The run is incomplete."] * incomplete
+        + [f"Mistake in a case: {m}" for run in runs for m in run.mistakes]
+    )

@@ -15,6 +15,8 @@ def headline(row: Row) -> str:
     if row.lost_support:
         return f"no longer supported: {row.message}"
     finding = leading_finding(row)
+    if row.lost_evidence and (finding is None or finding.known):
+        return f"no longer decided: {next(iter(row.lost_evidence.values()))}"
     return f"{finding.status}: {finding.message}" if finding else f"{row.status}: {row.message}"
 
 
@@ -29,6 +31,9 @@ def explain(row: Row) -> str:
     for finding in row.findings:
         samples[finding.status + (" (known)" if finding.known else "")].append(finding.sample)
     add("samples", "; ".join(f"{status} on {', '.join(dict.fromkeys(s))}" for status, s in samples.items()))
+    add("decided on the pinned versions, and not now", ", ".join(row.lost_evidence))
+    if resembled := sorted({finding.resembles for finding in row.findings if finding.resembles}):
+        add("resembles", f"{', '.join(resembled)}, but that cause does not account for this answer")
     add("graph", _head(row.graph or "", 20))
     if lead := leading_finding(row):
         for name, value in list(row.inputs.get(lead.sample, {}).items())[:8]:
@@ -57,7 +62,22 @@ def run_warnings(results: Results) -> list[str]:
             lines.append(f"Stale ledger entry {entry.id}: {entry.backend} no longer shows it. Remove it.")
         else:
             lines.append(f"Fixed on these versions: {entry.id} ({entry.backend}).")
+    lines += [f"Mistake in a case: {mistake}" for mistake in results.mistakes]
+    lines += [f"Not checked: {gap}" for gap in results.run.unchecked]
+    lines += [
+        f"{row.case} on {row.backend} had a crash or a hang that did not recur on a replay: {death}"
+        for row in results.results
+        for death in row.unrepeated
+    ]
+    if settings := results.environment.settings:
+        lines.append(
+            f"PyTensor's settings: {', '.join(f'{name}={value}' for name, value in settings.items())}"
+        )
     return lines + results.run.notes
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
 def _head(text: str, count: int) -> str:

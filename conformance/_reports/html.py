@@ -86,7 +86,8 @@ def _cell(row: Row, column: Column) -> dict[str, Any]:
         lead = leading_finding(row)
         # New rows have no ledger entry to group them; the same symptom on the same Ops stands in for one.
         what = (lead and lead.signature) or ", ".join(row.subject or row.ops[:4])
-        symptom = f"{row.backend}: {lead.status if lead else 'lost support'}"
+        lost = "lost support" if row.lost_support else "lost evidence"
+        symptom = f"{row.backend}: {lead.status if lead and not lead.known else lost}"
         cell["group"] = row.group or (f"{symptom} in {what}" if what else symptom)
     if row.reproducer_source and (lead := leading_finding(row)):
         cell["reproducer"] = row.reproducer_source

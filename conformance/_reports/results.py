@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from conformance._errors import UsageError
-from conformance._status import DIVERGENCES, Divergence, Status
+from conformance._status import DIVERGENCES, MOST_SHARDS, Divergence, Status
 
 FORMAT = 1
 FILE_NAME = "results.json"
@@ -42,6 +43,16 @@ class Finding(Struct, omit_defaults=True):
     cured_by: list[str] = []
     # In `fuzz`: how an intermediate of that smallest graph is already wrong. The ledger is asked for it too.
     origin: "Finding | None" = None
+    # The wrong elements and their values, by which this very answer is known again.
+    answer: str | None = None
+    # The imitations of known faults that, put into the graph, give this answer.
+    imitated_by: list[str] = []
+    # Of a new finding: the ledger entry for the same Op and status, whose cause does not account for it.
+    resembles: str | None = None
+    # Its known cause is undefined behaviour, so it may differ from run to run.
+    undefined: bool = False
+    # Of a crash or a hang: the graphs that must run before it in the same process.
+    needs: list[str] = []
 
 
 class Row(Struct):
@@ -58,7 +69,14 @@ class Row(Struct):
     findings: list[Finding] = []
     undecided: dict[str, str] = {}
     samples: int = 0
+    samples_passed: int = 0
     lost_support: bool = False
+    # The samples that were decided on the pinned versions and no longer are, with the reasons.
+    lost_evidence: dict[str, str] = {}
+    # What is wrong with the case itself. On the reference's row.
+    mistake: str | None = None
+    # Deaths of the process that did not happen again on a replay.
+    unrepeated: list[str] = []
     notes: list[str] = []
     subject: list[str] = []
     reached: list[str] = []
@@ -87,8 +105,13 @@ class Row(Struct):
         return self.status == "pass" or self.diverges
 
     @property
+    def open_samples(self) -> dict[str, str]:
+        """The samples without a verdict, or the reason why the graph got to none of them."""
+        return self.undecided or ({COMPILING: self.message or ""} if self.status == "inconclusive" else {})
+
+    @property
     def is_new(self) -> bool:
-        return self.lost_support or (self.diverges and not self.known)
+        return self.lost_support or bool(self.lost_evidence) or (self.diverges and not self.known)
 
     @property
     def standing(self) -> str:
@@ -103,6 +126,8 @@ class Environment(Struct):
     devices: dict[str, str] = {}
     # Digest of PyTensor's source, which tells two checkouts of one version apart.
     source: str | None = None
+    # PyTensor's settings, where they are not its defaults.
+    settings: dict[str, str] = {}
 
 
 class Cause(Struct):
@@ -134,11 +159,14 @@ class Run(Struct):
     seconds: float = 0.0
     complete: bool = True
     planned: int | None = None
-    shard: tuple[int, int] | None = None
+    shard: tuple[int, Annotated[int, Meta(le=MOST_SHARDS)]] | None = None
     # Digest of the graphs and backends asked for; the shards of one run share it.
     selection: str | None = None
     absent: list[str] = []
     notes: list[str] = []
+    # Mistakes in case files, and what was asked for but not checked. With either, a run cannot pass.
+    mistakes: list[str] = []
+    unchecked: list[str] = []
     # Every Op of the PyTensor under test that a graph can hold; recorded by full runs.
     installed_ops: list[str] = []
     search: Search | None = None
@@ -157,12 +185,16 @@ class Results(Struct):
         return not any(row.decided for row in self.results)
 
     @property
+    def mistakes(self) -> list[str]:
+        return [*self.run.mistakes, *(f"{row.case}: {row.mistake}" for row in self.results if row.mistake)]
+
+    @property
     def exit_status(self) -> int:
-        if not self.run.complete:
+        if not self.run.complete or self.mistakes:
             return 2
         if any(row.is_new for row in self.results) or any(entry.fails for entry in self.stale):
             return 1
-        return 2 if self.compared_nothing else 0
+        return 2 if self.compared_nothing or self.run.unchecked else 0
 
 
 class _Header(Struct):
@@ -182,6 +214,8 @@ def read(location: Path) -> Results:
         raise UsageError(f"{path}: {error.strerror}") from error
     except msgspec.ValidationError as error:
         raise UsageError(f"{path}: not a results file: {error}") from error
+    except RecursionError:
+        raise UsageError(f"{path}: not a results file: it is nested too deeply") from None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise UsageError(f"{path}: truncated or not JSON: {error}") from error
 

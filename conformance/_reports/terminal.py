@@ -15,7 +15,7 @@ from rich.text import Text
 
 from conformance._reports.columns import STANDINGS, columns_of
 from conformance._reports.comparison import REGRESSIONS, Comparison
-from conformance._reports.explanation import explain, headline, run_warnings
+from conformance._reports.explanation import explain, headline, printable, run_warnings
 from conformance._reports.results import Results, Search
 from conformance._status import REFERENCE
 
@@ -31,8 +31,7 @@ def console() -> Console:
 
 
 def say(text: str, style: str | None = None) -> None:
-    printable = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
-    console().print(printable, style=style, soft_wrap=True)
+    console().print(printable(text), style=style, soft_wrap=True)
 
 
 def status(text: str) -> None:
@@ -149,6 +148,13 @@ def summary(results: Results) -> None:
     environment = results.environment
     say(f"\nPyTensor {environment.packages['pytensor']}, Python {environment.python}, {environment.platform}")
     scores([results])
+    passes = [row for row in results.results if row.status == "pass"]
+    if passes:
+        aside = sum(len(row.undecided) for row in passes)
+        say(
+            f"The {len(passes)} rows that pass rest on {sum(row.samples_passed for row in passes)} samples."
+            + (f" {aside} more could not be decided." if aside else "")
+        )
     if results.run.absent:
         say(f"Not installed: {', '.join(results.run.absent)}.")
     for line in run_warnings(results):

@@ -41,8 +41,15 @@ def build(case: Case, variant: Variant) -> Program:
 
     program = Program(list(inputs.values()), outputs, updates, subject=subject)
     if variant.gradient:
-        # Squares give each element its own weight without the graph having to know its shape.
-        program.cost = pt.add(*(pt.sqr(o).sum() for o in outputs if o.dtype.startswith("float")))
+        program.weighted = [output for output in outputs if output.dtype.startswith("float")]
+        weights = [
+            pt.tensor(f"weights_{n}", dtype=output.dtype, shape=output.type.shape)
+            for n, output in enumerate(program.weighted)
+        ]
+        program.inputs += weights
+        # Squared, so that the free signs of a factor drop out. Weighted, or an orthonormal factor would too.
+        pairs = zip(weights, program.weighted, strict=True)
+        program.cost = pt.add(*((weight * pt.sqr(output)).sum() for weight, output in pairs))
         program.wrt = tuple(n for n, name in enumerate(inputs) if name in variant.gradient)
         wrt = [program.inputs[n] for n in program.wrt]
         program.outputs = pytensor.grad(program.cost, wrt, disconnected_inputs="ignore")

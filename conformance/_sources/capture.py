@@ -19,10 +19,11 @@ from pytensor.compile.mode import get_mode, predefined_modes
 from pytensor.compile.sharedvalue import SharedVariable
 
 from conformance._errors import first_line
+from conformance._execution.configuration import changed_settings
 from conformance._releases import Function, FunctionMaker
 from conformance._sources.graph import Argument, Program, Sample
 from conformance._sources.pickled import Pickled, detached
-from conformance._sources.records import CapturedCall, CapturedFunction, Gap
+from conformance._sources.records import CallCount, CapturedCall, CapturedFunction, Gap
 
 # Of one function: its first calls, then ever rarer ones, and a few with a new shape or that raised.
 FIRST_CALLS = 8
@@ -39,13 +40,13 @@ _BACKEND_TAGS = {"fast_run", "fast_compile", "minimum_compile", "py_only", "numb
 class _Watched:
     line: str
     recipe: Pickled | str
-    floatX: str
+    settings: dict[str, str]
     name: str | None = None
     calls: int = 0
     raised: int = 0
     novel: int = 0
     shapes: set[Any] = field(default_factory=set)
-    recorded: set[bytes] = field(default_factory=set)
+    last_recorded: bytes = b""
 
 
 class Capture:
@@ -54,6 +55,7 @@ class Capture:
     ) -> None:
         self._script, self._send, self._alive = script, send, alive
         self._watched: WeakKeyDictionary[Any, _Watched] = WeakKeyDictionary()
+        self._announced: list[_Watched] = []
         self._called_at: Counter[str] = Counter()
         self._thread, self._process = threading.local(), os.getpid()
 
@@ -62,6 +64,10 @@ class Capture:
         self._wrap(FunctionMaker, "create", lambda original, *args, **kwargs: original(*args, **kwargs))
         self._wrap(Function, "copy", self._copying)
         self._wrap(Function, "__call__", self._calling)
+
+    def finish(self) -> None:
+        for watched in self._announced:
+            self._send(CallCount(watched.name or "", watched.calls))
 
     def _wrap(self, owner: type, method: str, outermost: Callable[..., Any]) -> None:
         """Ops compile and call inner functions of their own. Only the outermost are the user's."""
@@ -97,7 +103,7 @@ class Capture:
         except Exception as error:
             recipe = f"its graph cannot be pickled: {first_line(error)}"
         original(maker, inputs, outputs, mode, *args, **kwargs)
-        self._watched[maker] = _Watched(self._line(), recipe, pytensor.config.floatX)
+        self._watched[maker] = _Watched(self._line(), recipe, changed_settings())
 
     def _copying(self, original: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         copy = original(function, *args, **kwargs)
@@ -108,7 +114,7 @@ class Capture:
     def _calling(self, original: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if function.maker not in self._watched:
             reason = "it was loaded already compiled, so the graph as written is gone"
-            self._watched[function.maker] = _Watched(self._line(), reason, pytensor.config.floatX)
+            self._watched[function.maker] = _Watched(self._line(), reason, {})
         watched = self._watched[function.maker]
         watched.calls += 1
         call = watched.calls
@@ -152,9 +158,9 @@ class Capture:
         except Exception as error:
             self._send(Gap(f"{watched.name}: the inputs of a call cannot be pickled: {first_line(error)}"))
             return
-        if (mark := hashlib.sha256(content).digest()) not in watched.recorded:
-            watched.recorded.add(mark)
-            self._send(CapturedCall(watched.name, Sample(f"call_{call}", arguments)))
+        if (mark := hashlib.sha256(content).digest()) != watched.last_recorded:
+            watched.last_recorded = mark
+            self._send(CapturedCall(watched.name, Sample(f"call_{call}", arguments), call))
 
     def _announce(self, watched: _Watched) -> str:
         """The function's name, or nothing if there are too many."""
@@ -165,7 +171,8 @@ class Capture:
             return ""
         self._called_at[watched.line] = count
         name = watched.line if count == 1 else f"{watched.line}#{count}"
-        self._send(CapturedFunction(name, watched.recipe, watched.floatX))
+        self._announced.append(watched)
+        self._send(CapturedFunction(name, watched.recipe, watched.settings))
         return name
 
     def _line(self) -> str:

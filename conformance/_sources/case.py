@@ -47,6 +47,10 @@ class Case:
     stable: bool
 
 
+# Every case so far, so that the loader can tell which ones a file declares and then loses.
+DECLARED: list[Case] = []
+
+
 def case(
     function: Callable[..., Any] | None = None,
     /,
@@ -85,7 +89,7 @@ def case(
             raise ValueError(f"{title}: stable=True needs an expectation to hold the graph to")
         if since is not None:
             Version(since)
-        return Case(
+        declared = Case(
             name=title,
             function=function,
             operands=operands,
@@ -100,5 +104,7 @@ def case(
             since=since,
             stable=stable,
         )
+        DECLARED.append(declared)
+        return declared
 
     return declare if function is None else declare(function)

@@ -13,7 +13,7 @@ from typing import Any
 
 from conformance._errors import UsageError, first_line
 from conformance._locations import CATALOG
-from conformance._sources.case import Case
+from conformance._sources.case import DECLARED, Case
 from conformance._sources.graph import Graph, Program
 from conformance._sources.samples import samples_of
 
@@ -60,6 +60,7 @@ class CaseGraph:
             since=case.since,
             determined=None if case.variants[self.label].gradient else case.determined,
             stable=case.stable,
+            weighted=bool(case.variants[self.label].gradient),
             tier=("quick" if self.quick else "full") if shipped else None,
             # A user's file may import anything, so only the catalog's content is known in full.
             content_key=hashlib.sha256(self.path.read_bytes()).hexdigest() if shipped else None,
@@ -100,8 +101,18 @@ def cases_among(value: Any) -> Iterator[Case]:
             yield member
 
 
-@cache
 def load_cases(path: Path) -> dict[str, Case]:
+    return _load(path)[0]
+
+
+def mistakes_in(path: Path) -> list[str]:
+    """The cases that a file declares and that would not run."""
+    return _load(path)[1]
+
+
+@cache
+def _load(path: Path) -> tuple[dict[str, Case], list[str]]:
+    earlier = len(DECLARED)
     module = ModuleType(f"_conformance_cases_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
@@ -118,8 +129,22 @@ def load_cases(path: Path) -> dict[str, Case]:
         line = lines[-1] if lines else getattr(error, "lineno", None)
         raise UsageError(f"{path}:{line or 1}: {first_line(error)}") from error
     cases: dict[str, Case] = {}
-    for value in vars(module).values():
-        for case in cases_among(value):
-            if cases.setdefault(case.name, case) is not case:
-                raise UsageError(f"{path}: two cases are called {case.name!r}")
-    return cases
+    for case in (case for value in vars(module).values() for case in cases_among(value)):
+        cases.setdefault(case.name, case)
+    lost = [
+        case
+        for case in DECLARED[earlier:]
+        if cases.get(case.name) is not case and getattr(case.function, "__globals__", None) is vars(module)
+    ]
+    lost += [
+        c for v in vars(module).values() for c in cases_among(v) if cases[c.name] is not c and c not in lost
+    ]
+    return cases, [
+        f"{path}:{case.function.__code__.co_firstlineno}: "
+        + (
+            f"two cases are called {case.name!r}"
+            if case.name in cases
+            else f"the case {case.name!r} is not collected: give it a name in the module, or put it in a list"
+        )
+        for case in lost
+    ]

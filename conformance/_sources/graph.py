@@ -52,6 +52,8 @@ class Sample:
     name: str
     arguments: tuple[Argument, ...]
     must_raise: bool = False
+    # How often to call with it. A fault may show only on a later call.
+    calls: int = 4
 
     def fresh(self) -> list[Any]:
         return [argument.fresh() for argument in self.arguments]
@@ -72,6 +74,8 @@ class Program:
     # Where the outputs are a gradient: the cost, and the positions of the inputs it is taken in.
     cost: Variable | None = None
     wrt: tuple[int, ...] = ()
+    # The values that the cost weights. The weights are the last inputs, in the same order.
+    weighted: list[Variable] = field(default_factory=list)
 
     @property
     def results(self) -> list[Variable]:
@@ -82,6 +86,19 @@ class Recipe(Protocol):
     """Travels to a worker process by pickle and builds the graph there."""
 
     def build(self) -> Program: ...
+
+
+@dataclass(frozen=True)
+class Imitated:
+    """A recipe for another recipe's graph, with the imitations of some known faults put in."""
+
+    recipe: Recipe
+    names: tuple[str, ...]
+
+    def build(self) -> Program:
+        from conformance._execution.imitations import with_faults
+
+        return with_faults(self.recipe.build(), self.names)[0]
 
 
 @dataclass(frozen=True)
@@ -99,6 +116,8 @@ class Graph:
     stable: bool = False
     # No case says which samples must raise, so the reference and the referee decide.
     unscripted: bool = False
+    # A gradient, whose samples still lack the weights of its cost: their shapes are those of its results.
+    weighted: bool = False
     # "quick" or "full" for the shipped catalog.
     tier: str | None = None
     # Digest of all that the recipe depends on besides PyTensor, where that is known.

@@ -9,13 +9,23 @@ class CapturedFunction:
     name: str
     # A recipe, or why there is none.
     recipe: Any
-    floatX: str
+    # PyTensor's settings when it was compiled, where they are not the defaults.
+    settings: dict[str, str]
 
 
 @dataclass(frozen=True)
 class CapturedCall:
     function: str
     sample: Any
+    number: int
+
+
+@dataclass(frozen=True)
+class CallCount:
+    """How often a function has been called so far."""
+
+    function: str
+    calls: int
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Which graphs a command means."""
 
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from _pytest.mark.expression import Expression
 
 from conformance._errors import UsageError
 from conformance._locations import CATALOG
-from conformance._sources.catalog import CaseGraph, case_files, graphs_in
+from conformance._sources.catalog import CaseGraph, case_files, graphs_in, mistakes_in
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,15 @@ class Selection:
     ops: Sequence[str] = ()
     ids: Sequence[str] = ()
     full: bool = False
+    # Graph id to the Ops that it was about on the pinned versions.
+    pinned_subjects: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 def select(selection: Selection) -> list[CaseGraph]:
     graphs = graphs_in(case_files(selection.paths or [CATALOG]))
     if not graphs:
-        raise UsageError(f"no case found in {', '.join(map(str, selection.paths))}")
+        mistakes = [mistake for file in case_files(selection.paths) for mistake in mistakes_in(file)]
+        raise UsageError("; ".join(mistakes) or f"no case found in {', '.join(map(str, selection.paths))}")
     if selection.ids:
         known = [graph.id for graph in graphs]
         if unknown := set(selection.ids) - set(known):
@@ -35,7 +38,7 @@ def select(selection: Selection) -> list[CaseGraph]:
     if selection.keyword:
         graphs = _matching(graphs, selection.keyword)
     if selection.ops:
-        graphs = _with_subject(graphs, selection.ops)
+        graphs = _with_subject(graphs, selection.ops, selection.pinned_subjects)
     if not graphs:
         raise UsageError("the selection matches no graph; `list --full` shows them all")
     if selection.full or selection.paths or selection.ops or selection.ids:
@@ -67,17 +70,22 @@ def _matching(graphs: list[CaseGraph], keyword: str) -> list[CaseGraph]:
     return [graph for graph in graphs if matches(graph)]
 
 
-def _with_subject(graphs: list[CaseGraph], names: Sequence[str]) -> list[CaseGraph]:
+def _with_subject(
+    graphs: list[CaseGraph], names: Sequence[str], pinned: Mapping[str, Sequence[str]]
+) -> list[CaseGraph]:
     from conformance import _ops
     from conformance._sources.subjects import subjects_of
 
-    subjects = subjects_of(graphs)
+    built = subjects_of(graphs)
+    # A change to PyTensor that breaks a graph, or drops its Op, must not take it out of the selection.
+    subjects = {graph: {*(built[graph] or ()), *pinned.get(graph.id, ())} for graph in graphs}
+    unknown = {graph for graph in graphs if built[graph] is None and not graph.path.is_relative_to(CATALOG)}
     wanted: set[str] = set()
     for name in names:
         kinds = _ops.names_of_kind(name)
-        if not any(kinds & subject for subject in subjects.values()):
+        if not unknown and not any(kinds & subject for subject in subjects.values()):
             close = get_close_matches(name, {op for subject in subjects.values() for op in subject}, n=3)
             hint = f"; try {', '.join(close)}" if close else ""
             raise UsageError(f"--op {name} matches no graph{hint}")
         wanted |= kinds
-    return [graph for graph in graphs if wanted & subjects[graph]]
+    return [graph for graph in graphs if wanted & subjects[graph] or graph in unknown]

@@ -9,25 +9,26 @@ from conformance._sources.catalog import CaseGraph
 from conformance._sources.variants import Variant
 
 
-def subjects_of(graphs: Iterable[CaseGraph]) -> dict[CaseGraph, set[str]]:
-    built: dict[object, set[str]] = {}
-    subjects = {}
+def subjects_of(graphs: Iterable[CaseGraph]) -> dict[CaseGraph, set[str] | None]:
+    """None for a graph that cannot be built. Running it reports why."""
+    built: dict[object, set[str] | None] = {}
+    subjects: dict[CaseGraph, set[str] | None] = {}
     for graph in graphs:
         variant = graph.case.variants[graph.label]
         key = (graph.case, id(variant.parameters))
         if key not in built:
             built[key] = _subject(graph, Variant(graph.case.operands, variant.parameters))
-        subjects[graph] = built[key] | ({"Blockwise"} if variant.batched else set())
+        subject = built[key]
+        subjects[graph] = subject | {"Blockwise"} if subject is not None and variant.batched else subject
     return subjects
 
 
-def _subject(graph: CaseGraph, plain: Variant) -> set[str]:
+def _subject(graph: CaseGraph, plain: Variant) -> set[str] | None:
     if graph.case.subject:
         return set(graph.case.subject)
     try:
         with warnings.catch_warnings(action="ignore"):
             program = build(graph.case, plain)
     except Exception:
-        # It has no Ops on this release. Running it reports why.
-        return set()
+        return None
     return {*program.subject, *_ops.wrappers_in(program.results)}

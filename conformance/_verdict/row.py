@@ -40,9 +40,11 @@ def judge_row(
             judge_sample(graph, name, description.promises, truth, seen.outcomes.get(name), narrow)
             for name, truth in truths.items()
         ]
-    row = bare_row(graph, backend, *_summary(verdicts, truths))
+    row = bare_row(graph, backend, *_summary(graph, verdicts, truths))
     row.ops, row.subject, row.device = description.ops, description.subject, compiled.device
     row.samples = len(graph.samples)
+    row.samples_passed = sum(not (v.findings or v.undecided) for v in verdicts)
+    row.unrepeated = list(seen.unrepeated)
     row.findings = [finding for verdict in verdicts for finding in verdict.findings]
     if row.status != "unsupported":
         row.undecided = {v.sample: v.undecided for v in verdicts if v.undecided and not v.findings}
@@ -74,18 +76,31 @@ def with_edge(signature: str, arguments: Sequence[Argument]) -> str:
     return next((f"{signature} on {edge}" for edge, present in edges.items() if present), signature)
 
 
-def _summary(verdicts: list[SampleVerdict], truths: Mapping[str, Truth]) -> tuple[Status, str]:
+def _summary(graph: Graph, verdicts: list[SampleVerdict], truths: Mapping[str, Truth]) -> tuple[Status, str]:
     if findings := [finding for verdict in verdicts for finding in verdict.findings]:
         status = worst(finding.status for finding in findings)
         return status, next(finding.message for finding in findings if finding.status == status)
-    passed = [verdict.sample for verdict in verdicts if not verdict.undecided]
-    declined = next((verdict.undecided for verdict in verdicts if verdict.declined), None)
-    # Refusing a bad input is no evidence of support.
-    if declined and all(truths[name].must_raise for name in passed):
+    passed = [verdict for verdict in verdicts if not verdict.undecided]
+    undecided = [verdict for verdict in verdicts if verdict.undecided]
+    empty_inputs = {sample.name for sample in graph.samples if _has_empty_input(sample.arguments)}
+    # Refusing a bad input, or handling an empty one, cannot stand in for the samples that were not decided.
+    telling = [
+        verdict
+        for verdict in passed
+        if not verdict.empty
+        and not (undecided and (truths[verdict.sample].must_raise or verdict.sample in empty_inputs))
+    ]
+    if telling:
+        return "pass", f"agrees on {len(passed)} of {len(verdicts)} sample{'s' * (len(verdicts) != 1)}"
+    if declined := next((verdict.undecided for verdict in verdicts if verdict.declined), None):
         return "unsupported", declined
-    if passed:
-        return "pass", ""
-    return "inconclusive", next((verdict.undecided or "" for verdict in verdicts), "there is no sample")
+    if undecided:
+        return "inconclusive", undecided[0].undecided or ""
+    return "inconclusive", "only empty arrays were compared" if passed else "there is no sample"
+
+
+def _has_empty_input(arguments: Sequence[Argument]) -> bool:
+    return any(0 in getattr(argument.value, "shape", ()) for argument in arguments)
 
 
 def _notes(row: Row, compiled: Compiled) -> list[str]:

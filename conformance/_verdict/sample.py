@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from conformance._execution.observation import Failure, Outcome, Promise, Value
+from conformance._execution.observation import Draws, Failure, Outcome, Promise, Value, later_call
 from conformance._reports.results import Finding
 from conformance._sources.graph import Graph
 from conformance._status import Divergence
 from conformance._verdict import distributions
+from conformance._verdict.answers import answer_of
 from conformance._verdict.display import element, show
-from conformance._verdict.truth import Truth
+from conformance._verdict.truth import Truth, draws_differ
 from conformance._verdict.values import Target, broken_promise, determined, distance, within
 
 _NARROWED = {"float64": "float32", "complex128": "complex64"}
@@ -24,6 +25,8 @@ class SampleVerdict:
     findings: list[Finding] = field(default_factory=list)
     undecided: str | None = None
     declined: bool = False
+    # It passed, but had no element to be wrong in.
+    empty: bool = False
     # The result that is being judged.
     result: int | None = None
 
@@ -34,7 +37,7 @@ class SampleVerdict:
 
     def fail(self, failure: Failure) -> "SampleVerdict":
         if failure.kind in _STATUS_OF_FAILURE:
-            self.find(_STATUS_OF_FAILURE[failure.kind], failure.message)
+            self.find(_STATUS_OF_FAILURE[failure.kind], failure.message, needs=list(failure.needs))
         else:
             self.undecided, self.declined = failure.message, failure.kind == "declined"
         return self
@@ -70,13 +73,18 @@ def _judge_results(
         verdict.find("side_effect", effect)
     if not any(truth.targets):
         verdict.undecided = "the graph has no numeric result"
+    verdict.empty = not any(value.array is not None and value.array.size for value in outcome.values)
     for n, (promise, value, target) in enumerate(zip(promises, outcome.values, truth.targets, strict=True)):
         if value.array is None:
             continue
         verdict.result = n
-        if outcome.again and _differs(graph, value, outcome.again[n], target):
-            message = f"{promise.label}: a second call with the same inputs differs"
-            verdict.find("side_effect", message, expected=show(value.array), got=show(outcome.again[n].array))
+        if call := next(
+            (c for c, again in outcome.repeats.items() if _differs(graph, value, again[n], target)), 0
+        ):
+            message = f"{promise.label}: {later_call(call)} differs"
+            verdict.find(
+                "side_effect", message, expected=show(value.array), got=show(outcome.repeats[call][n].array)
+            )
         if not _keeps_promise(verdict, promise, value, narrow):
             continue
         if target is None:
@@ -99,7 +107,9 @@ def _keeps_promise(verdict: SampleVerdict, promise: Promise, value: Value, narro
         )
     if broken_promise(promise, value.array):
         message = f"{promise.label} has shape {value.array.shape}, declared {promise.shape}"
-        verdict.find("wrong_shape", message, got=show(value.array))
+        verdict.find(
+            "wrong_shape", message, got=show(value.array), answer=answer_of(verdict.result, value.array)
+        )
         return False
     return True
 
@@ -125,7 +135,14 @@ def _judge_array(
 ) -> None:
     if got.shape != target.value.shape:
         message = f"{promise.label} has shape {got.shape}, expected {target.value.shape}"
-        verdict.find("wrong_shape", message, expected=show(target.value), got=show(got), judge=target.by)
+        verdict.find(
+            "wrong_shape",
+            message,
+            expected=show(target.value),
+            got=show(got),
+            judge=target.by,
+            answer=answer_of(verdict.result, got),
+        )
         return
     with np.errstate(all="ignore"):
         if got.dtype.kind == target.value.dtype.kind and got.dtype.kind in "fc":
@@ -148,8 +165,13 @@ def _judge_array(
             judge=target.by,
             not_finite=not np.isfinite(gaps[wrong]).all(),
             index=tuple(map(int, index)),
-            error=_relative_error(gaps, target.value, wrong),
+            error=_relative_error(gaps, target, wrong, promise),
+            answer=answer_of(verdict.result, got, wrong),
             worst=f"{promise.label}{place}: {change}, tolerance {allowed:.2g}",
+        )
+    elif target.has_doubt:
+        verdict.undecided = (
+            f"{promise.label}: the reference and the unrewritten graph differ, and neither is shown right"
         )
     elif not target.agrees(got):
         verdict.undecided = (
@@ -157,27 +179,30 @@ def _judge_array(
         )
 
 
-def _relative_error(gaps: np.ndarray, expected: np.ndarray, wrong: np.ndarray) -> float | None:
+def _relative_error(gaps: np.ndarray, target: Target, wrong: np.ndarray, promise: Promise) -> float | None:
     """The size of a fault, so that a known loss of digits does not excuse a wrong formula."""
+    expected = target.value
     sizes = np.abs(expected.astype(np.result_type(expected, "float64")))
     if expected.dtype.kind not in "fc" or not np.isfinite(gaps[wrong]).all():
         return None
-    typical = np.median(sizes[np.isfinite(sizes)])
     with np.errstate(all="ignore"):
+        # Large neighbours make an error look small only if the element is computed from numbers of their size.
+        operands = np.maximum(1, np.asarray(target.loose) / float(np.finfo(promise.precision).eps))
+        typical = np.minimum(np.median(sizes[np.isfinite(sizes)]), operands)
         error = float(np.max((gaps / (sizes + typical))[wrong]))
     return float(f"{error:.2g}") if np.isfinite(error) else None
 
 
 def _judge_draws(
-    verdict: SampleVerdict, promise: Promise, first: np.ndarray, draws: np.ndarray, target: Target
+    verdict: SampleVerdict, promise: Promise, first: np.ndarray, draws: Draws, target: Target
 ) -> None:
     assert target.draws is not None
     shown = {"expected": show(target.value), "got": show(first), "judge": target.by}
-    if np.ptp(target.draws[:, 0]) == 0 and first.shape != target.value.shape:
+    if np.ptp(target.draws.size) == 0 and first.shape != target.value.shape:
         verdict.find(
             "wrong_shape", f"{promise.label} has shape {first.shape}, expected {target.value.shape}", **shown
         )
-    elif difference := distributions.difference(draws, target.draws):
+    elif difference := draws_differ(draws, target, promise):
         verdict.find("wrong_value", f"{promise.label}: {difference}", **shown)
-    elif min(len(draws), len(target.draws)) < distributions.ENOUGH_DRAWS:
+    elif min(len(draws.size), len(target.draws.size)) < distributions.ENOUGH_DRAWS:
         verdict.undecided = "too slow to draw often enough for a comparison of distributions"

@@ -1,30 +1,50 @@
 """Who is right on one sample: the reference, unless the referee can overrule it."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 import numpy as np
 
-from conformance._execution.observation import Failure, Opinion, Outcome, Promise, Value
+from conformance._execution.observation import Draws, Failure, Opinion, Outcome, Promise, Value
 from conformance._sources.graph import Graph, Sample
 from conformance._verdict import distributions
 from conformance._verdict.values import Target, broken_promise, canonical, least_at_poles, spread_of, within
 
-REFERENCE = "the reference"
-UNREWRITTEN = "the unrewritten graph in Python"
-EXPECTATION = "the case's expectation"
-DIFFERENCES = "finite differences"
+
+class Judge(StrEnum):
+    CASE = "the case"
+    EXPECTATION = "the case's expectation"
+    DIFFERENCES = "finite differences"
+    UNREWRITTEN = "the unrewritten graph in Python"
+    REFERENCE = "the reference"
+
+
 # Other errors of the unrewritten graph include those that rewrites are meant to remove, such as
 # PyMC's parameter checks, and gaps in an Op's Python code.
-_BINDING_ERRORS = ("IndexError", "AssertionError")
+_BINDING_EXCEPTIONS = ("IndexError", "AssertionError")
+# An error of this share of a value's size, or of 1 if that is more, is no matter of rounding.
+_GROSS = 1e-2
+
+
+@dataclass(frozen=True)
+class MustRaise:
+    judge: Judge
+    # How the judge itself fails, unless the judge is the case.
+    failure: Failure | None = None
+
+    def __str__(self) -> str:
+        if self.failure is None:
+            return "the case lists this input as invalid"
+        return f"{self.judge} gives {self.failure.message.splitlines()[0]}"
 
 
 @dataclass
 class Truth:
-    """What a backend must do on a sample. With no field set, `unknown` says why nobody knows."""
+    """What a backend must do on a sample. With no other field set, `unknown` says why nobody knows."""
 
     # One per result; None where there is nothing to hold it to.
     targets: list[Target | None] = field(default_factory=list)
-    must_raise: str | None = None
+    must_raise: MustRaise | None = None
     unknown: str | None = None
     # The reference's own results, where they are too broken to judge by.
     disputed: list[Value] | None = None
@@ -35,124 +55,192 @@ class Truth:
         return self.unknown is None
 
 
+@dataclass(frozen=True)
+class Truths:
+    """The reference cannot be its own judge, so it is held to something else than the other backends are."""
+
+    for_reference: Truth
+    for_others: Truth
+
+
+Targets = tuple[Target | None, Target | None]
+
+
 def settle(
     graph: Graph, sample: Sample, promises: list[Promise], reference: Outcome, opinion: Opinion
-) -> tuple[Truth, Truth]:
-    """The truth for the reference's own row, and for every other backend."""
-    plain = opinion.unrewritten
-    if sample.must_raise:
-        return _both(Truth(must_raise="the case says that it must"))
-    if opinion.expected is not None and len(opinion.expected) != len(promises):
-        return _both(
-            Truth(unknown=f"the expectation gives {len(opinion.expected)} results for {len(promises)}")
-        )
-    if plain.failure and opinion.expected is None and (refusal := _refusal(graph, reference, plain.failure)):
-        return _both(refusal)
-    if graph.unscripted and reference.failure and _refuses_to_broadcast(sample, reference.failure):
-        return _both(Truth(must_raise=f"{REFERENCE} gives {reference.failure.message.splitlines()[0]}"))
-
-    own, others = Truth(), Truth()
+) -> Truths:
+    if shared := _without_values(graph, sample, len(promises), reference, opinion):
+        return Truths(shared, shared)
+    truths = Truths(Truth(), Truth())
     for n, promise in enumerate(promises):
-        pair: tuple[Target | None, Target | None]
+        targets: Targets
         if promise.dtype is None:
-            pair = None, None
+            targets = None, None
         elif promise.random:
-            pair = _settle_random(promise, n, reference, plain)
+            targets = _settle_random(promise, n, reference, opinion)
         else:
-            pair = _settle_result(graph, promise, n, reference, opinion)
-        own.targets.append(pair[0])
-        others.targets.append(pair[1])
-    if not reference.failure and not any(others.targets):
-        others.disputed = reference.values
-    return own, others
+            targets = _settle_result(graph, promise, n, reference, opinion)
+        truths.for_reference.targets.append(targets[0])
+        truths.for_others.targets.append(targets[1])
+    if not reference.failure and not any(truths.for_others.targets):
+        truths.for_others.disputed = reference.values
+    return truths
 
 
-def _both(truth: Truth) -> tuple[Truth, Truth]:
-    return truth, truth
-
-
-def _refusal(graph: Graph, reference: Outcome, plain: Failure) -> Truth | None:
-    reason = f"{UNREWRITTEN} gives {plain.message.splitlines()[0]}"
-    if not reference.failure:
-        binding = plain.kind == "raised" and plain.message.startswith(_BINDING_ERRORS)
-        return Truth(must_raise=reason) if binding and graph.unscripted else None
-    if graph.unscripted and plain.kind == "raised" and reference.failure.kind != "declined":
-        return Truth(must_raise=reason)
-    return Truth(unknown=f"the reference fails, and {reason}")
+def _without_values(
+    graph: Graph, sample: Sample, results: int, reference: Outcome, opinion: Opinion
+) -> Truth | None:
+    """The truth of a sample that must raise, or that has no right answer."""
+    if sample.must_raise:
+        return Truth(must_raise=MustRaise(Judge.CASE))
+    if opinion.expected is not None and len(opinion.expected) != results:
+        return Truth(unknown=f"the expectation gives {len(opinion.expected)} results for {results}")
+    if (failure := opinion.unrewritten.failure) and opinion.expected is None:
+        refusal = MustRaise(Judge.UNREWRITTEN, failure)
+        if reference.failure:
+            agreed = reference.failure.kind != "declined"
+        else:
+            agreed = failure.exception in _BINDING_EXCEPTIONS
+        if graph.unscripted and failure.kind == "raised" and agreed:
+            return Truth(must_raise=refusal)
+        if reference.failure:
+            return Truth(unknown=f"the reference fails, and {refusal}")
+    if graph.unscripted and reference.failure and _refuses_to_broadcast(sample, reference.failure):
+        return Truth(must_raise=MustRaise(Judge.REFERENCE, reference.failure))
+    return None
 
 
 def _refuses_to_broadcast(sample: Sample, failure: Failure) -> bool:
     """PyTensor forbids broadcasting that no type declares, though not all of its Python code checks."""
     has_unit_axis = any(1 in getattr(argument.value, "shape", ()) for argument in sample.arguments)
-    return has_unit_axis and failure.message.startswith("ValueError: Runtime broadcasting not allowed")
+    # Only PyTensor's own words tell this ValueError from others.
+    return has_unit_axis and "Runtime broadcasting not allowed" in failure.message.partition("\n")[0]
 
 
-def _settle_result(
-    graph: Graph, promise: Promise, n: int, reference: Outcome, opinion: Opinion
-) -> tuple[Target | None, Target | None]:
-    def usable(values: list[Value]) -> np.ndarray | None:
-        array = values[n].array if values else None
+def _settle_result(graph: Graph, promise: Promise, n: int, reference: Outcome, opinion: Opinion) -> Targets:
+    def usable(array: np.ndarray | None) -> np.ndarray | None:
         return None if array is None or broken_promise(promise, array) else canonical(graph, promise, array)
 
-    compiled, plain = usable(reference.values), usable(opinion.unrewritten.values)
-    jittered = [usable(values or []) for values in opinion.jittered]
-    spread = None if plain is None else spread_of(plain, jittered)
+    def result_in(values: list[Value] | None) -> np.ndarray | None:
+        return usable(values[n].array if values else None)
+
+    compiled, written = result_in(reference.values), result_in(opinion.unrewritten.values)
+    jittered = [result_in(values) for values in opinion.jittered]
+    spread = None if written is None else spread_of(written, jittered)
 
     if opinion.expected is not None:
         expected = canonical(graph, promise, opinion.expected[n])
         if spread is not None and (graph.stable or spread.shape != expected.shape):
             spread = None
-        target = Target.around(expected, spread, promise, EXPECTATION)
+        target = Target.around(expected, spread, promise, Judge.EXPECTATION)
         return target, target
-    if plain is None or spread is None:
-        return None, None if compiled is None else Target.around(compiled, None, promise, REFERENCE)
+    if written is None or spread is None:
+        return None, None if compiled is None else Target.around(compiled, None, promise, Judge.REFERENCE)
 
-    if opinion.differences is not None and opinion.differences[n][0].shape == plain.shape:
+    if opinion.differences is not None and opinion.differences[n][0].shape == written.shape:
         slope, error = opinion.differences[n]
-        if np.any(np.isfinite(error) & ~within(plain, slope, error + spread)):
-            target = Target(slope, error, np.where(np.isfinite(error), error + spread, np.inf), DIFFERENCES)
+        if np.any(np.isfinite(error) & ~within(written, slope, error + spread)):
+            loose = np.where(np.isfinite(error), error + spread, np.inf)
+            target = Target(slope, error, loose, Judge.DIFFERENCES)
             return target, target
 
-    own = Target.around(plain, spread, promise, UNREWRITTEN)
-    if compiled is None or compiled.shape != plain.shape:
-        if not promise.direct and not opinion.intermediates_finite:
-            own.loose = np.full(plain.shape, np.inf)
+    as_written = _AsWritten(
+        written,
+        spread,
+        jittered,
+        through_non_finite=_mask(opinion.through_non_finite.get(n), graph, written),
+        through_overflow=_mask(opinion.through_overflow.get(n), graph, written),
+        precise=usable(opinion.precise[n] if opinion.precise else None),
+    )
+    return _weigh_reference(promise, compiled, as_written)
+
+
+@dataclass(frozen=True)
+class _AsWritten:
+    """What the referee knows of one result of the unrewritten graph."""
+
+    value: np.ndarray
+    spread: np.ndarray
+    jittered: list[np.ndarray | None]
+    through_non_finite: np.ndarray
+    through_overflow: np.ndarray
+    precise: np.ndarray | None
+
+    def believed_over(self, compiled: np.ndarray, promise: Promise) -> np.ndarray:
+        """The elements where no rewrite can have improved on the graph as written."""
+        if promise.kind == "exact" or promise.direct:
+            return np.ones(self.value.shape, bool)
+        believed = np.isfinite(self.value) & ~self.through_non_finite
+        if promise.opaque and self.value.dtype.kind in "fc":
+            # Digits lost inside an inner graph do not show in the jitter, so only a gross error counts.
+            believed &= ~within(compiled, self.value, _GROSS * (np.abs(self.value) + 1))
+        return believed
+
+    def never_nan(self) -> np.ndarray:
+        """The elements that are a number or an infinity, and not by way of an overflow or of rounding."""
+        sound = ~np.isnan(self.value) & ~self.through_overflow
+        for other in self.jittered:
+            sound = sound & (other is not None and other.shape == sound.shape and ~np.isnan(other))
+        return np.asarray(sound)
+
+
+def _mask(mask: np.ndarray | None, graph: Graph, value: np.ndarray) -> np.ndarray:
+    """A case's own comparison may rearrange the elements, so there one doubtful element stands for all."""
+    if mask is None or graph.determined:
+        return np.full(value.shape, mask is not None and mask.any())
+    return mask
+
+
+def _weigh_reference(promise: Promise, compiled: np.ndarray | None, written: _AsWritten) -> Targets:
+    """In each element the reference agrees with the graph as written, is wrong, better, or in doubt."""
+    own = Target.around(written.value, written.spread, promise, Judge.UNREWRITTEN)
+    own.never_nan = written.never_nan()
+    if compiled is None or compiled.shape != written.value.shape:
+        if not promise.direct:
+            own.loose = np.where(written.through_non_finite, np.inf, own.loose)
         return own, own
 
-    doubted = ~_can_convict(promise, plain, compiled, opinion)
-    convicted = ~doubted & ~within(compiled, plain, own.loose)
-    own.loose = np.where(doubted, np.inf, own.loose)
-    by = UNREWRITTEN if convicted.any() else REFERENCE
-    others = Target.around(np.where(convicted, plain, compiled), spread, promise, by)
-    # Where the two disagree and neither is shown wrong, siding with either decides nothing.
-    open_question = ~convicted & ~within(compiled, plain, own.tight)
-    others.rival = np.where(open_question, plain, others.value)
-    others.loose = np.where(open_question, np.maximum(others.loose, others.informative), others.loose)
-    others.least = least_at_poles([compiled, plain, *jittered], promise)
+    believed = written.believed_over(compiled, promise)
+    wrong = (believed & ~within(compiled, written.value, own.loose)) | (own.never_nan & np.isnan(compiled))
+    differs = ~wrong & ~within(compiled, written.value, own.tight)
+    judge = Judge.UNREWRITTEN if wrong.any() else Judge.REFERENCE
+    others = Target.around(np.where(wrong, written.value, compiled), written.spread, promise, judge)
+    better = np.zeros(differs.shape, bool)
+    if written.precise is not None and written.precise.shape == compiled.shape:
+        better = differs & ~np.isnan(compiled) & within(compiled, written.precise, others.informative)
+
+    # A backend that lacks the stabilising rewrite gives the value as written. That is not shown wrong.
+    others.rival = np.where(differs, written.value, others.value)
+    others.loose = np.where(differs, np.maximum(others.loose, others.informative), others.loose)
+    if compiled.dtype.kind in "fc":
+        # The jitter says nothing of an element that overflows, but its true value is now known.
+        size = np.abs(np.nan_to_num(compiled))
+        others.loose = np.where(better & ~np.isfinite(written.value), _GROSS * (size + 1), others.loose)
+    others.in_doubt = differs & ~better
+    others.never_nan = own.never_nan
+    others.least = least_at_poles([compiled, written.value, *written.jittered], promise)
+    own.value = np.where(better, compiled, own.value)
+    own.loose = np.where(believed, own.loose, np.inf)
     return own, others
 
 
-def _can_convict(promise: Promise, plain: np.ndarray, compiled: np.ndarray, opinion: Opinion) -> np.ndarray:
-    """Where the graph as written is to be believed over a rewrite that may have stabilised it."""
-    if promise.kind == "exact" or promise.direct:
-        return np.ones(plain.shape, bool)
-    believed = np.isfinite(plain) & opinion.intermediates_finite
-    if promise.opaque and plain.dtype.kind in "fc":
-        # Digits lost inside an inner graph do not show in the jitter, so only a gross error counts.
-        believed &= ~within(compiled, plain, 1e-2 * (np.abs(plain) + 1))
-    return believed
-
-
-def _settle_random(
-    promise: Promise, n: int, reference: Outcome, plain: Outcome
-) -> tuple[Target | None, Target | None]:
-    def target(outcome: Outcome, by: str) -> Target | None:
+def _settle_random(promise: Promise, n: int, reference: Outcome, opinion: Opinion) -> Targets:
+    def target(outcome: Outcome, judge: Judge) -> Target | None:
         first = outcome.values[n].array if outcome.values else None
         if first is None or outcome.draws is None or broken_promise(promise, first):
             return None
-        return Target(first, np.zeros(()), np.zeros(()), by, draws=outcome.draws[n])
+        return Target(first, 0, 0, judge, draws=outcome.draws[n], support=opinion.support.get(n))
 
-    own, others = target(plain, UNREWRITTEN), target(reference, REFERENCE)
-    if own and others and own.draws is not None and others.draws is not None:
-        return own, own if distributions.difference(others.draws, own.draws) else others
-    return own, others or own
+    written, compiled = target(opinion.unrewritten, Judge.UNREWRITTEN), target(reference, Judge.REFERENCE)
+    if written and written.draws and compiled and compiled.draws:
+        reference_is_wrong = draws_differ(compiled.draws, written, promise)
+        return written, written if reference_is_wrong else compiled
+    return written, compiled or written
+
+
+def draws_differ(got: Draws, target: Target, promise: Promise) -> str | None:
+    assert target.draws is not None and promise.dtype is not None
+    impossible = target.support and distributions.impossible_draw(
+        got, target.draws, target.support, promise.dtype
+    )
+    return impossible or distributions.difference(got, target.draws)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance._execution.observation import Promise
+from conformance._execution.observation import Bounds, Draws, Promise
 from conformance._sources.graph import Graph
 from conformance._verdict.tolerance import MARGIN, RULES
 
@@ -20,7 +20,12 @@ class Target:
     rival: np.ndarray | None = None
     # The widest tolerance at which agreeing still means something.
     informative: Any = 0.0
-    draws: np.ndarray | None = None
+    draws: Draws | None = None
+    support: Bounds | None = None
+    # Where the value is the reference's, and nothing shows the reference right. Agreeing there is no pass.
+    in_doubt: Any = False
+    # Where a NaN is wrong, however loose the tolerance.
+    never_nan: Any = False
     # Nonzero at poles. A result that stays below it at all of them is wrong, however loose the tolerance.
     least: Any = 0.0
 
@@ -44,13 +49,19 @@ class Target:
     def wrong(self, got: np.ndarray) -> np.ndarray:
         excused = within(got, self.value, self.loose)
         if self.rival is not None:
-            excused = excused | within(got, self.rival, self.loose)
+            overflowed = ~np.isfinite(self.rival) & ~np.isfinite(got) & np.isfinite(self.value)
+            excused = excused | within(got, self.rival, self.loose) | overflowed
+        excused = excused & ~(self.never_nan & np.isnan(got))
         poles = np.asarray(self.least) > 0
         ordinary = poles.any() and (np.abs(got) < self.least)[poles].all()
         return np.asarray(~excused | poles if ordinary else ~excused)
 
     def agrees(self, got: np.ndarray) -> bool:
-        return bool(within(got, self.value, self.tight).all())
+        return bool(within(got, self.value, self.tight).all()) and not self.has_doubt
+
+    @property
+    def has_doubt(self) -> bool:
+        return bool(np.any(self.in_doubt))
 
 
 def distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:

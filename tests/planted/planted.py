@@ -1,5 +1,6 @@
 """A third party's backends, with a fault planted in one function after another."""
 
+import errno
 import os
 import signal
 import threading
@@ -40,6 +41,13 @@ def hang(x, y):
     time.sleep(600)
 
 
+def abort_once(x, y):
+    if not Path("aborted").exists():
+        Path("aborted").touch()
+        os.abort()
+    return y
+
+
 # By scalar Op: what becomes of its result `y`, given its first input `x`.
 FAULTS = {
     "Sin": lambda x, y: y * (1 + 1e-9),
@@ -54,6 +62,8 @@ FAULTS = {
     "Erf": lambda x, y: os._exit(0),
     "Erfc": hang,
     "Floor": babble,
+    "Log2": abort_once,
+    "Log10": lambda x, y: refuse(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))),
     "Ceil": lambda x, y: np.nan_to_num(y, posinf=np.inf, neginf=-np.inf),
     "Trunc": lambda x, y: y + (x.size > 2),
     # Keeps the lock, so that Rad2Deg hangs in this process from then on.

@@ -1,0 +1,341 @@
+"""What a known fault computes in place of the right answer.
+
+The ledger names these. A wrong value is put down to a cause only if the graph, with that cause's imitation
+in place of the faulty Op, gives the same wrong value.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pytensor.tensor as pt
+from pytensor.graph.basic import Apply
+from pytensor.graph.op import Op
+
+from conformance import _ops
+from conformance._releases import toposort
+from conformance._sources.graph import Program, Recipe, Variable
+
+# Takes the node and its operands. Returns its outputs, or None where the cause does not apply.
+Imitation = Callable[..., Any]
+IMITATIONS: dict[str, tuple[tuple[str, ...], Imitation]] = {}
+
+
+def applicable(recipe: Recipe, names: tuple[str, ...]) -> Iterator[str]:
+    program = recipe.build()
+    yield from (name for name in names if name in IMITATIONS and with_faults(program, (name,))[1])
+
+
+def with_faults(program: Program, names: tuple[str, ...]) -> tuple[Program, bool]:
+    new: dict[Variable, Variable] = {}
+    for node in toposort(program.results):
+        operands = [new.get(variable, variable) for variable in node.inputs]
+        outputs = next(filter(None, (_apply(name, node, operands) for name in names)), None)
+        if outputs or any(variable in new for variable in node.inputs):
+            new |= zip(node.outputs, outputs or node.op.make_node(*operands).outputs, strict=True)
+    outputs = [new.get(variable, variable) for variable in program.outputs]
+    updates = [(old, new.get(value, value)) for old, value in program.updates]
+    return replace(program, outputs=outputs, updates=updates, expect=None, cost=None), bool(new)
+
+
+def _apply(name: str, node: Any, operands: list[Variable]) -> list[Variable] | None:
+    op_names, imitation = IMITATIONS[name]
+    applies = not op_names or _ops.name_of(type(_ops.core_of(node.op))) in op_names
+    result = imitation(node, *operands) if applies else None
+    return None if result is None else list(result) if isinstance(result, list | tuple) else [result]
+
+
+def imitates(*op_names: str) -> Callable[[Imitation], Imitation]:
+    """Registers a function under its own name, for these Ops or else for all."""
+
+    def register(imitation: Imitation) -> Imitation:
+        IMITATIONS[imitation.__name__] = op_names, imitation
+        return imitation
+
+    return register
+
+
+class _Computed(Op):
+    """A node's outputs, computed by a Python function of its operands."""
+
+    def __init__(self, function: Callable[..., Any], node: Any) -> None:
+        self._function, self._types = function, [output.type for output in node.outputs]
+
+    def make_node(self, *operands: Variable) -> Apply:
+        return Apply(self, list(operands), [declared() for declared in self._types])
+
+    def perform(self, node: Any, operands: list[Any], cells: list[list[Any]]) -> None:
+        results = self._function(*operands)
+        for cell, declared, result in zip(
+            cells, self._types, results if len(cells) > 1 else [results], strict=True
+        ):
+            cell[0] = np.asarray(result).astype(declared.dtype) if hasattr(declared, "dtype") else result
+
+
+def _option(node: Any, name: str) -> Any:
+    return getattr(_ops.core_of(node.op), name)
+
+
+def _made_by(variable: Variable, *op_names: str) -> list[Variable]:
+    """The operands of the Op that computes this variable, if it is one of those named."""
+    owner = variable.owner
+    return list(owner.inputs) if owner and type(_ops.core_of(owner.op)).__name__ in op_names else []
+
+
+def _is_constant(variable: Variable, value: float) -> bool:
+    while operands := _made_by(variable, "DimShuffle", "Cast"):
+        variable = operands[0]
+    return hasattr(variable, "data") and bool(np.all(variable.data == value))
+
+
+def _like(node: Any, value: Variable) -> Variable:
+    return value.astype(node.outputs[0].dtype)
+
+
+def _unsigned(variable: Variable) -> bool:
+    return bool(variable.dtype.startswith("uint"))
+
+
+@imitates("IntDiv")
+def floor_of_rounded_quotient(node: Any, x: Variable, y: Variable) -> Any:
+    floats = node.outputs[0].dtype.startswith("float")
+    return _Computed(lambda x, y: np.floor(x / y), node)(x, y) if floats else None
+
+
+@imitates("IntDiv")
+def floor_dropped_for_divisor_one(node: Any, x: Variable, y: Variable) -> Any:
+    return _like(node, x) if _is_constant(y, 1) else None
+
+
+@imitates("Psi")
+def psi_is_infinite_at_poles(node: Any, x: Variable) -> Any:
+    return _like(node, pt.switch((x <= 0) & pt.eq(x, pt.floor(x)), np.inf, pt.psi(x)))
+
+
+@imitates("Psi")
+def psi_is_minus_infinite_at_poles(node: Any, x: Variable) -> Any:
+    return _like(node, pt.switch((x < 0) & pt.eq(x, pt.floor(x)), -np.inf, pt.psi(x)))
+
+
+@imitates("GammaLn")
+def gammaln_keeps_minus_infinity(node: Any, x: Variable) -> Any:
+    return _like(node, pt.switch(pt.eq(x, -np.inf), -np.inf, pt.gammaln(x)))
+
+
+@imitates("GammaInc", "GammaIncC")
+def incomplete_gamma_in_float32(node: Any, a: Variable, x: Variable) -> Any:
+    def in_jax(a: np.ndarray, x: np.ndarray) -> Any:
+        from jax.scipy import special
+
+        return getattr(special, type(node.op.scalar_op).__name__.lower())(a, x)
+
+    return _Computed(in_jax, node)(a, x) if a.dtype == x.dtype == "int32" else None
+
+
+@imitates("Sign")
+def sign_of_nan_is_zero(node: Any, x: Variable) -> Any:
+    return _like(node, pt.switch(pt.isnan(x), 0, pt.sign(x)))
+
+
+@imitates("ArcCosh")
+def arccosh_cancels_cosh(node: Any, x: Variable) -> Any:
+    return _like(node, inner[0]) if (inner := _made_by(x, "Cosh")) else None
+
+
+@imitates("Add")
+def sum_wraps_as_uint64(node: Any, *terms: Variable) -> Any:
+    dtypes = {term.dtype for term in terms}
+    mixed = "uint64" in dtypes and any(dtype.startswith("int") for dtype in dtypes)
+    return _like(node, pt.add(*(term.astype("uint64") for term in terms))) if mixed else None
+
+
+@imitates("Add")
+def booleans_are_counted(node: Any, *terms: Variable) -> Any:
+    return pt.add(*(term.astype("int64") for term in terms)) if node.outputs[0].dtype == "bool" else None
+
+
+@imitates("Invert")
+def inverted_boolean_is_true(node: Any, x: Variable) -> Any:
+    return pt.ones_like(x) if x.dtype == "bool" else None
+
+
+@imitates("Sub", "TrueDiv")
+def sigmoid_negates_unsigned(node: Any, x: Variable, y: Variable) -> Any:
+    """1 - sigmoid(u), and 1 / (1 + exp(u)), as sigmoid(-u)."""
+    if not _is_constant(x, 1):
+        return None
+    if type(_ops.core_of(node.op)).__name__ == "Sub":
+        inner = _made_by(y, "Sigmoid")
+    else:
+        terms = _made_by(y, "Add")
+        others = [term for term in terms if not _is_constant(term, 1)]
+        inner = _made_by(others[0], "Exp") if (len(terms), len(others)) == (2, 1) else []
+    return _like(node, pt.sigmoid(-inner[0])) if inner and _unsigned(inner[0]) else None
+
+
+@imitates("TrueDiv")
+def quotient_of_exps_subtracts_unsigned(node: Any, x: Variable, y: Variable) -> Any:
+    above, below = _made_by(x, "Exp"), _made_by(y, "Exp")
+    if not below or not _unsigned(below[0]):
+        return None
+    return _like(node, pt.exp(above[0] - below[0]) if above else x * pt.exp(-below[0]))
+
+
+@imitates("Neg")
+def unsigned_negations_cancel(node: Any, quotient: Variable) -> Any:
+    operands = _made_by(quotient, "TrueDiv")
+    negated = _made_by(operands[0], "Neg") if operands else []
+    return _like(node, negated[0] / operands[1]) if negated and _unsigned(negated[0]) else None
+
+
+@imitates("Softmax", "LogSoftmax")
+def softmax_shifts_in_input_dtype(node: Any, x: Variable) -> Any:
+    if not x.dtype.startswith(("int", "uint")):
+        return None
+    shifted = _like(node, x - x.max(axis=node.op.axis, keepdims=True))
+    total = pt.exp(shifted).sum(axis=node.op.axis, keepdims=True)
+    return _like(
+        node, pt.exp(shifted) / total if type(node.op).__name__ == "Softmax" else shifted - pt.log(total)
+    )
+
+
+@imitates("Sum")
+def sum_is_not_cast_down(node: Any, x: Variable) -> Any:
+    small = x.dtype != "uint64" and node.outputs[0].dtype in ("bool", "int8", "int16", "uint8", "uint16")
+    return x.sum(axis=node.op.axis, dtype="int64") if small else None
+
+
+@imitates("AdvancedIncSubtensor")
+def boolean_increments_are_counted(node: Any, x: Variable, y: Variable, *indices: Variable) -> Any:
+    return node.op(x.astype("int64"), y.astype("int64"), *indices) if x.dtype == "bool" else None
+
+
+@imitates("CAReduce")
+def bitwise_reduction_is_logical(node: Any, x: Variable) -> Any:
+    logical = {"AND": pt.all, "OR": pt.any}.get(type(node.op.scalar_op).__name__)
+    return _like(node, logical(x, axis=node.op.axis)) if logical else None
+
+
+@imitates("AdvancedIncSubtensor")
+def duplicates_are_not_ignored(node: Any, *operands: Variable) -> Any:
+    if not node.op.ignore_duplicates:
+        return None
+    return type(node.op)(**node.op._props_dict() | {"ignore_duplicates": False})(*operands)
+
+
+@imitates("UnravelIndex")
+def unravels_in_c_order(node: Any, *operands: Variable) -> Any:
+    return type(node.op)(order="C")(*operands) if node.op.order != "C" else None
+
+
+@imitates("FillDiagonal")
+def fills_diagonal_of_each_matrix(node: Any, x: Variable, value: Variable) -> Any:
+    steps = pt.arange(pt.minimum(x.shape[-1], x.shape[-2]))
+    return x[..., steps, steps].set(value) if x.ndim > 2 else None
+
+
+@imitates("IfElse")
+def branches_are_broadcast(node: Any, condition: Variable, *branches: Variable) -> Any:
+    count = len(branches) // 2
+
+    def choose(condition: Any, *values: Any) -> Any:
+        chosen = [np.where(condition, *pair) for pair in zip(values[:count], values[count:], strict=True)]
+        return chosen if count > 1 else chosen[0]
+
+    return _Computed(choose, node)(condition, *branches)
+
+
+@imitates("ExtractDiag")
+def diagonal_of_kron_from_diagonals(node: Any, x: Variable) -> Any:
+    factors = _made_by(x, "KroneckerProduct")
+    return pt.outer(*map(pt.diagonal, factors)).ravel() if factors else None
+
+
+@imitates("xtensor.Stack")
+def stacks_in_order_of_input(node: Any, x: Variable) -> Any:
+    order = tuple(dim for dim in x.type.dims if dim in node.op.stacked_dims)
+    return type(node.op)(node.op.new_dim_name, order)(x) if order != tuple(node.op.stacked_dims) else None
+
+
+def _argsort_by(node: Any, x: Variable, argsort: Callable[[np.ndarray, int], Any]) -> Variable:
+    axis = _option(node, "axis")
+    axis += node.op.batch_ndim(node) if _ops.core_of(node.op) is not node.op and axis >= 0 else 0
+    return _Computed(lambda values: argsort(values, axis), node)(x)
+
+
+@imitates("ArgSortOp")
+def unstable_argsort_of_jax(node: Any, x: Variable) -> Any:
+    def argsort(values: np.ndarray, axis: int) -> Any:
+        import jax.numpy as jnp
+
+        return jnp.argsort(values, axis=axis, stable=False)
+
+    return _argsort_by(node, x, argsort) if _option(node, "kind") == "mergesort" else None
+
+
+@imitates("ArgSortOp")
+def quicksort_of_numba(node: Any, x: Variable) -> Any:
+    if _option(node, "kind") != "stable":
+        return None
+    import numba
+
+    quicksort = numba.njit(lambda row: np.argsort(row, kind="quicksort"))
+    return _argsort_by(node, x, lambda v, axis: np.apply_along_axis(lambda r: quicksort(r.copy()), axis, v))
+
+
+@imitates("Cholesky")
+def cholesky_is_truncated(node: Any, x: Variable) -> Any:
+    return _like(node, node.op(x).astype(x.dtype)) if x.dtype.startswith(("int", "uint")) else None
+
+
+@imitates("LUFactor")
+def lu_factors_are_floats(node: Any, x: Variable) -> Any:
+    return node.op(x.astype("float64")) if x.dtype.startswith(("int", "uint")) else None
+
+
+@imitates("Eigh", "Eigvalsh")
+def halves_are_averaged(node: Any, x: Variable, *others: Variable) -> Any:
+    return node.op((x + x.mT) / 2, *others)
+
+
+@imitates("Schur")
+def schur_is_not_sorted(node: Any, x: Variable) -> Any:
+    return pt.linalg.schur(x, output=_option(node, "output")) if _option(node, "sort") else None
+
+
+@imitates("Solve")
+def solves_with_whole_matrix(node: Any, a: Variable, b: Variable) -> Any:
+    return (
+        pt.linalg.solve(a, b, b_ndim=_option(node, "b_ndim")) if _option(node, "assume_a") == "sym" else None
+    )
+
+
+@imitates("Solve")
+def solves_with_lower_half(node: Any, a: Variable, b: Variable) -> Any:
+    if (_option(node, "assume_a"), _option(node, "lower")) != ("pos", False):
+        return None
+    return pt.linalg.solve(a, b, assume_a="pos", lower=True, b_ndim=_option(node, "b_ndim"))
+
+
+@imitates("CategoricalRV")
+def categories_are_drawn_by_odds(node: Any, rng: Variable, size: Variable, p: Variable) -> Any:
+    odds = p / pt.maximum(1 - p, 1e-300)
+    return node.op.make_node(rng, size, (odds / odds.sum(axis=-1, keepdims=True)).astype(p.dtype)).outputs
+
+
+@imitates("ChoiceWithoutReplacement")
+def each_round_of_choices_is_sorted(node: Any, *operands: Variable) -> Any:
+    def choose(rng: Any, size: Any, population: np.ndarray, p: np.ndarray, shape: np.ndarray) -> Any:
+        chosen, count = np.zeros(0, int), reduce(np.multiply, shape, 1)
+        while len(chosen) < count:
+            left = np.where(np.isin(np.arange(len(p)), chosen), 0, p)
+            chosen = np.append(
+                chosen, np.unique(rng.choice(len(p), count - len(chosen), p=left / left.sum()))
+            )
+        return rng, population[chosen.reshape(shape)] if population.ndim else chosen.reshape(shape)
+
+    return (
+        _Computed(choose, node)(*operands) if node.op.has_p_param and not node.op.batch_ndim(node) else None
+    )

@@ -1,0 +1,125 @@
+"""Runs a graph as written in 400 digits and without overflow, to tell whether a rewrite improved on it.
+
+An Op that is not covered here runs in ordinary floats. So agreeing with this result shows a value right,
+but differing from it shows nothing.
+"""
+
+import math
+import operator
+import time
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import mpmath
+import numpy as np
+from pytensor.graph.basic import Constant
+from pytensor.graph.fg import FunctionGraph
+
+from conformance import _ops
+from conformance._execution.description import is_inexact
+from conformance._execution.referee import run_in_python, unrewritten_mode
+from conformance._sources.graph import Program, Sample
+
+_BITS = 1400
+_LARGEST_ARRAY, _SECONDS = 20_000, 5.0
+_OPERATORS = "Sub TrueDiv Neg Abs Pow LT LE GT GE EQ"
+_SAME_NAME = "Exp Expm1 Log Log1p Log10 Sqrt Sin Cos Tan Sinh Cosh Tanh Erf Erfc Erfinv Gamma Floor Ceil Sign"
+_SCALARS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(mpmath, name.lower()) for name in _SAME_NAME.split()},
+    **{f"Arc{n}": getattr(mpmath, f"a{n.lower()}") for n in ("Sin", "Cos", "Tan", "Sinh", "Cosh", "Tanh")},
+    **{name: getattr(operator, name.lower()) for name in _OPERATORS.split()},
+    **dict.fromkeys(("Maximum", "ScalarMaximum"), max),
+    **dict.fromkeys(("Minimum", "ScalarMinimum"), min),
+    **dict.fromkeys(("Identity", "Cast"), operator.pos),
+    "NEQ": operator.ne,
+    "Add": lambda *terms: sum(terms),
+    "Mul": lambda *factors: math.prod(factors),
+    "Sqr": lambda x: x * x,
+    "Reciprocal": lambda x: 1 / x,
+    "Exp2": lambda x: 2**x,
+    "Log2": lambda x: mpmath.log(x, 2),
+    "Sigmoid": lambda x: 1 / (1 + mpmath.exp(-x)),
+    "Softplus": lambda x: mpmath.log1p(mpmath.exp(x)),
+    "Log1mexp": lambda x: mpmath.log(-mpmath.expm1(x)),
+    "Erfcx": lambda x: mpmath.exp(x * x) * mpmath.erfc(x),
+    "GammaLn": lambda x: mpmath.loggamma(x).real,
+    "Psi": mpmath.digamma,
+    "Switch": lambda condition, first, second: first if condition else second,
+    "Second": lambda _, value: value,
+}
+_REDUCTIONS = {"Sum": "Add", "Prod": "Mul", "Max": "Maximum", "Min": "Minimum"}
+_MOVES = """AdvancedSubtensor AdvancedSubtensor1 Alloc Assert CheckAndRaise CheckParameterValue DimShuffle
+    ExtractDiag Join JoinDims MakeVector Repeat Reshape SpecifyShape Split SplitDims Subtensor ViewOp"""
+
+
+def precise_results(program: Program, sample: Sample) -> list[np.ndarray | None]:
+    graph = FunctionGraph(program.inputs, program.results, clone=True)
+    unrewritten_mode(program).optimizer.rewrite(graph)
+    values = dict(zip(graph.inputs, sample.fresh(), strict=True))
+    deadline = time.process_time() + _SECONDS
+    with mpmath.workprec(_BITS):
+        for node in graph.toposort():
+            operands = [v.data if isinstance(v, Constant) else values[v] for v in node.inputs]
+            results = _precisely(node, operands) if time.process_time() < deadline else None
+            results = results or run_in_python(node, list(map(_rounded, node.inputs, operands)))
+            values |= zip(node.outputs, results, strict=True)
+        return [_rounded(v, values[v]) if is_inexact(v) and v in values else None for v in graph.outputs]
+
+
+def _precisely(node: Any, operands: list[Any]) -> list[Any] | None:
+    variables = [*node.inputs, *node.outputs]
+    real = [v for v in variables if is_inexact(v) and v.dtype.startswith("float")]
+    if (
+        not real
+        or len(real) < sum(map(is_inexact, variables))
+        or any(hasattr(v.type, "format") for v in real)
+    ):
+        return None
+    if max(map(np.size, operands), default=0) > _LARGEST_ARRAY:
+        return None
+    name, output = type(node.op).__name__, node.outputs[0]
+    scalar = type(_ops.core_of(node.op)).__name__
+    if name == "Elemwise" and scalar in _SCALARS:
+        result = _each(_SCALARS[scalar], *map(_widened, operands))
+        return [result if is_inexact(output) else result.astype(output.dtype)]
+    if name in _REDUCTIONS and np.size(operands[0]):
+        combine, array = np.frompyfunc(_SCALARS[_REDUCTIONS[name]], 2, 1), _widened(operands[0])
+        axes = sorted(range(array.ndim) if node.op.axis is None else node.op.axis, reverse=True)
+        return [np.asarray(reduce(combine.reduce, axes, array), object)]
+    if name == "Dot":
+        return [np.asarray(np.dot(*map(_widened, operands)), object)]
+    return _moved(node, operands) if name in _MOVES.split() and is_inexact(output) else None
+
+
+def _moved(node: Any, operands: list[Any]) -> list[Any]:
+    """The Op moves numbered tags, which are then exchanged for the values that they stand for."""
+    pool, tagged = [mpmath.mpf(0)], []
+    for variable, operand in zip(node.inputs, operands, strict=True):
+        if is_inexact(variable):
+            tags = len(pool) + np.arange(np.size(operand), dtype=variable.dtype).reshape(np.shape(operand))
+            pool += list(_widened(operand).ravel())
+        tagged.append(np.asarray(tags) if is_inexact(variable) else operand)
+    return [np.asarray(np.array(pool)[tags.astype(int)], object) for tags in run_in_python(node, tagged)]
+
+
+def _each(function: Callable[..., Any], *arrays: np.ndarray) -> np.ndarray:
+    def real_or_nan(*numbers: Any) -> Any:
+        # An exponent of thousands of digits would take for ever.
+        if any(mpmath.isfinite(x) and x and abs(mpmath.mag(x)) > 10**7 for x in numbers):
+            return mpmath.nan
+        try:
+            result = function(*numbers)
+        except (ArithmeticError, ValueError):
+            return mpmath.nan
+        return mpmath.nan if isinstance(result, mpmath.mpc) else result
+
+    return np.asarray(np.frompyfunc(real_or_nan, len(arrays), 1)(*arrays), object)
+
+
+def _widened(value: Any) -> np.ndarray:
+    return np.asarray(np.frompyfunc(mpmath.mpf, 1, 1)(np.asarray(value).astype(object)), object)
+
+
+def _rounded(variable: Any, value: Any) -> Any:
+    return value.astype(variable.dtype) if getattr(value, "dtype", None) == np.dtype(object) else value

@@ -1,0 +1,30 @@
+"""What is wrong with a case itself, as opposed to a backend."""
+
+from collections.abc import Mapping
+
+from conformance._execution.observation import Refereeing
+from conformance._sources.graph import Graph
+from conformance._verdict.truth import Truth
+
+
+def mistake_in_case(graph: Graph, refereeing: Refereeing) -> str | None:
+    """Judged on the first sample, which has ordinary values: NumPy may fairly refuse an edge."""
+    description = refereeing.description
+    if description.failure:
+        # The catalog is known to build, so there it is PyTensor that has changed.
+        mistaken = description.mistaken and not (graph.tier or graph.unscripted)
+        return f"it cannot be built: {description.failure.message}" if mistaken else None
+    first = refereeing.opinions[graph.samples[0].name] if graph.samples else None
+    if first and first.expectation_failure:
+        return f"its `expect` raises {first.expectation_failure.message.splitlines()[0]}"
+    if first and first.expected is not None and len(first.expected) != len(description.promises):
+        return f"its `expect` gives {len(first.expected)} results, and the graph {len(description.promises)}"
+    return None
+
+
+def notes_on_case(refereeing: Refereeing, truths: Mapping[str, Truth]) -> list[str]:
+    return [
+        f"The case's expectation raised on {name}: {opinion.expectation_failure.message}"
+        for name, opinion in refereeing.opinions.items()
+        if opinion.expectation_failure and truths[name].runnable
+    ][:1]

@@ -1,0 +1,169 @@
+"""The referee, its jitter and the comparison, in this process and with no backend."""
+
+import numpy as np
+import pytensor.tensor as pt
+import pytest
+from helpers import environment, graph_of, write
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from conformance._execution.description import describe
+from conformance._execution.observation import Compiled, Observation, Outcome, Value
+from conformance._execution.precise import precise_results
+from conformance._execution.referee import Referee
+from conformance._ledger.drafting import draft
+from conformance._ledger.matching import Ledger
+from conformance._reports.results import Results
+from conformance._verdict.row import judge_row
+from conformance._verdict.truth import settle
+from conformance._verdict.values import spread_of
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+x, y = pt.dvectors("x", "y")
+
+
+class Refereed:
+    def __init__(self, outputs, values):
+        self.graph = graph_of(outputs, values)
+        program, (self.sample,) = self.graph.recipe.build(), self.graph.samples
+        self.description = describe(program, narrow=False)
+        self.opinion = Referee(program, narrow=False).opinion(self.sample)
+        self.opinion.precise = precise_results(program, self.sample)
+        self.written = [value.array for value in self.opinion.unrewritten.values]
+
+    @property
+    def spread(self):
+        return spread_of(self.written[0], [values[0].array for values in self.opinion.jittered])
+
+    def row(self, got, reference=None, backend="jax"):
+        def outcome(arrays):
+            return Outcome([Value(np.array(array)) for array in arrays])
+
+        truths = settle(
+            self.graph,
+            self.sample,
+            self.description.promises,
+            outcome(reference or self.written),
+            self.opinion,
+        )
+        truth = truths.for_reference if backend == "cvm" else truths.for_others
+        return judge_row(
+            self.graph,
+            backend,
+            self.description,
+            {"only": truth},
+            Observation(Compiled(), {"only": outcome(got)}),
+        )
+
+    def statuses(self, compiled):
+        """Of the reference, and of a backend that sides with it."""
+        return [self.row([compiled], [compiled], backend).status for backend in ("cvm", "jax")]
+
+
+def test_the_jitter_moves_a_result_by_a_few_ulps():
+    assert 0 < Refereed(pt.exp(x), {x: [0.3]}).spread[0] < 1e-13
+
+
+def test_the_jitter_leaves_alone_what_has_one_right_answer():
+    assert not Refereed(pt.sort(x), {x: [0.3, 0.1]}).spread.any()
+    assert not Refereed(x * y + x, {x: [3, 4], y: [5, 6]}).spread.any()
+
+
+def test_the_jitter_shows_cancellation_and_thresholds_element_by_element():
+    cancelled = Refereed((x + y) - y, {x: [0.1, 0.1], y: [0.5, 1e12]}).spread
+    assert cancelled[0] < 1e-14 and cancelled[1] > 1e-5
+    assert list(Refereed(pt.floor(x / y), {x: [0.2, 0.25], y: [0.1, 0.1]}).spread) == [1, 0]
+
+
+def test_only_the_elements_downstream_of_an_overflow_are_doubted():
+    opinion = Refereed(pt.tanh(pt.exp(x)) + pt.tanh(pt.log(y)), {x: [1, 800, 1], y: [1, 1, 0]}).opinion
+    assert list(opinion.through_non_finite[0]) == [False, True, True]
+    assert list(opinion.through_overflow[0]) == [False, True, False]
+
+
+def test_a_wrong_element_beside_an_overflow_convicts_the_reference():
+    assert Refereed(pt.arccosh(pt.cosh(x)), {x: [-2, 800]}).statuses([-2.0, 800.0]) == ["wrong_value"] * 2
+
+
+@pytest.mark.parametrize(
+    ("output", "value"), [(pt.log(x * y), 0), (pt.exp(-x * y), np.inf), (x * y + 1, np.inf)]
+)
+def test_a_nan_that_a_rewrite_brings_in_is_wrong(output, value):
+    assert Refereed(output, {x: [value], y: [1.5]}).statuses([np.nan]) == ["wrong_value"] * 2
+
+
+def test_a_nan_in_place_of_an_overflow_is_left_open():
+    assert Refereed(pt.exp(x) - y, {x: [800], y: [1.5]}).statuses([np.nan]) == ["inconclusive"] * 2
+
+
+def test_siding_with_a_reference_in_doubt_is_no_pass():
+    assert Refereed(pt.arccosh(pt.cosh(x)), {x: [-800]}).statuses([-800.0]) == ["inconclusive"] * 2
+
+
+def test_a_stabilised_result_is_shown_right_in_many_digits():
+    softplus = Refereed(pt.log(1 + pt.exp(x))[::-1].sum(), {x: [800, 900]})
+    assert softplus.statuses(1700.0) == ["pass"] * 2
+    assert softplus.row([1800.0], [1700.0]).status == "wrong_value"
+    assert softplus.row([np.inf], [1700.0]).status == "inconclusive"
+
+
+GRAPHS = [
+    [x + y, pt.argsort(x)],
+    [pt.exp(x) / y, pt.outer(x, y), x > y],
+    [pt.log(1 + pt.exp(x)), pt.cumsum(x)],
+    [pt.linalg.solve(pt.diag(y) + 1, x), pt.gammaln(y).astype("float32")],
+]
+LOST_DIGITS = """
+    [[known]]
+    id = "digits"
+    cause = "Loses digits."
+    [[known.symptom]]
+    backends = ["jax"]
+    status = "wrong_value"
+    max_error = 1e-6
+    covers = { graph = ["*"] }
+    """
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(
+    st.sampled_from(GRAPHS),
+    st.lists(st.sampled_from([-3.1, 0, 0.7, 800, 1e12, np.inf, np.nan]), min_size=3, max_size=3),
+    st.data(),
+)
+def test_a_gross_error_in_any_element_is_neither_a_pass_nor_known(outputs, values, data):
+    refereed = Refereed(outputs, {x: values, y: [0.5, 1.5, 2.25]})
+
+    def with_error(arrays, size):
+        arrays = [array.copy() for array in arrays]
+        array = data.draw(st.sampled_from(arrays)).reshape(-1)
+        n = data.draw(st.integers(0, array.size - 1))
+        finite = np.abs(array[np.isfinite(array)].astype("float64"))
+        # In a solve, each element is computed from the largest.
+        scale = 1 + (
+            finite.max(initial=0) if outputs is GRAPHS[-1] else np.nan_to_num(abs(float(array[n])), posinf=0)
+        )
+        array[n] = not array[n] if array.dtype == bool else size * scale
+        return arrays
+
+    def catalog_row(arrays):
+        row = refereed.row(arrays)
+        row.unscripted = False
+        return row
+
+    if refereed.opinion.unrewritten.failure:
+        return
+    first = with_error(refereed.written, 100)
+    assert catalog_row(first).status != "pass"
+    if not catalog_row(first).findings:
+        return
+    drafted = draft(Results(1, environment(), [catalog_row(first)])).replace(
+        'cause = ""', 'cause = "Planted."'
+    )
+    ledger = Ledger(
+        environment(), [write("drafted.toml", drafted), write("digits.toml", LOST_DIGITS)], shipped=False
+    )
+    assert ledger.annotate(catalog_row(first)).findings[0].known not in (None, "digits")
+    second = ledger.annotate(catalog_row(with_error(first, -7000)))
+    same_answers = [f.answer for f in second.findings] == [f.answer for f in catalog_row(first).findings]
+    assert second.known == same_answers
