@@ -15,7 +15,7 @@ import psutil
 
 from conformance._cache.fingerprint import pytensor_folder
 from conformance._cache.store import LOCATION_VARIABLE
-from conformance._locations import PACKAGE
+from conformance._model.locations import PACKAGE
 from conformance._sources.selection import Selection, select
 
 

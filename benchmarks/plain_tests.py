@@ -8,8 +8,9 @@ import pytest
 from pytensor.compile.mode import Mode
 from pytensor.compile.sharedvalue import SharedVariable
 
+from conformance._execution.probes import with_weights
+from conformance._model.graph import Program, Sample
 from conformance._sources.catalog import CaseGraph
-from conformance._sources.graph import Program, Sample
 from conformance._sources.selection import Selection, select
 
 GRAPHS = select(Selection(ids=os.environ["BENCHMARK_IDS"].split()))
@@ -34,7 +35,10 @@ def results(program: Program, mode: object, samples: list[Sample]) -> list[list[
 @pytest.mark.parametrize("case", GRAPHS, ids=lambda case: case.id)
 def test_agrees_with_cvm(case: CaseGraph, mode: str) -> None:
     # A bad index could end the worker, so nobody would put those samples in a plain test.
-    samples = [sample for sample in case.graph().samples if not sample.must_raise]
+    graph = case.graph()
+    samples = [sample for sample in graph.samples if not sample.must_raise]
+    if graph.weighted:
+        samples = list(with_weights(case, samples))
     expected = results(case.build(), Mode("cvm", "fast_run"), samples)
     for got, wanted in zip(results(case.build(), mode, samples), expected, strict=True):
         for one, other in zip(got, wanted, strict=True):

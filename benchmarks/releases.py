@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from conformance._bisect.sandbox import Sandbox
-from conformance._reports import results as stored
-from conformance._reports.results import Row
+from conformance._model.results import Row
+from conformance._reports import storage as stored
+from conformance._triage.bisect.sandbox import Sandbox
 
 
 class Bug(msgspec.Struct):

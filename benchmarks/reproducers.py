@@ -7,8 +7,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from conformance._environment import default_workers
-from conformance._locations import LEDGER
+from conformance._model.locations import LEDGER
+from conformance._runner.environment import default_workers
 
 _SLIPS = ("NameError", "SyntaxError", "ImportError", "ModuleNotFoundError", "IndentationError")
 

@@ -1,30 +1,53 @@
 """Finds where PyTensor's backends disagree. The names below are the whole public API."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-# Loaded on first use: pytest imports this package in every project that has it installed.
-_HOMES = {
-    "Backend": "_backends.base",
-    "case": "_sources.case",
-    "check_graph": "_api",
-    "check_model": "_api",
-    "each": "_sources.case",
-    "booleans": "_sources.operands",
-    "fixed": "_sources.operands",
-    "floats": "_sources.operands",
-    "generator": "_sources.operands",
-    "indices": "_sources.operands",
-    "integers": "_sources.operands",
-    "matrices": "_sources.operands",
-    "positive": "_sources.operands",
-    "shared": "_sources.operands",
-    "sparse": "_sources.operands",
-}
-__all__ = list(_HOMES)
+__all__ = [
+    "Backend",
+    "booleans",
+    "case",
+    "check_graph",
+    "check_model",
+    "each",
+    "fixed",
+    "floats",
+    "generator",
+    "indices",
+    "integers",
+    "matrices",
+    "positive",
+    "shared",
+    "sparse",
+]
 
+if TYPE_CHECKING:
+    from conformance._api.checks import check_graph, check_model
+    from conformance._sources.case import case, each
+    from conformance._sources.operands import (
+        booleans,
+        fixed,
+        floats,
+        generator,
+        indices,
+        integers,
+        matrices,
+        positive,
+        shared,
+        sparse,
+    )
+    from conformance._targets.base import Backend
+else:
+    # Loaded on first use: pytest imports this package in every project that has it installed.
+    _HOMES = dict.fromkeys(__all__, "_sources.operands") | {
+        "Backend": "_targets.base",
+        "case": "_sources.case",
+        "each": "_sources.case",
+        "check_graph": "_api.checks",
+        "check_model": "_api.checks",
+    }
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from conformance._reports import results as stored
-from conformance._reports.results import Environment, Finding, Results, Row, Run
-from conformance._sources.graph import Argument, Graph, Program, Sample
-from conformance._status import DIVERGENCES
+from conformance._model.graph import Argument, Graph, Program, Sample
+from conformance._model.results import FORMAT, Environment, Finding, Results, Row, Run
+from conformance._model.status import DIVERGENCES
+from conformance._reports import storage as stored
 
 ROOT = Path(__file__).resolve().parent.parent
 PLANTED = ROOT / "tests" / "planted"
@@ -52,11 +52,15 @@ def graph_of(outputs, values):
 
     outputs = outputs if isinstance(outputs, list) else [outputs]
     sample = Sample("only", tuple(Argument.of(np.asarray(v, x.dtype)) for x, v in values.items()))
-    return Graph("graph", Pickled.of(detached(Program(list(values), outputs))), (sample,), unscripted=True)
+    return Graph.without_case("graph", Pickled.of(detached(Program(list(values), outputs))), [sample])
 
 
-def row(case, status="pass", backend="jax", sample="ordinary", message="", error=None, **fields):
-    findings = [Finding(sample, status, message, error=error)] if status in DIVERGENCES else []
+def row(
+    case, status="pass", backend="jax", sample="ordinary", message="", error=None, finding=None, **fields
+):
+    findings = (
+        [Finding(sample, status, message, error=error, **finding or {})] if status in DIVERGENCES else []
+    )
     return Row(case, backend, status, message=message, findings=findings, **fields)
 
 
@@ -65,7 +69,7 @@ def environment(pytensor="3.4.1", platform="linux-x86_64", jax="0.12.2"):
 
 
 def run_of(rows, folder=None, pytensor="3.4.1", platform="linux-x86_64", **about):
-    results = Results(stored.FORMAT, environment(pytensor, platform), list(rows), Run(**about))
+    results = Results(FORMAT, environment(pytensor, platform), list(rows), Run(**about))
     if folder:
         stored.write(results, Path(folder))
     return results

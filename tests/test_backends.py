@@ -6,9 +6,9 @@ import pytest
 from helpers import graph_of, write
 
 from conformance._execution.description import signature_of
-from conformance._execution.observation import Compiled, Observation, Outcome, Value
-from conformance._pipeline import Trial
-from conformance._sources.graph import Program
+from conformance._model.graph import Program
+from conformance._model.observation import Compiled, Observation, Outcome, Value
+from conformance._runner.trial import Trial
 from conformance._sources.selection import Selection, select
 from conformance._verdict.row import judge_row
 

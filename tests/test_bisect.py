@@ -3,11 +3,11 @@
 import pytest
 from helpers import row
 
-from conformance._bisect.sandbox import Unusable
-from conformance._bisect.search import first_changed
 from conformance._cli.bisect import _check_ends
-from conformance._errors import UsageError
-from conformance._reports.results import Finding
+from conformance._model.errors import UsageError
+from conformance._model.results import Finding
+from conformance._triage.bisect.sandbox import Unusable
+from conformance._triage.bisect.search import first_changed
 
 RELEASES = [*"abcdefgh"]
 

@@ -28,7 +28,7 @@ def edit(path, old, new):
 
 
 def reference_key():
-    script = "from conformance._cache.fingerprint import of_reference; print(of_reference())"
+    script = "from conformance._cache.fingerprint import of_reference; print(of_reference('g++'))"
     return command([sys.executable, "-c", script]).stdout
 
 

@@ -11,6 +11,7 @@ from helpers import command, rows_in, script, statuses, write
 
 from conformance import check_graph, check_model
 from conformance._execution.programs import watch
+from conformance._sources.spool import Spool
 
 
 def test_what_ran_before_the_script_died_is_checked_with_its_state(cli):
@@ -45,7 +46,8 @@ def test_calls_are_bounded_and_copied_before_they_change(cache):
             f(values[::2])
         """
     )
-    (samples,) = watch(str(path), [], False, cache, 60).samples.values()
+    watch(str(path), [], False, cache, 60, spool := Spool(Path("spool")))
+    (samples,) = (graph.samples for graph in spool)
     given = [sample.fresh()[0] for sample in samples]
     assert [value[0] + 1 for value in given] == [*range(1, 9), 16, 64, 256, 1024, 4096, 16384]
     assert not given[0].flags.c_contiguous

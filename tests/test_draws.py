@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conformance._execution.drawing import draw_repeatedly
-from conformance._execution.observation import Bounds, Value
+from conformance._model.observation import Bounds, Value
 from conformance._verdict import distributions
 
 

@@ -12,7 +12,7 @@ from filelock import FileLock
 from helpers import graph_of, harness, rows_in, script, statuses, write
 
 from conformance._execution.executor import Executor
-from conformance._pipeline import Trial
+from conformance._runner.trial import Trial
 
 NORMAL = "distributions.normal[plain]"
 SORT = "pytensor.function([x], pt.sort(x))([3.0, 1.0, 2.0])\n"
@@ -55,7 +55,8 @@ def test_each_mistake_in_a_case_file_is_named(cli):
         from conformance import case, floats
         def made(name, **options):
             return case(lambda x=floats(3): -x, name=name, **options)
-        bad_expect, too_many = made("bad_expect", expect=lambda x: np.negate(x)), made("too_many", expect=lambda x: [x, x])
+        bad_expect = made("bad_expect", expect=lambda x: np.negate(x))
+        too_many = made("too_many", expect=lambda x: [x, x])
         twice = made("twice")
         twice = made("twice")
         hidden = (made("in_a_tuple"),)
@@ -98,7 +99,8 @@ def test_an_entry_does_not_excuse_another_fault_of_its_op(planted):
     path = script(
         """
         pytensor.function([x], pt.argsort(x, kind="mergesort"))([3.0, 1.0, 2.0])
-        pytensor.function([a := pt.dmatrix(), x], pt.linalg.solve(a, x, assume_a="sym", lower=True))([[2, 1], [1, 3]], [1, 2])
+        solution = pt.linalg.solve(a := pt.dmatrix(), x, assume_a="sym", lower=True)
+        pytensor.function([a, x], solution)([[2, 1], [1, 3]], [1, 2])
         pytensor.function([a], pt.fill_diagonal(a, 0.5))(np.ones((2, 3)))
         """
     )
@@ -191,7 +193,7 @@ def test_a_full_disk_is_no_finding(cli):
 
 def test_a_graph_too_deep_to_print_gets_a_verdict(executor):
     x = y = pt.dvector("x")
-    for _ in range(sys.getrecursionlimit()):
+    for _ in range(1000):
         y = y[::-1]
     assert Trial(graph_of(y, {x: [1.0, 2.0]}), executor, with_reference=False).row("cvm").status == "pass"
 

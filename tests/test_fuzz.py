@@ -1,4 +1,4 @@
-from pathlib import Path
+from contextlib import closing
 
 import numpy as np
 import pytensor
@@ -7,15 +7,17 @@ import pytest
 from helpers import environment, graph_of, rows_in, write
 
 from conformance._fuzz import growing
-from conformance._fuzz.findings import Findings
-from conformance._fuzz.origin import accounts_for
 from conformance._fuzz.sequence import GraphSequence, by_id
-from conformance._ledger.matching import Ledger
-from conformance._pipeline import Trial
-from conformance._reduce.reduction import Reducer
-from conformance._reports.results import Finding
+from conformance._model.results import Finding
+from conformance._runner.settings import Settings
+from conformance._runner.trial import Trial
 from conformance._sources.catalog import graphs_in
 from conformance._sources.pickled import Pickled
+from conformance._triage.examining import Examination
+from conformance._triage.grouping import Grouping
+from conformance._triage.ledger.matching import Ledger
+from conformance._triage.reduce.origin import accounts_for
+from conformance._triage.reduce.reduction import Reducer
 
 x = pt.dvector("x")
 KNOWN = """
@@ -38,14 +40,14 @@ def text_of(graph):
 
 def test_a_seed_gives_the_same_small_valid_graphs_and_an_id_gives_one_again(executor):
     first, second, other = (
-        [sequence.next(executor).graph for _ in range(12)] for sequence in map(GraphSequence, (3, 3, 4))
+        [sequence.next(executor) for _ in range(12)] for sequence in map(GraphSequence, (3, 3, 4))
     )
     assert [*map(text_of, first)] == [*map(text_of, second)] != [*map(text_of, other)]
     executor.discard("cvm")
-    assert text_of(by_id(first[-1].id, executor).graph) == text_of(first[-1])
+    assert text_of(by_id(first[-1].id, executor)) == text_of(first[-1])
     for graph in first:
         assert 2 <= len(graph.recipe.load()[0]) <= 12
-        for opinion in executor.referee(graph.recipe, graph.samples).opinions.values():
+        for opinion in executor.referee(graph).opinions.values():
             assert not opinion.unrewritten.failure
             assert all(np.isfinite(value.array).all() for value in opinion.unrewritten.values)
 
@@ -63,19 +65,21 @@ def test_an_op_that_cannot_reach_a_worker_is_left_out(monkeypatch):
         assert Pickled.of(growing.grow(0, number)[0]).build().outputs
 
 
-def test_a_failure_of_the_reducer_leaves_the_finding_new(examined, monkeypatch):
-    monkeypatch.setattr(Reducer, "reduce", lambda *_: 1 / 0)
-    row = examined(abs(pt.sin(x)))
+def test_a_failure_of_the_reducer_leaves_the_finding_new(monkeypatch):
+    monkeypatch.setattr(Reducer, "shrink_graph", lambda *_: 1 / 0)
+    with closing(Examination(Settings.here(["faulty"]), group=True).examiner()) as examining:
+        (row,) = examining.rows(graph_of(abs(pt.sin(x)), {x: [0.3]}), ["faulty"])
     assert row.is_new and "ZeroDivisionError" in row.notes[-1]
 
 
 def examiner(executor, known=KNOWN, backend="faulty", values=(0.3, 1.4, 2.6)):
-    findings = Findings(Ledger(environment(), [write("known.toml", known)], shipped=False), Path(), 60)
+    ledger = Ledger(environment(), [write("known.toml", known)], shipped=False)
+    grouping = Grouping(ledger)
 
     def examine(outputs, given=x):
         graph = graph_of(outputs, {given: values})
-        findings.examine(graph, [row := Trial(graph, executor).row(backend)], executor)
-        return row
+        row = ledger.annotate(Trial(graph, executor).row(backend))
+        return grouping.examine(graph, row, Reducer(executor, 60))
 
     return examine
 
@@ -90,7 +94,7 @@ def test_a_known_cause_does_not_drown_a_new_one_and_new_ones_are_grouped(examine
     mixed = examined([abs(pt.sin(x)), pt.trunc(x + x)])
     assert mixed.is_new and mixed.group == "wrong_value in Trunc(float64) on faulty" and mixed.reproducer
     assert examined(abs(pt.trunc(x))).group == mixed.group
-    (case,) = graphs_in([Path("cases/graph_faulty.py").absolute()])
+    (case,) = graphs_in([write(mixed.case_file, mixed.case_source)])
     assert Trial(case.graph(), executor).row("faulty").status == "wrong_value"
 
 

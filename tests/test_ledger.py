@@ -5,13 +5,13 @@ import pytensor.tensor as pt
 import pytest
 from helpers import environment, row, run_of, write
 
-from conformance._errors import UsageError
 from conformance._execution.description import signature_of
-from conformance._ledger.drafting import draft
-from conformance._ledger.format import read_all
-from conformance._ledger.matching import Ledger
-from conformance._reports.results import Finding
-from conformance._sources.graph import Program
+from conformance._model.errors import UsageError
+from conformance._model.graph import Program
+from conformance._model.results import Finding
+from conformance._triage.ledger.drafting import draft
+from conformance._triage.ledger.format import read_all
+from conformance._triage.ledger.matching import Ledger
 
 TEXT = """\
 format = 1
@@ -79,8 +79,7 @@ def test_a_known_finding_does_not_hide_a_new_one_in_its_row():
 
 @pytest.mark.parametrize(("signature", "known"), [("Erf(float64)", True), ("Add+Erf(float64)", False)])
 def test_a_graph_without_an_id_matches_by_its_reduced_form(signature, known):
-    found = slight("model.py:3", unscripted=True)
-    found.findings[0].signature = signature
+    found = slight("model.py:3", matched_by_signature=True, finding={"signature": signature})
     assert ledger().annotate(found).known is known
 
 
@@ -102,8 +101,9 @@ def test_a_graph_without_an_id_matches_by_its_reduced_form(signature, known):
     ],
 )
 def test_a_star_stands_for_other_ops_or_dtypes(listed, signature, minimal, known):
-    found = slight("fuzz:1:1", unscripted=True)
-    found.findings[0].signature, found.findings[0].minimal = signature, minimal
+    found = slight(
+        "fuzz:1:1", matched_by_signature=True, finding={"signature": signature, "minimal": minimal}
+    )
     assert ledger(TEXT.replace("Erf(float64)", listed)).annotate(found).known is known
 
 
@@ -164,8 +164,7 @@ def test_a_draft_is_refused_until_it_has_a_cause_and_then_covers_its_run():
 
 @pytest.mark.parametrize(("sample", "signed"), [("ordinary", True), ("singular", False)])
 def test_a_draft_does_not_excuse_a_whole_op_for_a_fault_on_special_values(sample, signed):
-    wrong = row("a", "wrong_value", sample=sample)
-    wrong.findings[0].signature = "Solve(float64)"
+    wrong = row("a", "wrong_value", sample=sample, finding={"signature": "Solve(float64)"})
     assert ("Solve(float64)" in draft(run_of([wrong]))) is signed
 
 
@@ -175,8 +174,8 @@ def test_any_graph_is_excused_only_by_a_message_and_only_outside_the_catalog():
         ledger(text)
     told = ledger(text.replace("max_error = 1e-6", 'message = "telling"'))
     rows = [
-        slight("model.py:3", message="telling", unscripted=True),
-        slight("model.py:3", message="other", unscripted=True),
+        slight("model.py:3", message="telling", matched_by_signature=True),
+        slight("model.py:3", message="other", matched_by_signature=True),
         slight("c", message="telling"),
     ]
     assert [told.annotate(one).known for one in rows] == [True, False, False]

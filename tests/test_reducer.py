@@ -1,5 +1,6 @@
 """A planted fault reduces to exactly the smallest graph."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,12 +8,12 @@ import pytensor.tensor as pt
 import pytest
 from helpers import graph_of
 
-from conformance._pipeline import Trial
-from conformance._reduce.candidate import Candidate
-from conformance._reduce.reduction import Reducer
-from conformance._reduce.reproducer import case_source
+from conformance._runner.trial import Trial
 from conformance._sources.catalog import graphs_in
 from conformance._sources.selection import Selection, select
+from conformance._triage.reduce.candidate import Candidate
+from conformance._triage.reduce.reduction import Reducer
+from conformance._triage.reduce.reproducer import case_source
 
 x, y = pt.dmatrix("x"), pt.dvector("y")
 VALUES = {x: np.linspace(0.3, 2.9, 12).reshape(3, 4), y: [0.7, 1.3, 2.1, 0.4]}
@@ -21,14 +22,15 @@ VALUES = {x: np.linspace(0.3, 2.9, 12).reshape(3, 4), y: [0.7, 1.3, 2.1, 0.4]}
 def reduced(executor, outputs, backend):
     graph = graph_of(outputs, VALUES)
     row = Trial(graph, executor).row(backend)
-    smallest = Reducer(executor, Path(), 120).reduce(graph, row)
+    reduction = Reducer(executor, 120).reduce(graph, row)
+    smallest, row = reduction.smallest, reduction.row
     return [str(node.op) for node in smallest.nodes], [a.value.tolist() for a in smallest.arguments], row
 
 
 def test_one_faulty_op_among_many(executor):
     ops, values, row = reduced(executor, [x + y, abs(pt.sin(y * y)) + y], "faulty")
     assert (ops, values, row.rewrite) == (["Sin"], [[1.0]], None)
-    assert "outputs = [pt.sin(x)]" in Path(row.reproducer).read_text()
+    assert "outputs = [pt.sin(x)]" in row.reproducer_source
 
 
 def test_a_fault_that_needs_three_elements_keeps_three(executor):
@@ -49,8 +51,7 @@ def test_a_faulty_rewrite_keeps_its_pattern_and_is_named(executor):
 def reproducer_of(executor, graph_id, backend):
     graph = select(Selection(ids=[graph_id]))[0].graph()
     row = Trial(graph, executor).row(backend)
-    Reducer(executor, Path(), 10).reduce(graph, row)
-    return row.reproducer_source
+    return Reducer(executor, 10).reduce(graph, row).row.reproducer_source
 
 
 def test_a_wrong_gradient_is_taken_again_so_that_its_fix_shows(executor):
@@ -76,14 +77,14 @@ def test_the_parameters_of_a_distribution_stay_valid(executor):
     ],
 )
 def test_a_graph_written_as_source_computes_the_same(executor, graph_id):
-    graph = select(Selection(ids=[graph_id]))[0].graph()
+    graph = Trial(select(Selection(ids=[graph_id]))[0].graph(), executor, with_reference=False).graph
     program, sample = graph.recipe.build(), graph.samples[0]
     program.inputs[0].name = '"); raise SystemExit("'
     path = Path("written.py").absolute()
     path.write_text(case_source(Candidate(program, sample.arguments), "written"))
     written = graphs_in([path])[0].graph()
     original, copy = (
-        executor.referee(g.recipe, g.samples[:1]).opinions["ordinary"].unrewritten.values
+        executor.referee(replace(g, samples=g.samples[:1])).opinions["ordinary"].unrewritten.values
         for g in (graph, written)
     )
     assert original

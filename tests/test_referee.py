@@ -6,14 +6,15 @@ import pytest
 from helpers import environment, graph_of, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from conformance._execution.description import describe
-from conformance._execution.observation import Compiled, Observation, Outcome, Value
 from conformance._execution.precise import precise_results
 from conformance._execution.referee import Referee
-from conformance._ledger.drafting import draft
-from conformance._ledger.matching import Ledger
-from conformance._reports.results import Results
+from conformance._model.observation import Compiled, Observation, Outcome, Value
+from conformance._model.results import Results
+from conformance._triage.ledger.drafting import draft
+from conformance._triage.ledger.matching import Ledger
 from conformance._verdict.row import judge_row
 from conformance._verdict.truth import settle
 from conformance._verdict.values import spread_of
@@ -147,9 +148,7 @@ def test_a_gross_error_in_any_element_is_neither_a_pass_nor_known(outputs, value
         return arrays
 
     def catalog_row(arrays):
-        row = refereed.row(arrays)
-        row.unscripted = False
-        return row
+        return replace(refereed.row(arrays), matched_by_signature=False)
 
     if refereed.opinion.unrewritten.failure:
         return

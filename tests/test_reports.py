@@ -8,7 +8,7 @@ import pytest
 from helpers import ROOT, harness, row, run_of, write
 
 from conformance._reports import comparison
-from conformance._reports import results as stored
+from conformance._reports import storage as stored
 from conformance._reports.columns import columns_of
 from conformance._reports.coverage import table
 
@@ -131,7 +131,7 @@ def test_coverage_counts_only_what_reached_the_backend():
 
 
 def test_coverage_takes_its_ops_from_the_installed_pytensor(cli, monkeypatch):
-    from conformance import _ops
+    from conformance._pytensor import ops as _ops
 
     monkeypatch.setitem(_ops.installed(), "Novel", object)
     run_of([row("a", subject=["Erf"], reached=["Erf"])], "run")

@@ -17,8 +17,8 @@ import pytest
 from helpers import FAULTS, HARNESS, graph_of, harness, rows_in, statuses, write
 
 from conformance._execution.executor import Executor
-from conformance._pipeline import Trial
-from conformance._reports import results as stored
+from conformance._reports import storage as stored
+from conformance._runner.trial import Trial
 
 PLANTED = {
     "of[f:sin]": "wrong_value",
@@ -79,12 +79,16 @@ def test_a_hang_left_by_an_earlier_graph_names_that_graph(cache):
 
 
 def test_a_crash_that_does_not_recur_is_shown(cli):
-    write(
+    path = write(
         "cases.py",
-        "from conformance import *\nfrom pytensor.tensor import log2\nonce = case(lambda x=positive(2): log2(x), name='once')",
+        """
+        from conformance import case, positive
+        from pytensor.tensor import log2
+        first = case(lambda x=positive(2): abs(x), name="first")
+        once = case(lambda x=positive(2): log2(x), name="once")
+        """,
     )
-    write("first.py", "from conformance import *\nfirst = case(lambda x=floats(2): abs(x), name='first')")
-    _, out, _ = cli("run", "first.py", "cases.py", "-b", "faulty", "-n", 1)
+    _, out, _ = cli("run", path, "-b", "faulty", "-n", 1)
     assert "cases.once[plain] on faulty had a crash or a hang that did not recur" in out and "SIGABRT" in out
 
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from conformance._execution.observation import Promise
-from conformance._sources.graph import Argument
+from conformance._model.graph import Argument
+from conformance._model.observation import Promise
 from conformance._verdict.values import Target
 
 seeded = settings(derandomize=True, max_examples=50, deadline=None, database=None)

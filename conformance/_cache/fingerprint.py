@@ -13,9 +13,8 @@ from importlib import metadata, util
 from pathlib import Path
 
 from conformance._cache.store import digest
-from conformance._locations import CATALOG, PACKAGE
+from conformance._model.locations import CATALOG, PACKAGE
 
-_JIT_BACKENDS = ("numba", "jax", "mlx", "pytorch")
 _SOURCE_SUFFIXES = {".py", ".c", ".h", ".cpp", ".hpp", ".so"}
 
 
@@ -51,10 +50,17 @@ def imported_pytensor() -> Imported:
 
 
 @cache
-def of_pytensor(backend: str | None = None) -> str:
-    """PyTensor with its settings and libraries, less the dispatch code of all JIT backends but this one."""
+def of_pytensor(
+    backend: str | None = None,
+    libraries: tuple[str, ...] = (),
+    prefixes: tuple[str, ...] = ("OPENBLAS_", "MKL_", "NPY_"),
+) -> str:
+    """PyTensor with its settings and libraries, less the dispatch code of all JIT backends but this one.
+
+    `prefixes` are those of the environment variables that matter.
+    """
     root = pytensor_folder()
-    foreign = {("link", name) for name in _JIT_BACKENDS if name != backend}
+    foreign = {("link", path.parent.name) for path in root.glob("link/*/dispatch")} - {("link", backend)}
     sources = [
         path
         for path in root.rglob("*")
@@ -63,13 +69,11 @@ def of_pytensor(backend: str | None = None) -> str:
         and path.is_file()
     ]
     settings = os.environ.get("PYTENSORRC", "~/.pytensorrc").split(os.pathsep)
-    libraries = ("numpy", "scipy", *(("numba", "llvmlite") if backend == "numba" else ()))
-    prefixes = ("NUMBA_",) if backend == "numba" else ("OPENBLAS_", "MKL_", "NPY_")
     flags = [flag for flag in os.environ.get("PYTENSOR_FLAGS", "").split(",") if "compiledir" not in flag]
     return digest(
         of_files(sources),
         of_files(path for name in settings if (path := Path(name).expanduser()).is_file()),
-        repr([version_of(library) for library in libraries]),
+        repr([version_of(library) for library in ("numpy", "scipy", *libraries)]),
         repr(sorted(item for item in os.environ.items() if item[0].startswith(prefixes))),
         repr(flags),
         sys.version,
@@ -80,11 +84,8 @@ def of_pytensor(backend: str | None = None) -> str:
 @cache
 def of_harness() -> str:
     """The part of this package that decides what the reference and the referee return."""
-    folders = ("_sources", "_execution", "_backends")
-    alone = ("_ops.py", "_releases.py", "_verdict/tolerance.py")
-    return of_files(
-        [*(p for f in folders for p in (PACKAGE / f).glob("*.py")), *(PACKAGE / f for f in alone)]
-    )
+    folders = ("_model", "_pytensor", "_sources", "_execution", "_targets", "_verdict")
+    return of_files([*(p for f in folders for p in (PACKAGE / f).glob("*.py")), PACKAGE / "_runner/trial.py"])
 
 
 def of_loose_modules() -> str:
@@ -104,11 +105,9 @@ def of_loose_modules() -> str:
 
 
 @cache
-def of_reference() -> str:
+def of_reference(cxx: str) -> str:
     """All that the reference's values depend on, besides the case."""
-    import pytensor
-
-    program = shutil.which(pytensor.config.cxx)
+    program = shutil.which(cxx)
     compiler = Path(program).stat() if program else None
     startup = getattr(sys.modules.get("sitecustomize"), "__file__", None)
     return digest(

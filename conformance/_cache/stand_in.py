@@ -13,7 +13,7 @@ from pathlib import Path
 
 from conformance._cache.compiler import SIGN_OF_LIFE, Completed, compile_library
 from conformance._cache.store import Store
-from conformance._locations import PACKAGE
+from conformance._model.locations import PACKAGE
 
 # After a failure the real compiler runs, so that its caller sees its own words and status.
 _SCRIPT = """#!/bin/sh

@@ -11,14 +11,14 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from conformance._bisect.sandbox import Sandbox, Unusable
-from conformance._bisect.search import first_changed
-from conformance._errors import UsageError
-from conformance._reports import results as stored
+from conformance._model.errors import UsageError
+from conformance._model.results import Row
+from conformance._reports import storage as stored
 from conformance._reports.comparison import REGRESSIONS, kind_of_change
 from conformance._reports.explanation import headline
-from conformance._reports.results import Row
 from conformance._reports.terminal import say
+from conformance._triage.bisect.sandbox import Sandbox, Unusable
+from conformance._triage.bisect.search import first_changed
 
 Rows = dict[str, Row]
 # What `git bisect run` reads as "this commit cannot be judged".

@@ -3,18 +3,18 @@
 from argparse import Namespace
 from collections import Counter
 
-from conformance import _environment
-from conformance._backends.registry import choose
-from conformance._locations import DEFAULT_OUT
-from conformance._reports import results as stored
+from conformance._model.locations import DEFAULT_OUT
+from conformance._reports import storage as stored
 from conformance._reports import terminal
 from conformance._reports.columns import Column, columns_of
 from conformance._reports.coverage import NO_CASE, table
+from conformance._runner import environment
 from conformance._sources.selection import Selection, select
+from conformance._targets.registry import choose
 
 
 def coverage(options: Namespace) -> int:
-    _environment.require_pytensor()
+    environment.require_pytensor()
     from conformance._sources.op_inventory import user_facing_ops
     from conformance._sources.subjects import subjects_of
 

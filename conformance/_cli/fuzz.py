@@ -1,92 +1,66 @@
 """`fuzz`: generated graphs, down the same path as every other."""
 
 import secrets
-import threading
 import time
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, closing
-from itertools import count
-from typing import TYPE_CHECKING
+from contextlib import closing
 
-from conformance import _environment
-from conformance._cli.common import conclude, settings_from
-from conformance._execution.executor import Executor
-from conformance._pipeline import Trial
-from conformance._recorder import Recorder
+from conformance._cli.session import Session, session
+from conformance._model.graph import Graph
+from conformance._model.results import Row, Search
 from conformance._reports import terminal
-from conformance._reports.results import Run, Search
-from conformance._settings import Settings
-
-if TYPE_CHECKING:
-    from conformance._fuzz.sequence import Generated
+from conformance._runner import environment
+from conformance._runner.backlog import Backlog
 
 # Time spent on one finding is time not spent looking for the next.
 _SECONDS_PER_REDUCTION = 25.0
 
 
 def fuzz(options: Namespace) -> int:
-    with settings_from(options) as settings:
-        from conformance._fuzz.sequence import GraphSequence, by_id, parse_id
+    with session(options, _SECONDS_PER_REDUCTION, group=True) as current:
+        from conformance._fuzz.sequence import parse_id
 
-        seeds = [parse_id(graph_id)[0] for graph_id in options.id] or [options.seed]
-        search = Search(seed=secrets.randbelow(10**6) if seeds[0] is None else seeds[0])
-        recorder = Recorder(settings, options.out, Run(command=options.command_line, search=search))
-        recorder.begin()
-        terminal.status(f"Fuzzing {', '.join(settings.backends)} with seed {search.seed}")
-        sequence, taken, deadline = (
-            GraphSequence(search.seed),
-            count(),
-            time.monotonic() + 60 * options.minutes,
-        )
+        spool = current.recorder.spool
+        earlier = [*options.id, *(graph.id for graph in (spool if options.resume else ()))]
+        seed = parse_id(earlier[0])[0] if earlier else options.seed
+        seed = secrets.randbelow(10**6) if seed is None else seed
+        for graph_id in options.id:
+            parse_id(graph_id)
 
-        def following(executor: Executor) -> "Generated | None":
-            n = next(taken)
+        def sum_up() -> None:
+            ran = {case for case, _ in current.recorder.rows}
+            graphs = [graph for graph in spool if graph.id in ran]
+            ops = Counter(op for graph in graphs for op in graph.ops)
+            rewrites = Counter(rewrite for graph in graphs for rewrite in graph.rewrites)
+            current.recorder.describe(search=Search(seed, len(graphs), dict(ops), dict(rewrites)))
+
+        source = repr((options.seed, options.id))
+        return current.carry_out(source, lambda: _search(current, seed, options), sum_up)
+
+
+def _search(current: Session, seed: int, options: Namespace) -> None:
+    from conformance._fuzz.sequence import GraphSequence, by_id
+
+    recorder, backends = current.recorder, current.settings.backends
+    terminal.status(f"Fuzzing {', '.join(backends)} with seed {seed}")
+    deadline, spooled = time.monotonic() + 60 * options.minutes, list(recorder.spool)
+    sequence, count = GraphSequence(seed, spooled), len(spooled)
+    with closing(current.settings.executor()) as executor:
+
+        def more() -> Graph | None:
+            nonlocal count
+            count += 1
             if options.id:
-                return by_id(options.id[n], executor) if n < len(options.id) else None
-            over = time.monotonic() > deadline or (options.graphs is not None and n >= options.graphs)
+                return by_id(options.id[count - 1], executor) if count <= len(options.id) else None
+            over = time.monotonic() > deadline or (options.graphs is not None and count > options.graphs)
             return None if over else sequence.next(executor)
 
-        try:
-            _search(following, settings, recorder, search, options)
-        except KeyboardInterrupt:
-            return conclude(recorder, complete=False)
-        return conclude(recorder, complete=True)
+        def show(_: Row) -> None:
+            if len(recorder.rows) % (10 * len(backends)) == 0:
+                groups = {row.group for row in recorder.rows.values() if row.is_new}
+                terminal.status(f"{len(recorder.rows) // len(backends)} graphs, {len(groups)} new causes")
 
-
-def _search(
-    following: Callable[[Executor], "Generated | None"],
-    settings: Settings,
-    recorder: Recorder,
-    search: Search,
-    options: Namespace,
-) -> None:
-    from conformance._fuzz.findings import Findings
-
-    findings = Findings(recorder.ledger, options.out, options.reduce_seconds or _SECONDS_PER_REDUCTION)
-    turn, ops, rewrites = threading.Lock(), Counter[str](), Counter[str]()
-    search.ops, search.rewrites = ops, rewrites
-
-    def work(executor: Executor) -> None:
-        while generated := following(executor):
-            trial = Trial(generated.graph, executor, imitations=recorder.ledger.imitations)
-            rows = [trial.row(backend) for backend in settings.backends]
-            findings.examine(generated.graph, rows, executor)
-            with turn:
-                for row in rows:
-                    recorder.add(row)
-                search.graphs += 1
-                ops.update(generated.ops)
-                rewrites.update(generated.rewrites)
-                if search.graphs % 10 == 0:
-                    groups = {row.group for row in recorder.rows.values() if row.is_new}
-                    terminal.status(f"{search.graphs} graphs, {len(groups)} new causes")
-
-    workers = 1 if options.id else options.workers or _environment.default_workers()
-    # The executors close first, which is what ends the threads after an interruption.
-    with ThreadPoolExecutor(workers) as pool, ExitStack() as stack:
-        executors = [stack.enter_context(closing(settings.executor())) for _ in range(workers)]
-        for future in as_completed([pool.submit(work, executor) for executor in executors]):
-            future.result()
+        workers = options.workers or environment.default_workers()
+        backlog = Backlog(recorder.spool, backends, recorder.rows, more)
+        current.drain(backlog, min(workers, len(options.id) or options.graphs or workers), show=show)

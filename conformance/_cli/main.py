@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from conformance._errors import UsageError
-from conformance._locations import DEFAULT_OUT
-from conformance._status import MOST_SHARDS
+from conformance._model.errors import UsageError
+from conformance._model.locations import DEFAULT_OUT
+from conformance._model.status import MOST_SHARDS
 
 PROGRAM = "pytensor-conformance"
 
@@ -68,11 +68,6 @@ def parser() -> argparse.ArgumentParser:
     run = command("run", "run:run", "run the catalog's quick tier, all of it, or your own case files")
     _selection_options(run)
     _execution_options(run)
-    run.add_argument("--resume", action="store_true", help="finish the interrupted run in --out")
-    run.add_argument("--junitxml", type=Path, metavar="FILE", help="also write a JUnit file")
-    run.add_argument(
-        "--tx", action="append", default=[], metavar="SPEC", help="a pytest-xdist worker, in place of -n"
-    )
 
     _selection_options(command("list", "run:list_graphs", "print one graph id a line; compiles nothing"))
 
@@ -161,6 +156,9 @@ def _execution_options(sub: argparse.ArgumentParser) -> None:
     )
     add("--out", type=Path, default=DEFAULT_OUT, metavar="DIR", help="default: %(default)s")
     add("-n", dest="workers", type=_workers, metavar="WORKERS", help="default: one per core, at most 8")
+    add("--tx", action="append", default=[], metavar="SPEC", help="a pytest-xdist worker, in place of -n")
+    add("--resume", action="store_true", help="finish the interrupted run in --out")
+    add("--junitxml", type=Path, metavar="FILE", help="also write a JUnit file")
     add("--timeout", type=_positive, metavar="SECONDS", help="for one compile or one sample; default: 60")
     add("--known", action="append", default=[], type=Path, metavar="PATH", help="add a ledger file or folder")
     add("--no-known", action="store_true", help="ignore the shipped ledger")

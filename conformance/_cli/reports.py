@@ -2,18 +2,19 @@
 
 from argparse import Namespace
 
-from conformance._errors import UsageError
-from conformance._ledger import drafting
+from conformance._model.errors import UsageError
+from conformance._model.files import write_whole
 from conformance._reports import comparison, html, markdown, terminal
-from conformance._reports import results as stored
+from conformance._reports import storage as stored
 from conformance._reports.columns import missing_shards
 from conformance._reports.explanation import run_warnings
+from conformance._triage.ledger import drafting
 
 
 def report(options: Namespace) -> int:
     runs = stored.read_all(options.runs)
     html.write(runs, options.out)
-    stored.write_whole(options.out / "summary.md", markdown.summary(runs).encode())
+    write_whole(options.out / "summary.md", markdown.summary(runs).encode())
     terminal.scores(runs)
     for line in dict.fromkeys([*missing_shards(runs), *(line for run in runs for line in run_warnings(run))]):
         terminal.say(line, "yellow")
@@ -24,8 +25,8 @@ def report(options: Namespace) -> int:
 def compare(options: Namespace) -> int:
     compared = comparison.compare(stored.read_all([options.old]), stored.read_all([options.new]))
     if options.out:
-        stored.write_whole(options.out / "compare.html", html.changes(compared).encode())
-        stored.write_whole(options.out / "compare.md", markdown.changes(compared).encode())
+        write_whole(options.out / "compare.html", html.changes(compared).encode())
+        write_whole(options.out / "compare.md", markdown.changes(compared).encode())
     if options.markdown:
         print(markdown.changes(compared), end="")
     else:

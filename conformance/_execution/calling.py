@@ -10,12 +10,13 @@ import pytensor
 import scipy.sparse
 from pytensor.compile.sharedvalue import SharedVariable
 
-from conformance._backends.base import Backend
 from conformance._execution.description import input_names, is_generator, is_random, promised_type
 from conformance._execution.drawing import draw_repeatedly
-from conformance._execution.observation import Failure, Outcome, Value, later_call
-from conformance._ops import nodes_of
-from conformance._sources.graph import Program, Sample
+from conformance._model.graph import Program, Sample
+from conformance._model.observation import Failure, Outcome, Value, later_call
+from conformance._model.status import Effect
+from conformance._pytensor.ops import nodes_of
+from conformance._targets.base import Backend
 
 _SECONDS_FOR_REPEATS = 2.0
 # Rounding may differ from call to call, so the first result that differs need not be the one that matters.
@@ -61,7 +62,9 @@ class Caller:
             try:
                 again = self.values(sample.fresh())
             except Exception as error:
-                outcome.side_effects.append(f"{later_call(call)} raises {Failure.of(error).message}")
+                outcome.side_effects.append(
+                    ("later_call", f"{later_call(call)} raises {Failure.of(error).message}")
+                )
                 return
             if not any(_all_same(earlier, again) for earlier in (outcome.values, *outcome.repeats.values())):
                 if len(outcome.repeats) == _REPEATS_KEPT:
@@ -101,21 +104,24 @@ class Caller:
             raise TypeError(f"the function returned {type(result).__name__} instead of an array of numbers")
         return Value(array)
 
-    def _changed_inputs(self, arguments: list[Any], sample: Sample) -> list[str]:
+    def _changed_inputs(self, arguments: list[Any], sample: Sample) -> list[tuple[Effect, str]]:
         updated = {variable for variable, _ in self._program.updates}
         inputs = zip(
             self._program.inputs, input_names(self._program), arguments, sample.arguments, strict=True
         )
         return [
-            f"the call changed its input {name}"
+            ("changed_input", f"the call changed its input {name}")
             for variable, name, after, before in inputs
             if variable not in updated and not _same(_numbers(after), _numbers(before.value))
         ]
 
-    def _leaks(self, returned: list[Any]) -> list[str]:
+    def _leaks(self, returned: list[Any]) -> list[tuple[Effect, str]]:
         stored = returned[len(self._program.outputs) :]
         return [
-            f"the update leaves a {type(value).__module__}.{type(value).__name__} in a shared variable"
+            (
+                "foreign_value",
+                f"the update leaves a {type(value).__module__}.{type(value).__name__} in a shared variable",
+            )
             for (variable, _), value in zip(self._program.updates, stored, strict=True)
             if promised_type(variable)[0] and _numbers(value) is None
         ]

@@ -10,11 +10,11 @@ from pytensor.graph.basic import Constant
 from pytensor.graph.op import HasInnerGraph
 from pytensor.tensor.random.type import RandomType
 
-from conformance import _ops
-from conformance._execution.observation import Description, Promise
-from conformance._releases import ancestors
-from conformance._sources.graph import Program, Variable
-from conformance._verdict import tolerance
+from conformance._model import tolerance
+from conformance._model.graph import Program, Variable
+from conformance._model.observation import Description, Promise
+from conformance._pytensor import ops as _ops
+from conformance._pytensor.releases import ancestors
 
 _TEXT_LINES = 80
 

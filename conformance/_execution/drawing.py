@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from conformance._execution.observation import Draws, Value
+from conformance._model.observation import Draws, Value
 
 # A small result is drawn more often, so that its tails are seen as well as those of a large one.
 _ELEMENTS, _LEAST_CALLS = 48_000, 1000

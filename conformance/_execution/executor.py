@@ -7,9 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from conformance._backends.registry import is_native
 from conformance._cache.fingerprint import Imported, imported_pytensor
-from conformance._execution.observation import (
+from conformance._execution.process import Worker, WorkerLost
+from conformance._execution.recurrence import Task, recurring
+from conformance._model.graph import Graph, Sample
+from conformance._model.observation import (
     Compiled,
     Description,
     Failure,
@@ -18,16 +20,10 @@ from conformance._execution.observation import (
     Outcome,
     Refereeing,
 )
-from conformance._execution.process import Worker, WorkerLost
-from conformance._execution.recurrence import Task, recurring
-from conformance._sources.graph import Graph, Sample
-from conformance._status import REFERENCE
+from conformance._model.status import REFERENCE
+from conformance._targets.registry import backend_named
 
 _TASKS = "conformance._execution.tasks"
-# Compilers keep what they compile, so a worker is replaced when it has grown by this since its first task.
-# Numba and PyTorch get more, because they lose most by starting again.
-_GROWTH_LIMIT = 150 * 2**20
-_GROWTH_LIMITS = {"numba": 500 * 2**20, "pytorch": 1000 * 2**20}
 # After this many, a graph's remaining samples are not run.
 _DEATHS_PER_GRAPH = {"crash": 4, "timeout": 2}
 
@@ -104,7 +100,7 @@ class Executor:
         if self._closed:
             raise KeyboardInterrupt
         home = _home(backend)
-        if home in self._workers and self._workers[home].growth > _GROWTH_LIMITS.get(home, _GROWTH_LIMIT):
+        if home in self._workers and self._workers[home].growth > backend_named(home).growth_limit:
             self.discard(home)
         if home not in self._workers:
             self._workers[home] = Worker(home, self._cache, self.flags, self._pytensor)
@@ -174,4 +170,4 @@ class Executor:
 
 def _home(backend: str) -> str:
     """PyTensor's own linkers and the referee share a process; each import costs seconds."""
-    return REFERENCE if is_native(backend) else backend
+    return REFERENCE if backend_named(backend).beside_reference else backend

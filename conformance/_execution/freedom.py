@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance._ops import core_of
+from conformance._pytensor.ops import core_of
 
 Arrays = list[Any]
 

@@ -10,8 +10,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from conformance._errors import first_line
-from conformance._sources.records import Ended
+import wrapt
+
+from conformance._model.errors import first_line
+from conformance._sources.records import Record
+from conformance._sources.spool import Spool
 
 
 class _Host:
@@ -26,9 +29,10 @@ class _Host:
             with self._lock:
                 self._connection.send((kind, content))
 
-    def run(self, kind: str, target: str, arguments: list[str]) -> str | None:
+    def run(self, kind: str, target: str, arguments: list[str], records: Spool[Record]) -> str | None:
         """Returns what went wrong, if anything did."""
-        sys.meta_path.insert(0, self)
+        # Only once the program imports PyTensor, so that flags which it sets beforehand take effect.
+        wrapt.register_post_import_hook(lambda _: self._watch(records), "pytensor")
         sys.argv = [target, *arguments]
         try:
             if kind == "module":
@@ -55,32 +59,15 @@ class _Host:
                 self._capture.finish()
         return None
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        """Waits for the program to import PyTensor, so that flags it sets beforehand take effect."""
-        if name != "pytensor":
-            return None
-        others = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
-        spec: Any = next(filter(None, others), None)
-        if spec is None:
-            return None
-        execute = spec.loader.exec_module
-
-        def execute_and_watch(module: Any) -> None:
-            execute(module)
-            self._watch()
-
-        spec.loader.exec_module = execute_and_watch
-        return spec
-
-    def _watch(self) -> None:
-        from conformance._cache.attach import attach_c
+    def _watch(self, records: Spool[Record]) -> None:
+        from conformance._cache.c_modules import attach_c
         from conformance._cache.fingerprint import imported_pytensor
         from conformance._cache.store import Store, default_location
         from conformance._sources.capture import Capture
 
         self.send("imported", imported_pytensor())
         attach_c(Store(default_location()), lambda running: self.send("compiling", running))
-        self._capture = Capture(self._main_file, lambda record: self.send("item", record), self._alive)
+        self._capture = Capture(self._main_file, records.append, self._alive)
         self._capture.install()
 
     def _main_file(self) -> str | None:
@@ -97,8 +84,8 @@ class _Host:
 def _serve(connection: Connection) -> None:
     host = _Host(connection)
     host.send("ready", None)
-    kind, (target, arguments) = connection.recv()
-    host.send("item", Ended(host.run(kind, target, arguments)))
+    kind, arguments = connection.recv()
+    host.send("item", host.run(kind, *arguments))
     sys.stdout.flush()
     host.send("done", 0)
 

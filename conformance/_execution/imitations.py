@@ -14,9 +14,9 @@ import pytensor.tensor as pt
 from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
 
-from conformance import _ops
-from conformance._releases import toposort
-from conformance._sources.graph import Program, Recipe, Variable
+from conformance._model.graph import Program, Recipe, Variable
+from conformance._pytensor import ops as _ops
+from conformance._pytensor.releases import toposort
 
 # Takes the node and its operands. Returns its outputs, or None where the cause does not apply.
 Imitation = Callable[..., Any]

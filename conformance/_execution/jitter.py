@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from conformance import _ops
 from conformance._execution.description import kind_of
 from conformance._execution.freedom import FREEDOMS
-from conformance._verdict.tolerance import RULES
+from conformance._model.tolerance import RULES
+from conformance._pytensor import ops as _ops
 
 
 class Jitter:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from conformance import _ops
 from conformance._execution.description import kind_of
 from conformance._execution.jitter import is_float_array
+from conformance._pytensor import ops as _ops
 
 _POLES_AT_NEGATIVE_INTEGERS = ("Gamma", "GammaLn", "Psi", "TriGamma", "PolyGamma")
 
@@ -50,7 +50,9 @@ class NonFiniteWatch:
 
 def _truly_infinite(node: Any, operands: list[Any]) -> Any:
     """Where an infinite result comes from an infinite operand or a pole, such as log(0)."""
-    arrays = [np.asarray(operand) for operand in operands if isinstance(operand, np.ndarray | np.generic)]
+    arrays: list[Any] = [
+        np.asarray(operand) for operand in operands if isinstance(operand, np.ndarray | np.generic)
+    ]
     if not hasattr(node.op, "scalar_op") or type(node.op).__name__ != "Elemwise":
         return np.bool_(any(np.isinf(array).any() for array in arrays))
     has_negative_poles = type(_ops.core_of(node.op)).__name__ in _POLES_AT_NEGATIVE_INTEGERS

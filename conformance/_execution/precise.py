@@ -16,10 +16,10 @@ import numpy as np
 from pytensor.graph.basic import Constant
 from pytensor.graph.fg import FunctionGraph
 
-from conformance import _ops
 from conformance._execution.description import is_inexact
 from conformance._execution.referee import run_in_python, unrewritten_mode
-from conformance._sources.graph import Program, Sample
+from conformance._model.graph import Program, Sample
+from conformance._pytensor import ops as _ops
 
 _BITS = 1400
 _LARGEST_ARRAY, _SECONDS = 20_000, 5.0

@@ -17,15 +17,15 @@ from pytensor.graph.features import Feature
 from pytensor.graph.fg import FunctionGraph
 from pytensor.graph.rewriting.db import RewriteDatabase
 
-from conformance._backends.native import Python
-from conformance._backends.registry import backend_named
 from conformance._execution.calling import Caller
-from conformance._execution.observation import Failure
 from conformance._execution.referee import run_in_python, unrewritten_mode
-from conformance._execution.tasks import heard, mode_for
-from conformance._releases import add_supervisor_to_fgraph
-from conformance._sources.graph import Argument, Program, Recipe, Sample, Variable
+from conformance._execution.tasks import mode_for, quietly
+from conformance._model.graph import Argument, Program, Recipe, Sample, Variable
+from conformance._model.observation import Failure
+from conformance._pytensor.releases import add_supervisor_to_fgraph
 from conformance._sources.pickled import Pickled
+from conformance._targets.linkers import Python
+from conformance._targets.registry import backend_named
 
 # A group this small is one rewrite in several steps; a larger one is a stage, such as canonicalize.
 _STEPS_OF_ONE_REWRITE = 5
@@ -34,7 +34,7 @@ _STEPS_OF_ONE_REWRITE = 5
 def evaluate(nodes: Iterable[Any], given: Mapping[Variable, Any]) -> dict[Variable, Any]:
     """Each node by its Python code. What raises, and what depends on that, is left out."""
     values = dict(given)
-    with heard([]):
+    with quietly():
         for node in nodes:
             if (
                 not all(isinstance(v, Constant) or v in values for v in node.inputs)
@@ -69,13 +69,13 @@ def intermediates(recipe: Pickled, sample: Sample) -> Iterator[dict[tuple[int, i
 def with_weights(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[Sample]:
     """The samples of a gradient, each with a seeded weight for every element that its cost sums."""
     try:
-        with heard([]):
+        with quietly():
             program = recipe.build()
     except Exception:
         yield from samples  # the referee reports why it cannot be built
         return
     operands = program.inputs[: -len(program.weighted)]
-    with heard([]), pytensor.config.change_flags(mode="FAST_COMPILE"):
+    with quietly(), pytensor.config.change_flags(mode="FAST_COMPILE"):
         forward = Program(operands, program.weighted)
         caller = Caller(forward, unrewritten_mode(forward), Python("py"))
         for sample in samples:
@@ -93,7 +93,7 @@ def with_weights(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[Sample]:
 def in_many_digits(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[list[np.ndarray | None] | None]:
     from conformance._execution.precise import precise_results
 
-    with heard([]):
+    with quietly():
         program = recipe.build()
         for sample in samples:
             try:
@@ -108,7 +108,7 @@ def rewritten(program: Program, mode: Any, *features: Feature) -> FunctionGraph:
     add_supervisor_to_fgraph(graph, [pytensor.In(variable) for variable in graph.inputs], accept_inplace=True)
     for feature in features:
         graph.attach_feature(feature)
-    with heard([]), pytensor.config.change_flags(mode=mode):
+    with quietly(), pytensor.config.change_flags(mode=mode):
         mode.optimizer.rewrite(graph)
     return graph
 
@@ -157,15 +157,15 @@ def _registered(database: Any) -> list[tuple[str, Any]]:
     ]
 
 
-def run_script(path: str) -> Iterator[str | None]:
+def run_script(path: str) -> Iterator[Failure | None]:
     """Yields why the script would exit with a non-zero status, or None."""
     sys.argv = [path]
     try:
-        with heard([]), np.errstate(all="ignore"):
+        with quietly(), np.errstate(all="ignore"):
             runpy.run_path(path, run_name="__main__")
     except SystemExit as leaving:
-        yield f"exit status {leaving.code}" if leaving.code else None
+        yield Failure("crash", f"exit status {leaving.code}") if leaving.code else None
     except Exception as error:
-        yield Failure.of(error).message
+        yield Failure.of(error)
     else:
         yield None

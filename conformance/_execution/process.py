@@ -18,16 +18,16 @@ from typing import Any
 from conformance._cache.compiler import SIGN_OF_LIFE
 from conformance._cache.fingerprint import Imported, pytensor_folder
 from conformance._cache.store import LOCATION_VARIABLE
-from conformance._errors import UsageError
-from conformance._execution.observation import Failure
 from conformance._execution.recurrence import Task
+from conformance._model.errors import UsageError
+from conformance._model.observation import Failure
 
 # For start-up, and for one call of g++ or Numba's compiler.
 COMPILER_ALLOWANCE = 600.0
 _OUTPUT_LIMIT = 2**20
 _LEAST_ROOM = 16 * 2**20
 # Waits for its input to close, which happens however this process ends, even by SIGKILL.
-_UNDERTAKER = 'read _; kill -s KILL -- "-$1"; rm -rf "$2"'
+_CLEAN_UP = 'read _; kill -s KILL -- "-$1"; rm -rf "$2"'
 
 
 def _search_path() -> list[str]:
@@ -82,8 +82,8 @@ class Worker:
                 start_new_session=True,
             )
         theirs.close()
-        self._undertaker = subprocess.Popen(
-            ["/bin/sh", "-c", _UNDERTAKER, "sh", str(self._process.pid), str(self._scratch)],
+        self._cleaner = subprocess.Popen(
+            ["/bin/sh", "-c", _CLEAN_UP, "sh", str(self._process.pid), str(self._scratch)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -122,9 +122,9 @@ class Worker:
 
     def stop(self) -> None:
         """Ends the worker and its children. Safe from another thread than the one that is waiting."""
-        if self._undertaker.stdin:
-            self._undertaker.stdin.close()
-        self._undertaker.wait()
+        if self._cleaner.stdin:
+            self._cleaner.stdin.close()
+        self._cleaner.wait()
         self._process.wait()
 
     def _await_start(self) -> None:
@@ -163,7 +163,7 @@ class Worker:
             if answered:
                 return self._connection.recv()
         except (EOFError, OSError):
-            raise WorkerLost(Failure("crash", self._obituary())) from None
+            raise WorkerLost(self._death()) from None
         raise WorkerLost(Failure("timeout", f"no answer within {timeout:g} s"))
 
     def _has_compiled(self) -> bool:
@@ -173,14 +173,15 @@ class Worker:
         sign.unlink(missing_ok=True)
         return found
 
-    def _obituary(self) -> str:
+    def _death(self) -> Failure:
         try:
             code = self._process.wait(timeout=10)
         except subprocess.TimeoutExpired:
-            return "the process closed its connection"
+            return Failure("crash", "the process closed its connection")
         how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
         lines = self.output().strip("\0 \n").splitlines()
-        return f"the process {how}" + (f"; its last output: {lines[-1].strip()[-200:]}" if lines else "")
+        last_words = f"; its last output: {lines[-1].strip()[-200:]}" if lines else ""
+        return Failure("crash", f"the process {how}{last_words}", exit_status=code)
 
     def _environment(self, cache: Path, flags: Mapping[str, str]) -> dict[str, str]:
         ours = {

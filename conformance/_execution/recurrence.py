@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from conformance._execution.observation import Failure
-from conformance._sources.graph import Sample
+from conformance._model.graph import Sample
+from conformance._model.observation import Failure
 
 # For narrowing down which earlier graphs are needed. Each try starts a worker.
 _SECONDS = 120.0

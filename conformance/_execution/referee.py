@@ -14,17 +14,17 @@ from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 from pytensor.link.vm import VMLinker
 from pytensor.tensor.random.op import RandomVariable
 
-from conformance._backends.native import Python
 from conformance._execution.calling import Caller
 from conformance._execution.description import is_inexact, is_random
 from conformance._execution.jitter import Jitter
-from conformance._execution.observation import Bounds, Failure, Opinion, Outcome, Value
 from conformance._execution.overflow import NonFiniteWatch, StandIns
 from conformance._execution.support import support_of
-from conformance._ops import names_in, nodes_of
-from conformance._releases import inner_graph_applied
-from conformance._sources.graph import Program, Sample
+from conformance._model.graph import Program, Sample
+from conformance._model.observation import Bounds, Failure, Opinion, Outcome, Value
+from conformance._pytensor.ops import names_in, nodes_of
+from conformance._pytensor.releases import inner_graph_applied
 from conformance._sources.operands import ORDINARY
+from conformance._targets.linkers import Python
 
 # Each seed is run with both signs, so that a value on a threshold is certain to cross it.
 _JITTER_SEEDS = (1, 2)

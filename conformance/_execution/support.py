@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance._execution.observation import Bounds
+from conformance._model.observation import Bounds
 
 _NOT_NEGATIVE = """exponential gamma gengamma halfnormal halfcauchy invgamma lognormal negative_binomial
     poisson wald weibull multinomial hypergeometric"""

@@ -3,37 +3,33 @@
 import logging
 import traceback
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pytensor
 
-from conformance import _ops
-from conformance._backends.base import Backend
-from conformance._backends.registry import backend_named
 from conformance._execution.calling import Caller
 from conformance._execution.description import describe
 from conformance._execution.forking import can_fork, in_a_copy
-from conformance._execution.observation import Compiled, Description, Failure, Opinion, Outcome
 from conformance._execution.referee import Referee
-from conformance._sources.graph import Program, Recipe, Sample
-
-# Each is told whether the coming graph holds PyTensor's own Ops alone.
-before_compile: list[Callable[[bool], None]] = []
+from conformance._model.graph import Program, Recipe, Sample
+from conformance._model.observation import Compiled, Description, Failure, Opinion, Outcome
+from conformance._pytensor import ops as _ops
+from conformance._targets.base import Backend
+from conformance._targets.registry import backend_named
 
 
 def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Compiled | Outcome]:
     backend = backend_named(name)
     compiled = Compiled(device=backend.device(), has_float64=backend.has_float64())
-    with heard(compiled.warnings):
+    with collecting_warnings(compiled.warnings):
         try:
             program = recipe.build()
             ops = [op for node in _ops.nodes_of(program.results) for op in _ops.inner_ops(node.op)]
-            for hook in before_compile:
-                hook(all(type(op).__module__.startswith(("pytensor.", "pymc.")) for op in ops))
+            backend.before_compile(all(type(op).__module__.startswith(("pytensor.", "pymc.")) for op in ops))
             mode = mode_for(program, backend)
             as_default = partial(pytensor.config.change_flags, mode=mode)
             with as_default():
@@ -45,7 +41,7 @@ def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Co
             compiled.failure = Failure.of(error, backend.declines(error))
     yield compiled
     for sample in () if compiled.failure else samples:
-        with heard([]), as_default():
+        with quietly(), as_default():
             outcome = _observe_with_care(caller, sample, backend)
         yield outcome
 
@@ -61,7 +57,7 @@ def _observe_with_care(caller: Caller, sample: Sample, backend: Backend) -> Outc
 
 
 def referee(recipe: Recipe, narrow: bool, samples: Sequence[Sample]) -> Iterator[Description | Opinion]:
-    with heard([]):
+    with quietly():
         try:
             program = recipe.build()
         except Exception as error:
@@ -87,8 +83,12 @@ def mode_for(program: Program, backend: Backend) -> Any:
     return mode
 
 
+def quietly() -> AbstractContextManager[None]:
+    return collecting_warnings([])
+
+
 @contextmanager
-def heard(messages: list[str]) -> Iterator[None]:
+def collecting_warnings(messages: list[str]) -> Iterator[None]:
     """Collects warnings, and the rewrite failures that PyTensor only logs."""
 
     class Collector(logging.Handler):

@@ -9,10 +9,10 @@ import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 
-from conformance._backends.registry import backend_named
-from conformance._cache import attach, fingerprint
+from conformance._cache import fingerprint
+from conformance._cache.c_modules import attach_c
 from conformance._cache.store import Store, default_location
-from conformance._execution import tasks
+from conformance._targets.registry import backend_named
 
 
 def serve(connection: Connection, backend: str) -> None:
@@ -34,13 +34,8 @@ def serve(connection: Connection, backend: str) -> None:
 def _start(backend: str, compiling: Callable[[bool], None]) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     store = Store(default_location())
-    attach.attach_c(store, compiling)
-    if backend == "numba":
-        tasks.before_compile.append(attach.NumbaCache(store, compiling).begin)
-    elif backend == "jax":
-        attach.attach_jax(store)
-    elif backend == "mlx":
-        attach.attach_mlx(store)
+    attach_c(store, compiling)
+    backend_named(backend).attach_cache(store, compiling)
     backend_named(backend).prepare()
     # Compiling allocates heavily, and each full collection would walk every imported module again.
     gc.freeze()

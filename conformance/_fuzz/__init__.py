@@ -1,1 +1,1 @@
-"""Generated graphs: the cases of the catalog, composed."""
+"""Graph graphs: the cases of the catalog, composed."""

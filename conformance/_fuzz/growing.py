@@ -16,12 +16,12 @@ import pytensor.tensor as pt
 from numpy.random import RandomState
 from pytensor.graph.replace import vectorize_graph
 
-from conformance import _ops
 from conformance._execution.probes import evaluate
-from conformance._releases import at_least, graph_inputs, toposort
+from conformance._model.graph import Argument, Program, Sample, Variable
+from conformance._pytensor import ops as _ops
+from conformance._pytensor.releases import at_least, graph_inputs, toposort
 from conformance._sources.building import build, split_result, variable_for
 from conformance._sources.catalog import CaseGraph
-from conformance._sources.graph import Argument, Program, Sample, Variable
 from conformance._sources.operands import ORDINARY, Fixed, Indices, Matrices, Numbers, Operand
 from conformance._sources.selection import Selection, select
 

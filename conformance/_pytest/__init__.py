@@ -1,1 +1,1 @@
-"""pytest as the engine of catalog runs."""
+"""The plugin that runs cases as the items of any pytest session."""

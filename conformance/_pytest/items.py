@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 import pytest
 
-from conformance._errors import UsageError
+from conformance._model.errors import UsageError
+from conformance._model.results import Row
 from conformance._pytest.state import state_of
 from conformance._reports.explanation import explain
-from conformance._reports.results import Row
 from conformance._sources.case import Case
 from conformance._sources.catalog import CaseGraph, load_cases, mistakes_in
 
@@ -23,8 +23,7 @@ class CaseFile(pytest.File):
             cases = load_cases(self.path.resolve())
         except UsageError as error:
             raise self.CollectError(str(error)) from error
-        # `run` reports these itself, together with the mistakes that show only when a case runs.
-        if not self.config.getoption("conformance_run") and (mistakes := mistakes_in(self.path.resolve())):
+        if mistakes := mistakes_in(self.path.resolve()):
             raise self.CollectError("\n".join(mistakes))
         return items_of(self, cases.values())
 
@@ -36,7 +35,7 @@ def items_of(parent: pytest.Collector, cases: Iterable[Case]) -> Iterator[pytest
         config.pluginmanager.register(_RowCarrier())
     state = state_of(config)
     try:
-        state.ledger  # noqa: B018 - a ledger that does not parse should stop the run before it starts
+        state.examiner  # noqa: B018 - a ledger that does not parse should stop the run before it starts
     except UsageError as error:
         raise parent.CollectError(str(error)) from error
     for case in cases:

@@ -1,6 +1,5 @@
 """The hooks that pytest loads in every project. Nothing heavy is imported until a case is found."""
 
-import argparse
 import sys
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--conformance-known", action="append", default=[], metavar="PATH", help="add a ledger")
     add("--conformance-no-known", action="store_true", help="ignore the shipped ledger")
     add("--conformance-timeout", type=float, metavar="SECONDS", help="for one compile or one sample")
-    add("--conformance-run", action="store_true", help=argparse.SUPPRESS)
 
 
 def _is_case_file(path: Path, config: pytest.Config) -> bool:
@@ -63,14 +61,11 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> list[
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.pluginmanager.register(_Doorman(config))
-    # `run` names its files in the option alone: xdist sends a remote worker no path that it has not synced.
-    if config.getoption("conformance_run"):
-        config.args = list(config.getoption("conformance_cases"))
+    config.pluginmanager.register(_RecordsOnFirstRow(config))
 
 
-class _Doorman:
-    """Lets the recording plugin in when the first row arrives, from this process or an xdist worker."""
+class _RecordsOnFirstRow:
+    """Starts the recording when the first row arrives, from this process or an xdist worker."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config

@@ -4,17 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from conformance._reports.results import Environment, Results, Row
+from conformance._model.results import Environment, Results, Row
 
 STANDINGS = ("pass", "known", "new", "unsupported", "inconclusive", "not_run")
 # Where two runs hold the same row, the page shows the first of these.
 _SEVERITY = ("new", "known", "unsupported", "inconclusive", "pass", "not_run")
-_LIBRARY = {"numba": "numba", "jax": "jax", "mlx": "mlx", "pytorch": "torch"}
 
 
 def packages_of(environment: Environment, backend: str) -> dict[str, str]:
     """The packages whose versions decide a backend's behaviour."""
-    names = ("pytensor", _LIBRARY.get(backend, ""))
+    names = ("pytensor", environment.libraries.get(backend, ""))
     return {name: environment.packages[name] for name in names if name in environment.packages}
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from conformance._errors import UsageError
+from conformance._model import answers
+from conformance._model.errors import UsageError
+from conformance._model.results import COMPILING, Finding, Results, Row
 from conformance._reports.columns import Column, columns_of, missing_shards
 from conformance._reports.explanation import headline
-from conformance._reports.results import COMPILING, Finding, Results, Row
-from conformance._verdict import answers
 
 BROKE, LOST, FIXED, GAINED, OTHER = "Broke", "Lost support", "Fixed", "Gained support", "Changed otherwise"
 UNDECIDED = "Lost evidence"

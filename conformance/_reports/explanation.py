@@ -3,18 +3,13 @@
 from collections import defaultdict
 from textwrap import indent
 
-from conformance._reports.results import Finding, Results, Row
-
-
-def leading_finding(row: Row) -> Finding | None:
-    """What a person should look at first: a new finding, of the row's own status if there is one."""
-    return min(row.findings, key=lambda f: (bool(f.known), f.status != row.status), default=None)
+from conformance._model.results import Results, Row
 
 
 def headline(row: Row) -> str:
     if row.lost_support:
         return f"no longer supported: {row.message}"
-    finding = leading_finding(row)
+    finding = row.leading_finding
     if row.lost_evidence and (finding is None or finding.known):
         return f"no longer decided: {next(iter(row.lost_evidence.values()))}"
     return f"{finding.status}: {finding.message}" if finding else f"{row.status}: {row.message}"
@@ -35,7 +30,7 @@ def explain(row: Row) -> str:
     if resembled := sorted({finding.resembles for finding in row.findings if finding.resembles}):
         add("resembles", f"{', '.join(resembled)}, but that cause does not account for this answer")
     add("graph", _head(row.graph or "", 20))
-    if lead := leading_finding(row):
+    if lead := row.leading_finding:
         for name, value in list(row.inputs.get(lead.sample, {}).items())[:8]:
             add(f"{name} ({lead.sample})", value)
         add(f"expected, by {lead.judge}" if lead.judge else "expected", lead.expected)

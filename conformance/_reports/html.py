@@ -9,11 +9,12 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
+from conformance._model.files import write_whole
+from conformance._model.results import Results, Row
 from conformance._reports import coverage, markdown
 from conformance._reports.columns import STANDINGS, Column, columns_of, missing_shards
 from conformance._reports.comparison import REGRESSIONS, Comparison
-from conformance._reports.explanation import headline, leading_finding, run_warnings
-from conformance._reports.results import Results, Row, write_whole
+from conformance._reports.explanation import headline, run_warnings
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -83,13 +84,13 @@ def _cell(row: Row, column: Column) -> dict[str, Any]:
         cell["headline"] = headline(row)
         cell["causes"] = sorted({finding.known for finding in row.findings if finding.known})
     if row.is_new:
-        lead = leading_finding(row)
+        lead = row.leading_finding
         # New rows have no ledger entry to group them; the same symptom on the same Ops stands in for one.
         what = (lead and lead.signature) or ", ".join(row.subject or row.ops[:4])
         lost = "lost support" if row.lost_support else "lost evidence"
         symptom = f"{row.backend}: {lead.status if lead and not lead.known else lost}"
         cell["group"] = row.group or (f"{symptom} in {what}" if what else symptom)
-    if row.reproducer_source and (lead := leading_finding(row)):
+    if row.reproducer_source and (lead := row.leading_finding):
         cell["reproducer"] = row.reproducer_source
         cell["issue"] = markdown.issue_text(
             f"{row.backend}: {lead.status} in {lead.signature or ', '.join(row.ops[:4])}",

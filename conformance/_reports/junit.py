@@ -3,8 +3,8 @@
 import xml.etree.ElementTree as ET
 from collections import Counter
 
+from conformance._model.results import Results
 from conformance._reports.explanation import explain, headline, printable
-from conformance._reports.results import Results
 
 
 def document(results: Results) -> bytes:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from conformance._model.results import Results
 from conformance._reports.columns import STANDINGS, columns_of, missing_shards
 from conformance._reports.comparison import Comparison
 from conformance._reports.explanation import headline, run_warnings
-from conformance._reports.results import Results
 
 # A comment on a pull request holds 65,536 characters.
 ROWS_PER_TABLE = 25

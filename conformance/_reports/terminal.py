@@ -13,11 +13,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.table import Table
 from rich.text import Text
 
+from conformance._model.results import Results, Search
+from conformance._model.status import REFERENCE
 from conformance._reports.columns import STANDINGS, columns_of
 from conformance._reports.comparison import REGRESSIONS, Comparison
 from conformance._reports.explanation import explain, headline, printable, run_warnings
-from conformance._reports.results import Results, Search
-from conformance._status import REFERENCE
 
 _EXPLAINED = 40
 _SECONDS_BETWEEN_LOG_LINES = 10
@@ -142,7 +142,7 @@ def summary(results: Results) -> None:
         _search(results.run.search, results)
     for row in results.results:
         # The user's own graph is wrong on this backend, known cause or not.
-        if row.unscripted and row.known and not row.family:
+        if row.matched_by_signature and row.known and not row.family:
             cause = results.causes[row.findings[0].known or ""].cause
             say(f"\n{row.case} on {row.backend}: {headline(row)}\n  known cause: {cause}", "yellow")
     environment = results.environment

@@ -10,9 +10,9 @@ import pytensor
 import pytensor.tensor as pt
 from pytensor.graph.replace import vectorize_graph
 
-from conformance import _ops
+from conformance._model.graph import Program, Variable
+from conformance._pytensor import ops as _ops
 from conformance._sources.case import Case
-from conformance._sources.graph import Program, Variable
 from conformance._sources.operands import Generator, Operand, Sparse
 from conformance._sources.samples import BATCH, constants_of
 from conformance._sources.variants import Variant

@@ -15,15 +15,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pytensor
-from pytensor.compile.mode import get_mode, predefined_modes
+from pytensor.compile.mode import get_mode, predefined_linkers, predefined_modes
 from pytensor.compile.sharedvalue import SharedVariable
 
-from conformance._errors import first_line
-from conformance._execution.configuration import changed_settings
-from conformance._releases import Function, FunctionMaker
-from conformance._sources.graph import Argument, Program, Sample
+from conformance._model.errors import first_line
+from conformance._model.graph import Argument, Program, Sample
+from conformance._model.locations import PACKAGE
+from conformance._pytensor.configuration import changed_settings
+from conformance._pytensor.releases import Function, FunctionMaker
 from conformance._sources.pickled import Pickled, detached
-from conformance._sources.records import CallCount, CapturedCall, CapturedFunction, Gap
+from conformance._sources.records import CallCount, CapturedCall, CapturedFunction, Gap, Record
 
 # Of one function: its first calls, then ever rarer ones, and a few with a new shape or that raised.
 FIRST_CALLS = 8
@@ -33,7 +34,6 @@ RAISING_CALLS = 2
 FUNCTIONS_PER_LINE = 20
 FUNCTIONS = 200
 BYTES_PER_CALL = 256 * 2**20
-_BACKEND_TAGS = {"fast_run", "fast_compile", "minimum_compile", "py_only", "numba", "jax", "mlx"}
 
 
 @dataclass
@@ -51,7 +51,7 @@ class _Watched:
 
 class Capture:
     def __init__(
-        self, script: Callable[[], str | None], send: Callable[[Any], None], alive: Callable[[], None]
+        self, script: Callable[[], str | None], send: Callable[[Record], object], alive: Callable[[], None]
     ) -> None:
         self._script, self._send, self._alive = script, send, alive
         self._watched: WeakKeyDictionary[Any, _Watched] = WeakKeyDictionary()
@@ -178,7 +178,7 @@ class Capture:
     def _line(self) -> str:
         """The innermost line of the script itself; in a thread without one, the caller of PyTensor."""
         frame: Any = sys._getframe()
-        inside = (str(Path(pytensor.__file__).parent), str(Path(__file__).parent))
+        inside = (str(Path(pytensor.__file__).parent), str(PACKAGE))
         fallback = ""
         while frame:
             place = f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}"
@@ -211,7 +211,9 @@ def asked_rewrites(mode: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
     for stock in predefined_modes.values():
         if type(stock.linker) is type(mode.linker):
             usual |= set(getattr(stock.provided_optimizer, "exclude", ()))
-    including = set(getattr(query, "include", ())) - _BACKEND_TAGS
+    # These choose a backend or a level of rewriting, which the replay does for itself.
+    stock_tags = {"fast_run", "fast_compile", "minimum_compile", "py_only", *predefined_linkers}
+    including = set(getattr(query, "include", ())) - stock_tags
     return tuple(sorted(including)), tuple(sorted(set(getattr(query, "exclude", ())) - usual))
 
 

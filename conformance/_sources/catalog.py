@@ -11,10 +11,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from conformance._errors import UsageError, first_line
-from conformance._locations import CATALOG
+from conformance._model.errors import UsageError, first_line
+from conformance._model.graph import Graph, Program
+from conformance._model.locations import CATALOG
 from conformance._sources.case import DECLARED, Case
-from conformance._sources.graph import Graph, Program
 from conformance._sources.samples import samples_of
 
 
@@ -43,7 +43,14 @@ class CaseGraph:
 
         return build(self.case, self.case.variants[self.label])
 
+    def determined(self, result: Any) -> Any:
+        """The case's own function, which as a lambda could not be pickled."""
+        assert self.case.determined is not None
+        return self.case.determined(result)
+
     def graph(self) -> Graph:
+        from conformance._pytensor.releases import OLDEST, at_least
+
         case, shipped = self.case, self.path.is_relative_to(CATALOG)
         where = [] if shipped else [str(self.path)]
         try:
@@ -57,8 +64,12 @@ class CaseGraph:
             rerun=shlex.join(["pytensor-conformance", "run", *where, "--id", self.id]),
             family=self.path.parent.name,
             source=case.source,
-            since=case.since,
-            determined=None if case.variants[self.label].gradient else case.determined,
+            not_run=None
+            if at_least(case.since or OLDEST)
+            else f"the case needs PyTensor {case.since} or later",
+            determined=self.determined
+            if case.determined and not case.variants[self.label].gradient
+            else None,
             stable=case.stable,
             weighted=bool(case.variants[self.label].gradient),
             tier=("quick" if self.quick else "full") if shipped else None,

@@ -1,6 +1,6 @@
 """The Op classes of the installed PyTensor that a case could be about."""
 
-from conformance import _ops
+from conformance._pytensor import ops as _ops
 
 LEFT_OUT = {
     "a base class, never an Op of its own": """

@@ -10,8 +10,8 @@ from typing import Any
 import cloudpickle
 from pytensor.compile.sharedvalue import SharedVariable
 
-from conformance._releases import toposort
-from conformance._sources.graph import Program, Variable
+from conformance._model.graph import Program, Variable
+from conformance._pytensor.releases import toposort
 
 # Importing these registers rewrites and changes the C++ flags, which a replay must have too.
 _EXTENSIONS = ("pymc", "pymc_extras")

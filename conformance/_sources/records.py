@@ -35,6 +35,4 @@ class Gap:
     message: str
 
 
-@dataclass(frozen=True)
-class Ended:
-    problem: str | None
+Record = CapturedFunction | CapturedCall | CallCount | Gap

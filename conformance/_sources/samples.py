@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from conformance._sources.graph import Argument, Sample
+from conformance._model.graph import Argument, Sample
 from conformance._sources.operands import ORDINARY, Fixed, Generator, Operand, Sparse
 from conformance._sources.variants import Variant
 

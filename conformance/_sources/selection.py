@@ -8,8 +8,8 @@ from pathlib import Path
 
 from _pytest.mark.expression import Expression
 
-from conformance._errors import UsageError
-from conformance._locations import CATALOG
+from conformance._model.errors import UsageError
+from conformance._model.locations import CATALOG
 from conformance._sources.catalog import CaseGraph, case_files, graphs_in, mistakes_in
 
 
@@ -73,7 +73,7 @@ def _matching(graphs: list[CaseGraph], keyword: str) -> list[CaseGraph]:
 def _with_subject(
     graphs: list[CaseGraph], names: Sequence[str], pinned: Mapping[str, Sequence[str]]
 ) -> list[CaseGraph]:
-    from conformance import _ops
+    from conformance._pytensor import ops as _ops
     from conformance._sources.subjects import subjects_of
 
     built = subjects_of(graphs)

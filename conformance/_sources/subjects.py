@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable
 
-from conformance import _ops
+from conformance._pytensor import ops as _ops
 from conformance._sources.building import build
 from conformance._sources.catalog import CaseGraph
 from conformance._sources.variants import Variant

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from conformance._execution.observation import Opinion, Outcome, Promise
+from conformance._model.observation import Opinion, Outcome, Promise
 from conformance._verdict import distributions
 from conformance._verdict.truth import Judge, draws_differ
 from conformance._verdict.values import Target, spread_of, within

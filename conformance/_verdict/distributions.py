@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conformance._execution.observation import Bounds, Draws
+from conformance._model.observation import Bounds, Draws
 
 # For one result, shared equally among all its tests.
 FALSE_ALARM_RATE = 1e-8

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from conformance._execution.observation import Refereeing
-from conformance._sources.graph import Graph
+from conformance._model.graph import Graph
+from conformance._model.observation import Refereeing
 from conformance._verdict.truth import Truth
 
 
@@ -12,7 +12,7 @@ def mistake_in_case(graph: Graph, refereeing: Refereeing) -> str | None:
     description = refereeing.description
     if description.failure:
         # The catalog is known to build, so there it is PyTensor that has changed.
-        mistaken = description.mistaken and not (graph.tier or graph.unscripted)
+        mistaken = description.mistaken and graph.has_case and not graph.tier
         return f"it cannot be built: {description.failure.message}" if mistaken else None
     first = refereeing.opinions[graph.samples[0].name] if graph.samples else None
     if first and first.expectation_failure:

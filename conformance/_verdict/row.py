@@ -2,13 +2,15 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
-from conformance._execution.observation import Compiled, Description, Observation
-from conformance._reports.results import COMPILING, Row
-from conformance._sources.graph import Argument, Graph
-from conformance._status import Status, worst
+from conformance._model.graph import Argument, Graph
+from conformance._model.observation import Compiled, Description, Observation
+from conformance._model.results import COMPILING, Row
+from conformance._model.status import Status, worst
 from conformance._verdict.display import show
 from conformance._verdict.sample import SampleVerdict, judge_sample
 from conformance._verdict.truth import Truth
@@ -16,7 +18,7 @@ from conformance._verdict.truth import Truth
 _WARNINGS_SHOWN = 4
 
 
-def bare_row(graph: Graph, backend: str, status: Status, message: str) -> Row:
+def bare_row(graph: Graph, backend: str, status: Status, message: str, /, **details: Any) -> Row:
     return Row(
         case=graph.id,
         backend=backend,
@@ -25,7 +27,8 @@ def bare_row(graph: Graph, backend: str, status: Status, message: str) -> Row:
         family=graph.family,
         tier=graph.tier,
         source=graph.source,
-        unscripted=graph.unscripted,
+        matched_by_signature=graph.matched_by_signature,
+        **details,
     )
 
 
@@ -40,29 +43,41 @@ def judge_row(
             judge_sample(graph, name, description.promises, truth, seen.outcomes.get(name), narrow)
             for name, truth in truths.items()
         ]
-    row = bare_row(graph, backend, *_summary(graph, verdicts, truths))
-    row.ops, row.subject, row.device = description.ops, description.subject, compiled.device
-    row.samples = len(graph.samples)
-    row.samples_passed = sum(not (v.findings or v.undecided) for v in verdicts)
-    row.unrepeated = list(seen.unrepeated)
-    row.findings = [finding for verdict in verdicts for finding in verdict.findings]
-    if row.status != "unsupported":
-        row.undecided = {v.sample: v.undecided for v in verdicts if v.undecided and not v.findings}
-    row.in_python = sorted(compiled.in_python.intersection(row.subject))
-    row.reached = sorted(compiled.reached.intersection(row.subject) - compiled.in_python)
-    row.notes = _notes(row, compiled)
-    if row.findings:
-        row.graph, row.rerun = description.text, _rerun(graph, backend)
-        arguments = {sample.name: sample.arguments for sample in graph.samples}
-        for finding in row.findings:
-            finding.signature = with_edge(description.signature, arguments.get(finding.sample, ()))
-        failing = {finding.sample for finding in row.findings}
-        row.inputs = {
-            sample.name: dict(zip(description.input_names, map(show, sample.fresh()), strict=False))
-            for sample in graph.samples
-            if sample.name in failing
-        }
-    return row
+    status, message = _summary(graph, verdicts, truths)
+    arguments = {sample.name: sample.arguments for sample in graph.samples}
+    findings = [
+        replace(finding, signature=with_edge(description.signature, arguments.get(finding.sample, ())))
+        for verdict in verdicts
+        for finding in verdict.findings
+    ]
+    undecided = {v.sample: v.undecided for v in verdicts if v.undecided and not v.findings}
+    return bare_row(
+        graph,
+        backend,
+        status,
+        message,
+        findings=findings,
+        samples=len(graph.samples),
+        samples_passed=sum(not (v.findings or v.undecided) for v in verdicts),
+        undecided={} if status == "unsupported" else undecided,
+        unrepeated=list(seen.unrepeated),
+        ops=description.ops,
+        subject=description.subject,
+        device=compiled.device,
+        in_python=sorted(compiled.in_python.intersection(description.subject)),
+        reached=sorted(compiled.reached.intersection(description.subject) - compiled.in_python),
+        notes=_notes(graph, description.subject, compiled),
+        **_to_show(graph, backend, description, {finding.sample for finding in findings}) if findings else {},
+    )
+
+
+def _to_show(graph: Graph, backend: str, description: Description, failing: set[str]) -> dict[str, Any]:
+    inputs = {
+        sample.name: dict(zip(description.input_names, map(show, sample.fresh()), strict=False))
+        for sample in graph.samples
+        if sample.name in failing
+    }
+    return {"graph": description.text, "rerun": _rerun(graph, backend), "inputs": inputs}
 
 
 def with_edge(signature: str, arguments: Sequence[Argument]) -> str:
@@ -103,12 +118,12 @@ def _has_empty_input(arguments: Sequence[Argument]) -> bool:
     return any(0 in getattr(argument.value, "shape", ()) for argument in arguments)
 
 
-def _notes(row: Row, compiled: Compiled) -> list[str]:
+def _notes(graph: Graph, subject: list[str], compiled: Compiled) -> list[str]:
     notes = []
-    if not (compiled.failure or row.unscripted) and (removed := sorted(set(row.subject) - compiled.reached)):
+    if graph.has_case and not compiled.failure and (removed := sorted(set(subject) - compiled.reached)):
         notes.append(f"Rewrites replaced or removed {', '.join(removed)} before the linker saw it.")
-    if row.in_python:
-        notes.append(f"{', '.join(row.in_python)} ran as Python code.")
+    if in_python := sorted(compiled.in_python.intersection(subject)):
+        notes.append(f"{', '.join(in_python)} ran as Python code.")
     if not compiled.has_float64:
         notes.append(f"Compared at float32: the device ({compiled.device}) has no float64.")
     warnings = dict.fromkeys(warning.strip().partition("\n")[0][:200] for warning in compiled.warnings)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from conformance._execution.observation import Draws, Failure, Outcome, Promise, Value, later_call
-from conformance._reports.results import Finding
-from conformance._sources.graph import Graph
-from conformance._status import Divergence
+from conformance._model.answers import answer_of
+from conformance._model.graph import Graph
+from conformance._model.observation import Draws, Failure, Outcome, Promise, Value, later_call
+from conformance._model.results import Finding
+from conformance._model.status import Divergence
 from conformance._verdict import distributions
-from conformance._verdict.answers import answer_of
 from conformance._verdict.display import element, show
 from conformance._verdict.truth import Truth, draws_differ
 from conformance._verdict.values import Target, broken_promise, determined, distance, within
@@ -37,7 +37,13 @@ class SampleVerdict:
 
     def fail(self, failure: Failure) -> "SampleVerdict":
         if failure.kind in _STATUS_OF_FAILURE:
-            self.find(_STATUS_OF_FAILURE[failure.kind], failure.message, needs=list(failure.needs))
+            self.find(
+                _STATUS_OF_FAILURE[failure.kind],
+                failure.message,
+                needs=list(failure.needs),
+                exception=failure.exception,
+                exit_status=failure.exit_status,
+            )
         else:
             self.undecided, self.declined = failure.message, failure.kind == "declined"
         return self
@@ -55,7 +61,7 @@ def judge_sample(
             verdict.fail(failure)
     elif truth.must_raise:
         got = "\n".join(show(value.array) for value in outcome.values)
-        verdict.find("missing_error", f"returns where it must raise: {truth.must_raise}", got=got)
+        verdict.find("missing_error", f"returns where it must raise, since {truth.must_raise}", got=got)
     else:
         _judge_results(verdict, graph, promises, truth, outcome, narrow)
     return verdict
@@ -69,8 +75,8 @@ def _judge_results(
     outcome: Outcome,
     narrow: bool,
 ) -> None:
-    for effect in outcome.side_effects:
-        verdict.find("side_effect", effect)
+    for effect, message in outcome.side_effects:
+        verdict.find("side_effect", message, effect=effect)
     if not any(truth.targets):
         verdict.undecided = "the graph has no numeric result"
     verdict.empty = not any(value.array is not None and value.array.size for value in outcome.values)
@@ -83,7 +89,11 @@ def _judge_results(
         ):
             message = f"{promise.label}: {later_call(call)} differs"
             verdict.find(
-                "side_effect", message, expected=show(value.array), got=show(outcome.repeats[call][n].array)
+                "side_effect",
+                message,
+                effect="later_call",
+                expected=show(value.array),
+                got=show(outcome.repeats[call][n].array),
             )
         if not _keeps_promise(verdict, promise, value, narrow):
             continue
@@ -171,7 +181,7 @@ def _judge_array(
         )
     elif target.has_doubt:
         verdict.undecided = (
-            f"{promise.label}: the reference and the unrewritten graph differ, and neither is shown right"
+            f"{promise.label}: the reference and the referee differ, and neither is shown right"
         )
     elif not target.agrees(got):
         verdict.undecided = (
@@ -186,7 +196,7 @@ def _relative_error(gaps: np.ndarray, target: Target, wrong: np.ndarray, promise
     if expected.dtype.kind not in "fc" or not np.isfinite(gaps[wrong]).all():
         return None
     with np.errstate(all="ignore"):
-        # Large neighbours make an error look small only if the element is computed from numbers of their size.
+        # Large neighbours make an error small only if the element is computed from numbers as large.
         operands = np.maximum(1, np.asarray(target.loose) / float(np.finfo(promise.precision).eps))
         typical = np.minimum(np.median(sizes[np.isfinite(sizes)]), operands)
         error = float(np.max((gaps / (sizes + typical))[wrong]))

@@ -5,8 +5,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from conformance._execution.observation import Draws, Failure, Opinion, Outcome, Promise, Value
-from conformance._sources.graph import Graph, Sample
+from conformance._model.graph import Graph, Sample
+from conformance._model.observation import Draws, Failure, Opinion, Outcome, Promise, Value
 from conformance._verdict import distributions
 from conformance._verdict.values import Target, broken_promise, canonical, least_at_poles, spread_of, within
 
@@ -101,11 +101,11 @@ def _without_values(
             agreed = reference.failure.kind != "declined"
         else:
             agreed = failure.exception in _BINDING_EXCEPTIONS
-        if graph.unscripted and failure.kind == "raised" and agreed:
+        if not graph.has_case and failure.kind == "raised" and agreed:
             return Truth(must_raise=refusal)
         if reference.failure:
             return Truth(unknown=f"the reference fails, and {refusal}")
-    if graph.unscripted and reference.failure and _refuses_to_broadcast(sample, reference.failure):
+    if not graph.has_case and reference.failure and _refuses_to_broadcast(sample, reference.failure):
         return Truth(must_raise=MustRaise(Judge.REFERENCE, reference.failure))
     return None
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from conformance._execution.observation import Bounds, Draws, Promise
-from conformance._sources.graph import Graph
-from conformance._verdict.tolerance import MARGIN, RULES
+from conformance._model.graph import Graph
+from conformance._model.observation import Bounds, Draws, Promise
+from conformance._model.tolerance import MARGIN, RULES
 
 
 @dataclass

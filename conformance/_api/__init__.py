@@ -1,0 +1,1 @@
+"""The calls for a test or a notebook."""

@@ -1,0 +1,123 @@
+"""What every source hands on: a way to build a graph, and samples to feed it."""
+
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+Variable = Any
+
+
+@dataclass(frozen=True)
+class Argument:
+    """A value with its memory layout, which both copying and pickling would tidy away."""
+
+    value: Any
+    # Axes from the slowest to the fastest in memory, and the step taken along each axis.
+    order: tuple[int, ...] = ()
+    steps: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, value: Any) -> "Argument":
+        if not isinstance(value, np.ndarray):
+            return cls(copy.deepcopy(value))
+        tidy = np.array(value, order="C")
+        if value.flags.c_contiguous:
+            return cls(tidy)
+        order = sorted(range(value.ndim), key=lambda axis: -abs(value.strides[axis]))
+        steps, packed = [1] * value.ndim, value.itemsize
+        for axis in reversed(order):
+            stride = value.strides[axis]
+            if value.shape[axis] > 1 and stride:
+                steps[axis] = (1 if abs(stride) == packed else 2) * (1 if stride > 0 else -1)
+                packed = abs(stride) * value.shape[axis]
+        return cls(tidy, tuple(order), tuple(steps))
+
+    def fresh(self) -> Any:
+        """A new copy, laid out as the original was."""
+        if not self.order:
+            return copy.deepcopy(self.value)
+        lengths = [self.value.shape[axis] * abs(self.steps[axis]) for axis in self.order]
+        # The gaps hold a value that shows if they are read.
+        buffer = np.full(lengths, 77).astype(self.value.dtype).transpose(np.argsort(self.order))
+        view = buffer[tuple(slice(None, None, step) for step in self.steps)]
+        view[...] = self.value
+        return view
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    arguments: tuple[Argument, ...]
+    must_raise: bool = False
+    # How often to call with it. A fault may show only on a later call.
+    calls: int = 4
+
+    def fresh(self) -> list[Any]:
+        return [argument.fresh() for argument in self.arguments]
+
+
+@dataclass
+class Program:
+    """A built PyTensor graph. `inputs` holds explicit and shared variables in the order of a sample."""
+
+    inputs: list[Variable]
+    outputs: list[Variable]
+    updates: list[tuple[Variable, Variable]] = field(default_factory=list)
+    # Rewrites that the program asked for on top of its backend's own.
+    including: tuple[str, ...] = ()
+    excluding: tuple[str, ...] = ()
+    subject: tuple[str, ...] = ()
+    expect: Callable[[Sequence[Any]], list[Any]] | None = None
+    # Where the outputs are a gradient: the cost, and the positions of the inputs it is taken in.
+    cost: Variable | None = None
+    wrt: tuple[int, ...] = ()
+    # The values that the cost weights. The weights are the last inputs, in the same order.
+    weighted: list[Variable] = field(default_factory=list)
+
+    @property
+    def results(self) -> list[Variable]:
+        return [*self.outputs, *(new for _, new in self.updates)]
+
+
+class Recipe(Protocol):
+    """Travels to a worker process by pickle and builds the graph there."""
+
+    def build(self) -> Program: ...
+
+
+@dataclass(frozen=True)
+class Graph:
+    id: str
+    recipe: Recipe
+    samples: tuple[Sample, ...]
+    rerun: str = ""
+    family: str = ""
+    source: str | None = None
+    # Why it is not to be run here.
+    not_run: str | None = None
+    # Maps results to the part of them that is the same in every right answer.
+    determined: Callable[..., Any] | None = None
+    # The expectation holds to full accuracy even where the graph as written loses digits.
+    stable: bool = False
+    # A case lists the samples that must raise. Without one, the reference and the referee decide that.
+    has_case: bool = True
+    # Its id means nothing to a ledger, which knows it by its Ops and dtypes instead.
+    matched_by_signature: bool = False
+    # A gradient, whose samples still lack the weights of its cost: their shapes are those of its results.
+    weighted: bool = False
+    # "quick" or "full" for the shipped catalog.
+    tier: str | None = None
+    # Digest of all that the recipe depends on besides PyTensor, where that is known.
+    content_key: str | None = None
+    # PyTensor's settings to run it with, where they are not the defaults.
+    settings: Mapping[str, str] = field(default_factory=dict)
+    # Of a generated graph: the Ops that it holds and the rewrites that it fires.
+    ops: frozenset[str] = frozenset()
+    rewrites: frozenset[str] = frozenset()
+
+    @classmethod
+    def without_case(cls, id: str, recipe: Recipe, samples: Iterable[Sample], **details: Any) -> "Graph":
+        return cls(id, recipe, tuple(samples), has_case=False, matched_by_signature=True, **details)

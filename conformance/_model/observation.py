@@ -1,0 +1,158 @@
+"""The plain data that workers send back."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from conformance._model.status import Effect
+
+_MESSAGE_LIMIT = 700
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: Literal["raised", "declined", "crash", "timeout", "skipped"]
+    message: str
+    # The class of the exception, where one was raised.
+    exception: str = ""
+    # Ids of the graphs that must have run before in the same process.
+    needs: tuple[str, ...] = ()
+    # Of a process that ended; negative for a signal.
+    exit_status: int | None = None
+
+    @classmethod
+    def of(cls, error: BaseException, declined: bool = False) -> "Failure":
+        # What PyTensor appends blames an output node for any error of a JIT linker.
+        text = re.split(r"\s*(?:Apply node that caused the error|HINT: )", str(error))[0]
+        text = re.sub(r"\x1b\[[0-9;]*m| at 0x[0-9a-f]+", "", text)
+        if type(error).__name__ == "CompileError":
+            text = "\n".join(re.findall(r"error: .*", text)) or text
+        text = "\n".join(line.rstrip() for line in text.splitlines() if line.strip())
+        text = text.encode(errors="backslashreplace").decode()[:_MESSAGE_LIMIT]
+        name = type(error).__name__
+        return cls("declined" if declined else "raised", f"{name}: {text}".removesuffix(": "), name)
+
+
+@dataclass(frozen=True)
+class Value:
+    """One result. `array` is None for what has no numbers to compare, such as a generator."""
+
+    array: np.ndarray | None
+    # "dense", or the format of a sparse matrix.
+    storage: str = "dense"
+
+
+@dataclass(frozen=True)
+class Draws:
+    """One result of a random graph over many calls. Each field has one row or number per call."""
+
+    # Up to 1,000 elements, spread evenly over the result. The other fields cover all of it.
+    elements: np.ndarray
+    size: np.ndarray
+    not_finite: np.ndarray
+    # Of the finite elements.
+    least: np.ndarray
+    greatest: np.ndarray
+    mean: np.ndarray
+
+
+@dataclass(frozen=True)
+class Bounds:
+    low: float
+    high: float
+
+
+@dataclass
+class Outcome:
+    """What one sample gave."""
+
+    values: list[Value] = field(default_factory=list)
+    failure: Failure | None = None
+    side_effects: list[tuple[Effect, str]] = field(default_factory=list)
+    # The results of later calls with the same inputs that are not those of the first, by call number.
+    repeats: dict[int, list[Value]] = field(default_factory=dict)
+    draws: list[Draws] | None = None
+    # The call returned where it must raise, in a worker that a bad index can corrupt.
+    taints_worker: bool = False
+
+
+@dataclass
+class Compiled:
+    failure: Failure | None = None
+    reached: set[str] = field(default_factory=set)
+    in_python: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
+    device: str | None = None
+    has_float64: bool = True
+
+
+@dataclass
+class Observation:
+    compiled: Compiled
+    outcomes: dict[str, Outcome]
+    # Deaths of the worker that did not happen again when all that it had run was replayed.
+    unrepeated: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Promise:
+    """What the graph declares of one result, and how it is computed."""
+
+    label: str
+    dtype: str | None
+    shape: tuple[int | None, ...]
+    storage: str = "dense"
+    # The loosest kind of operation on the way to it, and the narrowest float (see the tolerance table).
+    kind: str = "exact"
+    precision: str = "float64"
+    random: bool = False
+    # Computed inside an inner graph, whose intermediates the referee cannot see.
+    opaque: bool = False
+    # At most one operation rounds, so no rewrite has anything to stabilise.
+    direct: bool = False
+
+
+@dataclass
+class Description:
+    failure: Failure | None = None
+    # The failure is a slip in the case's own code, such as a misspelt name.
+    mistaken: bool = False
+    text: str = ""
+    input_names: list[str] = field(default_factory=list)
+    promises: list[Promise] = field(default_factory=list)
+    ops: list[str] = field(default_factory=list)
+    subject: list[str] = field(default_factory=list)
+    signature: str = ""
+
+
+@dataclass
+class Opinion:
+    """What the referee has to say of one sample."""
+
+    unrewritten: Outcome
+    # Per result, the elements that depend on a NaN or an infinity computed in the graph, and those that
+    # depend on an overflow. Absent where the graph computed neither.
+    through_non_finite: dict[int, np.ndarray] = field(default_factory=dict)
+    through_overflow: dict[int, np.ndarray] = field(default_factory=dict)
+    # The results in 400 digits. They are asked for only where the reference is in doubt.
+    precise: list[np.ndarray | None] | None = None
+    # Per result that is a random variable with fixed parameters.
+    support: dict[int, Bounds] = field(default_factory=dict)
+    # The same graph with each operation off by its tolerance; None where that made it raise.
+    jittered: list[list[Value] | None] = field(default_factory=list)
+    expected: list[Any] | None = None
+    expectation_failure: Failure | None = None
+    # Per gradient: central differences, and a bound on their error.
+    differences: list[tuple[np.ndarray, np.ndarray]] | None = None
+
+
+@dataclass
+class Refereeing:
+    description: Description
+    opinions: dict[str, Opinion]
+
+
+def later_call(number: int) -> str:
+    return f"{'a second call' if number == 2 else f'call {number}'} with the same inputs"

@@ -1,0 +1,216 @@
+"""The format of results.json. A field added here needs a default, so that stored results keep opening."""
+
+from collections.abc import Container
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from conformance._model.status import DIVERGENCES, MOST_SHARDS, Divergence, Effect, Status
+
+FORMAT = 1
+# Stands for the sample where a graph fails before it is given one.
+COMPILING = "compile"
+_LIBRARIES_WHERE_NOT_RECORDED = {"numba": "numba", "jax": "jax", "mlx": "mlx", "pytorch": "torch"}
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    """One way in which one sample did not pass."""
+
+    sample: str
+    status: Divergence
+    message: str
+    expected: str | None = None
+    got: str | None = None
+    worst: str | None = None
+    judge: str | None = None
+    # Largest relative error, where all that is wrong is finite floats.
+    error: float | None = None
+    not_finite: bool = False
+    # Which result, counting outputs and then updates, and its worst element.
+    result: int | None = None
+    index: tuple[int, ...] | None = None
+    # Id of the ledger entry that covers it.
+    known: str | None = None
+    # The Ops and dtypes of the smallest graph that shows it; by this, `check` and `fuzz` match the ledger.
+    signature: str | None = None
+    # That graph was reduced to the end, so the fault needs every Op in the signature.
+    minimal: bool = False
+    # The rewrites of which each, turned off, cures that graph.
+    cured_by: list[str] = []
+    # In `fuzz`: how an intermediate of that smallest graph is already wrong. The ledger is asked for it too.
+    origin: "Finding | None" = None
+    # The wrong elements and their values, by which this very answer is known again.
+    answer: str | None = None
+    # The imitations of known faults that, put into the graph, give this answer.
+    imitated_by: list[str] = []
+    # Of a new finding: the ledger entry for the same Op and status, whose cause does not account for it.
+    resembles: str | None = None
+    # Its known cause is undefined behaviour, so it may differ from run to run.
+    undefined: bool = False
+    # Of a crash or a hang: the graphs that must run before it in the same process.
+    needs: list[str] = []
+    # Of an error: the exception's class. Of a crash: the exit status, negative for a signal.
+    exception: str = ""
+    exit_status: int | None = None
+    effect: Effect | None = None
+
+
+class Row(Struct, frozen=True):
+    """One graph under one backend."""
+
+    case: str
+    backend: str
+    status: Status
+    known: bool = False
+    ops: list[str] = []
+    message: str | None = ""
+    reproducer: str | None = None
+    rewrite: str | None = None
+    findings: list[Finding] = []
+    undecided: dict[str, str] = {}
+    samples: int = 0
+    samples_passed: int = 0
+    lost_support: bool = False
+    # The samples that were decided on the pinned versions and no longer are, with the reasons.
+    lost_evidence: dict[str, str] = {}
+    # What is wrong with the case itself. On the reference's row.
+    mistake: str | None = None
+    # Deaths of the process that did not happen again on a replay.
+    unrepeated: list[str] = []
+    notes: list[str] = []
+    subject: list[str] = []
+    reached: list[str] = []
+    in_python: list[str] = []
+    family: str = ""
+    tier: str | None = None
+    # From `check` or `fuzz`, whose graphs have no id that a ledger could list.
+    matched_by_signature: bool = msgspec.field(name="unscripted", default=False)
+    source: str | None = None
+    device: str | None = None
+    seconds: float = 0.0
+    graph: str | None = None
+    inputs: dict[str, dict[str, str]] = {}
+    rerun: str | None = None
+    reproducer_source: str | None = None
+    reduced_nodes: int | None = None
+    # In `fuzz`: the same for new rows that are taken to share a cause.
+    group: str | None = None
+    # In `fuzz`: the reduced graph as a case file, by its path and its text.
+    case_file: str | None = None
+    case_source: str | None = None
+
+    def with_note(self, note: str) -> "Row":
+        return replace(self, notes=[*self.notes, note])
+
+    def with_findings_changed(self, positions: Container[int], **changes: Any) -> "Row":
+        findings = [replace(f, **changes) if n in positions else f for n, f in enumerate(self.findings)]
+        return replace(self, findings=findings)
+
+    @property
+    def leading_finding(self) -> Finding | None:
+        """What a person should look at first: a new finding, of the row's own status if there is one."""
+        return min(self.findings, key=lambda f: (bool(f.known), f.status != self.status), default=None)
+
+    @property
+    def diverges(self) -> bool:
+        return self.status in DIVERGENCES
+
+    @property
+    def decided(self) -> bool:
+        return self.status == "pass" or self.diverges
+
+    @property
+    def open_samples(self) -> dict[str, str]:
+        """The samples without a verdict, or the reason why the graph got to none of them."""
+        return self.undecided or ({COMPILING: self.message or ""} if self.status == "inconclusive" else {})
+
+    @property
+    def is_new(self) -> bool:
+        return self.lost_support or bool(self.lost_evidence) or (self.diverges and not self.known)
+
+    @property
+    def standing(self) -> str:
+        """The status as the summaries count it."""
+        return "new" if self.is_new else "known" if self.diverges else self.status
+
+
+class Environment(Struct, frozen=True):
+    python: str
+    platform: str
+    packages: dict[str, str]
+    devices: dict[str, str] = {}
+    # Digest of PyTensor's source, which tells two checkouts of one version apart.
+    source: str | None = None
+    # PyTensor's settings, where they are not its defaults.
+    settings: dict[str, str] = {}
+    # By backend: the package whose version decides its behaviour, besides PyTensor.
+    libraries: dict[str, str] = msgspec.field(default_factory=lambda: dict(_LIBRARIES_WHERE_NOT_RECORDED))
+
+
+class Cause(Struct, frozen=True):
+    cause: str
+    upstream: str | None = None
+
+
+class Stale(Struct, frozen=True):
+    """A ledger entry whose graphs all ran without showing it."""
+
+    id: str
+    backend: str
+    # True on the pinned versions; elsewhere the entry is reported as fixed.
+    fails: bool
+
+
+class Search(Struct, frozen=True):
+    """What `fuzz` tried: each Op and rewrite with the number of graphs that reached it."""
+
+    seed: int
+    graphs: int = 0
+    ops: dict[str, int] = {}
+    rewrites: dict[str, int] = {}
+
+
+class Run(Struct, frozen=True):
+    command: str = ""
+    started: str = ""
+    seconds: float = 0.0
+    complete: bool = True
+    planned: int | None = None
+    shard: tuple[int, Annotated[int, Meta(le=MOST_SHARDS)]] | None = None
+    # Digest of the graphs and backends asked for; the shards of one run share it.
+    selection: str | None = None
+    absent: list[str] = []
+    notes: list[str] = []
+    # Mistakes in case files, and what was asked for but not checked. With either, a run cannot pass.
+    mistakes: list[str] = []
+    unchecked: list[str] = []
+    # Every Op of the PyTensor under test that a graph can hold; recorded by full runs.
+    installed_ops: list[str] = []
+    search: Search | None = None
+
+
+class Results(Struct, frozen=True):
+    format: int
+    environment: Environment
+    results: list[Row]
+    run: Run = msgspec.field(default_factory=Run)
+    causes: dict[str, Cause] = {}
+    stale: list[Stale] = []
+
+    @property
+    def compared_nothing(self) -> bool:
+        return not any(row.decided for row in self.results)
+
+    @property
+    def mistakes(self) -> list[str]:
+        return [*self.run.mistakes, *(f"{row.case}: {row.mistake}" for row in self.results if row.mistake)]
+
+    @property
+    def exit_status(self) -> int:
+        if not self.run.complete or self.mistakes:
+            return 2
+        if any(row.is_new for row in self.results) or any(entry.fails for entry in self.stale):
+            return 1
+        return 2 if self.compared_nothing or self.run.unchecked else 0

@@ -1,0 +1,21 @@
+"""The statuses of the contract."""
+
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+Divergence = Literal[
+    "crash", "timeout", "error", "missing_error", "side_effect", "wrong_shape", "wrong_dtype", "wrong_value"
+]
+Status = Literal["pass", "inconclusive", "unsupported", "not_run", Divergence]
+
+Effect = Literal["changed_input", "foreign_value", "later_call"]
+
+# Worst first.
+DIVERGENCES: tuple[Divergence, ...] = get_args(Divergence)
+# The name of the reference backend.
+REFERENCE = "cvm"
+MOST_SHARDS = 100_000
+
+
+def worst(statuses: Iterable[Divergence]) -> Divergence:
+    return min(statuses, key=DIVERGENCES.index)

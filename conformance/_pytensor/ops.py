@@ -1,0 +1,97 @@
+"""Names for the Ops in a graph and in the installed PyTensor."""
+
+import importlib
+import inspect
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+from pytensor.graph.op import HasInnerGraph, Op
+
+from conformance._pytensor.releases import applys_between
+
+_NAMESPACES = ("sparse", "xtensor", "typed_list")
+_OP_MODULES = (
+    *("tensor", "tensor.fft", "tensor.fourier", "tensor.optimize", "tensor.signal", "tensor.xlogx"),
+    *("sparse", "sparse.linalg", "xtensor", "typed_list", "scan", "printing", "breakpoint"),
+)
+# PyTensor inserts these around the Op that was asked for.
+PLUMBING = frozenset(
+    {"DimShuffle", "MakeVector", "Shape", "Shape_i", "ScalarFromTensor", "TensorFromScalar", "Cast"}
+    | {"SpecifyShape", "DeepCopyOp", "Second", "xtensor.XTensorFromTensor", "xtensor.TensorFromXTensor"}
+)
+
+
+def name_of(op_class: type) -> str:
+    """The class name, with a prefix in the subpackages that reuse the names of tensor Ops."""
+    package, _, rest = op_class.__module__.partition(".")
+    area = rest.partition(".")[0]
+    return (
+        f"{area}.{op_class.__name__}" if package == "pytensor" and area in _NAMESPACES else op_class.__name__
+    )
+
+
+def bare(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def core_of(op: Any) -> Any:
+    """The Op inside an Elemwise or a Blockwise."""
+    if type(op).__name__ in ("Elemwise", "XElemwise"):
+        return op.scalar_op
+    return core_of(op.core_op) if hasattr(op, "core_op") else op
+
+
+def nodes_of(outputs: Iterable[Any]) -> list[Any]:
+    return list(applys_between([], list(outputs)))
+
+
+def inner_ops(op: Any) -> Iterator[Any]:
+    """An Op, whatever it wraps, and the Ops of its inner graphs."""
+    yield op
+    if (core := core_of(op)) is not op:
+        yield from inner_ops(core)
+    elif isinstance(op, HasInnerGraph):
+        for node in nodes_of(op.inner_outputs):
+            yield from inner_ops(node.op)
+
+
+def names_in(outputs: Iterable[Any]) -> set[str]:
+    return {name_of(type(op)) for node in nodes_of(outputs) for op in inner_ops(node.op)}
+
+
+def written_in(outputs: Iterable[Any]) -> set[str]:
+    return {name_of(type(core_of(node.op))) for node in nodes_of(outputs)}
+
+
+def wrappers_in(outputs: Iterable[Any]) -> set[str]:
+    return {name_of(type(node.op)) for node in nodes_of(outputs) if core_of(node.op) is not node.op}
+
+
+def subject_of(outputs: Iterable[Any]) -> tuple[str, ...]:
+    written = written_in(outputs)
+    return tuple(sorted(written - PLUMBING or written))
+
+
+@cache
+def installed() -> dict[str, type]:
+    """Every Op class that this PyTensor defines."""
+    for module in _OP_MODULES:
+        if importlib.util.find_spec(f"pytensor.{module}"):
+            importlib.import_module(f"pytensor.{module}")
+    found: dict[str, type] = {}
+    pending = [Op]
+    while pending:
+        subclasses = pending.pop().__subclasses__()
+        pending += subclasses
+        found |= {name_of(c): c for c in subclasses if c.__module__.startswith("pytensor.")}
+    return found
+
+
+def names_of_kind(name: str) -> set[str]:
+    """The Ops that are `name` or derive from it."""
+    return {name} | {
+        member
+        for member, op_class in installed().items()
+        if any(name in (base.__name__, name_of(base)) for base in inspect.getmro(op_class))
+    }

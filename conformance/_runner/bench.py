@@ -1,0 +1,44 @@
+"""The processes on which one worker runs its graphs."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from conformance._cache import fingerprint
+from conformance._execution.executor import Executor
+from conformance._model.graph import Graph
+from conformance._model.results import Row
+from conformance._runner.settings import Settings
+from conformance._runner.trial import Imitations, Trial
+
+# Each set of settings needs processes of its own, since JAX reads floatX once, on import.
+_SETS_KEPT = 2
+
+
+class Bench:
+    def __init__(self, settings: Settings, threads: int = 1) -> None:
+        """`threads` is how many backends run a graph at the same time."""
+        self._settings, self._pool = settings, ThreadPoolExecutor(threads)
+        self._executors: dict[frozenset[tuple[str, str]], Executor] = {}
+
+    def executor(self, graph: Graph) -> Executor:
+        key = frozenset(graph.settings.items())
+        self._executors[key] = (
+            self._executors.pop(key) if key in self._executors else self._settings.executor(graph.settings)
+        )
+        if len(self._executors) > _SETS_KEPT:
+            self._executors.pop(next(iter(self._executors))).close()
+        return self._executors[key]
+
+    def trial(self, graph: Graph, imitations: Imitations = lambda _: ()) -> Trial:
+        scope = fingerprint.of_reference(self._settings.compiler) if graph.content_key else ""
+        return Trial(graph, self.executor(graph), (self._settings.store(), scope), imitations=imitations)
+
+    def each(self, row_of: Callable[[str], Row], backends: Sequence[str]) -> list[Row]:
+        return list(self._pool.map(row_of, backends))
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        # This is also what ends the threads after an interruption.
+        for executor in self._executors.values():
+            executor.close()
+        self._pool.shutdown()

@@ -1,0 +1,65 @@
+"""The machine and packages under test."""
+
+import os
+import platform
+import shutil
+import sys
+from functools import cache
+
+from conformance._cache import fingerprint
+from conformance._model.errors import UsageError, first_line
+from conformance._model.results import Environment
+from conformance._pytensor.configuration import changed_settings
+from conformance._targets.registry import STANDARD, backend_named
+
+_PACKAGES = ("numpy", "scipy", "pymc", "pytensor-conformance")
+
+
+def require_pytensor() -> None:
+    try:
+        import pytensor
+    except Exception as error:
+        raise UsageError(f"PyTensor does not import: {first_line(error)}") from error
+    try:
+        from conformance._pytensor.releases import OLDEST, at_least
+    except ImportError as error:
+        raise UsageError(f"PyTensor {pytensor.__version__} is not supported: {first_line(error)}") from error
+    if not at_least(OLDEST):
+        raise UsageError(f"PyTensor {pytensor.__version__} is too old: {OLDEST} or later is needed")
+
+
+def compiler() -> str:
+    """Without one, CVM silently runs Python, and the reference would be no reference."""
+    import pytensor
+
+    if not pytensor.config.cxx or not shutil.which(pytensor.config.cxx):
+        raise UsageError(
+            "no C++ compiler for the reference backend: install g++, or set cxx in PYTENSOR_FLAGS"
+        )
+    return str(pytensor.config.cxx)
+
+
+@cache
+def current(*backends: str) -> Environment:
+    import pytensor
+
+    adapters = [backend_named(name) for name in dict.fromkeys([*STANDARD, *backends])]
+    theirs = [name for adapter in adapters for name in (*adapter.requires, *adapter.also_records)]
+    versions = {name: fingerprint.version_of(name) for name in (*_PACKAGES, *theirs)}
+    return Environment(
+        python=platform.python_version(),
+        platform=f"{sys.platform}-{platform.machine()}",
+        # From the module: a checkout on the path may stand in front of an installed release.
+        packages={"pytensor": pytensor.__version__} | {name: v for name, v in versions.items() if v},
+        source=fingerprint.imported_pytensor().source,
+        settings=changed_settings(),
+        libraries={
+            name: backend_named(name).requires[0] for name in STANDARD if backend_named(name).requires
+        },
+    )
+
+
+def default_workers() -> int:
+    """One per core, up to eight: each holds a process per backend."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, 8)

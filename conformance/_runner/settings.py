@@ -1,0 +1,48 @@
+"""How graphs are run, whichever source they come from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from conformance._cache.fingerprint import Imported, imported_pytensor
+from conformance._cache.store import Store, default_location
+from conformance._execution.executor import Executor
+from conformance._model.results import Environment
+from conformance._runner import environment
+from conformance._targets.registry import choose
+
+DEFAULT_TIMEOUT = 60.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Made where the command starts. With these, an xdist worker need not import PyTensor itself."""
+
+    backends: list[str]
+    cache: Path
+    timeout: float
+    environment: Environment
+    # What every process must import, on whichever host.
+    pytensor: Imported
+    compiler: str
+
+    @classmethod
+    def here(
+        cls, backends: Sequence[str], timeout: float | None = None, cache: Path | None = None
+    ) -> "Settings":
+        environment.require_pytensor()
+        compiler, chosen = environment.compiler(), choose(backends)
+        return cls(
+            chosen,
+            cache or default_location(),
+            timeout or DEFAULT_TIMEOUT,
+            environment.current(*chosen),
+            imported_pytensor(),
+            compiler,
+        )
+
+    def store(self) -> Store:
+        return Store(self.cache)
+
+    def executor(self, flags: Mapping[str, str] | None = None) -> Executor:
+        return Executor(self.cache, self.timeout, flags, self.pytensor)

@@ -1,0 +1,54 @@
+"""The loop of one worker: take a graph, hand in its rows."""
+
+import pickle
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Protocol
+
+from conformance._model.errors import UsageError
+from conformance._model.graph import Graph
+from conformance._model.results import Row
+
+
+class Examiner(Protocol):
+    def rows(self, graph: Graph, backends: Sequence[str]) -> list[Row]: ...
+
+    def close(self) -> None: ...
+
+
+class Plan(Protocol):
+    """What is to be done with each graph. It reaches the workers by pickle."""
+
+    def examiner(self) -> Examiner: ...
+
+
+@dataclass(frozen=True)
+class Assignment:
+    pickled_graph: bytes
+    backends: list[str]
+
+
+@dataclass(frozen=True)
+class Failed:
+    message: str
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Failed":
+        return cls(
+            str(error) if isinstance(error, UsageError) else "".join(traceback.format_exception(error))
+        )
+
+
+Request = list[Row] | Failed
+
+
+def work(plan: Plan, ask: Callable[[Request], Assignment | None]) -> None:
+    try:
+        with closing(plan.examiner()) as examiner:
+            rows: list[Row] = []
+            while assignment := ask(rows):
+                rows = examiner.rows(pickle.loads(assignment.pickled_graph), assignment.backends)
+    except Exception as error:
+        ask(Failed.of(error))

@@ -1,0 +1,116 @@
+"""All that a worker does with one graph: the verdicts, the ledger, and then the reducer."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from conformance._model.errors import UsageError, first_line
+from conformance._model.graph import Graph
+from conformance._model.locations import LEDGER
+from conformance._model.results import Finding, Row
+from conformance._runner.bench import Bench
+from conformance._runner.settings import Settings
+from conformance._runner.trial import Trial
+from conformance._targets.registry import backend_named
+from conformance._triage.ledger.matching import Ledger
+
+if TYPE_CHECKING:
+    from conformance._triage.reduce.reduction import Reducer
+
+SECONDS_PER_REDUCTION = 240.0
+
+
+@dataclass(frozen=True)
+class Examination:
+    settings: Settings
+    known: tuple[Path, ...] = ()
+    shipped_ledger: bool = True
+    reduce: bool = False
+    reduce_seconds: float = SECONDS_PER_REDUCTION
+    # For the fuzzer: reduce every new finding, and sort them into groups that share a cause.
+    group: bool = False
+    threads: int = 1
+
+    def ledger(self) -> Ledger:
+        return Ledger(self.settings.environment, self.known, self.shipped_ledger)
+
+    def examiner(self) -> "Examiner":
+        return Examiner(self)
+
+
+class Examiner:
+    def __init__(self, plan: Examination) -> None:
+        self.ledger, self._plan = plan.ledger(), plan
+        self._bench = Bench(plan.settings, plan.threads)
+        self._last: tuple[Graph, Trial] | None = None
+        if plan.group:
+            from conformance._triage.grouping import Grouping
+
+            self._grouping = Grouping(self.ledger)
+
+    def rows(self, graph: Graph, backends: Sequence[str]) -> list[Row]:
+        """May be called again with the same graph, for other backends."""
+        if self._last is None or self._last[0] is not graph:
+            self._last = graph, self._bench.trial(graph, self.ledger.imitations)
+        rows = [self.ledger.annotate(row) for row in self._bench.each(self._last[1].row, backends)]
+        # Or the damage that a known fault does would be found, now and then, in a later graph.
+        for backend in (name for name in backends if self.ledger.may_damage_process(graph.id, name)):
+            self._bench.executor(graph).discard(backend)
+        if not any(map(self._needs_reducer, rows)):
+            return rows
+        return self._reduced(graph, rows)
+
+    def close(self) -> None:
+        self._bench.close()
+
+    def _needs_reducer(self, row: Row) -> bool:
+        return row.diverges and (self._plan.reduce or (row.matched_by_signature and not row.known))
+
+    def _reduced(self, graph: Graph, rows: list[Row]) -> list[Row]:
+        from conformance._triage.reduce.reduction import Reducer
+
+        plan = self._plan
+        tell = (lambda _: None) if plan.group else lambda text: print(text, file=sys.stderr, flush=True)
+        reducer = Reducer(self._bench.executor(graph), plan.reduce_seconds, plan.reduce or plan.group, tell)
+        done = {}
+        for row in sorted(
+            filter(self._needs_reducer, rows), key=lambda r: backend_named(r.backend).compiles_slowly
+        ):
+            try:
+                done[row.backend] = (
+                    self._grouping.examine(graph, row, reducer)
+                    if plan.group
+                    else self._reduce(graph, row, reducer)
+                )
+            except UsageError:
+                raise
+            except Exception as error:  # the row keeps its verdict, and a long run is not lost to it
+                done[row.backend] = row.with_note(f"Not reduced: the harness failed with {first_line(error)}")
+        return [done.get(row.backend, row) for row in rows]
+
+    def _reduce(self, graph: Graph, row: Row, reducer: "Reducer") -> Row:
+        tried: list[Finding] = []
+        # With or without --reduce, since the verdict may depend on it.
+        while row.matched_by_signature and (finding := row.leading_finding) and not finding.known:
+            if finding in tried or not self.ledger.may_know_once_reduced(row, finding):
+                break
+            position = row.findings.index(finding)
+            row = self.ledger.annotate(reducer.reduce(graph, row).row)
+            tried.append(row.findings[position])
+        if not self._plan.reduce or tried:
+            return row
+        return _with_reproducer_of_entry(row) or reducer.reduce(graph, row).row
+
+
+def _with_reproducer_of_entry(row: Row) -> Row | None:
+    """The catalog shows each known cause in many rows, and the ledger already has its script."""
+    script = LEDGER / "reproducers" / f"{row.findings[0].known}.py"
+    if row.matched_by_signature or not row.known or not script.is_file():
+        return None
+    return replace(
+        row, reproducer=f"reproducers/{script.name}", reproducer_source=script.read_text(encoding="utf-8")
+    )

@@ -1,0 +1,87 @@
+"""Reduces what the fuzzer finds, matches it against the ledger, and groups the rest by cause."""
+
+import contextlib
+import re
+from collections import defaultdict
+
+from msgspec.structs import replace
+
+from conformance._model.graph import Graph
+from conformance._model.results import Finding, Row
+from conformance._model.signatures import Signature
+from conformance._triage.ledger.matching import Ledger
+from conformance._triage.reduce.literals import Unwritable
+from conformance._triage.reduce.oracle import symptom_of
+from conformance._triage.reduce.origin import accounts_for, origin_of
+from conformance._triage.reduce.reduction import Reducer, Reduction, Shrunk
+from conformance._triage.reduce.reproducer import case_source
+
+
+class Grouping:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        # Per backend and symptom: the Ops and dtypes of each group's reduced graph, and the group's name.
+        self._groups: dict[tuple[str, ...], dict[frozenset[str], str]] = defaultdict(dict)
+
+    def examine(self, graph: Graph, row: Row, reducer: Reducer) -> Row:
+        """Stops at the first finding that is new, so a known one in the same row does not hide it."""
+        examined: set[int] = set()
+        while row.is_new and (finding := row.leading_finding):
+            if (position := row.findings.index(finding)) in examined:
+                break
+            examined.add(position)
+            row = self._examine_finding(graph, row, position, reducer)
+        return row
+
+    def _examine_finding(self, graph: Graph, row: Row, position: int, reducer: Reducer) -> Row:
+        shrunk = reducer.shrink_graph(graph, row)
+        row = self._ledger.annotate(shrunk.row)
+        if isinstance(shrunk, Shrunk):
+            if row.findings[position].minimal and not row.findings[position].known:
+                row = self._ledger.annotate(_with_origin(row, shrunk, reducer))
+            finding = row.findings[position]
+            if finding.known:
+                return row
+            # Another graph already has the reproducer for this cause.
+            if not self._ledger.awaits_blame(row, finding) and (group := self._group_of(row, finding)):
+                return replace(row, group=group)
+            shrunk = reducer.finish(shrunk, row)
+            row = self._ledger.annotate(shrunk.row)
+        finding = row.findings[position]
+        if finding.known or row.group:
+            return row
+        if group := self._group_of(row, finding):
+            return replace(row, group=group)
+        return self._start_group(row, finding, shrunk)
+
+    def _group_of(self, row: Row, finding: Finding) -> str | None:
+        groups, parts = self._groups[row.backend, *symptom_of(finding)], _parts_of(finding)
+        return next((name for guilty, name in groups.items() if guilty <= parts), None)
+
+    def _start_group(self, row: Row, finding: Finding, reduction: Reduction) -> Row:
+        # A faulty rewrite is one cause, however many backends it reaches.
+        where = f"from {row.rewrite}" if row.rewrite else f"on {row.backend}"
+        group = f"{finding.status} in {finding.signature} {where}"
+        self._groups[row.backend, *symptom_of(finding)][_parts_of(finding)] = group
+        row, name = replace(row, group=group), re.sub(r"\W+", "_", f"{row.case}_{row.backend}")
+        if reduction.smallest is not None:
+            with contextlib.suppress(Unwritable):
+                source, path = case_source(reduction.smallest, name), f"cases/{name}.py"
+                return replace(row, case_file=path, case_source=source).with_note(
+                    f"As a catalog case: {path}"
+                )
+        return row
+
+
+def _with_origin(row: Row, shrunk: Shrunk, reducer: Reducer) -> Row:
+    finding = row.findings[shrunk.positions[0]]
+    origin = origin_of(shrunk.shrinker.current, finding, row.backend, reducer.executor, reducer.seconds)
+    followers = [n for n in shrunk.positions if origin and accounts_for(origin, row.findings[n])]
+    return row.with_findings_changed(followers, origin=origin)
+
+
+def _parts_of(finding: Finding) -> frozenset[str]:
+    """The Ops of the reduced graph. Its dtypes and edge too, unless an error message tells causes apart."""
+    signature = Signature.parse(finding.signature or "")
+    details = () if finding.status == "error" else (*signature.dtypes, signature.edge)
+    return signature.ops.union(filter(None, details))

@@ -1,0 +1,149 @@
+"""The ledger's TOML files. A field added here needs a default, so that stored ledgers keep opening."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from conformance._model import answers
+from conformance._model.errors import UsageError
+from conformance._model.signatures import Signature
+from conformance._model.status import Divergence
+
+EVERY_SAMPLE = ANY_GRAPH = "*"
+
+
+class Symptom(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    backends: Annotated[list[str], Meta(min_length=1)]
+    # A list only where the entry is `undefined`.
+    status: Divergence | list[Divergence]
+    # A regular expression to be found in the message.
+    message: str = ""
+    # The largest relative error that it excuses.
+    max_error: float | None = None
+    # Signatures of reduced graphs, for rows of `check` and `fuzz`.
+    reduced: list[str] = []
+    # Graph id to sample names.
+    covers: dict[str, list[str]] = {}
+    # Narrows `reduced` to findings that turning off this rewrite cures.
+    rewrite: str = ""
+    # Graph id to sample name to the wrong answers that it excuses there, and no others.
+    answers: dict[str, dict[str, list[str]]] = {}
+    # A function that computes what the fault does. Without `answers`, it must give the backend's answer.
+    imitation: str = ""
+
+    def __post_init__(self) -> None:
+        if not (self.covers or self.reduced):
+            raise ValueError("a symptom needs `covers` or `reduced`")
+        if ANY_GRAPH in self.reduced and not self.message:
+            raise ValueError('`reduced = ["*"]` needs a `message` that tells the cause')
+        for text in self.reduced:
+            if Signature.parse(text).is_pattern and not (
+                self.message or self.max_error or self.rewrite or self.imitation
+            ):
+                raise ValueError(f"{text!r} needs a `message`, `max_error` or `rewrite` that tells the cause")
+        for answer in (a for samples in self.answers.values() for listed in samples.values() for a in listed):
+            try:
+                answers.parse(answer)
+            except ValueError:
+                raise ValueError(f"{answer!r} is not an answer as `draft` writes them") from None
+        try:
+            re.compile(self.message)
+        except re.error as error:
+            raise ValueError(f"`message` is not a regular expression: {error}") from error
+
+
+class Entry(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    id: Annotated[str, Meta(pattern=r"^[\w.-]+$")]
+    cause: str
+    upstream: str | None = None
+    pytensor: str = ""
+    platforms: list[str] = []
+    undefined: bool = False
+    symptom: Annotated[list[Symptom], Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        if not self.cause.strip():
+            raise ValueError(f"{self.id} is an unfinished draft: write its `cause`")
+        if not self.undefined and any(isinstance(symptom.status, list) for symptom in self.symptom):
+            raise ValueError(f"{self.id} allows several statuses, which needs `undefined = true`")
+        SpecifierSet(self.pytensor)
+
+
+class Support(Struct, forbid_unknown_fields=True):
+    """The versions that a backend's entries are pinned to, and the catalog graphs that it declines there."""
+
+    backend: str
+    platform: str
+    tier: Literal["quick", "full"]
+    packages: dict[str, str]
+    declines: list[str]
+    # Graph id to the samples that had no verdict; all others had one. Absent where that was not recorded.
+    undecided: dict[str, list[str]] | None = None
+    # Graph id to the Ops that it is about, for `--op` to find a graph that can no longer be built.
+    subjects: dict[str, list[str]] = {}
+
+    def __post_init__(self) -> None:
+        for version in self.packages.values():
+            Version(version)
+
+
+class LedgerFile(Struct, forbid_unknown_fields=True):
+    format: Literal[1] = 1
+    known: list[Entry] = []
+    support: list[Support] = []
+
+
+def read_all(paths: Iterable[Path]) -> LedgerFile:
+    whole, homes = LedgerFile(), dict[str, Path]()
+    files = [file for path in paths for file in (sorted(path.rglob("*.toml")) if path.is_dir() else [path])]
+    for file in {file.resolve(): file for file in files}.values():
+        part = _read(file)
+        for entry in part.known:
+            if entry.id in homes:
+                raise UsageError(f"{file}: the id {entry.id} is already used in {homes[entry.id]}")
+            homes[entry.id] = file
+        whole.known += part.known
+        whole.support += part.support
+    return whole
+
+
+def _read(path: Path) -> LedgerFile:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        return msgspec.convert(tomllib.loads(text), LedgerFile)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from error
+    except RecursionError:
+        raise UsageError(f"{path}:1: it is nested too deeply") from None
+    except UnicodeError as error:
+        raise UsageError(f"{path}:1: not UTF-8 text; save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        raise UsageError(f"{path}:{line[1] if line else len(text.splitlines())}: {error}") from error
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{path}:{_line_of(str(error), text)}: {error}") from error
+
+
+def _line_of(complaint: str, text: str) -> int:
+    """Follows a path such as `$.known[2].symptom[0].status` through the file's lines."""
+    position = 0
+    unknown = re.findall(r"unknown field `(.*?)`", complaint)
+    steps = re.findall(r"\.(\w+)(?:\[(\d+)\])?", complaint.partition("`$")[2]) + [
+        (key, "") for key in unknown
+    ]
+    for key, index in steps:
+        name = re.escape(key)
+        pattern = re.compile(rf"^[ \t]*(\[+\s*(\w+\.)*{name}\s*\]|{name}\s*=)", re.MULTILINE)
+        places = [match.start() for match in pattern.finditer(text, position)]
+        if places:
+            position = places[
+                min(int(index or 0), len(places) - 1) if text[places[0] :].lstrip()[0] == "[" else 0
+            ]
+    return text.count("\n", 0, position) + 1
