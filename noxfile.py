@@ -80,9 +80,10 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def types(session: nox.Session) -> None:
-    """Mypy on the source."""
-    install(session, PINNED, "-e", ".", "mypy", "nox")
+    """Mypy on the source, and the layers of its imports."""
+    install(session, PINNED, "-e", ".", "mypy", "nox", "import-linter")
     session.run("mypy")
+    session.run("lint-imports")
 
 
 @nox.session

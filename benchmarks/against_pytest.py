@@ -5,6 +5,7 @@ import compileall
 import contextlib
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -64,13 +65,17 @@ def main() -> None:
             + [f"--id={graph_id}" for graph_id in ids],
         }
         figures, peak = {}, 0.0
-        for state in ("cold", "warm"):
-            seconds = {}
-            for side, words in commands.items():
-                seconds[side], megabytes, last = timed([sys.executable, "-m", *words], variables)
-                peak = max(peak, megabytes) if side == "harness" else peak
-                print(f"{state} {side:8}{seconds[side]:7.1f} s{megabytes:7.0f} MB   {last}", flush=True)
-            figures[f"{state}_speedup"] = round(seconds["pytest"] / seconds["harness"], 2)
+        for state, repeats in (("cold", 1), ("warm", 3)):
+            ratios = []
+            for _ in range(repeats):
+                seconds = {}
+                for side, words in commands.items():
+                    seconds[side], megabytes, last = timed([sys.executable, "-m", *words], variables)
+                    peak = max(peak, megabytes) if side == "harness" else peak
+                    print(f"{state} {side:8}{seconds[side]:7.1f} s{megabytes:7.0f} MB   {last}", flush=True)
+                ratios.append(round(seconds["pytest"] / seconds["harness"], 2))
+            figures[f"{state}_speedup"] = statistics.median(ratios)
+        figures["warm_spread"] = round(max(ratios) - min(ratios), 2)
     print(json.dumps({**figures, "peak_rss_mb": round(peak)}))
 
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 from contextlib import closing
 from pathlib import Path
 

@@ -6,8 +6,10 @@ import pytest
 from helpers import environment, row, run_of, write
 
 from conformance._execution.description import signature_of
+from conformance._execution.imitations import IMITATIONS
 from conformance._model.errors import UsageError
 from conformance._model.graph import Program
+from conformance._model.locations import LEDGER
 from conformance._model.results import Finding
 from conformance._triage.ledger.drafting import draft
 from conformance._triage.ledger.format import read_all
@@ -179,3 +181,27 @@ def test_any_graph_is_excused_only_by_a_message_and_only_outside_the_catalog():
         slight("c", message="telling"),
     ]
     assert [told.annotate(one).known for one in rows] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("changes", "pytensor", "lost"),
+    [
+        ({"undecided": {"nan": "why"}}, "3.4.1", {}),
+        ({"undecided": {"nan": "why", "large": "declined"}}, "3.5.0", {"large": "declined"}),
+        ({"undecided": {"large": "declined"}}, "3.3.0", {}),
+        ({"status": "inconclusive", "message": "not built"}, "3.4.1", {"compile": "not built"}),
+    ],
+)
+def test_lost_evidence(changes, pytensor, lost):
+    found = ledger(TEXT + 'undecided = { a = ["nan"] }', pytensor=pytensor).annotate(
+        row("a", tier="full", **changes)
+    )
+    assert (found.lost_evidence, found.is_new) == (lost, bool(lost))
+
+
+def test_each_shipped_wrong_value_is_held_to_a_bound_an_answer_or_an_imitation():
+    for entry in (entry for entry in read_all([LEDGER]).known if not entry.undefined):
+        for symptom in (symptom for symptom in entry.symptom if symptom.status == "wrong_value"):
+            bounded = symptom.max_error is not None and symptom.max_error <= 0.01
+            pinned = not symptom.reduced and symptom.covers.keys() <= symptom.answers.keys()
+            assert bounded or pinned or symptom.imitation in IMITATIONS, entry.id

@@ -10,6 +10,7 @@ from helpers import ROOT, harness, row, run_of, write
 from conformance._reports import comparison
 from conformance._reports import storage as stored
 from conformance._reports.columns import columns_of
+from conformance._reports.comparison import kind_of_change
 from conformance._reports.coverage import table
 
 CONTRACT = """
@@ -144,3 +145,27 @@ def test_output_keeps_its_text_in_an_ascii_locale(words):
     run_of([row("zoë")], "old")
     run_of([row("zoë", "error", message="kaput")], "new")
     assert "zoë" in harness(*words.split(), PYTHONIOENCODING="ascii").stdout
+
+
+def wrong(error, answer, result=0):
+    return row(
+        "a", "wrong_value", error=error, finding={"answer": answer, "result": result, "known": "cause"}
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        (wrong(1e-9, "r: 0=1.0"), wrong(1.5e-9, "r: 1=2.0"), None),
+        (wrong(1e-9, "r: 0=1.0"), wrong(0.5, "r: 0=1.5"), "Broke"),
+        (wrong(0.5, "r: 0=1.5"), wrong(0.5, "r: 0=1.5", result=1), "Broke"),
+        (wrong(0.5, "r: 0=1.5"), wrong(0.5, "r: 0=1.5 1=3.0"), "Broke"),
+        (wrong(None, "r: 0=3"), wrong(None, "r: 0=3"), None),
+        (wrong(None, "r: 0=3"), wrong(None, "r: 0=103"), "Broke"),
+        (row("a"), row("a", undecided={"nan": "why"}), "Lost evidence"),
+        (wrong(0.5, "r: 0=1.5"), row("a", "inconclusive"), "Lost evidence"),
+        (row("a", undecided={"nan": "why"}), row("a"), None),
+    ],
+)
+def test_a_known_error_that_grows_or_moves_and_lost_evidence_are_regressions(old, new, kind):
+    assert kind_of_change(old, new) == kind

@@ -1,9 +1,15 @@
 import random
+import subprocess
+import sys
+import time
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
+from helpers import HARNESS, command, harness, script, statuses, write
 
 from conformance._runner.backlog import following
+from conformance._sources.spool import Spool
 
 
 @pytest.mark.parametrize("workers", [1, 2, 8])
@@ -16,3 +22,49 @@ def test_every_graph_is_given_out_once_and_mostly_after_its_neighbour(workers):
         waiting.remove(order[own[-1]])
     jumps = sum(after != before + 1 for own in given for before, after in pairwise(own[1:]))
     assert jumps <= 11 * (workers - 1)
+
+
+def test_any_process_appends_to_a_spool():
+    spool = Spool(Path("spool"))
+    spool.append("first")
+    append = "from conformance._sources.spool import *; Spool(Path('spool')).append(2)"
+    command([sys.executable, "-c", append])
+    assert list(spool) == ["first", 2]
+
+
+def test_an_xdist_worker_of_the_catalog_imports_no_pytensor():
+    write(
+        "site/sitecustomize.py",
+        "import sys\nif sys.orig_argv[1:3] == ['-u', '-c']: sys.modules['pytensor'] = None",
+    )
+    done = harness(
+        "run", "--id=unary.exp[plain]", "-b", "py", "--tx=popen", PYTHONPATH=str(Path("site").absolute())
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("words", [["check", "model.py"], ["fuzz", "--seed", 3, "--graphs", 2]])
+def test_check_and_fuzz_run_on_xdist_workers(words):
+    script("for f in (abs, pt.exp): pytensor.function([x], f(x), mode='FAST_COMPILE')([1.0])")
+    done = harness(*words, "-b", "py", "--tx=2*popen")
+    assert done.returncode == 0 and list(statuses(backend="py").values()) == ["pass"] * 2, done.stderr
+
+
+def test_an_interrupted_check_resumes_without_running_the_program_again(monkeypatch):
+    path = script(
+        """
+        open("runs", "a").write("x")
+        for f in (abs, pt.erfc): pytensor.function([x], f(x), mode="FAST_COMPILE")([1.0])
+        """
+    )
+    monkeypatch.setenv("PLANTED_HANGING", str(hanging := Path("hanging").absolute()))
+    words = ["check", str(path), "-b", "faulty", "--timeout=4"]
+    with subprocess.Popen([*HARNESS, *words], stdout=subprocess.PIPE) as check:
+        while not hanging.exists():
+            assert check.poll() is None
+            time.sleep(0.05)
+        check.terminate()
+    assert check.returncode == 2 and statuses(backend="faulty") == {"model.py:5": "pass"}
+    assert harness(*words, "--resume").returncode == 1
+    assert statuses(backend="faulty") == {"model.py:5": "pass", "model.py:5#2": "timeout"}
+    assert Path("runs").read_text() == "x"

@@ -61,7 +61,7 @@ def judge_sample(
             verdict.fail(failure)
     elif truth.must_raise:
         got = "\n".join(show(value.array) for value in outcome.values)
-        verdict.find("missing_error", f"returns where it must raise, since {truth.must_raise}", got=got)
+        verdict.find("missing_error", f"returns where it must raise: {truth.must_raise}", got=got)
     else:
         _judge_results(verdict, graph, promises, truth, outcome, narrow)
     return verdict
