@@ -105,6 +105,15 @@ def floor_of_rounded_quotient(node: Any, x: Variable, y: Variable) -> Any:
 
 
 @imitates("IntDiv")
+def floor_of_quotient_of_magnitudes(node: Any, x: Variable, y: Variable) -> Any:
+    def divide(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        negative = -np.floor(-x / y) - (np.fmod(x, y) != 0)
+        return np.where(((x < 0) != (y < 0)) & (y != 0), negative, np.floor(x / y))
+
+    return _Computed(divide, node)(x, y) if node.outputs[0].dtype.startswith("float") else None
+
+
+@imitates("IntDiv")
 def floor_dropped_for_divisor_one(node: Any, x: Variable, y: Variable) -> Any:
     return _like(node, x) if _is_constant(y, 1) else None
 
