@@ -117,6 +117,13 @@ def reproducers(session: nox.Session) -> None:
 
 
 @nox.session
+def excuses(session: nox.Session) -> None:
+    """No `wrong_value` cause in the ledger excuses an error of 100 on top of it."""
+    install_all_pinned(session)
+    session.run("python", "-m", "benchmarks.plus_hundred", *session.posargs)
+
+
+@nox.session
 @nox.parametrize("origin", ["wheel", "git"], ids=["wheel", "git"])
 def package(session: nox.Session, origin: str) -> None:
     """Installed from a built wheel or a git URL, it runs the catalog from another folder."""

@@ -75,7 +75,7 @@ def tridiagonal_factor_and_solve(
 
 
 @case(
-    variants="layouts grad batched batched:b float32 float32:a float32:b int32:b",
+    variants="layouts grad static+grad batched batched:b float32 float32:a float32:b int32:b",
     expect=lambda a, b, lower, unit: sl.solve_triangular(a, b, lower=lower, unit_diagonal=unit),
     without=REGULAR,
 )
@@ -105,7 +105,7 @@ def singular_system_is_not_finite(a=matrices(2, 2, kind="lower"), b=floats(2), t
 
 
 @case(
-    variants="fortran grad batched:b float32 float32:c",
+    variants="fortran grad static+grad batched:b float32 float32:c",
     expect=lambda c, b, lower: sl.cho_solve((c, lower), b),
     without=REGULAR,
 )

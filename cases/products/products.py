@@ -39,7 +39,7 @@ def dot_of_unequal_lengths(a=floats(3, 4), b=floats(4, 2)):
     return pt.dot(a, b)
 
 
-@case(variants="fortran grad float32", expect=np.matmul, without=FINITE)
+@case(variants="fortran grad static+grad float32", expect=np.matmul, without=FINITE)
 def matmul_with_broadcast(a=floats(2, 1, 3, 4), b=floats(5, 4, 6)):
     return a @ b
 

@@ -7,6 +7,7 @@ in place of the faulty Op, gives the same wrong value.
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import reduce
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -133,14 +134,25 @@ def gammaln_keeps_minus_infinity(node: Any, x: Variable) -> Any:
     return _like(node, pt.switch(pt.eq(x, -np.inf), -np.inf, pt.gammaln(x)))
 
 
+def _in_jax(node: Any, function: Callable[..., Any]) -> _Computed:
+    """`function` takes `jax.scipy.special` and the operands."""
+    return _Computed(lambda *operands: function(import_module("jax.scipy.special"), *operands), node)
+
+
 @imitates("GammaInc", "GammaIncC")
 def incomplete_gamma_in_float32(node: Any, a: Variable, x: Variable) -> Any:
-    def in_jax(a: np.ndarray, x: np.ndarray) -> Any:
-        from jax.scipy import special
+    return incomplete_gamma_of_jax(node, a, x) if a.dtype == x.dtype == "int32" else None
 
-        return getattr(special, type(node.op.scalar_op).__name__.lower())(a, x)
 
-    return _Computed(in_jax, node)(a, x) if a.dtype == x.dtype == "int32" else None
+@imitates("GammaInc", "GammaIncC")
+def incomplete_gamma_of_jax(node: Any, a: Variable, x: Variable) -> Any:
+    name = type(node.op.scalar_op).__name__.lower()
+    return _in_jax(node, lambda special, a, x: getattr(special, name)(a, x))(a, x)
+
+
+@imitates("NdtriExp")
+def ndtri_of_exp(node: Any, x: Variable) -> Any:
+    return _in_jax(node, lambda special, x: special.ndtri(import_module("jax.numpy").exp(x)))(x)
 
 
 @imitates("Sign")
@@ -208,6 +220,14 @@ def softmax_shifts_in_input_dtype(node: Any, x: Variable) -> Any:
     return _like(
         node, pt.exp(shifted) / total if type(node.op).__name__ == "Softmax" else shifted - pt.log(total)
     )
+
+
+@imitates("LogSoftmax")
+def log_softmax_of_integers_in_mlx(node: Any, x: Variable) -> Any:
+    def log_softmax(values: np.ndarray) -> Any:
+        return import_module("mlx.nn").log_softmax(import_module("mlx.core").array(values), axis=node.op.axis)
+
+    return _Computed(log_softmax, node)(x) if x.dtype.startswith(("int", "uint")) else None
 
 
 @imitates("Sum")

@@ -1,0 +1,95 @@
+"""Adds 100 to the results of each `wrong_value` cause, as a catalog graph and as a user's. Each must be new."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+
+from conformance._execution.executor import Executor
+from conformance._model.graph import Graph, Sample
+from conformance._model.locations import LEDGER
+from conformance._model.observation import Observation, Outcome, Value
+from conformance._runner.settings import Settings
+from conformance._runner.trial import Trial
+from conformance._sources.pickled import Pickled, detached
+from conformance._sources.selection import Selection, select
+from conformance._triage.examining import Examination
+from conformance._triage.ledger.format import EVERY_SAMPLE, read_all
+
+
+class Planting(Executor):
+    faulty: str | None = None
+
+    def observe(self, graph: Graph, backend: str, samples: Sequence[Sample]) -> Observation:
+        seen = super().observe(graph, backend, samples)
+        if backend != Planting.faulty:
+            return seen
+        return replace(
+            seen, outcomes={name: plus_hundred(outcome) for name, outcome in seen.outcomes.items()}
+        )
+
+
+class PlantingSettings(Settings):
+    def executor(self, flags: Mapping[str, str] | None = None) -> Executor:
+        return Planting(self.cache, self.timeout, flags)
+
+
+def plus_hundred(outcome: Outcome) -> Outcome:
+    def shifted(value: Value) -> Value:
+        if value.array is None:
+            return value
+        array = ~value.array if value.array.dtype == bool else value.array + value.array.dtype.type(100)
+        return replace(value, array=np.asarray(array))
+
+    draws = outcome.draws and [
+        replace(
+            d, elements=d.elements + 100, least=d.least + 100, greatest=d.greatest + 100, mean=d.mean + 100
+        )
+        for d in outcome.draws
+    ]
+    return replace(outcome, values=list(map(shifted, outcome.values)), draws=draws)
+
+
+def causes() -> Iterator[tuple[str, str, str, list[str]]]:
+    """For each: its id, a backend, a graph and its samples."""
+    for entry in read_all([LEDGER]).known:
+        symptoms = (s for s in entry.symptom if s.status == "wrong_value" and s.covers)
+        if symptom := min(symptoms, key=lambda s: s.max_error is not None, default=None):
+            yield entry.id, symptom.backends[-1], *next(iter(symptom.covers.items()))
+
+
+def main() -> int:
+    catalog = {graph.id: graph for graph in select(Selection(full=True))}
+    settings, wanted = PlantingSettings.here([]), [c for c in causes() if c[0] in (sys.argv[1:] or [c[0]])]
+    excused, recognised = [], 0
+    with (
+        closing(Examination(settings, reduce_seconds=10).examiner()) as examiner,
+        closing(settings.executor()) as plain,
+    ):
+        for name, backend, graph_id, names in wanted:
+            listed = replace(
+                Trial(catalog[graph_id].graph(), plain, with_reference=False).graph, content_key=None
+            )
+            program = replace(listed.recipe.build(), expect=None, cost=None, weighted=[])
+            samples = [sample for sample in listed.samples if {sample.name, EVERY_SAMPLE} & set(names)]
+            users = Graph.without_case("model.py:1", Pickled.of(detached(program)), samples)
+            standings = []
+            for graph, Planting.faulty in ((users, None), (listed, backend), (users, backend)):  # noqa: B020
+                (row,) = examiner.rows(replace(graph), [backend])
+                standings.append(row.standing)
+            print(
+                f"{name}: as a user's graph {standings[0]}; +100 in the catalog {standings[1]}, in check {standings[2]}",
+                flush=True,
+            )
+            recognised += standings[0] == "known"
+            excused += [name] * (standings[1:] != ["new", "new"])
+    print(
+        f"{len(wanted)} causes, {recognised} known as a user's graph. Not new with +100: {excused or 'none'}"
+    )
+    return bool(excused)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
