@@ -14,7 +14,7 @@ NOT_EMPTY = "empty empty_last"
 
 
 @case(
-    variants="layouts grad batched float32 int64 complex128",
+    variants="layouts grad static+grad batched float32 int64 complex128",
     expect=lambda a, lower: sl.cholesky(a, lower=lower),
     without=NOT_EMPTY,
 )
