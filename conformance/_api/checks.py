@@ -1,8 +1,9 @@
 """Checks for a test or a notebook."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +14,32 @@ from pytensor.graph.basic import Constant
 
 from conformance._model.errors import UsageError
 from conformance._model.graph import Argument, Graph, Program, Sample
-from conformance._model.results import Row
-from conformance._model.status import REFERENCE
+from conformance._model.results import Cause, Row
+from conformance._model.status import REFERENCE, Role
 from conformance._pytensor.configuration import changed_settings
 from conformance._pytensor.releases import graph_inputs
+from conformance._reports import html, trust
 from conformance._reports.explanation import explain
 from conformance._runner import environment
-from conformance._runner.bench import Bench
 from conformance._runner.settings import DEFAULT_TIMEOUT, Settings
+from conformance._sources import models, posterior
 from conformance._sources.pickled import Pickled, detached
+from conformance._triage.examining import Examination
 
 _NEARBY_POINTS = (0.1, 0.5)
+# By the sample's name, the value of each input.
+Samples = Mapping[str, Mapping[Any, Any]]
+
+
+class ModelVerdict(dict[str, dict[str, str]]):
+    """The status of each backend, by graph. Jupyter shows it as a table."""
+
+    def __init__(self, statuses: dict[str, dict[str, str]], standings: dict[str, dict[Role, str]]) -> None:
+        super().__init__(statuses)
+        self._standings = standings
+
+    def _repr_html_(self) -> str:
+        return html.templates().get_template("trust.html").render(standings=self._standings)
 
 
 def check_graph(
@@ -43,36 +59,93 @@ def check_graph(
     __tracebackhide__ = True
     listed = list(outputs) if isinstance(outputs, list | tuple) else [outputs]
     samples = [inputs] if isinstance(inputs, Mapping) else list(inputs)
-    graph = _graph(_caller(), Program([], listed, list((updates or {}).items())), samples)
-    return _check([graph], backends, timeout)[graph.id]
+    named = {f"sample_{n}": sample for n, sample in enumerate(samples, start=1)}
+    graph = _graph(_caller(), Program([], listed, list((updates or {}).items())), named)
+    rows, _ = _rows([graph], backends, timeout)
+    _require_conformance(rows, backends)
+    return _statuses(rows, graph.id)
 
 
 def check_model(
     model: Any,
-    points: Iterable[Mapping[str, Any]] | None = None,
+    points: Any = None,
     *,
+    trace: Any = None,
     backends: Sequence[str] = (),
     timeout: float = DEFAULT_TIMEOUT,
-) -> dict[str, dict[str, str]]:
+) -> ModelVerdict:
     """`check_graph` for a PyMC model's log-density and its gradient.
 
-    `points` are keyed as `model.initial_point()` is; the default is that point and two near it.
-    Returns the statuses under "logp" and "dlogp".
+    The second argument is a trace, or points: on the natural scale, or keyed as `model.initial_point()` is.
+    The default is the initial point and two near it. With a trace, the predictive draws are checked too.
+    Returns the statuses under "logp" and "dlogp", and with a trace also under "draws".
     """
     __tracebackhide__ = True
     if not hasattr(model, "value_vars"):
         raise TypeError(f"check_model needs a pymc.Model, not {type(model).__name__}")
-    points = _default_points(model) if points is None else list(points)
-    if missing := {v.name for v in model.value_vars for point in points if v.name not in point}:
-        raise ValueError(f"a point has no value for {', '.join(sorted(missing))}")
-    samples = [{variable: point[variable.name] for variable in model.value_vars} for point in points]
+    if hasattr(points, "posterior") or hasattr(points, "get_sampler_stats"):
+        points, trace = None, points
+    named = _points(model, points) if trace is None else posterior.points_of(model, trace)
+    samples = {name: {v: point[v.name] for v in model.value_vars} for name, point in named.items()}
+    rows, causes = _rows(list(_graphs_of(model, samples, with_draws=trace is not None)), backends, timeout)
+    _require_conformance(rows, backends, trust.lines(rows, causes))
+    shown = dict.fromkeys(row.case for row in rows if row.case in ("logp", "dlogp", "draws"))
+    return ModelVerdict({name: _statuses(rows, name) for name in sorted(shown, key=len)}, trust.table(rows))
+
+
+def _points(model: Any, given: Iterable[Mapping[str, Any]] | None) -> dict[str, Mapping[str, Any]]:
+    points = _default_points(model) if given is None else list(given)
+    names = {variable.name for variable in model.value_vars}
+    for n, point in enumerate(points):
+        if missing := names - point.keys():
+            if not all(rv.name in point for rv in getattr(model, "free_RVs", model.value_vars)):
+                raise ValueError(f"a point has no value for {', '.join(sorted(missing))}")
+            points[n] = posterior.unconstraining(model)(point)
+    return {f"sample_{n}": point for n, point in enumerate(points, start=1)}
+
+
+def _graphs_of(model: Any, samples: Samples, with_draws: bool) -> Iterator[Graph]:
     # What `pymc.compile` asks for.
-    checks = "local_check_parameter_to_ninf_switch" if model.check_bounds else "local_remove_check_parameter"
-    results = {"logp": model.logp(), **({"dlogp": model.dlogp()} if model.continuous_value_vars else {})}
-    graphs = [
-        _graph(name, Program([], [result], including=(checks,)), samples) for name, result in results.items()
-    ]
-    return _check(graphs, backends, timeout)
+    checks = (
+        "local_check_parameter_to_ninf_switch" if model.check_bounds else "local_remove_check_parameter",
+    )
+    is_pymc, terms = hasattr(model, "basic_RVs"), None
+    if is_pymc:
+        outputs, names = models.terms_of(model)
+        terms = _graph("terms", Program([], outputs, including=checks), samples, variables=names)
+    yield _graph(
+        "logp", Program([], [model.logp()], including=checks), samples, roles=("log-density",), terms=terms
+    )
+    if model.continuous_value_vars:
+        yield _graph("dlogp", Program([], [model.dlogp()], including=checks), samples, roles=("gradient",))
+    if is_pymc and model.continuous_value_vars:
+        program = models.autodiff_program(model.value_vars, model.logp())
+        details = {
+            "roles": ("gradient",) * len(program.wrt),
+            "variables": models.names_of(model.continuous_value_vars, model),
+        }
+        yield _graph(
+            "gradient", replace(program, by_autodiff=False, including=checks), samples, only_on=(), **details
+        )
+        # numpyro and blackjax convert the log-density without PyMC's rewrite, and let JAX differentiate it.
+        if not model.discrete_value_vars:
+            yield _graph("jax.grad", program, samples, only_on=("jax",), **details)
+            yield _graph(
+                "logp for JAX samplers",
+                Program([], [model.logp()]),
+                samples,
+                only_on=("jax",),
+                roles=("log-density",),
+            )
+    if with_draws and (draws := models.predictive_draws(model)):
+        few = dict(list(samples.items())[:2])
+        yield _graph(
+            "draws",
+            Program([], draws),
+            few,
+            roles=("draws",) * len(draws),
+            variables=models.names_of(draws, model),
+        )
 
 
 def _default_points(model: Any) -> list[Mapping[str, Any]]:
@@ -97,10 +170,10 @@ def _caller() -> str:
     return f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}"
 
 
-def _graph(name: str, program: Program, samples: Sequence[Mapping[Any, Any]]) -> Graph:
+def _graph(name: str, program: Program, samples: Samples, **details: Any) -> Graph:
     if not samples:
         raise ValueError("there is no sample to check")
-    given = list(dict.fromkeys(variable for sample in samples for variable in sample))
+    given = list(dict.fromkeys(variable for sample in samples.values() for variable in sample))
     if not all(isinstance(v, pytensor.graph.Variable) for v in (*given, *program.results)):
         raise TypeError("outputs, and the keys of inputs, must be PyTensor variables")
     roots = [*graph_inputs(program.results, blockers=given), *(old for old, _ in program.updates)]
@@ -113,33 +186,49 @@ def _graph(name: str, program: Program, samples: Sequence[Mapping[Any, Any]]) ->
         return Argument.of(variable.type.filter(value, allow_downcast=not isinstance(value, np.ndarray)))
 
     drawn = tuple(
-        Sample(f"sample_{n}", tuple(argument(variable, sample) for variable in program.inputs))
-        for n, sample in enumerate(samples, start=1)
+        Sample(label, tuple(argument(variable, sample) for variable in program.inputs))
+        for label, sample in samples.items()
     )
-    return Graph.without_case(name, Pickled.of(detached(program)), drawn, settings=changed_settings())
+    return Graph.without_case(
+        name, Pickled.of(detached(program)), drawn, settings=changed_settings(), **details
+    )
 
 
-def _check(graphs: list[Graph], asked: Sequence[str], timeout: float) -> dict[str, dict[str, str]]:
-    __tracebackhide__ = True
-    asked = [asked] if isinstance(asked, str) else asked
+def _rows(graphs: list[Graph], asked: Sequence[str], timeout: float) -> tuple[list[Row], dict[str, Cause]]:
     try:
-        settings = Settings.here(asked, timeout)
-        with closing(Bench(settings, environment.default_workers())) as bench:
-            found = [row for graph in graphs for row in bench.each(bench.trial(graph).row, settings.backends)]
+        settings = Settings.here([asked] if isinstance(asked, str) else asked, timeout)
+        # The ledger only names causes here: a known divergence fails as well.
+        plan = Examination(settings, match_by_parts=False, threads=environment.default_workers())
+        with closing(plan.examiner()) as examiner:
+            rows = [
+                row
+                for graph in graphs
+                if graph.only_on is None or set(graph.only_on) <= set(settings.backends)
+                for row in examiner.rows(graph, [name for name in settings.backends if graph.runs_on(name)])
+            ]
     except UsageError as error:
         raise ValueError(str(error)) from None
-    rows = sorted(found, key=lambda row: (row.case, settings.backends.index(row.backend)))
-    failures = [row for row in rows if row.diverges or (row.backend in asked and _unproven(row))]
-    for graph in graphs:
-        own = [row for row in rows if row.case == graph.id]
-        if not any(row.decided for row in own):
-            failures += [row for row in own if row not in failures]
+    return rows, examiner.ledger.causes(rows, [])
+
+
+def _require_conformance(rows: list[Row], asked: Sequence[str], opening: Sequence[str] = ()) -> None:
+    __tracebackhide__ = True
+    asked = [asked] if isinstance(asked, str) else asked
+    decided = {row.case for row in rows if row.decided or row.for_all_backends}
+    failures = [
+        r for r in rows if r.diverges or (r.backend in asked and _unproven(r)) or r.case not in decided
+    ]
     if failures:
-        statuses = ", ".join(f"{row.backend} ({row.status})" for row in failures)
-        raise AssertionError("\n\n".join([f"Does not conform on {statuses}", *map(explain, failures)]))
-    return {graph.id: {row.backend: row.status for row in rows if row.case == graph.id} for graph in graphs}
+        statuses = ", ".join(dict.fromkeys(f"{row.backend} ({row.status})" for row in failures))
+        raise AssertionError(
+            "\n\n".join(["\n".join([f"Does not conform on {statuses}", *opening]), *map(explain, failures)])
+        )
+
+
+def _statuses(rows: list[Row], graph: str) -> dict[str, str]:
+    return {row.backend: row.status for row in rows if row.case == graph}
 
 
 def _unproven(row: Row) -> bool:
-    # The reference is inconclusive whenever a rewrite has stabilised the graph.
+    # The reference is inconclusive wherever the referee has no answer.
     return row.status != "pass" and row.backend != REFERENCE

@@ -1,29 +1,32 @@
 """`check`: record a program's functions, then replay them under every backend."""
 
+import dataclasses
 import pickle
 import shlex
 from argparse import Namespace
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from importlib.util import find_spec
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from conformance._cache.store import digest
 from conformance._cli.session import Session, session
-from conformance._execution.programs import Watched, watch
+from conformance._execution.notebooks import cells_of
+from conformance._execution.programs import watch
 from conformance._model.errors import UsageError
 from conformance._model.files import write_whole
-from conformance._model.results import Row
+from conformance._model.results import Finding, Row
+from conformance._model.status import REFERENCE, Divergence
 from conformance._reports import terminal
 from conformance._runner import environment
 from conformance._runner.backlog import Backlog
+from conformance._sources.capture.assembly import Captured, Death
+from conformance._sources.capture.records import Gap
 
 # A program may well spend minutes on its data, unless the user has set a timeout.
 _PATIENCE, _LEAST_PATIENCE = 600.0, 20.0
-_UNSEEN = (
-    "Capture sees calls of compiled PyTensor functions in the program's own process; not those in child "
-    "processes, nor graphs handed straight to JAX or to a sampler such as nutpie."
-)
+_UNSEEN = "Capture does not see a process that is spawned rather than forked."
 
 
 def check(options: Namespace) -> int:
@@ -38,63 +41,94 @@ def _target(options: Namespace) -> str:
         raise UsageError("check takes either a script or -m MODULE; the program's own arguments go after --")
     if options.script and not Path(options.script).is_file():
         raise UsageError(f"{options.script}: no such file")
+    if (options.script or "").endswith(".ipynb"):
+        cells_of(Path(options.script))
+        if not find_spec("IPython"):
+            raise UsageError("a notebook needs IPython: install it beside PyTensor")
     return options.script or options.module
 
 
 def _check(current: Session, target: str, options: Namespace) -> None:
     recorder, backends = current.recorder, current.settings.backends
-    watched = _watched(current, target, options)
+    captured = _captured(current, target, options)
     recorder.environment = replace(
-        recorder.environment, settings=recorder.environment.settings | watched.settings
+        recorder.environment, settings=recorder.environment.settings | captured.settings
     )
-    ending = [f"the rest of {target}, which {watched.problem}. See {options.out / 'script.log'}."]
-    recorder.describe(
-        notes=[
-            *watched.gaps,
-            *(f"{name} was not checked: {why}." for name, why in watched.unchecked.items()),
-        ],
-        unchecked=ending if watched.problem else [],
-        planned=(watched.graphs + len(watched.unchecked)) * len(backends),
-    )
-    for name, reason in watched.unchecked.items():
+    for name, reason in captured.without_graph.items():
         for backend in backends:
             recorder.add(Row(name, backend, "inconclusive", message=reason))
     backlog = Backlog(recorder.spool, backends, recorder.rows)
+    gaps = [dataclasses.replace(gap, fatal=gap.fatal or options.strict) for gap in captured.gaps]
+    if captured.problem:
+        gaps.append(
+            Gap(f"the rest of {target}, which {captured.problem}. See {options.out / 'script.log'}.", True)
+        )
+    recorder.describe(
+        notes=[gap.message for gap in gaps if not gap.fatal],
+        unchecked=[gap.message for gap in gaps if gap.fatal],
+        planned=len(recorder.rows) + backlog.rows,
+        strict=options.strict,
+    )
     terminal.status(f"Replaying {len(backlog)} functions on {', '.join(backends)}")
     # With one worker, each backend meets the functions in one process and in order, as in the program.
     threads = min(options.workers or environment.default_workers(), len(backends))
     current.drain(backlog, min((options.workers or 1) // threads, len(backlog)), threads)
-    recorder.describe(
-        unchecked=[*recorder.run.unchecked, *_silent_backends(options.backend, recorder.rows.values())]
+    if death := captured.death:
+        replayed = recorder.rows.get((death.function, death.backend))
+        # The replay's own finding says more, and can be reduced.
+        if not (replayed and replayed.diverges):
+            recorder.rows[death.function, death.backend] = _row_of(death)
+    recorder.describe(unchecked=[*recorder.run.unchecked, *_without_verdict(options, recorder.rows.values())])
+
+
+def _row_of(death: Death) -> Row:
+    status: Divergence = "timeout" if death.failure.kind == "timeout" else "crash"
+    message = death.failure.message
+    return Row(
+        death.function,
+        death.backend,
+        status,
+        message=message,
+        findings=[Finding("program", status, message)],
+        in_use=True,
     )
 
 
-def _watched(current: Session, target: str, options: Namespace) -> Watched:
+def _captured(current: Session, target: str, options: Namespace) -> Captured:
     """Runs the program, unless an interrupted check has got past that."""
     spool, log = current.recorder.spool, options.out / "script.log"
     if (kept := spool.folder / "program").exists():
         return pickle.loads(kept.read_bytes())
     spool.clear()
-    terminal.status(f"Running {target} on the reference")
+    terminal.status(f"Running {target}")
     patience = max(options.timeout, _LEAST_PATIENCE) if options.timeout else _PATIENCE
     program = ["-m", options.module] if options.module else [options.script]
     arguments = ["--", *options.arguments] if options.arguments else []
     rerun = shlex.join(["pytensor-conformance", "check", *program, *arguments])
-    watched = watch(
+    captured = watch(
         target, options.arguments, bool(options.module), current.settings.cache, patience, spool, rerun
     )
-    write_whole(log, watched.output.encode())
-    if not (watched.graphs or watched.unchecked):
-        ending = f"it {watched.problem} (see {log})" if watched.problem else _UNSEEN
+    write_whole(log, captured.output.encode())
+    if not (captured.graphs or captured.without_graph or captured.death):
+        ending = f"it {captured.problem} (see {log})" if captured.problem else _UNSEEN
         raise UsageError(f"{target} called no PyTensor function, so nothing was checked: {ending}")
-    write_whole(kept, pickle.dumps(watched))
-    return watched
+    write_whole(kept, pickle.dumps(captured))
+    return captured
 
 
-def _silent_backends(named: Sequence[str], rows: Collection[Row]) -> list[str]:
-    own = {backend: [row for row in rows if row.backend == backend] for backend in named}
-    return [
-        f"{backend} compared nothing: {found[0].message}"
-        for backend, found in own.items()
-        if found and not any(row.decided for row in found)
-    ]
+def _without_verdict(options: Namespace, rows: Collection[Row]) -> list[str]:
+    """The named backends that compared nothing, and the rows that a pass cannot do without."""
+    gaps = []
+    for backend in options.backend:
+        own = [row for row in rows if row.backend == backend]
+        if own and not any(row.decided for row in own):
+            gaps.append(f"{backend} compared nothing: {own[0].message}")
+    for row in rows:
+        wanted = row.in_use or (row.backend in options.backend and row.backend != REFERENCE)
+        vital = "log-density" in row.roles and wanted and not row.decided
+        left_open = row.open_samples or (row.status == "unsupported" and wanted)
+        # The reference cannot be judged where the referee has no answer, though the others can.
+        if vital or (options.strict and left_open and (wanted or row.backend != REFERENCE)):
+            reason = next(iter(row.open_samples.values()), row.message or "").partition("\n")[0]
+            gaps.append(f"{'the log-density ' * vital}{row.case} on {row.backend}: {reason}")
+    return gaps

@@ -73,9 +73,15 @@ def parser() -> argparse.ArgumentParser:
 
     check = command("check", "check:check", "check every PyTensor function that a program calls")
     check.add_argument(
-        "script", nargs="?", metavar="SCRIPT", help="a Python file; its own arguments go after --"
+        "script",
+        nargs="?",
+        metavar="SCRIPT",
+        help="a Python file or a notebook; its own arguments go after --",
     )
     check.add_argument("-m", dest="module", metavar="MODULE", help="a module to run instead")
+    check.add_argument(
+        "--strict", action="store_true", help="fail on known divergences too, and on anything not checked"
+    )
     _execution_options(check)
 
     fuzz = command("fuzz", "fuzz:fuzz", "search for divergences in generated graphs")

@@ -24,13 +24,14 @@ _REPEATS_KEPT = 8
 
 
 class Caller:
-    def __init__(self, program: Program, mode: Any, backend: Backend) -> None:
+    def __init__(self, program: Program, mode: Any, backend: Backend, function: Any = None) -> None:
+        """`function` stands in for the compiled program."""
         self._program, self._backend = program, backend
         self._random = is_random(program.results)
         self._shared = [isinstance(variable, SharedVariable) for variable in program.inputs]
         self._generators = [is_generator(variable) for variable in program.inputs]
         self._numeric = [promised_type(result)[0] is not None for result in program.results]
-        self.function = pytensor.function(
+        self.function = function or pytensor.function(
             [variable for variable, shared in zip(program.inputs, self._shared, strict=True) if not shared],
             program.outputs,
             updates=[*program.updates, *advancing_generators(program)],

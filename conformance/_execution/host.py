@@ -6,14 +6,17 @@ import sys
 import threading
 import time
 import traceback
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 import wrapt
 
+from conformance._execution import whereabouts
+from conformance._execution.notebooks import Notebook
 from conformance._model.errors import first_line
-from conformance._sources.records import Record
+from conformance._sources.capture.records import Activity, Record
 from conformance._sources.spool import Spool
 
 
@@ -22,7 +25,8 @@ class _Host:
         self._connection, self._lock = connection, threading.Lock()
         self._process, self._last_sign = os.getpid(), 0.0
         self._script: str | None = None
-        self._capture: Any = None
+        self._functions: Any = None
+        self._notebook: Notebook | None = None
 
     def send(self, kind: str, content: Any) -> None:
         if os.getpid() == self._process:  # a forked child must not write into its parent's messages
@@ -38,6 +42,12 @@ class _Host:
             if kind == "module":
                 sys.path.insert(0, str(Path.cwd()))
                 runpy.run_module(target, run_name="__main__", alter_sys=True)
+            elif target.endswith(".ipynb"):
+                # Jupyter runs a notebook in its own folder.
+                self._notebook = Notebook(Path(target).absolute())
+                os.chdir(Path(target).absolute().parent)
+                sys.path.insert(0, str(Path.cwd()))
+                return self._notebook.run()
             else:
                 sys.path.insert(0, str(Path(target).resolve().parent))
                 self._script = target
@@ -55,20 +65,41 @@ class _Host:
             for thread in threading.enumerate():
                 if not thread.daemon and thread is not threading.current_thread():
                     thread.join(timeout=5)
-            if self._capture:
-                self._capture.finish()
+            if self._functions:
+                self._functions.finish()
         return None
 
     def _watch(self, records: Spool[Record]) -> None:
         from conformance._cache.c_modules import attach_c
         from conformance._cache.fingerprint import imported_pytensor
         from conformance._cache.store import Store, default_location
-        from conformance._sources.capture import Capture
+        from conformance._sources.capture.derivations import Derivations
+        from conformance._sources.capture.functions import Functions
+        from conformance._sources.capture.recording import Recording
+        from conformance._sources.capture.samplers import Samplers
+        from conformance._targets.registry import STANDARD, backend_named
+
+        def compiling(running: bool) -> None:
+            self.send("compiling", running)
+
+        def listen(adapter: Any, _: object) -> None:
+            adapter.report_compiling(compiling)
 
         self.send("imported", imported_pytensor())
-        attach_c(Store(default_location()), lambda running: self.send("compiling", running))
-        self._capture = Capture(self._main_file, records.append, self._alive)
-        self._capture.install()
+        attach_c(Store(default_location()), compiling)
+        for adapter in (backend_named(name) for name in STANDARD if STANDARD[name].requires):
+            wrapt.register_post_import_hook(partial(listen, adapter), adapter.requires[0])
+        recording = Recording(self._line_in, records.append, Activity(records.folder / "activity"))
+        derivations = Derivations(recording)
+        self._functions = Functions(recording, derivations, self._alive)
+        for hooks in (derivations, self._functions, Samplers(recording, derivations, self._functions)):
+            hooks.install()
+
+    def _line_in(self, frame: Any) -> str | None:
+        if self._notebook:
+            return self._notebook.line_in(frame)
+        own = frame.f_code.co_filename == self._main_file()
+        return f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}" if own else None
 
     def _main_file(self) -> str | None:
         main = getattr(sys.modules["__main__"], "__file__", None)
@@ -83,6 +114,7 @@ class _Host:
 
 def _serve(connection: Connection) -> None:
     host = _Host(connection)
+    whereabouts.answer_when_asked(Path(os.environ[whereabouts.FILE_VARIABLE]))
     host.send("ready", None)
     kind, arguments = connection.recv()
     host.send("item", host.run(kind, *arguments))

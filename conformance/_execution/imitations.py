@@ -30,7 +30,7 @@ def applicable(recipe: Recipe, names: tuple[str, ...]) -> Iterator[str]:
 
 
 def with_faults(program: Program, names: tuple[str, ...]) -> tuple[Program, bool]:
-    new: dict[Variable, Variable] = {}
+    program, new = program.for_referee(), dict[Variable, Variable]()
     for node in toposort(program.results):
         operands = [new.get(variable, variable) for variable in node.inputs]
         outputs = next(filter(None, (_apply(name, node, operands) for name in names)), None)

@@ -94,7 +94,7 @@ def in_many_digits(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[list[n
     from conformance._execution.precise import precise_results
 
     with quietly():
-        program = recipe.build()
+        program = recipe.build().for_referee()
         for sample in samples:
             try:
                 results = precise_results(program, sample)

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib.machinery import PathFinder
 from multiprocessing import Pipe
 from pathlib import Path
@@ -18,6 +18,7 @@ from typing import Any
 from conformance._cache.compiler import SIGN_OF_LIFE
 from conformance._cache.fingerprint import Imported, pytensor_folder
 from conformance._cache.store import LOCATION_VARIABLE
+from conformance._execution import whereabouts
 from conformance._execution.recurrence import Task
 from conformance._model.errors import UsageError
 from conformance._model.observation import Failure
@@ -60,10 +61,13 @@ class Worker:
         self,
         backend: str,
         cache: Path,
-        flags: Mapping[str, str],
+        flags: Mapping[str, str] | None,
         expected: Imported,
         module: str = "conformance._execution.worker",
     ) -> None:
+        """Without `flags`, the process gets the user's own environment: it is to run a program as it is."""
+        # Whether a silence is no hang.
+        self.is_excused: Callable[[], bool] = lambda: False
         self.history: list[Task] = []
         self._expected = expected
         self.growth = self._first_size = 0
@@ -157,14 +161,23 @@ class Worker:
     def _receive(self, timeout: float) -> tuple[str, Any]:
         started = time.monotonic()
         try:
-            while not (answered := self._connection.poll(timeout)) and self._has_compiled():
-                if time.monotonic() - started > COMPILER_ALLOWANCE:
+            while not (answered := self._connection.poll(timeout)):
+                compiling = self._has_compiled() and time.monotonic() - started < COMPILER_ALLOWANCE
+                if not compiling and not self.is_excused():
                     break
             if answered:
                 return self._connection.recv()
         except (EOFError, OSError):
             raise WorkerLost(self._death()) from None
-        raise WorkerLost(Failure("timeout", f"no answer within {timeout:g} s"))
+        raise WorkerLost(Failure("timeout", f"no answer within {timeout:g} s{self._whereabouts()}"))
+
+    def _whereabouts(self) -> str:
+        answer, deadline = self._scratch / "whereabouts", time.monotonic() + 0.5
+        self._process.send_signal(whereabouts.QUESTION)
+        while not (answer.exists() and answer.stat().st_size) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        rewrite = answer.read_text(encoding="utf-8").strip() if answer.exists() else ""
+        return f", in the rewrite {rewrite}" if rewrite else ""
 
     def _has_compiled(self) -> bool:
         """Since this was last asked. MLX compiles inside a call, kernel by kernel."""
@@ -183,7 +196,14 @@ class Worker:
         last_words = f"; its last output: {lines[-1].strip()[-200:]}" if lines else ""
         return Failure("crash", f"the process {how}{last_words}", exit_status=code)
 
-    def _environment(self, cache: Path, flags: Mapping[str, str]) -> dict[str, str]:
+    def _environment(self, cache: Path, flags: Mapping[str, str] | None) -> dict[str, str]:
+        needed = {
+            "PYTHONPATH": os.pathsep.join(_search_path()),
+            LOCATION_VARIABLE: str(cache),
+            whereabouts.FILE_VARIABLE: str(self._scratch / "whereabouts"),
+        }
+        if flags is None:
+            return {**os.environ, **needed}
         ours = {
             **flags,
             "base_compiledir": str(self._scratch),
@@ -203,9 +223,8 @@ class Worker:
             ),
             **os.environ,
             "PYTENSOR_FLAGS": ",".join(filter(None, settings)),
-            "PYTHONPATH": os.pathsep.join(_search_path()),
             # Rewrites iterate over sets of strings; a fixed order keeps runs and cache keys the same.
             "PYTHONHASHSEED": "0",
             "TMPDIR": str(self._scratch),
-            LOCATION_VARIABLE: str(cache),
+            **needed,
         }

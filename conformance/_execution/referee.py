@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,19 @@ from pytensor.tensor.random.op import RandomVariable
 
 from conformance._execution.calling import Caller
 from conformance._execution.description import is_inexact, is_random
+from conformance._execution.differences import differences
 from conformance._execution.jitter import Jitter
 from conformance._execution.overflow import NonFiniteWatch, StandIns
 from conformance._execution.support import support_of
 from conformance._model.graph import Program, Sample
 from conformance._model.observation import Bounds, Failure, Opinion, Outcome, Value
 from conformance._pytensor.ops import names_in, nodes_of
-from conformance._pytensor.releases import inner_graph_applied
+from conformance._pytensor.releases import inner_graph_applied, toposort
 from conformance._sources.operands import ORDINARY
 from conformance._targets.linkers import Python
 
 # Each seed is run with both signs, so that a value on a threshold is certain to cross it.
 _JITTER_SEEDS = (1, 2)
-_STEP = 2.0**-12
 
 
 def unrewritten_mode(program: Program, callback: Any = None) -> Mode:
@@ -86,8 +87,9 @@ class Referee:
                     opinion.through_overflow = self._dependent(sample, values, only_overflow=True)
                 if opinion.unrewritten.draws:
                     opinion.support = self._supports(sample)
-                if self._program.cost is not None and sample.name == ORDINARY:
-                    opinion.differences = self._differences(sample)
+                # A case's own edges and samples may lie where its gradient is a convention.
+                if self._program.cost is not None and (sample.name == ORDINARY or not self._program.weighted):
+                    opinion.differences = self._differences(sample, opinion.unrewritten.values)
         if self._program.expect:
             try:
                 opinion.expected = [_dense(value) for value in self._program.expect(sample.fresh())]
@@ -136,34 +138,42 @@ class Referee:
         self._run(note, sample.fresh())
         return found
 
-    def _differences(self, sample: Sample) -> list[tuple[np.ndarray, np.ndarray]] | None:
+    def _differences(
+        self, sample: Sample, gradients: list[Value]
+    ) -> list[tuple[np.ndarray, np.ndarray]] | None:
         points = [sample.arguments[position].value for position in self._program.wrt]
         if not all(isinstance(point, np.ndarray) and point.dtype == np.float64 for point in points):
             return None
+        varying = {self._program.inputs[position] for position in self._program.wrt}
+        for node in toposort([self._program.cost]):
+            varying |= set(node.outputs) if varying.intersection(node.inputs) else set()
         computed = [output for node in nodes_of([self._program.cost]) for output in node.outputs]
-        if any(is_inexact(v) and np.finfo(v.dtype).bits < 64 for v in computed):
+        if any(is_inexact(v) and np.finfo(v.dtype).bits < 64 and v in varying for v in computed):
             return None  # the rounding of a narrower float would swamp the step
-        cost = self._compile(replace(self._program, outputs=[self._program.cost], updates=[]))
 
-        def cost_at(position: int, index: Sequence[int], offset: float) -> float:
+        def cost_at(position: int, index: tuple[int, ...], offset: float) -> Any:
             arguments = sample.fresh()
             arguments[position][index] += offset
-            return float(cost.values(arguments)[0].array)  # type: ignore[arg-type]
+            try:
+                return self._cost.values(arguments)[0].array
+            except Exception:  # the step left the domain
+                return np.float64(np.nan)
 
-        found = []
-        for position, point in zip(self._program.wrt, points, strict=True):
-            slope, error = np.zeros(point.shape), np.zeros(point.shape)
-            for index in np.ndindex(point.shape):
-                try:
-                    costs = [cost_at(position, index, step * _STEP) for step in (-2, -1, 1, 2)]
-                except Exception:  # the step left the domain
-                    costs = [np.nan] * 4
-                far, near = (costs[3] - costs[0]) / (4 * _STEP), (costs[2] - costs[1]) / (2 * _STEP)
-                slope[index] = (4 * near - far) / 3
-                # The two steps disagree at a kink; the second term is rounding in the cost.
-                error[index] = 10 * abs(near - far) + 1e-11 * abs(costs[0]) / _STEP + 1e-6 * abs(near) + 1e-9
-            found.append((slope, error))
-        return found
+        arrays = [gradient.array for gradient in gradients if gradient.array is not None]
+        shapes_fit = len(arrays) == len(points) and all(
+            array.shape[array.ndim - point.ndim :] == point.shape
+            for array, point in zip(arrays, points, strict=True)
+        )
+        triples = zip(self._program.wrt, points, arrays, strict=False)
+        return (
+            [differences(partial(cost_at, n), point, array) for n, point, array in triples]
+            if shapes_fit
+            else None
+        )
+
+    @cached_property
+    def _cost(self) -> Caller:
+        return self._compile(replace(self._program, outputs=[self._program.cost], updates=[]))
 
 
 def _dense(value: Any) -> np.ndarray:

@@ -33,7 +33,9 @@ def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Co
             mode = mode_for(program, backend)
             as_default = partial(pytensor.config.change_flags, mode=mode)
             with as_default():
-                caller = Caller(program, mode, backend)
+                caller = Caller(
+                    program, mode, backend, backend.autodiff(program, mode) if program.by_autodiff else None
+                )
             compiled.reached = _ops.names_in(caller.function.maker.fgraph.outputs)
             fallbacks = backend.run_in_python(caller.function, compiled.warnings)
             compiled.in_python = {_ops.name_of(type(_ops.core_of(op))) for op in fallbacks}
@@ -59,7 +61,7 @@ def _observe_with_care(caller: Caller, sample: Sample, backend: Backend) -> Outc
 def referee(recipe: Recipe, narrow: bool, samples: Sequence[Sample]) -> Iterator[Description | Opinion]:
     with quietly():
         try:
-            program = recipe.build()
+            program = recipe.build().for_referee()
         except Exception as error:
             yield Description(failure=Failure.of(error), mistaken=_is_a_slip(error))
             return

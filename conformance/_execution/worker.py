@@ -8,10 +8,12 @@ import sys
 import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 from conformance._cache import fingerprint
 from conformance._cache.c_modules import attach_c
 from conformance._cache.store import Store, default_location
+from conformance._execution import whereabouts
 from conformance._targets.registry import backend_named
 
 
@@ -33,6 +35,7 @@ def serve(connection: Connection, backend: str) -> None:
 
 def _start(backend: str, compiling: Callable[[bool], None]) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    whereabouts.answer_when_asked(Path(os.environ[whereabouts.FILE_VARIABLE]))
     store = Store(default_location())
     attach_c(store, compiling)
     backend_named(backend).attach_cache(store, compiling)

@@ -2,10 +2,12 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
+
+from conformance._model.status import REFERENCE, Role
 
 Variable = Any
 
@@ -77,6 +79,19 @@ class Program:
     # The values that the cost weights. The weights are the last inputs, in the same order.
     weighted: list[Variable] = field(default_factory=list)
 
+    # The gradient is to be taken by the backend's own differentiation of the cost, where it has one.
+    by_autodiff: bool = False
+    # Where the outputs were rewritten before they were compiled: what they were before.
+    as_written: list[Variable] = field(default_factory=list)
+
+    def for_referee(self) -> "Program":
+        return replace(self, outputs=self.as_written or self.outputs, as_written=[])
+
+    @property
+    def everything(self) -> list[Variable]:
+        """The results, and what they are held to."""
+        return [*self.results, *self.as_written, *([] if self.cost is None else [self.cost])]
+
     @property
     def results(self) -> list[Variable]:
         return [*self.outputs, *(new for _, new in self.updates)]
@@ -117,6 +132,17 @@ class Graph:
     # Of a generated graph: the Ops that it holds and the rewrites that it fires.
     ops: frozenset[str] = frozenset()
     rewrites: frozenset[str] = frozenset()
+    # Of a program's graph: the backend that the program runs it on, and per result its role and its variable.
+    own_backend: str | None = None
+    roles: tuple[Role | None, ...] = ()
+    variables: tuple[str | None, ...] = ()
+    # The backends on which it means anything besides the reference; None for all.
+    only_on: tuple[str, ...] | None = None
+    # Of a log-density: the graph of its terms, which tells in which variable a fault lies.
+    terms: "Graph | None" = None
+
+    def runs_on(self, backend: str) -> bool:
+        return self.only_on is None or backend in (REFERENCE, *self.only_on)
 
     @classmethod
     def without_case(cls, id: str, recipe: Recipe, samples: Iterable[Sample], **details: Any) -> "Graph":

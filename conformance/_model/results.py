@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from conformance._model.status import DIVERGENCES, MOST_SHARDS, Divergence, Effect, Status
+from conformance._model.status import DIVERGENCES, MOST_SHARDS, Divergence, Effect, Role, Status
 
 FORMAT = 1
 # Stands for the sample where a graph fails before it is given one.
@@ -55,6 +55,9 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     exception: str = ""
     exit_status: int | None = None
     effect: Effect | None = None
+    # The largest absolute error among finite values; for draws, of a mean in standard deviations.
+    gap: float | None = None
+    shift: float | None = None
 
 
 class Row(Struct, frozen=True):
@@ -100,6 +103,13 @@ class Row(Struct, frozen=True):
     # In `fuzz`: the reduced graph as a case file, by its path and its text.
     case_file: str | None = None
     case_source: str | None = None
+    # In `check`: per result, what it is to the model; and the variables in which the findings lie.
+    roles: list[Role | None] = []
+    variables: list[str] = []
+    # The program itself runs the graph on this backend.
+    in_use: bool = False
+    # It judges a gradient or a rewrite that was made before compiling, and so stands for every backend.
+    for_all_backends: bool = False
 
     def with_note(self, note: str) -> "Row":
         return replace(self, notes=[*self.notes, note])
@@ -186,6 +196,8 @@ class Run(Struct, frozen=True):
     # Mistakes in case files, and what was asked for but not checked. With either, a run cannot pass.
     mistakes: list[str] = []
     unchecked: list[str] = []
+    # Known divergences fail it too.
+    strict: bool = False
     # Every Op of the PyTensor under test that a graph can hold; recorded by full runs.
     installed_ops: list[str] = []
     search: Search | None = None
@@ -204,6 +216,11 @@ class Results(Struct, frozen=True):
         return not any(row.decided for row in self.results)
 
     @property
+    def own_graph_diverges(self) -> bool:
+        """A graph of the user's program does, whether or not the cause is known."""
+        return any(row.diverges and row.matched_by_signature and not row.family for row in self.results)
+
+    @property
     def mistakes(self) -> list[str]:
         return [*self.run.mistakes, *(f"{row.case}: {row.mistake}" for row in self.results if row.mistake)]
 
@@ -212,5 +229,7 @@ class Results(Struct, frozen=True):
         if not self.run.complete or self.mistakes:
             return 2
         if any(row.is_new for row in self.results) or any(entry.fails for entry in self.stale):
+            return 1
+        if self.run.strict and any(row.diverges for row in self.results):
             return 1
         return 2 if self.compared_nothing or self.run.unchecked else 0

@@ -8,6 +8,8 @@ Divergence = Literal[
 ]
 Status = Literal["pass", "inconclusive", "unsupported", "not_run", Divergence]
 
+# What a result is to a statistical model.
+Role = Literal["log-density", "gradient", "draws"]
 Effect = Literal["changed_input", "foreign_value", "later_call"]
 
 # Worst first.

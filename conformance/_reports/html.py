@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from conformance._model.files import write_whole
 from conformance._model.results import Results, Row
-from conformance._reports import coverage, markdown
+from conformance._reports import coverage, markdown, trust
 from conformance._reports.columns import STANDINGS, Column, columns_of, missing_shards
 from conformance._reports.comparison import REGRESSIONS, Comparison
 from conformance._reports.explanation import headline, run_warnings
@@ -63,7 +63,10 @@ def page(runs: Sequence[Results]) -> str:
             graph_count=len(graphs),
             new=sum(column.counts["new"] for column in columns),
             known=sum(column.counts["known"] for column in columns),
-            sound=not missing_shards(runs) and not any(run.exit_status for run in runs),
+            sound=not missing_shards(runs)
+            and not any(run.exit_status or run.own_graph_diverges for run in runs),
+            trust=[line for run in runs for line in trust.lines(run.results, run.causes)],
+            wrong_program=any(run.own_graph_diverges for run in runs),
             warnings=list(dict.fromkeys(warnings)),
             absent=sorted({name for run in runs for name in run.run.absent} - {c.backend for c in columns}),
             # With no "<" in it, no text can close the script element.

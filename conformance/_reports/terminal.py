@@ -15,6 +15,7 @@ from rich.text import Text
 
 from conformance._model.results import Results, Search
 from conformance._model.status import REFERENCE
+from conformance._reports import trust
 from conformance._reports.columns import STANDINGS, columns_of
 from conformance._reports.comparison import REGRESSIONS, Comparison
 from conformance._reports.explanation import explain, headline, printable, run_warnings
@@ -124,6 +125,8 @@ def _search(search: Search, results: Results) -> None:
 
 
 def summary(results: Results) -> None:
+    for line in trust.lines(results.results, results.causes):
+        say(line)
     new = [row for row in results.results if row.is_new]
     # Of a group, the row with a reproducer speaks for all.
     ranked = sorted(new, key=lambda row: not row.reproducer)
@@ -142,7 +145,7 @@ def summary(results: Results) -> None:
         _search(results.run.search, results)
     for row in results.results:
         # The user's own graph is wrong on this backend, known cause or not.
-        if row.matched_by_signature and row.known and not row.family:
+        if row.matched_by_signature and row.known and not row.family and not any(row.roles):
             cause = results.causes[row.findings[0].known or ""].cause
             say(f"\n{row.case} on {row.backend}: {headline(row)}\n  known cause: {cause}", "yellow")
     environment = results.environment
@@ -161,6 +164,8 @@ def summary(results: Results) -> None:
         say(line, "yellow")
     graphs, known = len({row.case for row in results.results}), sum(row.known for row in results.results)
     say(
-        f"{graphs} graph{'s' * (graphs != 1)} in {results.run.seconds:.0f} s: {len(new)} new, {known} known.",
-        "bold red" if results.exit_status else "bold green",
+        f"{graphs} graph{'s' * (graphs != 1)} in {results.run.seconds:.0f} s: {len(new)} new, {known} known."
+        + " This program gets wrong results, though the causes are known."
+        * (results.own_graph_diverges and not new),
+        "bold red" if results.exit_status or results.own_graph_diverges else "bold green",
     )

@@ -33,7 +33,8 @@ class Backlog:
         """`done` holds graph ids with backends. `more` makes another graph when the spool has run dry."""
         self._spool, self._backends, self._more = spool, list(backends), more
         jobs = (
-            Job(path, [b for b in backends if (graph.id, b) not in done]) for path, graph in spool.items()
+            Job(path, [b for b in backends if graph.runs_on(b) and (graph.id, b) not in done])
+            for path, graph in spool.items()
         )
         self._jobs = [job for job in jobs if job.backends]
         self._waiting = set(range(len(self._jobs)))
@@ -42,6 +43,11 @@ class Backlog:
 
     def __len__(self) -> int:
         return len(self._waiting)
+
+    @property
+    def rows(self) -> int:
+        """How many the waiting graphs will give."""
+        return sum(len(self._jobs[position].backends) for position in self._waiting)
 
     def take(self, worker: Hashable) -> Job | None:
         with self._turn:

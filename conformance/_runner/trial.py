@@ -106,7 +106,11 @@ class Trial:
             for sample in graph.samples
             if truths[sample.name].runnable
         ]
-        return self._executor.observe(graph, backend, samples) if samples else Observation(Compiled(), {})
+        return (
+            self._executor.observe(graph, backend, samples)
+            if samples or not graph.samples
+            else Observation(Compiled(), {})
+        )
 
     def _with_imitations(self, row: Row, seen: Observation, truths: dict[str, Truth]) -> Row:
         """Notes in each finding which known faults, put into the graph, give that same wrong answer."""

@@ -26,7 +26,7 @@ class Pickled:
     @classmethod
     def of(cls, program: Program, imports: Sequence[str] | None = None) -> "Pickled":
         # Nodes first, in order: pickle then never recurses as deep as the graph.
-        content = cloudpickle.dumps((list(toposort(program.results)), program))
+        content = cloudpickle.dumps((list(toposort(program.everything)), program))
         extensions = [name for name in _EXTENSIONS if name in sys.modules] if imports is None else imports
         return cls(content, tuple(extensions), tuple(sys.path))
 
@@ -41,6 +41,15 @@ class Pickled:
         return pickle.loads(self.content)
 
 
+def copied(results: Sequence[Variable]) -> list[Variable]:
+    """New nodes on the same inputs, out of reach of a rewrite that works in place."""
+    copies: dict[Variable, Variable] = {}
+    for node in toposort(list(results)):
+        copy = node.clone_with_new_inputs([copies.get(v, v) for v in node.inputs])
+        copies |= zip(node.outputs, copy.outputs, strict=True)
+    return [copies.get(variable, variable) for variable in results]
+
+
 def detached(program: Program) -> Program:
     """A copy that ends at the program's inputs, whatever lies behind them."""
     copies: dict[Variable, Variable] = {}
@@ -49,13 +58,15 @@ def detached(program: Program) -> Program:
         copies[variable].name = variable.name
         if isinstance(variable, SharedVariable):
             copies[variable].default_update = None  # those that count are among the program's updates
-    for node in toposort(program.results, blockers=program.inputs):
+    for node in toposort(program.everything, blockers=program.inputs):
         copy = node.clone_with_new_inputs([copies.get(v, v) for v in node.inputs])
         for old, new in zip(node.outputs, copy.outputs, strict=True):
             copies.setdefault(old, new)
     return replace(
         program,
         inputs=[copies[variable] for variable in program.inputs],
+        cost=copies.get(program.cost, program.cost),
+        as_written=[copies.get(variable, variable) for variable in program.as_written],
         outputs=[copies.get(variable, variable) for variable in program.outputs],
         updates=[(copies[old], copies.get(new, new)) for old, new in program.updates],
     )

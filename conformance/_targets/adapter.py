@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 
 from conformance._cache.store import Store
+from conformance._model.graph import Program
 from conformance._targets.base import Backend
 
 # Told when a compiler starts and stops, because a cold compile is not a hang.
@@ -27,6 +28,13 @@ class Adapter(Backend):
 
     def before_compile(self, only_pytensor_ops: bool) -> None:
         """Called for each graph."""
+
+    def autodiff(self, program: Program, mode: object) -> object:
+        """A function like a compiled one, that gives the backend's own gradient of the cost; or None."""
+        return None
+
+    def report_compiling(self, compiling: Compiling) -> None:
+        """For a compiler that runs inside the process."""
 
     def mode_source(self) -> str:
         """The mode, as a reproducer writes it."""

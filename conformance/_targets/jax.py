@@ -1,6 +1,9 @@
 """JAX, which numpyro and blackjax sample on."""
 
+from typing import Any
+
 from conformance._cache.store import Store
+from conformance._model.graph import Program
 from conformance._targets.adapter import Compiling, JitAdapter
 
 
@@ -30,6 +33,19 @@ class Jax(JitAdapter):
         import jax
 
         return str(jax.default_backend())
+
+    def autodiff(self, program: Program, mode: object) -> object:
+        import jax
+        import pytensor
+
+        cost = pytensor.function(program.inputs, [program.cost], mode=mode, on_unused_input="ignore")
+        gradient = jax.jit(jax.grad(lambda *inputs: cost.vm.jit_fn(*inputs)[0], argnums=program.wrt))
+
+        def function(*inputs: Any) -> Any:
+            return gradient(*inputs)
+
+        function.maker = cost.maker  # type: ignore[attr-defined]
+        return function
 
     def attach_cache(self, store: Store, compiling: Compiling) -> None:
         """JAX keys its cache on the traced program, so an edited dispatch misses by itself."""

@@ -17,7 +17,26 @@ class Numba(JitAdapter):
     growth_limit = 500 * 2**20
 
     def attach_cache(self, store: Store, compiling: Compiling) -> None:
-        self._cache = NumbaCache(store, compiling)
+        self._cache = NumbaCache(store)
+        self.report_compiling(compiling)
+
+    def report_compiling(self, compiling: Compiling) -> None:
+        from numba.core import event
+
+        class Listener(event.Listener):
+            depth = 0
+
+            def on_start(self, _: Any) -> None:
+                self.depth += 1
+                if self.depth == 1:
+                    compiling(True)
+
+            def on_end(self, _: Any) -> None:
+                self.depth -= 1
+                if self.depth == 0:
+                    compiling(False)
+
+        event.register("numba:compiler_lock", Listener())
 
     def before_compile(self, only_pytensor_ops: bool) -> None:
         self._cache.begin(only_pytensor_ops)
@@ -43,27 +62,13 @@ class Numba(JitAdapter):
 class NumbaCache:
     """Replaces Numba's index and data files, which ignore the dispatch source and race between writers."""
 
-    def __init__(self, store: Store, compiling: Compiling) -> None:
-        from numba.core import caching, event
+    def __init__(self, store: Store) -> None:
+        from numba.core import caching
 
-        self._store, self._scope, self._depth = store, "", 0
+        self._store, self._scope = store, ""
         files = caching.IndexDataCacheFile
         files.save = lambda file, key, data: self._save(file, key, data)
         files.load = lambda file, key: self._load(file, key)
-        outer = self
-
-        class Listener(event.Listener):
-            def on_start(self, _: Any) -> None:
-                outer._depth += 1
-                if outer._depth == 1:
-                    compiling(True)
-
-            def on_end(self, _: Any) -> None:
-                outer._depth -= 1
-                if outer._depth == 0:
-                    compiling(False)
-
-        event.register("numba:compiler_lock", Listener())
 
     def begin(self, only_pytensor_ops: bool) -> None:
         """Before each graph. Code for anyone else's Op has no source to be keyed on."""

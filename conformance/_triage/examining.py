@@ -33,6 +33,8 @@ class Examination:
     reduce_seconds: float = SECONDS_PER_REDUCTION
     # For the fuzzer: reduce every new finding, and sort them into groups that share a cause.
     group: bool = False
+    # Shrink a graph in which a known cause may lie, so that the ledger can tell.
+    match_by_parts: bool = True
     threads: int = 1
 
     def ledger(self) -> Ledger:
@@ -60,6 +62,7 @@ class Examiner:
         # Or the damage that a known fault does would be found, now and then, in a later graph.
         for backend in (name for name in backends if self.ledger.may_damage_process(graph.id, name)):
             self._bench.executor(graph).discard(backend)
+        rows = self._with_variables(graph, rows)
         if not any(map(self._needs_reducer, rows)):
             return rows
         return self._reduced(graph, rows)
@@ -67,8 +70,19 @@ class Examiner:
     def close(self) -> None:
         self._bench.close()
 
+    def _with_variables(self, graph: Graph, rows: list[Row]) -> list[Row]:
+        """Runs the terms of a log-density that diverges, to tell in which variables the fault lies."""
+        if graph.terms is None or not any(row.diverges for row in rows):
+            return rows
+        terms = self._bench.trial(graph.terms)
+        return [
+            replace(row, variables=terms.row(row.backend).variables) if row.diverges else row for row in rows
+        ]
+
     def _needs_reducer(self, row: Row) -> bool:
-        return row.diverges and (self._plan.reduce or (row.matched_by_signature and not row.known))
+        return row.diverges and (
+            self._plan.reduce or (self._plan.match_by_parts and row.matched_by_signature and not row.known)
+        )
 
     def _reduced(self, graph: Graph, rows: list[Row]) -> list[Row]:
         from conformance._triage.reduce.reduction import Reducer

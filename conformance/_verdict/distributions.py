@@ -57,6 +57,17 @@ def difference(got: Draws, expected: Draws) -> str | None:
     return None
 
 
+def shift(got: Draws, expected: Draws) -> float | None:
+    """The largest change in the mean of an element, in its standard deviations."""
+    if got.elements.shape[1] != expected.elements.shape[1]:
+        return None
+    with np.errstate(all="ignore"):
+        shifts = np.abs(got.elements.mean(axis=0) - expected.elements.mean(axis=0)) / expected.elements.std(
+            axis=0
+        )
+    return float(shifts[np.isfinite(shifts)].max()) if np.isfinite(shifts).any() else None
+
+
 def _pooled(got: Draws, expected: Draws) -> Draws:
     width = max(got.elements.shape[1], expected.elements.shape[1])
     elements = [

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from conformance._model.graph import Argument, Graph
 from conformance._model.observation import Compiled, Description, Observation
-from conformance._model.results import COMPILING, Row
+from conformance._model.results import COMPILING, Finding, Row
 from conformance._model.status import Status, worst
 from conformance._verdict.display import show
 from conformance._verdict.sample import SampleVerdict, judge_sample
@@ -28,6 +28,9 @@ def bare_row(graph: Graph, backend: str, status: Status, message: str, /, **deta
         tier=graph.tier,
         source=graph.source,
         matched_by_signature=graph.matched_by_signature,
+        roles=list(graph.roles),
+        in_use=backend == graph.own_backend,
+        for_all_backends=graph.only_on == (),
         **details,
     )
 
@@ -57,6 +60,7 @@ def judge_row(
         status,
         message,
         findings=findings,
+        variables=_variables(graph, findings),
         samples=len(graph.samples),
         samples_passed=sum(not (v.findings or v.undecided) for v in verdicts),
         undecided={} if status == "unsupported" else undecided,
@@ -69,6 +73,11 @@ def judge_row(
         notes=_notes(graph, description.subject, compiled),
         **_to_show(graph, backend, description, {finding.sample for finding in findings}) if findings else {},
     )
+
+
+def _variables(graph: Graph, findings: Sequence[Finding]) -> list[str]:
+    named = dict(enumerate(graph.variables))
+    return list(dict.fromkeys(filter(None, (named.get(f.result) for f in findings if f.result is not None))))
 
 
 def _to_show(graph: Graph, backend: str, description: Description, failing: set[str]) -> dict[str, Any]:

@@ -174,6 +174,7 @@ def _judge_array(
             got=show(got),
             judge=target.by,
             not_finite=not np.isfinite(gaps[wrong]).all(),
+            gap=float(gaps[wrong].max()) if np.isfinite(gaps[wrong]).all() else None,
             index=tuple(map(int, index)),
             error=_relative_error(gaps, target, wrong, promise),
             answer=answer_of(verdict.result, got, wrong),
@@ -213,6 +214,11 @@ def _judge_draws(
             "wrong_shape", f"{promise.label} has shape {first.shape}, expected {target.value.shape}", **shown
         )
     elif difference := draws_differ(draws, target, promise):
-        verdict.find("wrong_value", f"{promise.label}: {difference}", **shown)
+        verdict.find(
+            "wrong_value",
+            f"{promise.label}: {difference}",
+            shift=distributions.shift(draws, target.draws),
+            **shown,
+        )
     elif min(len(draws.size), len(target.draws.size)) < distributions.ENOUGH_DRAWS:
         verdict.undecided = "too slow to draw often enough for a comparison of distributions"

@@ -1,6 +1,6 @@
 """Who is right on one sample: the reference, unless the referee can overrule it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -137,13 +137,6 @@ def _settle_result(graph: Graph, promise: Promise, n: int, reference: Outcome, o
     if written is None or spread is None:
         return None, None if compiled is None else Target.around(compiled, None, promise, Judge.REFERENCE)
 
-    if opinion.differences is not None and opinion.differences[n][0].shape == written.shape:
-        slope, error = opinion.differences[n]
-        if np.any(np.isfinite(error) & ~within(written, slope, error + spread)):
-            loose = np.where(np.isfinite(error), error + spread, np.inf)
-            target = Target(slope, error, loose, Judge.DIFFERENCES)
-            return target, target
-
     as_written = _AsWritten(
         written,
         spread,
@@ -152,7 +145,30 @@ def _settle_result(graph: Graph, promise: Promise, n: int, reference: Outcome, o
         through_overflow=_mask(opinion.through_overflow.get(n), graph, written),
         precise=usable(opinion.precise[n] if opinion.precise else None),
     )
-    return _weigh_reference(promise, compiled, as_written)
+    own, others = _weigh_reference(promise, compiled, as_written)
+    if opinion.differences is None or opinion.differences[n][0].shape != written.shape:
+        return own, others
+    slope, error = opinion.differences[n]
+    # Where the gradient as written is NaN, so are its jittered runs, and their spread is zero.
+    allowed = error + np.where(np.isfinite(written), spread, 0)
+    overruled = np.isfinite(allowed) & ~within(written, slope, allowed)
+    return _held_to(own, slope, allowed, overruled), _held_to(others, slope, allowed, overruled)
+
+
+def _held_to(target: Target, slope: np.ndarray, allowed: np.ndarray, elements: np.ndarray) -> Target:
+    """These elements go by finite differences, and the others as before."""
+    if not elements.any():
+        return target
+    return replace(
+        target,
+        by=Judge.DIFFERENCES,
+        value=np.where(elements, slope, target.value),
+        rival=None if target.rival is None else np.where(elements, slope, target.rival),
+        tight=np.where(elements, allowed, target.tight),
+        loose=np.where(elements, allowed, target.loose),
+        in_doubt=target.in_doubt & ~elements,
+        least=np.where(elements, 0, target.least),
+    )
 
 
 @dataclass(frozen=True)
@@ -191,7 +207,9 @@ def _mask(mask: np.ndarray | None, graph: Graph, value: np.ndarray) -> np.ndarra
     return mask
 
 
-def _weigh_reference(promise: Promise, compiled: np.ndarray | None, written: _AsWritten) -> Targets:
+def _weigh_reference(
+    promise: Promise, compiled: np.ndarray | None, written: _AsWritten
+) -> tuple[Target, Target]:
     """In each element the reference agrees with the graph as written, is wrong, better, or in doubt."""
     own = Target.around(written.value, written.spread, promise, Judge.UNREWRITTEN)
     own.never_nan = written.never_nan()

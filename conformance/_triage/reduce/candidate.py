@@ -79,6 +79,8 @@ class Candidate:
             expect=None,
             cost=None,
             weighted=[],
+            as_written=[],
+            by_autodiff=False,
         )
         needed = {*graph_inputs(program.results, blockers=list(values)), *(old for old, _ in program.updates)}
         needed |= {v for node in toposort(program.results, blockers=list(values)) for v in node.inputs}

@@ -1,0 +1,1 @@
+"""Watches a user's program from inside its own process."""
