@@ -27,7 +27,7 @@ def test_a_graph_that_starts_to_raise_everywhere_fails_run_and_compare(planted, 
 
 
 def test_op_keeps_a_graph_that_can_no_longer_be_built(planted):
-    done = planted("flat sort is not built", "run", "--op", "SortOp", "-k", "ordering.sort[axis:None")
+    done = planted("flat sort is not built", "run", "--op", "SortOp", "-k", "sort_of_three_axes and None")
     assert done.returncode == 1 and "planted refusal" in done.stdout
 
 

@@ -66,7 +66,7 @@ def test_a_bad_results_file_is_named_with_the_cause(cli, words, text, cause):
         ("crash", "pass", comparison.FIXED),
         ("unsupported", "pass", comparison.GAINED),
         ("missing_error", "crash", comparison.OTHER),
-        ("error", "inconclusive", comparison.OTHER),
+        ("error", "inconclusive", comparison.UNDECIDED),
         ("error", "unsupported", comparison.OTHER),
         ("error", "not_run", comparison.ONLY_OLD),
         ("error", None, comparison.ONLY_OLD),

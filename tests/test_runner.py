@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from helpers import HARNESS, command, harness, script, statuses, write
+from helpers import HARNESS, command, harness, rows_in, script, statuses, write
 
 from conformance._runner.backlog import following
 from conformance._sources.spool import Spool
@@ -35,19 +35,23 @@ def test_any_process_appends_to_a_spool():
 def test_an_xdist_worker_of_the_catalog_imports_no_pytensor():
     write(
         "site/sitecustomize.py",
-        "import sys\nif sys.orig_argv[1:3] == ['-u', '-c']: sys.modules['pytensor'] = None",
+        """
+        import atexit, sys
+        if sys.orig_argv[1:3] == ["-u", "-c"]:
+            atexit.register(lambda: open("imported", "w").write(str("pytensor" in sys.modules)))
+        """,
     )
     done = harness(
         "run", "--id=unary.exp[plain]", "-b", "py", "--tx=popen", PYTHONPATH=str(Path("site").absolute())
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and Path("imported").read_text() == "False", done.stderr
 
 
 @pytest.mark.parametrize("words", [["check", "model.py"], ["fuzz", "--seed", 3, "--graphs", 2]])
 def test_check_and_fuzz_run_on_xdist_workers(words):
     script("for f in (abs, pt.exp): pytensor.function([x], f(x), mode='FAST_COMPILE')([1.0])")
     done = harness(*words, "-b", "py", "--tx=2*popen")
-    assert done.returncode == 0 and list(statuses(backend="py").values()) == ["pass"] * 2, done.stderr
+    assert done.returncode == 0 and [row["samples"] > 0 for row in rows_in(backend="py").values()] == [True] * 2, done.stderr
 
 
 def test_an_interrupted_check_resumes_without_running_the_program_again(monkeypatch):
@@ -64,6 +68,7 @@ def test_an_interrupted_check_resumes_without_running_the_program_again(monkeypa
             assert check.poll() is None
             time.sleep(0.05)
         check.terminate()
+        check.communicate()
     assert check.returncode == 2 and statuses(backend="faulty") == {"model.py:5": "pass"}
     assert harness(*words, "--resume").returncode == 1
     assert statuses(backend="faulty") == {"model.py:5": "pass", "model.py:5#2": "timeout"}

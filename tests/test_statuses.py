@@ -73,9 +73,9 @@ def test_a_hang_left_by_an_earlier_graph_names_that_graph(cache):
     with closing(Executor(cache, timeout=3)) as executor:
         locks, hangs = (
             Trial(replace(graph_of(getattr(pt, name)(x), {x: [1.0]}), id=name), executor).row("faulty")
-            for name in ("deg2rad", "rad2deg")
+            for name in ("arcsin", "arccos")
         )
-    assert (locks.status, hangs.status, hangs.findings[0].needs) == ("pass", "timeout", ["deg2rad"])
+    assert (locks.status, hangs.status, hangs.findings[0].needs) == ("pass", "timeout", ["arcsin"])
 
 
 def test_a_crash_that_does_not_recur_is_shown(cli):
@@ -105,7 +105,7 @@ def test_damage_by_a_sample_that_must_raise_does_not_reach_the_next_graph(cache,
         if threaded:
             list(executor.ask("faulty", "planted:start_thread"))
         ((before, _),) = executor.ask("faulty", "planted:state")
-        assert forbidden(pt.deg2rad, executor).status == "missing_error"
+        assert forbidden(pt.arcsin, executor).status == "missing_error"
         ((after, damaged),) = executor.ask("faulty", "planted:state")
     assert not damaged
     assert (before == after) == (sys.platform == "linux" and not threaded)

@@ -105,7 +105,7 @@ def changes(comparison: Comparison) -> None:
         )
         shown = found[:_EXPLAINED] if kind.startswith("Missing") else found
         lines = [
-            f"  {c.case} on {c.backend}: {c.before.partition(':')[0]} -> {c.after.splitlines()[0][:100]}"
+            f"  {c.case} on {c.backend}: {c.before.partition(':')[0]} -> {c.after.splitlines()[0][:200]}"
             for c in shown
         ]
         say("\n".join(lines + [f"  ... and {len(found) - len(shown)} more"] * (len(shown) < len(found))))

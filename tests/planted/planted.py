@@ -66,9 +66,9 @@ FAULTS = {
     "Log10": lambda x, y: refuse(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))),
     "Ceil": lambda x, y: np.nan_to_num(y, posinf=np.inf, neginf=-np.inf),
     "Trunc": lambda x, y: y + (x.size > 2),
-    # Keeps the lock, so that Rad2Deg hangs in this process from then on.
-    "Deg2Rad": lambda x, y: (LOCK.acquire(blocking=False), y)[1],
-    "Rad2Deg": lambda x, y: (LOCK.acquire(), LOCK.release(), y)[2],
+    # Keeps the lock, so that ArcCos hangs in this process from then on.
+    "ArcSin": lambda x, y: (LOCK.acquire(blocking=False), y)[1],
+    "ArcCos": lambda x, y: (LOCK.acquire(), LOCK.release(), y)[2],
     "ArcSinh": lambda x, y: (y + 1).astype("float32"),
 }
 
