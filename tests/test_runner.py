@@ -51,7 +51,9 @@ def test_an_xdist_worker_of_the_catalog_imports_no_pytensor():
 def test_check_and_fuzz_run_on_xdist_workers(words):
     script("for f in (abs, pt.exp): pytensor.function([x], f(x), mode='FAST_COMPILE')([1.0])")
     done = harness(*words, "-b", "py", "--tx=2*popen")
-    assert done.returncode == 0 and [row["samples"] > 0 for row in rows_in(backend="py").values()] == [True] * 2, done.stderr
+    assert (
+        done.returncode == 0 and [row["samples"] > 0 for row in rows_in(backend="py").values()] == [True] * 2
+    ), done.stderr
 
 
 def test_an_interrupted_check_resumes_without_running_the_program_again(monkeypatch):

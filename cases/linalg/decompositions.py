@@ -29,7 +29,7 @@ def cholesky_reads_one_half(a=POSITIVE_DEFINITE, lower=each(True, False)):
 
 @case(
     samples={"indefinite": {"a": [[1.0, 2], [2, 1]]}},
-    determined=lambda factor: np.isnan(factor).any(),
+    determined=lambda factor: np.where(np.isnan(factor).any(), np.nan, factor),
     without="shapes",
     since="3.0.0",
 )

@@ -150,6 +150,22 @@ def incomplete_gamma_of_jax(node: Any, a: Variable, x: Variable) -> Any:
     return _in_jax(node, lambda special, a, x: getattr(special, name)(a, x))(a, x)
 
 
+@imitates("GammaInc", "GammaIncC")
+def incomplete_gamma_series_is_cut_short(node: Any, a: Variable, x: Variable) -> Any:
+    def series(a: np.ndarray, x: np.ndarray) -> np.ndarray:
+        ratios = x[..., None] / (a[..., None] + np.arange(1.0, 1025))
+        return (1 + np.cumprod(ratios, axis=-1).sum(axis=-1)) / a
+
+    lower = _Computed(series, node)(a, x) * pt.exp(a * pt.log(x) - x - pt.gammaln(a))
+    cut_short = lower if type(node.op.scalar_op).__name__ == "GammaInc" else 1 - lower
+    return _like(node, pt.switch((x < a + 1) & (a > 1024), cut_short, node.op(a, x)))
+
+
+@imitates("TriGamma")
+def trigamma_of_non_positive_is_zero(node: Any, x: Variable) -> Any:
+    return _like(node, pt.switch(x <= 0, 0, node.op(x)))
+
+
 @imitates("NdtriExp")
 def ndtri_of_exp(node: Any, x: Variable) -> Any:
     return _in_jax(node, lambda special, x: special.ndtri(import_module("jax.numpy").exp(x)))(x)
