@@ -161,3 +161,9 @@ def permutation(rng=generator(), x=floats(5, 2), of=each("rows", "vector", "rang
 @case(subject="DefaultGeneratorMakerOp", determined=np.shape)
 def generator_from_a_seed(seed=fixed(7)):
     return pt.random.normal(size=(3,), rng=pt.random.default_rng(seed))
+
+
+@case()
+def beside_an_unchanged_generator(rng=generator(), other=generator()):
+    """What is left of a PyMC draw that a rewrite has removed, as in the initial point of LKJCholeskyCov."""
+    return pt.random.normal(size=SIZE, rng=rng), {other: other}
