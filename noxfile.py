@@ -12,6 +12,8 @@ nox.options.sessions = ["lint", "types", "tests"]
 PROJECT = nox.project.load_toml("pyproject.toml")
 PINNED = list(nox.project.dependency_groups(PROJECT, "pinned"))
 BACKENDS = ["cvm", "c", "py", "numba", "jax", "mlx", "pytorch"]
+# Not a dependency group: uv would resolve it together with the pins, and might move NumPy or SciPy for it.
+SAMPLERS = ["pymc==6.5.0", "nutpie", "numpyro", "blackjax"]
 each_backend = nox.parametrize("name", BACKENDS, ids=BACKENDS)
 
 
@@ -68,6 +70,20 @@ def tests(session: nox.Session) -> None:
     """The harness's own tests."""
     install_all_pinned(session, *nox.project.dependency_groups(PROJECT, "test"))
     session.run("pytest", "-n", "auto", *session.posargs)
+
+
+@nox.session
+def samplers(session: nox.Session) -> None:
+    """The tests that need the real PyMC and its samplers."""
+    install_all_pinned(session, *nox.project.dependency_groups(PROJECT, "test"), *SAMPLERS)
+    session.run("pytest", "-n", "auto", "tests/test_samplers.py", *session.posargs)
+
+
+@nox.session
+def likelihoods(session: nox.Session) -> None:
+    """`check` raises no false alarm on 20 sound models. -- --all runs each under every sampler."""
+    install_all_pinned(session, *SAMPLERS)
+    session.run("python", "-m", "benchmarks.likelihoods", *session.posargs)
 
 
 @nox.session

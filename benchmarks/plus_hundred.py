@@ -1,4 +1,4 @@
-"""Adds 100 to the results of each `wrong_value` cause, as a catalog graph and as a user's. Each must be new."""
+"""Adds 100 to the results of each `wrong_value` cause, in the catalog and as a user's. Each must be new."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -76,11 +76,11 @@ def main() -> int:
             samples = [sample for sample in listed.samples if {sample.name, EVERY_SAMPLE} & set(names)]
             users = Graph.without_case("model.py:1", Pickled.of(detached(program)), samples)
             standings = []
-            for graph, Planting.faulty in ((users, None), (listed, backend), (users, backend)):  # noqa: B020
+            for graph, Planting.faulty in ((users, None), (listed, backend), (users, backend)):
                 (row,) = examiner.rows(replace(graph), [backend])
                 standings.append(row.standing)
             print(
-                f"{name}: as a user's graph {standings[0]}; +100 in the catalog {standings[1]}, in check {standings[2]}",
+                "{}: as a user's graph {}; +100 in the catalog {}, in check {}".format(name, *standings),
                 flush=True,
             )
             recognised += standings[0] == "known"

@@ -121,8 +121,10 @@ def _without_verdict(options: Namespace, rows: Collection[Row]) -> list[str]:
     gaps = []
     for backend in options.backend:
         own = [row for row in rows if row.backend == backend]
-        if own and not any(row.decided for row in own):
-            gaps.append(f"{backend} compared nothing: {own[0].message}")
+        if backend != "all" and not any(row.decided for row in own):
+            gaps.append(
+                f"{backend} compared nothing: {own[0].message if own else 'no function is meant for it'}"
+            )
     for row in rows:
         wanted = row.in_use or (row.backend in options.backend and row.backend != REFERENCE)
         vital = "log-density" in row.roles and wanted and not row.decided

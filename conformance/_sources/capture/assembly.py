@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from conformance._model.graph import Graph, Sample
 from conformance._model.observation import Failure
+from conformance._model.status import REFERENCE
 from conformance._sources.capture.records import (
     CallCount,
     CapturedCall,

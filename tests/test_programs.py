@@ -1,0 +1,113 @@
+"""What `check` makes of a program that runs as it does alone, with gradients and rewrites of its own."""
+
+import json
+from pathlib import Path
+
+import pytest
+from helpers import rows_in, script, statuses, write
+
+WRONG_GRADIENT = """
+pytensor.config.mode = "FAST_COMPILE"
+type(pt.sinh.scalar_op).pullback = lambda op, inputs, outputs, gradients: gradients
+pytensor.function([x], {})([0.5, 1.0])
+"""
+
+
+def test_the_program_keeps_its_default_linker(cli):
+    script("print(type(pytensor.function([x], -x).maker.linker).__name__)\npytensor.function([x], -x)([1.0])")
+    status, out, _ = cli("check", "model.py", "-b", "py", "--out", "out")
+    assert status == 0 and "NumbaLinker" in Path("out/script.log").read_text()
+    assert "model.py:4: a function was compiled, but no input of it was seen" in out
+    assert cli("check", "model.py", "-b", "py", "--strict")[0] == 2
+
+
+@pytest.mark.parametrize(
+    "derivative",
+    [
+        "pytensor.grad(pt.sinh(x).sum(), x)",
+        "pytensor.gradient.jacobian(pt.sinh(x), x)",
+        "pytensor.gradient.hessian((x * pt.sinh(x)).sum(), x)",
+    ],
+)
+def test_a_gradient_that_is_wrong_on_every_backend_is_found(cli, derivative):
+    status, out, _ = cli("check", script(WRONG_GRADIENT.format(derivative)), "-b", "py")
+    assert status == 1 and "py: the gradient CANNOT BE TRUSTED" in out
+    assert rows_in()["model.py:6:gradient", "cvm"]["findings"][0]["judge"] == "finite differences"
+
+
+@pytest.mark.parametrize(
+    "cost",
+    [
+        "pt.maximum(x, 0)",
+        "pt.sqrt(x**2)",
+        "pt.sqrt(x)",
+        "pytensor.gradient.disconnected_grad(x) * x",
+        "pt.sin(3e4 * x)",
+    ],
+)
+def test_kinks_boundaries_and_gradients_changed_on_purpose_are_no_finding(cli, cost):
+    path = script(
+        f"pytensor.function([x], pytensor.grad(({cost}).sum(), x), mode='FAST_COMPILE')([0.0, 1.0])"
+    )
+    assert cli("check", path, "-b", "py")[0] == 0
+
+
+def test_a_rewrite_before_compiling_is_held_to_the_graph_before_it(cli):
+    path = script(
+        """
+        y = pytensor.graph.rewrite_graph(pt.arccosh(pt.cosh(x)) + 1, include=("canonicalize", "specialize"))
+        pytensor.function([x], y, mode="FAST_COMPILE")([-2.0])
+        """
+    )
+    status, out, _ = cli("check", path, "-b", "py")
+    assert statuses(backend="cvm") == {"model.py:5": "pass", "model.py:5:rewrite": "wrong_value"}
+    assert status == 0 and "gets wrong results" in out
+    assert "Nothing new" not in Path("reports/latest/index.html").read_text()
+    assert cli("check", path, "-b", "py", "--strict")[0] == 1
+
+
+def test_a_hang_in_a_rewrite_names_the_function_and_the_rewrite(cli, monkeypatch):
+    monkeypatch.setattr("conformance._cli.check._LEAST_PATIENCE", 0)
+    path = script(
+        """
+        @pytensor.tensor.rewriting.basic.register_canonicalize
+        @pytensor.graph.node_rewriter([pt.sinh])
+        def never_ends(fgraph, node):
+            while True: pass
+        pytensor.function([x], pt.sinh(x), mode="CVM")
+        """
+    )
+    status, out, _ = cli("check", path, "-b", "py", "--timeout", 8)
+    assert (
+        status == 1
+        and statuses() == {("model.py:8", "cvm"): "timeout"}
+        and "in the rewrite never_ends" in out
+    )
+
+
+def test_calls_in_a_forked_child_are_recorded(cli):
+    path = script(
+        """
+        f = pytensor.function([x], pt.sin(x), mode="FAST_COMPILE")
+        child = __import__("multiprocessing").get_context("fork").Process(target=f, args=([1.0],))
+        child.start(), child.join()
+        """
+    )
+    assert cli("check", path, "-b", "faulty")[0] == 1
+
+
+def test_a_notebook_runs_with_its_magics(cli):
+    cells = [
+        "import pytensor, pytensor.tensor as pt\n!echo hello",
+        "x = pt.dvector()\n%time f = pytensor.function([x], -x, mode='FAST_COMPILE')\nf([1.0])",
+    ]
+    write(
+        "model.ipynb",
+        json.dumps(
+            {"cells": [{"cell_type": "code", "source": [cell], "execution_count": None} for cell in cells]}
+        ),
+    )
+    assert cli("check", "model.ipynb", "-b", "py")[0] == 0
+    assert [name.rpartition(":")[0] for name in statuses(backend="py")] == ["model.ipynb:cell_2"]
+    write("broken.ipynb", "{")
+    assert "not a notebook" in cli("check", "broken.ipynb")[2]
