@@ -13,7 +13,7 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 PINNED = list(nox.project.dependency_groups(PROJECT, "pinned"))
 BACKENDS = ["cvm", "c", "py", "numba", "jax", "mlx", "pytorch"]
 # Not a dependency group: uv would resolve it together with the pins, and might move NumPy or SciPy for it.
-SAMPLERS = ["pymc==6.5.0", "nutpie", "numpyro", "blackjax"]
+SAMPLERS = ["pymc==6.5.0", "nutpie", "numpyro", "blackjax<1.6"]
 each_backend = nox.parametrize("name", BACKENDS, ids=BACKENDS)
 
 

@@ -111,3 +111,17 @@ def test_a_notebook_runs_with_its_magics(cli):
     assert [name.rpartition(":")[0] for name in statuses(backend="py")] == ["model.ipynb:cell_2"]
     write("broken.ipynb", "{")
     assert "not a notebook" in cli("check", "broken.ipynb")[2]
+
+
+def test_a_float32_mask_does_not_disarm_finite_differences(cli):
+    cost = "(pt.sinh(x) + pt.switch(x > 0, np.float32(0), np.float32(-np.inf))).sum()"
+    assert cli("check", script(WRONG_GRADIENT.format(f"pytensor.grad({cost}, x)")), "-b", "py")[0] == 1
+
+
+def test_a_gradient_may_not_raise_where_its_cost_is_finite(cli):
+    broken = WRONG_GRADIENT.replace(
+        ": gradients", ": [pytensor.raise_op.Assert()(gradients[0], inputs[0].sum() < 0)]"
+    )
+    broken = broken.replace("type(pt.sinh.scalar_op)", "type(pt.cumsum(x).owner.op)")
+    assert cli("check", script(broken.format("pytensor.grad(pt.cumsum(x).sum(), x)")), "-b", "py")[0] == 1
+    assert statuses()["model.py:6:gradient", "cvm"] == "error"

@@ -9,6 +9,8 @@ from conformance._model.observation import Draws, Value
 
 # A small result is drawn more often, so that its tails are seen as well as those of a large one.
 _ELEMENTS, _LEAST_CALLS = 48_000, 1000
+# Up to this size, half as many elements tell as much, since each element's own scale is then well known.
+_TINY = 3
 _COLUMNS = 1000
 _SECONDS = 4.0
 
@@ -16,7 +18,8 @@ _SECONDS = 4.0
 def draw_repeatedly(call: Callable[[int], list[Value]], first: Sequence[Value]) -> list[Draws]:
     """`call` takes the number of the call. The first call's results count as draws too."""
     sizes = [value.array.size for value in first if value.array is not None and value.array.size]
-    calls = max(_LEAST_CALLS, _ELEMENTS // min(sizes, default=_ELEMENTS))
+    size = min(sizes, default=_ELEMENTS)
+    calls = max(_LEAST_CALLS, _ELEMENTS // (size if size > _TINY else 2 * size))
     gatherers = [_Gatherer() for _ in first]
     deadline = time.process_time() + _SECONDS
     for number in range(calls):

@@ -36,18 +36,6 @@ class StandIns:
             cell[0] = changed if isinstance(value, np.ndarray) else changed[()]
 
 
-class NonFiniteWatch:
-    """A callback that notes whether any operation that rounds gave a NaN or an infinity."""
-
-    def __init__(self) -> None:
-        self.seen = False
-
-    def __call__(self, node: Any, thunk: Any, storage_map: Any, compute_map: Any) -> None:
-        values = (storage_map[variable][0] for variable in node.outputs)
-        if not self.seen and any(is_float_array(v) and not np.isfinite(v).all() for v in values):
-            self.seen = kind_of(node) != "exact"
-
-
 def _truly_infinite(node: Any, operands: list[Any]) -> Any:
     """Where an infinite result comes from an infinite operand or a pole, such as log(0)."""
     arrays: list[Any] = [

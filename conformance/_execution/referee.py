@@ -1,5 +1,6 @@
 """Evidence that does not pass through a rewrite or a compiler."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -19,8 +20,9 @@ from conformance._execution.calling import Caller
 from conformance._execution.description import is_inexact, is_random
 from conformance._execution.differences import differences
 from conformance._execution.jitter import Jitter
-from conformance._execution.overflow import NonFiniteWatch, StandIns
+from conformance._execution.overflow import StandIns
 from conformance._execution.support import support_of
+from conformance._execution.watching import Watch
 from conformance._model.graph import Program, Sample
 from conformance._model.observation import Bounds, Failure, Opinion, Outcome, Value
 from conformance._pytensor.ops import names_in, nodes_of
@@ -60,7 +62,7 @@ class Referee:
     def __init__(self, program: Program, narrow: bool) -> None:
         self._program, self._narrow = program, narrow
         # The VM calls this after each node. Each run of the graph sets its own.
-        self._callback: Callable[..., None] = NonFiniteWatch()
+        self._callback: Callable[..., None] = Watch()
         self._failure = None
         try:
             self._caller = self._compile(program, lambda **step: self._callback(**step))
@@ -70,18 +72,23 @@ class Referee:
     def opinion(self, sample: Sample) -> Opinion:
         # Inner graphs are compiled on first use, with the default mode.
         with pytensor.config.change_flags(mode="FAST_COMPILE"):
-            self._callback = watch = NonFiniteWatch()
+            self._callback = watch = Watch()
             twice = replace(sample, calls=2)
             opinion = Opinion(
                 Outcome(failure=self._failure) if self._failure else self._caller.observe(twice)
             )
+            opinion.broadcasts_unchecked = watch.broadcasts_unchecked
             if sample.must_raise:
                 return opinion
+            if opinion.unrewritten.failure and self._program.cost is not None and not self._program.weighted:
+                with contextlib.suppress(Exception):
+                    cost: Any = self._cost.values(sample.fresh())[0].array
+                    opinion.cost_is_finite = bool(np.isfinite(cost).all())
             if not opinion.unrewritten.failure:
                 opinion.jittered = [
                     self._jittered(sample, s, sign) for s in _JITTER_SEEDS for sign in (1, -1)
                 ]
-                if watch.seen:
+                if watch.not_finite:
                     values = opinion.unrewritten.values
                     opinion.through_non_finite = self._dependent(sample, values, only_overflow=False)
                     opinion.through_overflow = self._dependent(sample, values, only_overflow=True)
@@ -146,7 +153,7 @@ class Referee:
             return None
         varying = {self._program.inputs[position] for position in self._program.wrt}
         for node in toposort([self._program.cost]):
-            varying |= set(node.outputs) if varying.intersection(node.inputs) else set()
+            varying |= set(filter(is_inexact, node.outputs)) if varying.intersection(node.inputs) else set()
         computed = [output for node in nodes_of([self._program.cost]) for output in node.outputs]
         if any(is_inexact(v) and np.finfo(v.dtype).bits < 64 and v in varying for v in computed):
             return None  # the rounding of a narrower float would swamp the step

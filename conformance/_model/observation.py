@@ -136,6 +136,10 @@ class Opinion:
     # depend on an overflow. Absent where the graph computed neither.
     through_non_finite: dict[int, np.ndarray] = field(default_factory=dict)
     through_overflow: dict[int, np.ndarray] = field(default_factory=dict)
+    # An Op got an axis of length 1 that is not declared so, and its Python code may not have objected.
+    broadcasts_unchecked: bool = False
+    # Of a program's gradient that raises: its cost does not, so there is a right answer.
+    cost_is_finite: bool = False
     # The results in 400 digits. They are asked for only where the reference is in doubt.
     precise: list[np.ndarray | None] | None = None
     # Per result that is a random variable with fixed parameters.

@@ -56,7 +56,7 @@ def detached(program: Program) -> Program:
     for variable in program.inputs:
         copies[variable] = variable.clone() if isinstance(variable, SharedVariable) else variable.type()
         copies[variable].name = variable.name
-        if isinstance(variable, SharedVariable):
+        if getattr(variable, "default_update", None) is not None:
             copies[variable].default_update = None  # those that count are among the program's updates
     for node in toposort(program.everything, blockers=program.inputs):
         copy = node.clone_with_new_inputs([copies.get(v, v) for v in node.inputs])

@@ -114,6 +114,13 @@ def _summary(graph: Graph, verdicts: list[SampleVerdict], truths: Mapping[str, T
         if not verdict.empty
         and not (undecided and (truths[verdict.sample].must_raise or verdict.sample in empty_inputs))
     ]
+    if (
+        any(graph.roles)
+        and passed
+        and all(truths[verdict.sample].must_raise for verdict in passed)
+        and not undecided
+    ):
+        return "inconclusive", f"it raises on every sample: {truths[passed[0].sample].must_raise}"
     if telling:
         return "pass", f"agrees on {len(passed)} of {len(verdicts)} sample{'s' * (len(verdicts) != 1)}"
     if declined := next((verdict.undecided for verdict in verdicts if verdict.declined), None):

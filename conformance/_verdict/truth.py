@@ -95,7 +95,10 @@ def _without_values(
         return Truth(must_raise=MustRaise(Judge.CASE))
     if opinion.expected is not None and len(opinion.expected) != results:
         return Truth(unknown=f"the expectation gives {len(opinion.expected)} results for {results}")
-    if (failure := opinion.unrewritten.failure) and opinion.expected is None:
+    # PyMC rewrites a model as it derives the log-density, so there even the graph as written may be at fault.
+    if {"log-density", "gradient"} & set(graph.roles) and _is_about_broadcasting(opinion.unrewritten.failure):
+        return None
+    if (failure := opinion.unrewritten.failure) and opinion.expected is None and not opinion.cost_is_finite:
         refusal = MustRaise(Judge.UNREWRITTEN, failure)
         if reference.failure:
             agreed = reference.failure.kind != "declined"
@@ -105,16 +108,19 @@ def _without_values(
             return Truth(must_raise=refusal)
         if reference.failure:
             return Truth(unknown=f"the reference fails, and {refusal}")
-    if not graph.has_case and reference.failure and _refuses_to_broadcast(sample, reference.failure):
+    if not graph.has_case and reference.failure and _refuses_to_broadcast(opinion, reference.failure):
         return Truth(must_raise=MustRaise(Judge.REFERENCE, reference.failure))
     return None
 
 
-def _refuses_to_broadcast(sample: Sample, failure: Failure) -> bool:
+def _refuses_to_broadcast(opinion: Opinion, failure: Failure) -> bool:
     """PyTensor forbids broadcasting that no type declares, though not all of its Python code checks."""
-    has_unit_axis = any(1 in getattr(argument.value, "shape", ()) for argument in sample.arguments)
-    # Only PyTensor's own words tell this ValueError from others.
-    return has_unit_axis and "Runtime broadcasting not allowed" in failure.message.partition("\n")[0]
+    return opinion.broadcasts_unchecked and _is_about_broadcasting(failure)
+
+
+def _is_about_broadcasting(failure: Failure | None) -> bool:
+    """Only PyTensor's own words tell this ValueError from others."""
+    return failure is not None and "Runtime broadcasting not allowed" in failure.message.partition("\n")[0]
 
 
 def _settle_result(graph: Graph, promise: Promise, n: int, reference: Outcome, opinion: Opinion) -> Targets:

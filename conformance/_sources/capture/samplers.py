@@ -179,10 +179,9 @@ class Samplers:
 
 
 def _concrete(value: Any) -> np.ndarray:
-    """Also of what `jax.grad` traces with."""
-    return np.asarray(
-        value.to_concrete_value() if hasattr(value, "to_concrete_value") else value, dtype=value.dtype
-    )
+    """Also of what `jax.grad` traces with. Raises for what `jit` traces with."""
+    known = value.to_concrete_value() if hasattr(value, "to_concrete_value") else None
+    return np.asarray(value if known is None else known)
 
 
 def _values_at(point: dict[str, np.ndarray], inputs: list[Variable], model: Any) -> list[Any] | None:
