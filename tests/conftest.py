@@ -18,7 +18,10 @@ sys.path.append(str(PLANTED))
 def cache(pytestconfig):
     """Shared by all tests and kept between runs, since compiling is most of their time."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv(LOCATION_VARIABLE, str(pytestconfig.cache.mkdir("conformance")))
+        patch.setenv(
+            LOCATION_VARIABLE,
+            os.environ.get(LOCATION_VARIABLE) or str(pytestconfig.cache.mkdir("conformance")),
+        )
         patch.setenv("PYTHONPATH", str(PLANTED))
         yield Path(os.environ[LOCATION_VARIABLE])
 

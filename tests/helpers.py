@@ -76,6 +76,7 @@ def run_of(rows, folder=None, pytensor="3.4.1", platform="linux-x86_64", **about
 
 
 def script(body, name="model.py"):
-    """Its own lines start at line 4."""
-    opening = "import os, sys\nimport numpy as np, pytensor, pytensor.tensor as pt\nx = pt.dvector('x')\n"
+    """Its own lines start at line 4. It runs in Python, which has nothing to compile."""
+    opening = "import os, sys\nimport numpy as np, pytensor, pytensor.tensor as pt\n"
+    opening += "x, pytensor.config.mode = pt.dvector('x'), 'FAST_COMPILE'\n"
     return write(name, opening + textwrap.dedent(body).lstrip())

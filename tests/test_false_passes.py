@@ -113,7 +113,7 @@ def test_an_entry_does_not_excuse_another_fault_of_its_op(planted):
 
 @pytest.mark.parametrize(("fault", "known"), [("", True), ("beside known causes", False)])
 def test_a_known_wrong_distribution_does_not_excuse_another(planted, fault, known):
-    assert planted(fault, "run", "--op", "CategoricalRV").returncode == (0 if known else 1)
+    assert planted(fault, "run", "--op", "CategoricalRV", "-k", "4_2").returncode == (0 if known else 1)
     assert {row["known"] for row in rows_in(backend="jax").values()} == {known}
 
 

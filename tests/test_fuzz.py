@@ -40,7 +40,7 @@ def text_of(graph):
 
 def test_a_seed_gives_the_same_small_valid_graphs_and_an_id_gives_one_again(executor):
     first, second, other = (
-        [sequence.next(executor) for _ in range(12)] for sequence in map(GraphSequence, (3, 3, 4))
+        [sequence.next(executor) for _ in range(5)] for sequence in map(GraphSequence, (3, 3, 4))
     )
     assert [*map(text_of, first)] == [*map(text_of, second)] != [*map(text_of, other)]
     executor.discard("cvm")

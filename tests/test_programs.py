@@ -7,14 +7,22 @@ import pytest
 from helpers import rows_in, script, statuses, write
 
 WRONG_GRADIENT = """
-pytensor.config.mode = "FAST_COMPILE"
+# The gradient of sinh loses its factor.
 type(pt.sinh.scalar_op).pullback = lambda op, inputs, outputs, gradients: gradients
 pytensor.function([x], {})([0.5, 1.0])
 """
 
 
 def test_the_program_keeps_its_default_linker(cli):
-    script("print(type(pytensor.function([x], -x).maker.linker).__name__)\npytensor.function([x], -x)([1.0])")
+    write(
+        "model.py",
+        """
+        import pytensor
+        x = pytensor.tensor.dvector()
+        pytensor.function([x], -x)([1.0])
+        print(type(pytensor.function([x], -x).maker.linker).__name__)
+        """,
+    )
     status, out, _ = cli("check", "model.py", "-b", "py", "--out", "out")
     assert status == 0 and "NumbaLinker" in Path("out/script.log").read_text()
     assert "model.py:4: a function was compiled, but no input of it was seen" in out
