@@ -87,20 +87,20 @@ def _cell(row: Row, column: Column) -> dict[str, Any]:
         cell["headline"] = headline(row)
         cell["causes"] = sorted({finding.known for finding in row.findings if finding.known})
     if row.is_new:
-        lead = row.leading_finding
+        finding = row.leading_finding
         # New rows have no ledger entry to group them; the same symptom on the same Ops stands in for one.
-        what = (lead and lead.signature) or ", ".join(row.subject or row.ops[:4])
+        what = (finding and finding.signature) or ", ".join(row.subject or row.ops[:4])
         lost = "lost support" if row.lost_support else "lost evidence"
-        symptom = f"{row.backend}: {lead.status if lead and not lead.known else lost}"
+        symptom = f"{row.backend}: {finding.status if finding and not finding.known else lost}"
         cell["group"] = row.group or (f"{symptom} in {what}" if what else symptom)
-    if row.reproducer_source and (lead := row.leading_finding):
+    if row.reproducer_source and (finding := row.leading_finding):
         cell["reproducer"] = row.reproducer_source
         cell["issue"] = markdown.issue_text(
-            f"{row.backend}: {lead.status} in {lead.signature or ', '.join(row.ops[:4])}",
+            f"{row.backend}: {finding.status} in {finding.signature or ', '.join(row.ops[:4])}",
             f"{column.versions}\n{column.platform} {column.device}",
-            lead.message + (f"\nTurning off the rewrite {row.rewrite} cures it." if row.rewrite else ""),
-            lead.expected or "",
-            lead.got or "",
+            finding.message + (f"\nTurning off the rewrite {row.rewrite} cures it." if row.rewrite else ""),
+            finding.expected or "",
+            finding.got or "",
             row.reproducer_source,
         )
     return cell
