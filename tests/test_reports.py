@@ -77,7 +77,7 @@ def test_kinds_of_change(old, new, kind):
     sides = [[run_of([row("same"), *([row("a", status)] if status else [])])] for status in (old, new)]
     compared = comparison.compare(*sides)
     assert list(compared.changes) == [kind]
-    assert compared.exit_status == (kind in (comparison.BROKE, comparison.LOST))
+    assert compared.exit_status == (kind in (comparison.BROKE, comparison.LOST, comparison.UNDECIDED))
 
 
 def test_a_divergent_row_that_fails_on_another_sample_has_regressed():
