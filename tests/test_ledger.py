@@ -205,3 +205,9 @@ def test_each_shipped_wrong_value_is_held_to_a_bound_an_answer_or_an_imitation()
             bounded = symptom.max_error is not None and symptom.max_error <= 0.01
             pinned = not symptom.reduced and symptom.covers.keys() <= symptom.answers.keys()
             assert bounded or pinned or symptom.imitation in IMITATIONS, entry.id
+
+
+def test_undefined_behaviour_may_leave_its_own_samples_undecided():
+    text = TEXT.replace('platforms = ["linux-*"]', "undefined = true") + "undecided = {}"
+    found = row("a", tier="full", undecided={"large": "garbage", "nan": "why"})
+    assert ledger(text).annotate(found).lost_evidence == {"nan": "why"}

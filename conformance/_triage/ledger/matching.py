@@ -46,8 +46,15 @@ class Ledger:
             findings=findings,
             known=bool(findings) and all(finding.known for finding in findings),
             lost_support=self.pins.lost_support(row),
-            lost_evidence=self.pins.lost_evidence(row),
+            lost_evidence=self._lost_evidence(row),
         )
+
+    def _lost_evidence(self, row: Row) -> dict[str, str]:
+        """Undefined behaviour gives garbage, which may as well be undecided as right or wrong."""
+        pairs = self._symptoms.get((row.backend, row.case), ())
+        undefined = {name for entry, s in pairs if entry.undefined for name in s.covers.get(row.case, ())}
+        lost = self.pins.lost_evidence(row)
+        return {name: reason for name, reason in lost.items() if not {name, EVERY_SAMPLE} & undefined}
 
     def _annotated(self, row: Row, finding: Finding) -> Finding:
         if entry := next(self._entries_for(row, finding), None):
