@@ -30,12 +30,12 @@ def explain(row: Row) -> str:
     if resembled := sorted({finding.resembles for finding in row.findings if finding.resembles}):
         add("resembles", f"{', '.join(resembled)}, but that cause does not account for this answer")
     add("graph", _head(row.graph or "", 20))
-    if finding := row.leading_finding:
-        for name, value in list(row.inputs.get(finding.sample, {}).items())[:8]:
-            add(f"{name} ({finding.sample})", value)
-        add(f"expected, by {finding.judge}" if finding.judge else "expected", finding.expected)
-        add("got", finding.got)
-        add("worst element", finding.worst)
+    if first := row.leading_finding:
+        for name, value in list(row.inputs.get(first.sample, {}).items())[:8]:
+            add(f"{name} ({first.sample})", value)
+        add(f"expected, by {first.judge}" if first.judge else "expected", first.expected)
+        add("got", first.got)
+        add("worst element", first.worst)
     for note in row.notes:
         add("note", note)
     add("guilty rewrite", row.rewrite)
