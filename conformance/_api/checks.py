@@ -96,11 +96,13 @@ def check_model(
 def _points(model: Any, given: Iterable[Mapping[str, Any]] | None) -> dict[str, Mapping[str, Any]]:
     points = _default_points(model) if given is None else list(given)
     names = {variable.name for variable in model.value_vars}
+    unconstrain = None
     for n, point in enumerate(points):
         if missing := names - point.keys():
             if not all(rv.name in point for rv in getattr(model, "free_RVs", model.value_vars)):
                 raise ValueError(f"a point has no value for {', '.join(sorted(missing))}")
-            points[n] = posterior.unconstraining(model)(point)
+            unconstrain = unconstrain or posterior.unconstraining(model)
+            points[n] = unconstrain(point)
     return {f"sample_{n}": point for n, point in enumerate(points, start=1)}
 
 

@@ -10,12 +10,12 @@ import pytensor
 import scipy.sparse
 from pytensor.compile.sharedvalue import SharedVariable
 
-from conformance._execution.description import input_names, is_generator, is_random, promised_type
+from conformance._execution.description import input_names, promised_type
 from conformance._execution.drawing import draw_repeatedly
 from conformance._model.graph import Program, Sample
 from conformance._model.observation import Failure, Outcome, Value, later_call
 from conformance._model.status import Effect
-from conformance._pytensor.ops import nodes_of
+from conformance._pytensor.ops import is_generator, is_random, nodes_of
 from conformance._targets.base import Backend
 
 _SECONDS_FOR_REPEATS = 2.0

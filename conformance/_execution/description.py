@@ -1,6 +1,5 @@
 """What a graph says about itself before anything runs."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -8,12 +7,12 @@ import numpy as np
 import pytensor
 from pytensor.graph.basic import Constant
 from pytensor.graph.op import HasInnerGraph
-from pytensor.tensor.random.type import RandomType
 
 from conformance._model import tolerance
 from conformance._model.graph import Program, Variable
 from conformance._model.observation import Description, Promise
 from conformance._pytensor import ops as _ops
+from conformance._pytensor.ops import is_random
 from conformance._pytensor.releases import ancestors
 
 _TEXT_LINES = 80
@@ -70,14 +69,6 @@ def _with_options(op: Any) -> str:
 def input_names(program: Program) -> list[str]:
     names = [variable.name for variable in program.inputs]
     return [name if name and names.count(name) == 1 else f"input_{n}" for n, name in enumerate(names)]
-
-
-def is_generator(variable: Variable) -> bool:
-    return isinstance(variable.type, RandomType)
-
-
-def is_random(results: Iterable[Variable]) -> bool:
-    return any(map(is_generator, ancestors(list(results))))
 
 
 def promised_type(variable: Variable) -> tuple[str | None, tuple[int | None, ...], str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from conformance._model.graph import Sample
 from conformance._model.observation import Failure
+from conformance._model.wording import first_few
 
 # For narrowing down which earlier graphs are needed. Each try starts a worker.
 _SECONDS = 120.0
@@ -41,7 +42,7 @@ def recurring(
     if alone := attempt([], samples[-1:]):
         return alone
     if len(samples) > 1 and (together := attempt([], samples) if history else death):
-        earlier = _listed([sample.name for sample in samples[:-1]])
+        earlier = first_few([sample.name for sample in samples[:-1]], _NAMES_SHOWN)
         return replace(together, message=f"{together.message}; only after the samples {earlier}")
     if not (replayed := attempt(history, samples)):
         return None
@@ -52,10 +53,5 @@ def recurring(
             break
         needed = half
     graphs = tuple(dict.fromkeys(task.graph for task in needed))
-    message = f"{replayed.message}; only after {_listed(graphs)} ran in the same process"
+    message = f"{replayed.message}; only after {first_few(graphs, _NAMES_SHOWN)} ran in the same process"
     return replace(replayed, message=message, needs=graphs)
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")

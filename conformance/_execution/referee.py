@@ -17,7 +17,7 @@ from pytensor.link.vm import VMLinker
 from pytensor.tensor.random.op import RandomVariable
 
 from conformance._execution.calling import Caller
-from conformance._execution.description import is_inexact, is_random
+from conformance._execution.description import is_inexact
 from conformance._execution.differences import differences
 from conformance._execution.jitter import Jitter
 from conformance._execution.overflow import StandIns
@@ -25,7 +25,7 @@ from conformance._execution.support import support_of
 from conformance._execution.watching import Watch
 from conformance._model.graph import Program, Sample
 from conformance._model.observation import Bounds, Failure, Opinion, Outcome, Value
-from conformance._pytensor.ops import names_in, nodes_of
+from conformance._pytensor.ops import is_random, names_in, nodes_of
 from conformance._pytensor.releases import inner_graph_applied, toposort
 from conformance._sources.operands import ORDINARY
 from conformance._targets.linkers import Python

@@ -7,8 +7,9 @@ from functools import cache
 from typing import Any
 
 from pytensor.graph.op import HasInnerGraph, Op
+from pytensor.tensor.random.type import RandomType
 
-from conformance._pytensor.releases import applys_between
+from conformance._pytensor.releases import ancestors, applys_between
 
 _NAMESPACES = ("sparse", "xtensor", "typed_list")
 _OP_MODULES = (
@@ -44,6 +45,14 @@ def core_of(op: Any) -> Any:
 
 def nodes_of(outputs: Iterable[Any]) -> list[Any]:
     return list(applys_between([], list(outputs)))
+
+
+def is_generator(variable: Any) -> bool:
+    return isinstance(variable.type, RandomType)
+
+
+def is_random(results: Iterable[Any]) -> bool:
+    return any(map(is_generator, ancestors(list(results))))
 
 
 def inner_ops(op: Any) -> Iterator[Any]:

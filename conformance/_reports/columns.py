@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from conformance._model.results import Environment, Results, Row
+from conformance._model.wording import first_few
 
 STANDINGS = ("pass", "known", "new", "unsupported", "inconclusive", "not_run")
 # Where two runs hold the same row, the page shows the first of these.
@@ -91,11 +92,8 @@ def missing_shards(runs: Sequence[Results]) -> list[str]:
                 run.run.shard[0]
             )
     return [
-        f"Missing shard {_listed([f'{k}/{count}' for k in missing])} ({where}): those graphs are not shown."
+        f"Missing shard {first_few([f'{k}/{count}' for k in missing], 20)} ({where}): "
+        "those graphs are not shown."
         for (where, _, _, count), shards in present.items()
         if (missing := sorted(set(range(1, count + 1)) - shards))
     ]
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if names[20:] else "")

@@ -48,7 +48,7 @@ class Derivations:
         self._grad = pytensor.grad
         hooks: dict[str, Callable[..., None]] = {
             "grad": self._of_grad,
-            "jacobian": self._of_jacobian,
+            "jacobian": self._of_grad,
             "hessian": self._of_hessian,
         }
         for name, hook in {**hooks, "Lop": self._of_pullback, "pullback": self._of_pullback}.items():
@@ -80,7 +80,7 @@ class Derivations:
         return list(found)
 
     def role_of(self, result: Variable) -> Role | None:
-        if has_generator([result]):
+        if ops.is_random([result]):
             return "draws"
         kinds = {derivation.kind for derivation in self.behind([result])}
         return "gradient" if "gradient" in kinds else "log-density" if "log-density" in kinds else None
@@ -105,8 +105,6 @@ class Derivations:
 
     def _of_grad(self, gradients: list[Variable], cost: Variable, wrt: Any, *_: Any) -> None:
         self.mark(gradients, Derivation("gradient", [cost], gradient_program(cost, _listed(wrt), gradients)))
-
-    _of_jacobian = _of_grad
 
     def _of_hessian(self, hessians: list[Variable], cost: Variable, wrt: Any, *_: Any) -> None:
         for hessian, variable in zip(hessians, _listed(wrt), strict=True):
@@ -134,7 +132,7 @@ class Derivations:
             with self._recording.unwatched():
                 result = original(graph, *args, **kwargs)
             after = copied(_listed(result))
-            program = None if has_generator(before) else Program(roots_of(before), after, as_written=before)
+            program = None if ops.is_random(before) else Program(roots_of(before), after, as_written=before)
             self.mark(_listed(result), Derivation("rewrite", before, program))
             return result
 
@@ -143,7 +141,7 @@ class Derivations:
 
 def gradient_program(cost: Variable, wrt: list[Variable], gradients: list[Variable]) -> Program | None:
     """None where finite differences are not what the gradient is meant to be."""
-    if has_generator([cost]) or ops.names_in([cost]) & _NOT_THE_DERIVATIVE:
+    if ops.is_random([cost]) or ops.names_in([cost]) & _NOT_THE_DERIVATIVE:
         return None
     cost, *gradients = copied([cost, *gradients])
     inputs = list(dict.fromkeys([*roots_of([cost, *gradients]), *(v for v in wrt if v.owner is None)]))
@@ -155,10 +153,6 @@ def gradient_program(cost: Variable, wrt: list[Variable], gradients: list[Variab
 
 def roots_of(results: Sequence[Variable]) -> list[Variable]:
     return [variable for variable in graph_inputs(list(results)) if not isinstance(variable, Constant)]
-
-
-def has_generator(results: Sequence[Variable]) -> bool:
-    return any(type(variable.type).__name__.startswith("Random") for variable in graph_inputs(list(results)))
 
 
 def _listed(value: Any) -> list[Any]:

@@ -15,6 +15,7 @@ from pytensor.compile.sharedvalue import SharedVariable
 from conformance._model.errors import first_line
 from conformance._model.graph import Program
 from conformance._model.status import REFERENCE
+from conformance._pytensor.ops import is_generator
 from conformance._pytensor.releases import Function, FunctionMaker
 from conformance._sources import models
 from conformance._sources.capture.derivations import Derivation, Derivations, roots_of
@@ -229,9 +230,7 @@ def _values(function: Any, args: Any, kwargs: Any) -> list[Any]:
             raise TypeError(f"missing input {spec.name}")
         else:
             value, downcast = container.storage[0], True
-            if type(spec.variable.type).__name__.startswith("Random") and not isinstance(
-                value, np.random.Generator
-            ):
+            if is_generator(spec.variable) and not isinstance(value, np.random.Generator):
                 value = np.random.default_rng(0)  # JAX and MLX keep a key in its place
         values.append(spec.variable.type.filter(value, allow_downcast=function.trust_input or downcast))
     return values

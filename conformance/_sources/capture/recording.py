@@ -21,6 +21,7 @@ from conformance._model.errors import first_line
 from conformance._model.graph import Argument, Program, Sample, Variable
 from conformance._model.locations import PACKAGE
 from conformance._pytensor.configuration import changed_settings
+from conformance._pytensor.ops import is_generator
 from conformance._sources.capture.records import Activity, CapturedCall, CapturedFunction, Gap, Record
 from conformance._sources.pickled import Pickled, detached
 
@@ -122,7 +123,7 @@ class Recording:
 def value_of(shared: SharedVariable) -> Any:
     value = shared.get_value(borrow=True)
     # JAX and MLX keep a key in a generator's place.
-    keyed = type(shared.type).__name__.startswith("Random") and not isinstance(value, np.random.Generator)
+    keyed = is_generator(shared) and not isinstance(value, np.random.Generator)
     return np.random.default_rng(0) if keyed else shared.type.filter(value, allow_downcast=True)
 
 

@@ -14,8 +14,9 @@ from pytensor.compile.sharedvalue import SharedVariable
 
 from conformance._model.errors import first_line
 from conformance._model.graph import Program, Variable
+from conformance._pytensor.ops import is_random
 from conformance._sources import models, posterior
-from conformance._sources.capture.derivations import Derivation, Derivations, has_generator, roots_of
+from conformance._sources.capture.derivations import Derivation, Derivations, roots_of
 from conformance._sources.capture.functions import FIRST_CALLS, Functions
 from conformance._sources.capture.recording import Recording, Watched, replace_everywhere, value_of
 from conformance._sources.capture.records import Doing, Gap
@@ -187,7 +188,7 @@ def _concrete(value: Any) -> np.ndarray:
 def _values_at(point: dict[str, np.ndarray], inputs: list[Variable], model: Any) -> list[Any] | None:
     """None unless the graph's inputs are the model's variables, one by one or joined into a vector."""
     explicit = [variable for variable in inputs if not isinstance(variable, SharedVariable)]
-    if not explicit or has_generator(inputs):
+    if not explicit or is_random(inputs):
         return None
     given = {variable: point[variable.name] for variable in explicit if variable.name in point}
     if not given and len(explicit) == 1:

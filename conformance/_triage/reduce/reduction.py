@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from conformance._execution.description import is_random
 from conformance._execution.executor import Executor
 from conformance._model.graph import Graph
 from conformance._model.results import Finding, Row
+from conformance._pytensor.ops import is_random
 from conformance._runner.trial import Trial
 from conformance._triage.reduce.blame import curing_rewrites
 from conformance._triage.reduce.candidate import SAMPLE, Candidate
