@@ -12,9 +12,10 @@ import pytensor
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.basic import Constant
 
+from conformance._model.causes import Cause
 from conformance._model.errors import UsageError
 from conformance._model.graph import Argument, Graph, Program, Sample
-from conformance._model.results import Cause, Row
+from conformance._model.results import Row
 from conformance._model.status import REFERENCE, Role
 from conformance._pytensor.configuration import changed_settings
 from conformance._pytensor.releases import graph_inputs

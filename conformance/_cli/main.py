@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         cut = words.index("--") if "--" in words and words[0] in ("check", "bisect") else len(words)
         options = parser().parse_args(words[:cut])
         options.arguments, options.command_line = words[cut + 1 :], shlex.join([PROGRAM, *words])
-        status = pkgutil.resolve_name(f"conformance._cli.{options.handler}")(options)
+        status = pkgutil.resolve_name(f"conformance._cli.{_handler(options)}")(options)
         sys.stdout.flush()
         return status
     except UsageError as error:
@@ -55,6 +55,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 2
 
 
+def _handler(options: argparse.Namespace) -> str:
+    changed, cause = getattr(options, "changed", None) is not None, getattr(options, "cause", None)
+    if changed and cause:
+        raise UsageError("--changed and --cause each choose the graphs: give one of them")
+    return "changed:run" if changed else "causes:verify" if cause else options.handler
+
+
 def parser() -> argparse.ArgumentParser:
     root = _Parser(prog=PROGRAM, description="Find where PyTensor's backends disagree.")
     root.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
@@ -67,6 +74,16 @@ def parser() -> argparse.ArgumentParser:
 
     run = command("run", "run:run", "run the catalog's quick tier, all of it, or your own case files")
     _selection_options(run)
+    run.add_argument(
+        "--changed",
+        nargs="?",
+        const="HEAD",
+        metavar="REF",
+        help="what the edits to a PyTensor checkout since REF broke; default: HEAD",
+    )
+    run.add_argument(
+        "--cause", action="append", default=[], metavar="ID", help="verify that this known cause is fixed"
+    )
     _execution_options(run)
 
     _selection_options(command("list", "run:list_graphs", "print one graph id a line; compiles nothing"))
@@ -122,6 +139,12 @@ def parser() -> argparse.ArgumentParser:
         "runs", nargs="*", type=Path, metavar="DIR", help=f"default: {DEFAULT_OUT}, if it exists"
     )
 
+    causes = command("causes", "causes:causes", "list the known causes by harm, or print one as a bug report")
+    causes.add_argument("id", nargs="?", metavar="ID", help="print this one, as Markdown")
+    causes.add_argument("-b", "--backend", action="append", default=[], help="only this backend's")
+    causes.add_argument("--out", type=Path, metavar="DIR", help="also write the list as a page there")
+    _ledger_options(causes)
+
     report = command("report", "reports:report", "make one page from any number of runs")
     report.add_argument("runs", nargs="+", type=Path, metavar="DIR")
     report.add_argument(
@@ -166,11 +189,17 @@ def _execution_options(sub: argparse.ArgumentParser) -> None:
     add("--resume", action="store_true", help="finish the interrupted run in --out")
     add("--junitxml", type=Path, metavar="FILE", help="also write a JUnit file")
     add("--timeout", type=_positive, metavar="SECONDS", help="for one compile or one sample; default: 60")
-    add("--known", action="append", default=[], type=Path, metavar="PATH", help="add a ledger file or folder")
-    add("--no-known", action="store_true", help="ignore the shipped ledger")
+    add("--device", choices=("cpu", "gpu"), help="where JAX, MLX and PyTorch run")
+    _ledger_options(sub)
     add("--reduce", action="store_true", help="shrink each divergence to a reproducer")
     add("--reduce-seconds", type=_positive, metavar="SECONDS", help="for each; default: 240, in fuzz 25")
     add("--no-cache", action="store_true", help="neither read nor write the cache")
+
+
+def _ledger_options(sub: argparse.ArgumentParser) -> None:
+    add = sub.add_argument
+    add("--known", action="append", default=[], type=Path, metavar="PATH", help="add a ledger file or folder")
+    add("--no-known", action="store_true", help="ignore the shipped ledger")
 
 
 def _shard(text: str) -> tuple[int, int]:

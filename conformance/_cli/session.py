@@ -29,7 +29,7 @@ def session(
         if options.no_cache:
             # The workers of this one run still share what they compile.
             cache = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-        settings = Settings.here(options.backend, options.timeout, cache)
+        settings = Settings.here(options.backend, options.timeout, cache, options.device)
         plan = Examination(
             settings,
             known=tuple(path.absolute() for path in options.known),

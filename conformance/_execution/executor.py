@@ -35,12 +35,13 @@ class Executor:
         timeout: float,
         flags: Mapping[str, str] | None = None,
         pytensor: Imported | None = None,
+        device: str | None = None,
     ) -> None:
         """`pytensor` is what each worker must import; by default, what this process would."""
         self.timeout, self._pytensor = timeout, pytensor or imported_pytensor()
         self._cache, self.flags = cache, {"floatX": "float64", **(flags or {})}
         self._workers: dict[str, Worker] = {}
-        self._closed = False
+        self._device, self._closed = device, False
         # A worker serves one thread at a time.
         self._turns: dict[str, threading.RLock] = defaultdict(threading.RLock)
 
@@ -103,7 +104,8 @@ class Executor:
         if home in self._workers and self._workers[home].growth > backend_named(home).growth_limit:
             self.discard(home)
         if home not in self._workers:
-            self._workers[home] = Worker(home, self._cache, self.flags, self._pytensor)
+            variables = backend_named(home).variables(self._device)
+            self._workers[home] = Worker(home, self._cache, self.flags, self._pytensor, variables=variables)
         return self._workers[home]
 
     def _collect(

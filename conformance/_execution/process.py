@@ -64,6 +64,7 @@ class Worker:
         flags: Mapping[str, str] | None,
         expected: Imported,
         module: str = "conformance._execution.worker",
+        variables: Mapping[str, str] | None = None,
     ) -> None:
         """Without `flags`, the process gets the user's own environment: it is to run a program as it is."""
         # Whether a silence is no hang.
@@ -82,7 +83,7 @@ class Worker:
                 stdout=output,
                 stderr=output,
                 pass_fds=[theirs.fileno()],
-                env=self._environment(cache, flags),
+                env={**self._environment(cache, flags), **(variables or {})},
                 start_new_session=True,
             )
         theirs.close()

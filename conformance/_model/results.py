@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from conformance._model.causes import Cause
 from conformance._model.status import DIVERGENCES, MOST_SHARDS, Divergence, Effect, Role, Status
 
 FORMAT = 1
@@ -157,11 +158,6 @@ class Environment(Struct, frozen=True):
     settings: dict[str, str] = {}
     # By backend: the package whose version decides its behaviour, besides PyTensor.
     libraries: dict[str, str] = msgspec.field(default_factory=lambda: dict(_LIBRARIES_WHERE_NOT_RECORDED))
-
-
-class Cause(Struct, frozen=True):
-    cause: str
-    upstream: str | None = None
 
 
 class Stale(Struct, frozen=True):

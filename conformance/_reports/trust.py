@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import get_args
 
-from conformance._model.results import Cause, Finding, Row
+from conformance._model.causes import Cause
+from conformance._model.results import Finding, Row
 from conformance._model.status import REFERENCE, Role
 
 ROLES: tuple[Role, ...] = get_args(Role)

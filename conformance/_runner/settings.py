@@ -25,10 +25,15 @@ class Settings:
     # What every process must import, on whichever host.
     pytensor: Imported
     compiler: str
+    device: str | None = None
 
     @classmethod
     def here(
-        cls, backends: Sequence[str], timeout: float | None = None, cache: Path | None = None
+        cls,
+        backends: Sequence[str],
+        timeout: float | None = None,
+        cache: Path | None = None,
+        device: str | None = None,
     ) -> "Settings":
         environment.require_pytensor()
         compiler, chosen = environment.compiler(), choose(backends)
@@ -39,10 +44,11 @@ class Settings:
             environment.current(*chosen),
             imported_pytensor(),
             compiler,
+            device,
         )
 
     def store(self) -> Store:
         return Store(self.cache)
 
     def executor(self, flags: Mapping[str, str] | None = None) -> Executor:
-        return Executor(self.cache, self.timeout, flags, self.pytensor)
+        return Executor(self.cache, self.timeout, flags, self.pytensor, self.device)

@@ -23,6 +23,10 @@ class Adapter(Backend):
     #: Distributions whose versions are recorded besides those in `requires`.
     also_records: tuple[str, ...] = ()
 
+    def variables(self, device: str | None) -> dict[str, str]:
+        """Environment variables for its worker, which is to run on `device`."""
+        return {}
+
     def attach_cache(self, store: Store, compiling: Compiling) -> None:
         """Called once in each worker, to point the backend's compiler at the store."""
 

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from packaging.specifiers import SpecifierSet
 
 from conformance._model import answers
+from conformance._model.causes import Cause
 from conformance._model.locations import LEDGER
-from conformance._model.results import Cause, Environment, Finding, Row, Stale
+from conformance._model.results import Environment, Finding, Row, Stale
 from conformance._model.signatures import OTHERS, Signature
 from conformance._model.status import Divergence
 from conformance._triage.ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Symptom, read_all
