@@ -59,6 +59,7 @@ def page(runs: Sequence[Results]) -> str:
         .render(
             runs=runs,
             columns=columns,
+            causes=data["causes"],
             standings=STANDINGS,
             graph_count=len(graphs),
             new=sum(column.counts["new"] for column in columns),

@@ -140,7 +140,7 @@ function drawCauses(fresh) {
       return [inner, paged(inner, members, (row) => fold(titleOf(row), () => explanation(row), row === members[0]), 20)];
     }, open);
   }, 200);
-  byId("causes").replaceChildren(all.length ? list : el("p", {className: "muted"}, "No row diverges."), more);
+  byId("groups").replaceChildren(all.length ? list : el("p", {className: "muted"}, "No row diverges."), more);
 }
 
 function drawNews(fresh) {
