@@ -16,6 +16,23 @@ COMPILING = "compile"
 _LIBRARIES_WHERE_NOT_RECORDED = {"numba": "numba", "jax": "jax", "mlx": "mlx", "pytorch": "torch"}
 
 
+class Element(Struct, frozen=True):
+    """One wrong element of a result, with every digit."""
+
+    index: tuple[int, ...]
+    expected: str
+    got: str
+
+
+class Histogram(Struct, frozen=True):
+    """One number per call of a random graph: how many calls of each side fall into each bin."""
+
+    quantity: str
+    bins: list[str]
+    expected: list[int]
+    got: list[int]
+
+
 class Finding(Struct, frozen=True, omit_defaults=True):
     """One way in which one sample did not pass."""
 
@@ -59,6 +76,9 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     # The largest absolute error among finite values; for draws, of a mean in standard deviations.
     gap: float | None = None
     shift: float | None = None
+    # For a reader: the worst few elements; or, of draws, the quantity that differs most.
+    elements: list[Element] = []
+    histogram: Histogram | None = None
 
 
 class Row(Struct, frozen=True):
@@ -98,6 +118,9 @@ class Row(Struct, frozen=True):
     inputs: dict[str, dict[str, str]] = {}
     rerun: str | None = None
     reproducer_source: str | None = None
+    # The finding as the reproducer's own graph and inputs give it, and the error with which the script ends.
+    reproduced: Finding | None = None
+    reproducer_output: str | None = None
     reduced_nodes: int | None = None
     # In `fuzz`: the same for new rows that are taken to share a cause.
     group: str | None = None
@@ -196,6 +219,8 @@ class Run(Struct, frozen=True):
     strict: bool = False
     # Every Op of the PyTensor under test that a graph can hold; recorded by full runs.
     installed_ops: list[str] = []
+    # The same list, from any run: without `installed_ops`, an Op that was not run may still have a case.
+    all_ops: list[str] = []
     search: Search | None = None
 
 

@@ -1,12 +1,12 @@
 """The verdict on one graph under one backend."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
+from conformance._model.commands import extended
 from conformance._model.graph import Argument, Graph
 from conformance._model.observation import Compiled, Description, Observation
 from conformance._model.results import COMPILING, Finding, Row
@@ -71,7 +71,7 @@ def judge_row(
         in_python=sorted(compiled.in_python.intersection(description.subject)),
         reached=sorted(compiled.reached.intersection(description.subject) - compiled.in_python),
         notes=_notes(graph, description.subject, compiled),
-        **_to_show(graph, backend, description, {finding.sample for finding in findings}) if findings else {},
+        **_to_show(graph, backend, description, findings) if findings or undecided else {},
     )
 
 
@@ -80,13 +80,14 @@ def _variables(graph: Graph, findings: Sequence[Finding]) -> list[str]:
     return list(dict.fromkeys(filter(None, (named.get(f.result) for f in findings if f.result is not None))))
 
 
-def _to_show(graph: Graph, backend: str, description: Description, failing: set[str]) -> dict[str, Any]:
+def _to_show(graph: Graph, backend: str, description: Description, findings: list[Finding]) -> dict[str, Any]:
+    failing = {finding.sample for finding in findings}
     inputs = {
         sample.name: dict(zip(description.input_names, map(show, sample.fresh()), strict=False))
         for sample in graph.samples
         if sample.name in failing
     }
-    return {"graph": description.text, "rerun": _rerun(graph, backend), "inputs": inputs}
+    return {"graph": description.text, "rerun": _rerun(graph, backend, findings), "inputs": inputs}
 
 
 def with_edge(signature: str, arguments: Sequence[Argument]) -> str:
@@ -146,6 +147,9 @@ def _notes(graph: Graph, subject: list[str], compiled: Compiled) -> list[str]:
     return notes + list(warnings)[:_WARNINGS_SHOWN]
 
 
-def _rerun(graph: Graph, backend: str) -> str:
-    command, dashes, rest = graph.rerun.partition(" -- ")
-    return f"{command} -b {shlex.quote(backend)}{dashes}{rest}" if command else ""
+def _rerun(graph: Graph, backend: str, findings: Sequence[Finding]) -> str:
+    options = ["-b", backend]
+    # A crash may need other graphs before it in the same process. The catalog's can be named by id.
+    if graph.tier and (needed := dict.fromkeys(name for finding in findings for name in finding.needs)):
+        options += [*(f"--id={name}" for name in needed), "-n", "1"]
+    return extended(graph.rerun, options) if graph.rerun else ""

@@ -11,7 +11,8 @@ from conformance._model.observation import Draws, Failure, Outcome, Promise, Val
 from conformance._model.results import Finding
 from conformance._model.status import Divergence
 from conformance._verdict import distributions
-from conformance._verdict.display import element, show
+from conformance._verdict.display import show, show_apart, worst_elements
+from conformance._verdict.histograms import most_telling
 from conformance._verdict.truth import Truth, draws_differ
 from conformance._verdict.values import Target, broken_promise, determined, distance, within
 
@@ -87,14 +88,10 @@ def _judge_results(
         if call := next(
             (c for c, again in outcome.repeats.items() if _differs(graph, value, again[n], target)), 0
         ):
-            message = f"{promise.label}: {later_call(call)} differs"
-            verdict.find(
-                "side_effect",
-                message,
-                effect="later_call",
-                expected=show(value.array),
-                got=show(outcome.repeats[call][n].array),
-            )
+            message, later = f"{promise.label}: {later_call(call)} differs", outcome.repeats[call][n].array
+            assert later is not None
+            expected, got = show_apart(value.array, later)
+            verdict.find("side_effect", message, effect="later_call", expected=expected, got=got)
         if not _keeps_promise(verdict, promise, value, narrow):
             continue
         if target is None:
@@ -163,15 +160,18 @@ def _judge_array(
         gaps = distance(got, target.value)
         with np.errstate(all="ignore"):
             excess = np.where(np.isinf(gaps), np.inf, gaps / np.maximum(target.tight, 1e-200))
-        index = np.unravel_index(np.argmax(np.where(wrong, excess, -1)), got.shape)
+        excess = np.where(wrong, excess, -1)
+        index = np.unravel_index(np.argmax(excess), got.shape)
         place = f"[{', '.join(map(str, index))}]" if index else ""
         allowed = np.broadcast_to(target.tight, got.shape)[index]
-        change = f"{element(got[index])}, expected {element(target.value[index])}"
+        change = f"{got[index]!s}, expected {target.value[index]!s}"
+        shown = show_apart(target.value, got, wrong)
         verdict.find(
             "wrong_value",
             f"{promise.label}{place} is {change} ({wrong.sum()} of {wrong.size} wrong)",
-            expected=show(target.value),
-            got=show(got),
+            expected=shown[0],
+            got=shown[1],
+            elements=worst_elements(target.value, got, excess),
             judge=target.by,
             not_finite=not np.isfinite(gaps[wrong]).all(),
             gap=float(gaps[wrong].max()) if np.isfinite(gaps[wrong]).all() else None,
@@ -208,17 +208,20 @@ def _judge_draws(
     verdict: SampleVerdict, promise: Promise, first: np.ndarray, draws: Draws, target: Target
 ) -> None:
     assert target.draws is not None
-    shown = {"expected": show(target.value), "got": show(first), "judge": target.by}
     if np.ptp(target.draws.size) == 0 and first.shape != target.value.shape:
-        verdict.find(
-            "wrong_shape", f"{promise.label} has shape {first.shape}, expected {target.value.shape}", **shown
-        )
+        message = f"{promise.label} has shape {first.shape}, expected {target.value.shape}"
+        verdict.find("wrong_shape", message, expected=show(target.value), got=show(first), judge=target.by)
     elif difference := draws_differ(draws, target, promise):
+        quantity = most_telling(target.draws, draws)
+        expected, got = quantity.summaries()
         verdict.find(
             "wrong_value",
             f"{promise.label}: {difference}",
             shift=distributions.shift(draws, target.draws),
-            **shown,
+            expected=expected,
+            got=got,
+            judge=target.by,
+            histogram=quantity.histogram(),
         )
     elif min(len(draws.size), len(target.draws.size)) < distributions.ENOUGH_DRAWS:
         verdict.undecided = "too slow to draw often enough for a comparison of distributions"

@@ -146,10 +146,16 @@ class Reducer:
     def _with_script(self, row: Row, smallest: Candidate, finding: Finding, truth: Truth) -> Row:
         self.tell("  running the reproducer")
         try:
-            source = tried_script(self.executor, row.backend, smallest, finding, truth)
+            source, output = tried_script(self.executor, row.backend, smallest, finding, truth)
         except Unwritable as reason:
             return row.with_note(f"No reproducer: {reason}.")
-        return replace(row, reproducer=script_name(row), reproducer_source=source)
+        return replace(
+            row,
+            reproducer=script_name(row),
+            reproducer_source=source,
+            reproducer_output=output,
+            reproduced=replace(finding, signature=smallest.signature),
+        )
 
 
 def _same_fault(row: Row, finding: Finding) -> list[int]:

@@ -167,8 +167,13 @@ def _distribution_check(function: str, mode: str, result: str) -> list[str]:
         f"for mode in ({mode}, {CONTROL_MODE}):",
         f"    f = {function}mode)",
         f"    draws.append(np.array([np.ravel({result}) for _ in range(2000)]))",
-        "for statistic in (np.mean, np.std, lambda rows, axis: rows[:, 0]):",
-        "    assert scipy.stats.ks_2samp(*(statistic(rows, axis=1) for rows in draws)).pvalue > 1e-9",
+        'statistics = {"mean": np.mean, "std": np.std, "first element": lambda rows, axis: rows[:, 0]}',
+        "for name, statistic in statistics.items():",
+        "    got, expected = (statistic(rows, axis=1) for rows in draws)",
+        "    assert scipy.stats.ks_2samp(got, expected).pvalue > 1e-9, (",
+        '        f"the {name} of a call is {got.mean():.3g} +- {got.std():.3g}, "',
+        '        f"expected {expected.mean():.3g} +- {expected.std():.3g}"',
+        "    )",
     ]
 
 

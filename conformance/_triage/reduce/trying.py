@@ -19,8 +19,8 @@ from conformance._verdict.truth import Judge, Truth
 
 def tried_script(
     executor: Executor, backend: str, candidate: Candidate, finding: Finding, truth: Truth
-) -> str:
-    """Raises Unwritable if no script shows the fault."""
+) -> tuple[str, str]:
+    """The script, and the error with which it ends. Raises Unwritable if no script shows the fault."""
 
     def script(mode: str) -> str:
         return reproducer.script(candidate, backend, mode, finding, truth, executor.flags["floatX"])
@@ -37,7 +37,7 @@ def tried_script(
     control = _failure_of(executor, script(reproducer.CONTROL_MODE), REFERENCE, harmful)
     if control and not _python_may_fail_too(backend, truth, finding, control):
         raise Unwritable(f"the script fails without the backend too ({control.message.splitlines()[0]})")
-    return source
+    return source, failure.message
 
 
 def script_name(row: Row) -> str:
