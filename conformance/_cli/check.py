@@ -104,7 +104,9 @@ def _captured(current: Session, target: str, options: Namespace) -> Captured:
     patience = max(options.timeout, _LEAST_PATIENCE) if options.timeout else _PATIENCE
     program = ["-m", options.module] if options.module else [options.script]
     arguments = ["--", *options.arguments] if options.arguments else []
-    rerun = shlex.join(["pytensor-conformance", "check", *program, *arguments])
+    rerun = shlex.join(
+        ["pytensor-conformance", "check", *program, *["--strict"] * options.strict, *arguments]
+    )
     captured = watch(
         target, options.arguments, bool(options.module), current.settings.cache, patience, spool, rerun
     )

@@ -37,10 +37,12 @@ def session(
             reduce=options.reduce,
             reduce_seconds=options.reduce_seconds or reduce_seconds,
             group=group,
+            out=options.out,
         )
-        recorder = stack.enter_context(
-            closing(Recorder(plan, options.out, Run(command=options.command_line)))
-        )
+        from conformance._sources.op_inventory import user_facing_ops
+
+        run = Run(command=options.command_line, all_ops=user_facing_ops())
+        recorder = stack.enter_context(closing(Recorder(plan, options.out, run)))
         yield Session(options, plan, recorder)
         settings.store().prune()
 

@@ -17,6 +17,7 @@ from conformance._runner.settings import Settings
 from conformance._runner.trial import Trial
 from conformance._targets.registry import backend_named
 from conformance._triage.ledger.matching import Ledger
+from conformance._triage.rerun import with_full_command
 
 if TYPE_CHECKING:
     from conformance._triage.reduce.reduction import Reducer
@@ -36,6 +37,8 @@ class Examination:
     # Shrink a graph in which a known cause may lie, so that the ledger can tell.
     match_by_parts: bool = True
     threads: int = 1
+    # Where the report goes, which a row's command must leave alone.
+    out: Path | None = None
 
     def ledger(self) -> Ledger:
         return Ledger(self.settings.environment, self.known, self.shipped_ledger)
@@ -59,6 +62,8 @@ class Examiner:
         if self._last is None or self._last[0] is not graph:
             self._last = graph, self._bench.trial(graph, self.ledger.imitations)
         rows = [self.ledger.annotate(row) for row in self._bench.each(self._last[1].row, backends)]
+        plan = self._plan
+        rows = [with_full_command(r, plan.settings, plan.known, plan.shipped_ledger, plan.out) for r in rows]
         # Or the damage that a known fault does would be found, now and then, in a later graph.
         for backend in (name for name in backends if self.ledger.may_damage_process(graph.id, name)):
             self._bench.executor(graph).discard(backend)
