@@ -170,13 +170,9 @@ def generalised_eigvalsh(a=SYMMETRIC, b=POSITIVE_DEFINITE):
     return pt.linalg.eigvalsh(a, (b + b.T) / 2)
 
 
-def in_order(w):
-    return np.stack([np.sort(w.real), np.sort(w.imag)])
-
-
 @case(
     variants="batched float32",
-    determined=in_order,
+    determined=lambda w: np.stack([np.sort(w.real), np.sort(w.imag)]),
     expect=np.linalg.eigvals,
     without=NOT_EMPTY,
     samples={"rotation": {"a": [[0.0, -1], [1, 0]]}},

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytensor.tensor as pt
-import scipy.signal
+import scipy  # loads scipy.signal, which takes a second, only where it is used
 from pytensor.tensor import fft, fourier, signal
 
 from conformance import case, each, floats

@@ -12,6 +12,7 @@ from pytensor.compile.sharedvalue import SharedVariable
 
 from conformance._execution.description import input_names, promised_type
 from conformance._execution.drawing import draw_repeatedly
+from conformance._execution.kept_draws import KeptDraws
 from conformance._model.graph import Program, Sample
 from conformance._model.observation import Failure, Outcome, Value, later_call
 from conformance._model.status import Effect
@@ -40,7 +41,7 @@ class Caller:
             accept_inplace=True,
         )
 
-    def observe(self, sample: Sample) -> Outcome:
+    def observe(self, sample: Sample, kept: KeptDraws | None = None) -> Outcome:
         outcome = Outcome()
         try:
             arguments = sample.fresh()
@@ -50,7 +51,8 @@ class Caller:
             if sample.must_raise:
                 return outcome
             if self._random:
-                outcome.draws = draw_repeatedly(partial(self._draw, sample), outcome.values)
+                call, draw = partial(self._draw, sample), partial(draw_repeatedly, first=outcome.values)
+                outcome.draws = kept.draws(sample, call, draw) if kept else draw(call)
                 return outcome
         except Exception as error:
             return Outcome(failure=Failure.of(error, self._backend.declines(error)))

@@ -56,7 +56,7 @@ class Executor:
 
     def referee(self, graph: Graph, narrow: bool = False, beside: str = REFERENCE) -> Refereeing:
         """Runs in the worker of the backend `beside`."""
-        task = Task(graph.id, f"{_TASKS}:referee", (graph.recipe, narrow))
+        task = Task(graph.id, f"{_TASKS}:referee", (graph.recipe, narrow, beside))
         header, items = self._collect(beside, task, graph.samples, [])
         return Refereeing(
             Description(failure=header) if isinstance(header, Failure) else header,

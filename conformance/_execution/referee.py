@@ -20,6 +20,7 @@ from conformance._execution.calling import Caller
 from conformance._execution.description import is_inexact
 from conformance._execution.differences import differences
 from conformance._execution.jitter import Jitter
+from conformance._execution.kept_draws import KeptDraws
 from conformance._execution.overflow import StandIns
 from conformance._execution.support import support_of
 from conformance._execution.watching import Watch
@@ -69,13 +70,13 @@ class Referee:
         except Exception as error:
             self._failure = Failure("declined", Failure.of(error).message)
 
-    def opinion(self, sample: Sample) -> Opinion:
+    def opinion(self, sample: Sample, kept: KeptDraws | None = None) -> Opinion:
         # Inner graphs are compiled on first use, with the default mode.
         with pytensor.config.change_flags(mode="FAST_COMPILE"):
             self._callback = watch = Watch()
             twice = replace(sample, calls=2)
             opinion = Opinion(
-                Outcome(failure=self._failure) if self._failure else self._caller.observe(twice)
+                Outcome(failure=self._failure) if self._failure else self._caller.observe(twice, kept)
             )
             opinion.broadcasts_unchecked = watch.broadcasts_unchecked
             if sample.must_raise:

@@ -14,10 +14,13 @@ import pytensor
 from conformance._execution.calling import Caller
 from conformance._execution.description import describe
 from conformance._execution.forking import can_fork, in_a_copy
+from conformance._execution.imitated import Imitated
+from conformance._execution.kept_draws import KeptDraws
 from conformance._execution.referee import Referee
 from conformance._model.graph import Program, Recipe, Sample
 from conformance._model.observation import Compiled, Description, Failure, Opinion, Outcome
 from conformance._pytensor import ops as _ops
+from conformance._targets.adapter import Adapter
 from conformance._targets.base import Backend
 from conformance._targets.registry import backend_named
 
@@ -42,15 +45,16 @@ def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Co
         except Exception as error:
             compiled.failure = Failure.of(error, backend.declines(error))
     yield compiled
+    kept = None if compiled.failure else _kept_draws(recipe, program, backend, "compiled")
     for sample in () if compiled.failure else samples:
         with quietly(), as_default():
-            outcome = _observe_with_care(caller, sample, backend)
+            outcome = _observe_with_care(caller, sample, backend, kept)
         yield outcome
 
 
-def _observe_with_care(caller: Caller, sample: Sample, backend: Backend) -> Outcome:
+def _observe_with_care(caller: Caller, sample: Sample, backend: Backend, kept: KeptDraws | None) -> Outcome:
     if backend.memory_safe or not sample.must_raise:
-        return caller.observe(sample)
+        return caller.observe(sample, kept)
     if can_fork():
         return in_a_copy(partial(caller.observe, sample))
     outcome = caller.observe(sample)
@@ -58,7 +62,13 @@ def _observe_with_care(caller: Caller, sample: Sample, backend: Backend) -> Outc
     return outcome
 
 
-def referee(recipe: Recipe, narrow: bool, samples: Sequence[Sample]) -> Iterator[Description | Opinion]:
+def _kept_draws(recipe: Recipe, program: Program, backend: Adapter, purpose: str) -> KeptDraws | None:
+    return KeptDraws.of(recipe, backend, purpose) if _ops.is_random(program.results) else None
+
+
+def referee(
+    recipe: Recipe, narrow: bool, beside: str, samples: Sequence[Sample]
+) -> Iterator[Description | Opinion]:
     with quietly():
         try:
             program = recipe.build().for_referee()
@@ -67,8 +77,14 @@ def referee(recipe: Recipe, narrow: bool, samples: Sequence[Sample]) -> Iterator
             return
         yield describe(program, narrow)
         judge = Referee(program, narrow)
+        # Without an imitation, the referee's whole opinion is kept with the reference's values.
+        kept = (
+            _kept_draws(recipe, program, backend_named(beside), "imitated")
+            if isinstance(recipe, Imitated)
+            else None
+        )
         for sample in samples:
-            yield judge.opinion(sample)
+            yield judge.opinion(sample, kept)
 
 
 def _is_a_slip(error: Exception) -> bool:

@@ -1,10 +1,11 @@
 """Loads case files by path: the shipped catalog exactly as a user's own folder."""
 
 import hashlib
+import pickle
 import shlex
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,23 @@ from conformance._model.graph import Graph, Program
 from conformance._model.locations import CATALOG
 from conformance._sources.case import DECLARED, Case
 from conformance._sources.samples import samples_of
+
+
+@dataclass(frozen=True)
+class _ByValue:
+    function: Callable[[Any], Any]
+
+    def __call__(self, result: Any) -> Any:
+        return self.function(result)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
+
+        return _from_pickle, (cloudpickle.dumps(self.function),)
+
+
+def _from_pickle(content: bytes) -> _ByValue:
+    return _ByValue(pickle.loads(content))
 
 
 @dataclass(frozen=True)
@@ -48,6 +66,12 @@ class CaseGraph:
         assert self.case.determined is not None
         return self.case.determined(result)
 
+    def _portable_determined(self, shipped: bool) -> Callable[[Any], Any] | None:
+        """The catalog's are pickled by value, so that judging by one does not import PyTensor."""
+        if self.case.determined is None:
+            return None
+        return _ByValue(self.case.determined) if shipped else self.determined
+
     def graph(self) -> Graph:
         from conformance._pytensor.releases import OLDEST, at_least
 
@@ -67,9 +91,7 @@ class CaseGraph:
             not_run=None
             if at_least(case.since or OLDEST)
             else f"the case needs PyTensor {case.since} or later",
-            determined=self.determined
-            if case.determined and not case.variants[self.label].gradient
-            else None,
+            determined=None if case.variants[self.label].gradient else self._portable_determined(shipped),
             stable=case.stable,
             weighted=bool(case.variants[self.label].gradient),
             tier=("quick" if self.quick else "full") if shipped else None,

@@ -91,7 +91,7 @@ def _bulk_statistics(pooled: Draws) -> Iterator[tuple[str, np.ndarray]]:
     for n, element in enumerate(elements[:_SINGLE_ELEMENTS]):
         yield f"element {n}", element
     if len(elements) > 1:
-        ranks = np.array([(_share(e, e - _slack(e)) + _share(e, e + _slack(e))) / 2 - 0.5 for e in elements])
+        ranks = np.array([_centred_ranks(element) for element in elements])
         yield "the location of the elements", ranks.mean(axis=0)
         yield "the scale of the elements", np.abs(ranks).mean(axis=0)
         yield "the dependence between neighbouring elements", (ranks[1:] * ranks[:-1]).mean(axis=0)
@@ -141,11 +141,20 @@ def _slack(values: np.ndarray) -> np.ndarray:
     return 1e-6 * np.abs(values) + 1e-12
 
 
-def _share(values: np.ndarray, below: np.ndarray) -> np.ndarray:
-    return np.searchsorted(np.sort(values), below, side="right") / len(values)
+def _share(ascending: np.ndarray, below: np.ndarray) -> np.ndarray:
+    """Several times faster where `below` is sorted too."""
+    return np.searchsorted(ascending, below, side="right") / len(ascending)
+
+
+def _centred_ranks(values: np.ndarray) -> np.ndarray:
+    order, ranks = np.argsort(values), np.empty(len(values))
+    ascending, slack = values[order], _slack(values[order])
+    ranks[order] = (_share(ascending, ascending - slack) + _share(ascending, ascending + slack)) / 2 - 0.5
+    return ranks
 
 
 def _largest_gap(first: np.ndarray, second: np.ndarray) -> float:
+    first, second = np.sort(first), np.sort(second)
     return max(
         float(np.max(_share(a, a) - _share(b, a + _slack(a)))) for a, b in ((first, second), (second, first))
     )
