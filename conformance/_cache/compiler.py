@@ -1,5 +1,6 @@
 """C++ libraries, keyed on the text that the compiler is given. Standard library only."""
 
+import platform
 import re
 import shutil
 import sys
@@ -16,10 +17,11 @@ Completed = tuple[bytes, bytes, int]
 Runner = Callable[[list[str]], Completed]
 # The stand-in touches this file in the worker's temporary folder, so that compiling is not taken for a hang.
 SIGN_OF_LIFE = "compiling"
-# Of every PyTensor module, and of every MLX kernel.
+# Of every PyTensor module, and of every kernel of MLX and of PyTorch.
 _COMMON_OPENING = (
     rb'#include <Python.h>\n(#include [<"](?:numpy/|math|pytensor|iostr).*\n)*'
     rb'|#include "mlx/backend/cpu/compiled_preamble.h"\n'
+    rb"|\s*#include <torch/csrc/inductor/cpp_prefix.h>\n"
 )
 
 
@@ -52,6 +54,8 @@ def _toolchain(flags: tuple[str, ...]) -> str:
         _headers_in(word.removeprefix("-I")) if "-I" in (before, word[:2]) and word != "-I" else word
         for before, word in pairwise(flags)
     ]
+    if "-march=native" in flags:  # a home folder may be shared between machines
+        words.append(platform.node())
     return digest(repr((program.st_size, program.st_mtime_ns)), *words)
 
 
