@@ -1,12 +1,21 @@
-"""The search and its verdicts. `test_cache.py` runs the git recipe; real releases need the network."""
+"""The search, its verdicts and its installs. `test_cache.py` runs the git recipe."""
+
+import os
+import re
+import shutil
+import tempfile
+import zipfile
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
-from helpers import row
+from helpers import row, write
+from packaging.version import Version
 
 from conformance._cli.bisect import _check_ends
 from conformance._model.errors import UsageError
 from conformance._model.results import Finding
-from conformance._triage.bisect.sandbox import Unusable
+from conformance._triage.bisect.sandbox import Sandbox, Unusable
 from conformance._triage.bisect.search import first_changed
 
 RELEASES = [*"abcdefgh"]
@@ -54,3 +63,97 @@ def test_a_fault_that_both_ends_have_does_not_count():
     assert (is_bad({"a": old}), is_bad({"a": new})) == (False, True)
     with pytest.raises(Unusable):
         is_bad({"a": row("a", "unsupported")})
+
+
+def wheel(index, name, version, *requires):
+    folder, stem = Path(index, name), f"{name}-{version}"
+    folder.mkdir(parents=True, exist_ok=True)
+    about = [f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}"]
+    with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as archive:
+        archive.writestr(f"{stem}.dist-info/METADATA", "\nRequires-Dist: ".join([*about, *requires]) + "\n")
+        archive.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
+        archive.writestr(f"{stem}.dist-info/RECORD", "")
+    (folder / "index.html").write_text(
+        "".join(f'<a href="{path.name}">{path.name}</a>' for path in folder.glob("*.whl"))
+    )
+
+
+@pytest.fixture
+def index(monkeypatch):
+    """A package index in a folder, and no setting that leads anywhere else."""
+    for release in ("1.0", "1.1", "1.2", "1.3", "1.4"):
+        wheel("index", "pytensor", release)
+    wheel("index", "pymc", "4.0")
+    wheel("index", "pymc", "5.0", "pytensor==1.1")
+    wheel("index", "pymc", "6.0", "pytensor==1.3")
+    wheel("index", "bambi", "1.0", "pymc")
+    wheel("index", "arviz", "1.0")
+    for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    monkeypatch.setenv("UV_NO_CACHE", "1")
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setattr("conformance._triage.bisect.sandbox._requirements", lambda _: [])
+    return Path("index").absolute().as_uri()
+
+
+def sandbox_with(*extra):
+    return Sandbox(Path(tempfile.mkdtemp(dir=Path.cwd())), [], extra)
+
+
+@pytest.mark.parametrize(
+    ("extra", "refusal"),
+    [
+        ("pymc", "no release of pymc accepts it"),
+        ("pymc>=5", "no release of pymc accepts it"),
+        ("bambi", "no release of bambi with pymc accepts it"),
+        ("arviz", None),
+    ],
+)
+def test_a_release_that_no_pymc_accepts_is_refused(index, monkeypatch, extra, refusal):
+    monkeypatch.setenv("PIP_INDEX_URL", index)
+    sandbox = sandbox_with(extra)
+    assert [sandbox.refusal(release) for release in ("1.1", "1.2", "9.9")] == [None, refusal, None]
+
+
+def test_bisect_steps_over_refused_ends_and_middles(index, monkeypatch, cli):
+    def rows(options, python, variables):
+        installed = {path.stem for path in python.parent.parent.rglob("*.dist-info")}
+        assert installed in ({"pytensor-1.1", "pymc-5.0"}, {"pytensor-1.3", "pymc-6.0"})
+        return {"a": row("a", "error" if "pytensor-1.3" in installed else "pass")}
+
+    monkeypatch.setenv("PIP_INDEX_URL", index)
+    monkeypatch.setattr("conformance._cli.bisect._rows", rows)
+    words = ["bisect", "a", "-b", "jax", "--with", "pymc", "--good", "1.0", "--bad"]
+    status, out, _ = cli(*words, "1.4")
+    assert (status, out.splitlines()[-1]) == (0, "1.3")
+    assert re.findall("(.*): stepped over, no release of pymc accepts it", out) == ["1.0", "1.4", "1.2"]
+    assert "may lie in 1.2" in out
+    status, _, error = cli(*words, "1.2")
+    assert status == 2 and "accepts only 1.1 of the releases from 1.0 to 1.2" in error
+
+
+@pytest.mark.skipif(not (find_spec("pip") or shutil.which("pip")), reason="there is no pip to have settings")
+def test_the_indexes_are_those_of_pips_configuration(index, monkeypatch):
+    wheel("extra", "pytensor", "1.5")
+    wheel("links", "pytensor", "1.6")
+    settings = write(
+        "pip.conf",
+        f"""
+        [global]
+        quiet = 1
+        index-url = {Path("nowhere").absolute().as_uri()}
+        extra-index-url =
+            {Path("extra").absolute().as_uri()}
+        [install]
+        index-url = {index}
+        find-links = links/pytensor absent
+        """,
+    )
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(settings))
+    ends = Version("1.3"), Version("2")
+    assert sandbox_with().releases(*ends) == ["1.3", "1.4", "1.5", "1.6", "2"]
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    assert sandbox_with().releases(*ends) == ["1.3", "1.6", "2"]
+    monkeypatch.setenv("UV_DEFAULT_INDEX", index)
+    assert sandbox_with().releases(*ends) == ["1.3", "1.4", "2"]

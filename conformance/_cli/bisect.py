@@ -11,7 +11,7 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from conformance._model.errors import UsageError
+from conformance._model.errors import UsageError, require_unix
 from conformance._model.results import Row
 from conformance._reports import storage as stored
 from conformance._reports.comparison import REGRESSIONS, kind_of_change
@@ -28,6 +28,7 @@ _NEIGHBOURS = 2
 
 
 def bisect(options: Namespace) -> int:
+    require_unix()
     if options.target.endswith(".py") and not Path(options.target).is_file():
         raise UsageError(f"{options.target}: no such file")
     if options.step:
@@ -42,7 +43,7 @@ def bisect(options: Namespace) -> int:
             sandbox.install(release)
             return _rows(options, sandbox.python, sandbox.variables)
 
-        releases = sandbox.releases(*sorted((good, bad)))
+        releases = _with_accepted_ends(sandbox.releases(*sorted((good, bad))), sandbox.refusal)
         really_bad, is_bad = _check_ends(releases if good < bad else releases[::-1], rows_on)
         end = releases.index(really_bad)
         releases = releases[: end + 1] if good < bad else releases[end:]
@@ -61,6 +62,20 @@ def bisect(options: Namespace) -> int:
         say(f"The change may lie in {', '.join(doubtful)}, which could not be judged.", "yellow")
     say(f"The first {'bad' if good < bad else 'fixed'} release:\n{first}")
     return 0
+
+
+def _with_accepted_ends(releases: list[str], refusal: Callable[[str], str | None]) -> list[str]:
+    """Moves each end inwards, past the releases that the packages of `--with` refuse."""
+    left = list(releases)
+    for end in (0, -1):
+        while left and (reason := refusal(left[end])):
+            say(f"{left.pop(end)}: stepped over, {reason}", "yellow")
+    if len(left) < 2:
+        accepted = f"only {left[0]}" if left else "none"
+        raise UsageError(
+            f"--with accepts {accepted} of the releases from {releases[0]} to {releases[-1]}: widen the range"
+        )
+    return left
 
 
 def _check_ends(releases: list[str], rows_on: Callable[[str], Rows]) -> tuple[str, Callable[[Rows], bool]]:

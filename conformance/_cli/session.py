@@ -30,6 +30,8 @@ def session(
             # The workers of this one run still share what they compile.
             cache = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         settings = Settings.here(options.backend, options.timeout, cache, options.device)
+        if not options.tx:  # the GPU may be another host's
+            settings.require_device()
         plan = Examination(
             settings,
             known=tuple(path.absolute() for path in options.known),
@@ -59,7 +61,9 @@ class Session:
         settings, options = self.settings, self._options
         identity = digest(
             source,
-            repr((settings.backends, settings.timeout, settings.environment, options.reduce)),
+            repr(
+                (settings.backends, settings.timeout, settings.environment, settings.device, options.reduce)
+            ),
             fingerprint.of_reference(settings.compiler),
             fingerprint.of_loose_modules(),
         )

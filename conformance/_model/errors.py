@@ -1,5 +1,7 @@
 """The one error that is told to the user as a line instead of a traceback."""
 
+import platform
+
 
 class UsageError(Exception):
     """What was asked cannot be done; the message names the cause."""
@@ -8,3 +10,9 @@ class UsageError(Exception):
 def first_line(error: BaseException) -> str:
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     return f"{type(error).__name__}: {lines[0]}" if lines else type(error).__name__
+
+
+def require_unix() -> None:
+    """Workers need process groups, signals and inherited pipes."""
+    if platform.system() == "Windows":
+        raise UsageError("graphs can be run on Linux and macOS only: on Windows, use WSL")

@@ -20,6 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--conformance-out", metavar="DIR", help="write results.json and index.html there")
     add("--conformance-known", action="append", default=[], metavar="PATH", help="add a ledger")
     add("--conformance-no-known", action="store_true", help="ignore the shipped ledger")
+    add("--conformance-device", choices=("cpu", "gpu"), help="where JAX, MLX and PyTorch run")
     add("--conformance-timeout", type=float, metavar="SECONDS", help="for one compile or one sample")
 
 

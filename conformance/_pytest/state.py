@@ -26,13 +26,14 @@ class State:
         if (timeout := option("conformance_timeout")) is not None and not timeout > 0:
             raise UsageError("--conformance-timeout must be above zero")
         return Examination(
-            Settings.here(option("conformance_backend"), timeout),
+            Settings.here(option("conformance_backend"), timeout, device=option("conformance_device")),
             known=tuple(self._config.invocation_params.dir / path for path in option("conformance_known")),
             shipped_ledger=not option("conformance_no_known"),
         )
 
     @cached_property
     def examiner(self) -> Examiner:
+        self.plan.settings.require_device()
         examiner = self.plan.examiner()
         self._config.add_cleanup(examiner.close)
         return examiner

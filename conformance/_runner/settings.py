@@ -1,15 +1,18 @@
 """How graphs are run, whichever source they come from."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from conformance._cache.fingerprint import Imported, imported_pytensor
 from conformance._cache.store import Store, default_location
 from conformance._execution.executor import Executor
+from conformance._model.errors import UsageError
 from conformance._model.results import Environment
 from conformance._runner import environment
-from conformance._targets.registry import choose
+from conformance._targets.adapter import DeviceAdapter
+from conformance._targets.registry import backend_named, choose
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -37,6 +40,10 @@ class Settings:
     ) -> "Settings":
         environment.require_pytensor()
         compiler, chosen = environment.compiler(), choose(backends)
+        if device == "gpu" and not _with_a_device(chosen):
+            raise UsageError(
+                f"--device gpu is for jax, mlx and pytorch; {', '.join(chosen)} would run on the CPU"
+            )
         return cls(
             chosen,
             cache or default_location(),
@@ -47,8 +54,18 @@ class Settings:
             device,
         )
 
+    def require_device(self) -> None:
+        """Finds out now that there is no GPU, and not after a program has sampled for an hour."""
+        with closing(self.executor()) as executor:
+            for name in _with_a_device(self.backends) if self.device == "gpu" else ():
+                list(executor.ask(name, "builtins:tuple"))  # an empty task: its worker has only to start
+
     def store(self) -> Store:
         return Store(self.cache)
 
     def executor(self, flags: Mapping[str, str] | None = None) -> Executor:
         return Executor(self.cache, self.timeout, flags, self.pytensor, self.device)
+
+
+def _with_a_device(backends: Sequence[str]) -> list[str]:
+    return [name for name in backends if isinstance(backend_named(name), DeviceAdapter)]

@@ -1,14 +1,20 @@
 """All that the harness does differently from one backend to the next."""
 
 import json
+import os
+import shutil
 from collections.abc import Callable
+from typing import Any
 
+from conformance._cache import stand_in
 from conformance._cache.store import Store
+from conformance._model.errors import UsageError
 from conformance._model.graph import Program
 from conformance._targets.base import Backend
 
 # Told when a compiler starts and stops, because a cold compile is not a hang.
 Compiling = Callable[[bool], None]
+_DEVICE_VARIABLE = "PYTENSOR_CONFORMANCE_DEVICE"
 
 
 class Adapter(Backend):
@@ -37,12 +43,20 @@ class Adapter(Backend):
         """A function like a compiled one, that gives the backend's own gradient of the cost; or None."""
         return None
 
+    def remarks(self, function: Any) -> list[str]:
+        """What a reader should know about the way in which this compiled function runs."""
+        return []
+
     def report_compiling(self, compiling: Compiling) -> None:
         """For a compiler that runs inside the process."""
 
     def mode_source(self) -> str:
         """The mode, as a reproducer writes it."""
         return f'pytensor.compile.mode.Mode({json.dumps(self.name)}, "fast_run")'
+
+    def device_source(self, device: str) -> list[str]:
+        """The lines with which a reproducer asks for the "cpu" or the "gpu"."""
+        return []
 
 
 class JitAdapter(Adapter):
@@ -58,3 +72,35 @@ class JitAdapter(Adapter):
 
     def prepare(self) -> None:
         __import__(f"pytensor.link.{self.name}.dispatch")
+
+
+class DeviceAdapter(JitAdapter):
+    """A backend that `--device` applies to. Without that flag, its library chooses."""
+
+    def variables(self, device: str | None) -> dict[str, str]:
+        return {_DEVICE_VARIABLE: device or ""}
+
+    def prepare(self) -> None:
+        device = os.environ.get(_DEVICE_VARIABLE)
+        if device == "gpu" and not self.has_gpu():
+            raise UsageError(f"--device gpu was given, but {self.name} finds no GPU: {self.remedy()}")
+        if device:
+            self.use(device)
+        super().prepare()
+
+    def has_gpu(self) -> bool:
+        raise NotImplementedError
+
+    def remedy(self) -> str:
+        """What to do where it finds no GPU."""
+        return "install a build of it for your GPU, or choose other backends with -b"
+
+    def use(self, device: str) -> None:
+        """Makes the "cpu" or the "gpu" the default device, unless `variables` has done so."""
+
+
+def put_stand_in_on_path(store: Store) -> bool:
+    """For a library that builds its kernels with the `g++` on the path. False if there is none."""
+    if compiler := shutil.which("g++"):
+        os.environ["PATH"] = f"{stand_in.start(compiler, store)}{os.pathsep}{os.environ['PATH']}"
+    return bool(compiler)

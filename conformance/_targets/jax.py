@@ -1,13 +1,22 @@
 """JAX, which numpyro and blackjax sample on."""
 
+import os
 from typing import Any
 
 from conformance._cache.store import Store
 from conformance._model.graph import Program
-from conformance._targets.adapter import Compiling, JitAdapter
+from conformance._targets.adapter import Compiling, DeviceAdapter
+
+# From this compute capability on (Ampere), a GPU has TF32.
+_FIRST_WITH_TF32 = 8.0
+_PRODUCTS = {"Dot", "BatchedDot", "Einsum", "Convolve1d", "Convolve2d"}
+_TF32 = (
+    "On this GPU, JAX multiplies float32 matrices in TF32, which keeps about 3 digits. "
+    "JAX_DEFAULT_MATMUL_PRECISION=highest turns that off."
+)
 
 
-class Jax(JitAdapter):
+class Jax(DeviceAdapter):
     requires = ("jax", "jaxlib")
     memory_safe = True
     # Under jit, shapes, slice bounds and masks must be known when the function is traced.
@@ -28,6 +37,42 @@ class Jax(JitAdapter):
         traced = errors.ConcretizationTypeError, errors.NonConcreteBooleanIndexError
         limited = isinstance(error, traced) or any(limit in str(error) for limit in self._LIMITS)
         return super().declines(error) or limited
+
+    def variables(self, device: str | None) -> dict[str, str]:
+        # Each process would otherwise take 75% of the card's memory.
+        variables = super().variables(device) | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+        if device == "cpu":
+            return variables | {"JAX_PLATFORMS": "cpu", "JAX_PLATFORM_NAME": "cpu"}
+        if device == "gpu":
+            # With none named, JAX prefers a GPU. The name "gpu" would demand both CUDA and ROCm.
+            others = [name for name in os.environ.get("JAX_PLATFORMS", "").split(",") if name != "cpu"]
+            return variables | {"JAX_PLATFORMS": ",".join(others), "JAX_PLATFORM_NAME": ""}
+        return variables
+
+    def has_gpu(self) -> bool:
+        return self.device() != "cpu"
+
+    def device_source(self, device: str) -> list[str]:
+        return ["import jax", f'jax.config.update("jax_default_device", jax.devices("{device}")[0])']
+
+    def remarks(self, function: Any) -> list[str]:
+        """TF32 is what users get, so it stays on."""
+        import jax
+
+        from conformance._pytensor.ops import core_of, inner_ops
+
+        # AMD's cards give a name here, such as gfx90a.
+        capability = str(getattr(jax.devices()[0], "compute_capability", ""))
+        has_tf32 = capability.replace(".", "", 1).isdecimal() and float(capability) >= _FIRST_WITH_TF32
+        if not has_tf32 or jax.config.jax_default_matmul_precision in ("highest", "float32"):
+            return []
+        narrow = [
+            node
+            for node in function.maker.fgraph.apply_nodes
+            if any(getattr(output.type, "dtype", "") in ("float32", "complex64") for output in node.outputs)
+        ]
+        names = {type(core_of(op)).__name__ for node in narrow for op in inner_ops(node.op)}
+        return [_TF32] if names & _PRODUCTS else []
 
     def device(self) -> str:
         import jax

@@ -1,16 +1,14 @@
-"""MLX, on the CPU or on Metal."""
+"""MLX, on the CPU, on Metal or on CUDA."""
 
 import contextlib
-import os
-import shutil
 from typing import Any
 
-from conformance._cache import stand_in
+from conformance._cache.fingerprint import version_of
 from conformance._cache.store import Store
-from conformance._targets.adapter import Compiling, JitAdapter
+from conformance._targets.adapter import Compiling, DeviceAdapter, put_stand_in_on_path
 
 
-class Mlx(JitAdapter):
+class Mlx(DeviceAdapter):
     requires = ("mlx",)
     _LIMITS = (
         # `mx.compile` cannot read a value while it traces, so no shape may depend on one.
@@ -34,6 +32,25 @@ class Mlx(JitAdapter):
             with contextlib.suppress(RuntimeError):
                 mx.synchronize()
 
+    def has_gpu(self) -> bool:
+        import mlx.core as mx
+
+        return bool(mx.is_available(mx.gpu))
+
+    def remedy(self) -> str:
+        cuda = next((name for name in ("mlx-cuda-13", "mlx-cuda-12", "mlx-cuda") if version_of(name)), None)
+        if cuda and version_of("mlx-cpu"):
+            return f"mlx-cpu and {cuda} hold the same library; uninstall both, and install {cuda} again"
+        return super().remedy()
+
+    def use(self, device: str) -> None:
+        import mlx.core as mx
+
+        mx.set_default_device(getattr(mx, device))
+
+    def device_source(self, device: str) -> list[str]:
+        return ["import mlx.core as mx", f"mx.set_default_device(mx.{device})"]
+
     def device(self) -> str:
         import mlx.core as mx
 
@@ -43,6 +60,4 @@ class Mlx(JitAdapter):
         return self.device() == "cpu"
 
     def attach_cache(self, store: Store, compiling: Compiling) -> None:
-        """MLX builds its CPU kernels with the `g++` on the path."""
-        if compiler := shutil.which("g++"):
-            os.environ["PATH"] = f"{stand_in.start(compiler, store)}{os.pathsep}{os.environ['PATH']}"
+        put_stand_in_on_path(store)
