@@ -11,6 +11,7 @@ nox.options.sessions = ["lint", "types", "tests"]
 
 PROJECT = nox.project.load_toml("pyproject.toml")
 PINNED = list(nox.project.dependency_groups(PROJECT, "pinned"))
+TORCH = list(nox.project.dependency_groups(PROJECT, "pinned-pytorch"))
 BACKENDS = ["cvm", "c", "py", "numba", "jax", "mlx", "pytorch"]
 # Not a dependency group: uv would resolve it together with the pins, and might move NumPy or SciPy for it.
 SAMPLERS = ["pymc==6.5.0", "nutpie", "numpyro", "blackjax<1.6"]
@@ -45,7 +46,7 @@ def first_argument(session: nox.Session, what: str) -> tuple[str, list[str]]:
 @each_backend
 def backend(session: nox.Session, name: str) -> None:
     """One backend on the pinned versions, with only its own extra."""
-    run_backend(session, name, PINNED, [], session.posargs)
+    run_backend(session, name, [*PINNED, *TORCH], [], session.posargs)
 
 
 @nox.session
@@ -53,7 +54,7 @@ def backend(session: nox.Session, name: str) -> None:
 def release(session: nox.Session, name: str) -> None:
     """One backend on a named PyTensor release, or on the newest of everything: -- 3.3.0, or -- latest"""
     version, rest = first_argument(session, "a PyTensor release, or `latest`,")
-    pins = [pin for pin in PINNED if not pin.startswith(("pytensor", "numba"))]
+    pins = [pin for pin in (*PINNED, *TORCH) if not pin.startswith(("pytensor", "numba"))]
     run_backend(session, name, [] if version == "latest" else [*pins, f"pytensor=={version}"], [], rest)
 
 
@@ -128,14 +129,14 @@ def scripts(session: nox.Session) -> None:
 @nox.session
 def reproducers(session: nox.Session) -> None:
     """Each ledger entry's reproducer still fails on the pinned versions."""
-    install_all_pinned(session)
+    install_all_pinned(session, *TORCH)
     session.run("python", "-m", "benchmarks.reproducers", *session.posargs)
 
 
 @nox.session
 def excuses(session: nox.Session) -> None:
     """No `wrong_value` cause in the ledger excuses an error of 100 on top of it."""
-    install_all_pinned(session)
+    install_all_pinned(session, *TORCH)
     session.run("python", "-m", "benchmarks.plus_hundred", *session.posargs)
 
 

@@ -1,5 +1,4 @@
-# For PyTensor's repository: copy to .github/workflows/, and set the repository variable
-# CONFORMANCE_SOURCE to this project's git URL, as in git+https://HOST/OWNER/REPOSITORY@COMMIT.
+# For PyTensor's repository: copy to .github/workflows/, and fill in SOURCE.
 name: Conformance
 
 on:
@@ -8,50 +7,60 @@ on:
 permissions:
   contents: read
 
-jobs:
+concurrency:
+  group: conformance-${{ github.ref }}
+  cancel-in-progress: true
+
+defaults:
   run:
+    shell: bash # naming it turns on pipefail
+
+env:
+  # This project's git URL. It stands here because a pull request from a fork gets no repository variables.
+  SOURCE: git+https://HOST/OWNER/REPOSITORY@COMMIT
+
+jobs:
+  changed:
     runs-on: ubuntu-latest
-    timeout-minutes: 40
-    strategy:
-      matrix:
-        side: [base, head]
+    # An edit to PyTensor's core reaches the whole catalog, which then runs twice.
+    timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
-          # The head is the pull request merged into its base, so that only its own changes show.
-          ref: ${{ matrix.side == 'base' && github.event.pull_request.base.sha || github.sha }}
-          fetch-depth: 0
+          fetch-depth: 0 # PyTensor's version comes from a tag
           persist-credentials: false
-      - uses: astral-sh/setup-uv@v6
-      - env:
-          SOURCE: ${{ vars.CONFORMANCE_SOURCE }}
-        run: uv venv --python 3.13 && uv pip install --compile-bytecode -e . "pytensor-conformance[numba,jax,mlx] @ $SOURCE"
-      # Status 1 is for `compare` to judge; status 2 means that the run itself failed.
-      - run: .venv/bin/pytensor-conformance run --out conformance-run || [ $? = 1 ]
-      - uses: actions/upload-artifact@v4
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+      - run: |
+          uv venv --python 3.13 "$RUNNER_TEMP/env"
+          uv pip install --python "$RUNNER_TEMP/env" --compile-bytecode -e . "pytensor-conformance[numba,jax,mlx] @ $SOURCE"
+      # HEAD is the pull request merged into its base, and the first parent is the base that it was merged into.
+      - run: |
+          "$RUNNER_TEMP/env/bin/pytensor-conformance" run --changed 'HEAD^1' --out "$RUNNER_TEMP/changes"
+      - if: ${{ !cancelled() }}
+        run: |
+          mkdir -p "$RUNNER_TEMP/changes" && cd "$RUNNER_TEMP/changes"
+          [ -f compare.md ] || echo "## PyTensor conformance: no verdict. The job's log says why." > compare.md
+          cat compare.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        if: ${{ !cancelled() }}
         with:
-          name: ${{ matrix.side }}
-          path: conformance-run
+          name: changes
+          path: ${{ runner.temp }}/changes
 
   # Runs none of the pull request's code, since it holds a token that can write.
-  compare:
-    needs: run
+  # A fork's token cannot comment; there the job summary has the same text.
+  comment:
+    needs: changed
+    if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
     runs-on: ubuntu-latest
     permissions:
       pull-requests: write
     steps:
-      - uses: astral-sh/setup-uv@v6
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
-          path: runs
+          name: changes
+          path: changes
       - env:
-          SOURCE: ${{ vars.CONFORMANCE_SOURCE }}
-        run: uvx --from "$SOURCE" pytensor-conformance compare runs/base runs/head --out changes
-      - if: ${{ !cancelled() }}
-        run: cat changes/compare.md >> "$GITHUB_STEP_SUMMARY"
-      # A fork's token cannot comment; there the job summary has the same text.
-      - if: ${{ !cancelled() && !github.event.pull_request.head.repo.fork }}
-        env:
           GH_TOKEN: ${{ github.token }}
           PULL_REQUEST: ${{ github.event.pull_request.html_url }}
         run: gh pr comment "$PULL_REQUEST" --body-file changes/compare.md --edit-last --create-if-none

@@ -3,30 +3,41 @@ name: CI
 on:
   push:
   pull_request:
+  workflow_dispatch:
+    inputs:
+      mac:
+        description: To run MLX on Metal too, the label of a self-hosted Mac
+        type: string
 
 permissions:
   contents: read
 
 concurrency:
-  group: ci-${{ github.ref }}
+  group: ci-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: true
+
+defaults:
+  run:
+    shell: bash # naming it turns on pipefail
 
 jobs:
   checks:
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: astral-sh/setup-uv@v6
-      - uses: raven-actions/actionlint@v2
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+      - uses: raven-actions/actionlint@3d39aea434753780c3b3d4a1a31c854b4dbf49d7 # v2.2.0
+        with:
+          files: .github/workflows/*.yml, docs/*.yml
       - run: .ci/run
 
   backend:
     name: ${{ matrix.backend }} on ${{ matrix.os }}
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
-    # macOS and PyTorch have no pinned ledger yet. Each such job uploads a draft of one.
-    continue-on-error: ${{ matrix.os == 'macos-15' || matrix.backend == 'pytorch' }}
+    # The ledger is not pinned for macOS. Each job uploads a draft of the entries and the pin.
+    continue-on-error: ${{ matrix.os == 'macos-15' }}
     strategy:
       fail-fast: false
       matrix:
@@ -35,36 +46,54 @@ jobs:
     env:
       BACKEND: ${{ matrix.backend }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: astral-sh/setup-uv@v6
-      - run: uvx nox -s "backend($BACKEND)" -- --out reports/run
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          # The jobs install different packages under one key, and torch alone would fill the cache.
+          enable-cache: false
+      # GitHub's Macs are virtual, and MLX aborts on their GPU.
+      - run: uvx --python "$(cat .python-version)" nox -s "backend($BACKEND)" -- --device cpu --out reports/run
       - name: Draft ledger entries
         if: ${{ !cancelled() }}
         run: |
           command=(.nox/backend-"$BACKEND"/bin/pytensor-conformance draft reports/run)
           "${command[@]}" > reports/run/known.toml
           "${command[@]}" --support "$BACKEND" > reports/run/support.toml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() }}
         with:
           name: run-${{ matrix.os }}-${{ matrix.backend }}
           path: reports/run
 
+  metal:
+    if: ${{ inputs.mac }}
+    runs-on: ${{ inputs.mac }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+      - run: uvx --python "$(cat .python-version)" nox -s "backend(mlx)" -- --device gpu --out reports/run
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        if: ${{ !cancelled() }}
+        with:
+          name: run-metal
+          path: reports/run
+
   report:
-    needs: backend
+    needs: [backend, metal]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: astral-sh/setup-uv@v6
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           pattern: run-*
           path: reports/runs
       - run: |
           uv run --no-dev pytensor-conformance report reports/runs --out reports/merged
           cat reports/merged/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: report
           path: reports/merged

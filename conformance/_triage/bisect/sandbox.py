@@ -67,24 +67,25 @@ class Sandbox:
     def install(self, release: str) -> None:
         if refusal := self.refusal(release):
             raise Unusable(refusal)
-        wanted = [f"pytensor=={release}", *self._requirements, *self._extra]
+        wanted = [f"pytensor=={release}", *self._extra, *self._requirements]
         try:
             self._pip("install", "--exact", "--upgrade", "--", *wanted)
         except Unusable as reason:
             raise Unusable(f"it cannot be installed: {reason}") from reason
 
     def _refusing(self, release: str) -> set[str]:
-        alone = [f"pytensor=={release}", *self._requirements]
-        if (users := self._users_in([*alone, *self._extra])) is not None:
+        pin = f"pytensor=={release}"
+        # The resolver gives the newest releases to the packages that are named first.
+        if (users := self._users_in([pin, *self._extra, *self._requirements])) is not None:
             return (self._built_on_pytensor & users.keys()) - _dependants(users)
-        return self._built_on_pytensor if self._users_in(alone) else set()
+        return self._built_on_pytensor if self._users_in([pin, *self._requirements]) else set()
 
     @cached_property
     def _built_on_pytensor(self) -> set[str]:
         return _dependants(self._users_in(self._extra) or {})
 
     def _users_in(self, wanted: Sequence[str]) -> dict[str, set[str]] | None:
-        """Each package that would be installed, and those that require it. None if they do not go together."""
+        """Each package that would be installed, and those that require it. None if there is a conflict."""
         try:
             lines = re.findall(r"^(\w[\w.-]*).*?(?:# via (.*))?$", self._resolve(wanted), re.MULTILINE)
         except _Unsatisfiable:
