@@ -1,41 +1,40 @@
-"""Runs the ledger's reproducers as a maintainer would. Each has to fail, and not by a slip of its own."""
+"""Runs the ledger's scripts as a maintainer would. Each has to fail, and by the fault of its entry."""
 
-import os
-import subprocess
 import sys
-import tempfile
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from conformance._model.locations import LEDGER
 from conformance._runner.environment import default_workers
+from conformance._targets.registry import why_absent
+from conformance._triage.ledger.format import Entry, read_all
+from conformance._triage.ledger.scripts import run_script
 
-_SLIPS = ("NameError", "SyntaxError", "ImportError", "ModuleNotFoundError", "IndentationError")
 
-
-def complaint(script: Path) -> str | None:
-    with tempfile.TemporaryDirectory() as folder:
-        # Numba's disk cache would keep a fault alive after its fix.
-        variables = {**os.environ, "PYTENSOR_FLAGS": "numba__cache=False"}
-        done = subprocess.run(
-            [sys.executable, str(script)], cwd=folder, env=variables, capture_output=True, text=True
-        )
-    if done.returncode == 0:
-        return "passes"
-    last = done.stderr.strip().rpartition("\n")[2]
-    return f"is broken: {last}" if last.startswith(_SLIPS) else None
+def scripts_for_the_cpu(names: Collection[str] = ()) -> list[tuple[Entry, str]]:
+    """The entries of the installed backends, or those of them that are named, each with its script."""
+    ledger = read_all([LEDGER])
+    if unknown := set(names) - ledger.homes.keys():
+        sys.exit(f"no entry has the id {min(unknown)}")
+    return [
+        (entry, script.read_text(encoding="utf-8"))
+        for entry in ledger.known
+        if entry.id in (names or [entry.id]) and entry.holds_on("cpu")
+        if (script := ledger.script_of(entry)) and not all(map(why_absent, entry.backends))
+    ]
 
 
 def main() -> int:
-    scripts = [
-        path for path in sorted(LEDGER.glob("reproducers/*.py")) if path.stem in (sys.argv[1:] or [path.stem])
-    ]
+    scripts, shown = scripts_for_the_cpu(sys.argv[1:]), 0
     with ThreadPoolExecutor(default_workers()) as pool:
-        wrong = {s.name: text for s, text in zip(scripts, pool.map(complaint, scripts), strict=True) if text}
-    for name, text in wrong.items():
-        print(name, text)
-    print(f"{len(scripts) - len(wrong)} of {len(scripts)} reproducers still fail.")
-    return bool(wrong) or not scripts
+        endings = pool.map(run_script, (source for _, source in scripts))
+        for (entry, _), ending in zip(scripts, endings, strict=True):
+            if ending.shows(entry) == "fault":
+                shown += 1
+            else:
+                print(f"{entry.id} does not show its fault: it {ending.summary}", flush=True)
+    print(f"{shown} of {len(scripts)} reproducers still fail.")
+    return shown < len(scripts) or not scripts
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ from conformance._model.errors import UsageError
 from conformance._model.graph import Program
 from conformance._model.locations import LEDGER
 from conformance._model.results import Finding
-from conformance._triage.ledger.drafting import draft
+from conformance._triage.ledger.caveats import caveats
+from conformance._triage.ledger.drafting import draft, support_text
 from conformance._triage.ledger.format import read_all
 from conformance._triage.ledger.matching import Ledger
 
@@ -137,7 +138,8 @@ def test_lost_support(case, pytensor, lost):
 
 def test_a_bom_and_crlf_read_the_same():
     Path("windows.toml").write_bytes(codecs.BOM_UTF8 + TEXT.replace("\n", "\r\n").encode())
-    assert read_all([Path("windows.toml")]) == read_all([write("known.toml", TEXT)])
+    theirs, plain = read_all([Path("windows.toml")]), read_all([write("known.toml", TEXT)])
+    assert (theirs.known, theirs.support) == (plain.known, plain.support)
 
 
 @pytest.mark.parametrize(
@@ -211,3 +213,105 @@ def test_undefined_behaviour_may_leave_its_own_samples_undecided():
     text = TEXT.replace('platforms = ["linux-*"]', "undefined = true") + "undecided = {}"
     found = row("a", tier="full", undecided={"large": "garbage", "nan": "why"})
     assert ledger(text).annotate(found).lost_evidence == {"nan": "why"}
+
+
+def on(devices):
+    return TEXT.replace("platforms =", f"devices = {devices}\nplatforms =")
+
+
+PINNED_ON_THE_CPU = TEXT.replace('tier = "full"', 'tier = "full"\ndevice = "cpu"')
+GPU_PIN = TEXT[TEXT.index("[[support]]") :].replace('["declined"]', '["a"]\ndevice = "gpu"')
+
+
+@pytest.mark.parametrize(
+    ("text", "device", "known"),
+    [
+        (TEXT, "gpu", True),
+        (on(["cpu"]), "cpu", True),
+        (on(["cpu"]), "gpu", False),
+        (on(["gpu"]), "metal", True),
+        (on(["gpu"]), "cpu", False),
+    ],
+)
+def test_an_entry_excuses_only_on_its_devices(text, device, known):
+    assert ledger(text).annotate(slight(device=device)).known is known
+
+
+@pytest.mark.parametrize(
+    ("text", "device", "fails"),
+    [
+        (PINNED_ON_THE_CPU, "cpu", [True]),
+        (PINNED_ON_THE_CPU, "gpu", []),
+        (PINNED_ON_THE_CPU + GPU_PIN, "gpu", [True]),
+        (on(["cpu"]) + GPU_PIN, "gpu", []),
+        (on(["gpu"]) + GPU_PIN, "gpu", [True]),
+        (on(["gpu"]) + GPU_PIN, "cpu", []),
+    ],
+)
+def test_an_entry_is_stale_only_on_a_device_that_showed_it(text, device, fails):
+    stale = ledger(text).stale([row("a", device=device), row("b", device=device)])
+    assert [entry.fails for entry in stale] == fails
+
+
+@pytest.mark.parametrize(
+    ("text", "lost"),
+    [
+        (PINNED_ON_THE_CPU, [("a", "cpu")]),
+        (PINNED_ON_THE_CPU + GPU_PIN, [("a", "cpu"), ("declined", "gpu")]),
+        (TEXT, [("a", "cpu"), ("a", "gpu")]),
+    ],
+)
+def test_each_device_has_its_own_pin(text, lost):
+    rows = [row(c, "unsupported", tier="full", device=d) for c in ("a", "declined") for d in ("cpu", "gpu")]
+    assert [(one.case, one.device) for one in rows if ledger(text).annotate(one).lost_support] == lost
+
+
+def test_drafts_from_a_gpu_name_it():
+    run = run_of([slight(tier="quick", device="metal")])
+    run.environment.devices["jax"] = "metal"
+    assert 'devices = ["gpu"]' in draft(run) and 'device = "gpu"' in support_text(run, "jax", "quick")
+
+
+@pytest.mark.parametrize(("status", "fixed"), [("pass", True), ("unsupported", False), ("error", False)])
+def test_an_older_release_that_does_not_get_as_far_as_the_fault_has_not_fixed_it(status, fixed):
+    older = ledger(TEXT.replace(">=3.4.1", ">=3.0"), pytensor="3.3.0")
+    assert bool(older.stale([row("a"), row("b", status)])) is fixed
+
+
+@pytest.mark.parametrize(
+    ("pytensor", "device", "told"),
+    [
+        ("3.4.1", "cpu", []),
+        ("3.4.1", "gpu", ["not made for jax on this device"]),
+        ("3.5.0", "cpu", ["not made for this version: PyTensor 3.5.0 is later than 3.4.1"]),
+        ("0+untagged.1.gabc", "cpu", ["has no release number"]),
+        ("3.3.0", "cpu", ["pins of jax are for later versions"]),
+        ("3.3.0+10.gf857e69", "cpu", ["lies between 3.3.0 and 3.4.1", "pins of jax"]),
+        ("3.0.7", "cpu", ["is earlier than 3.3.0", "pins of jax"]),
+    ],
+)
+def test_a_run_says_what_the_ledger_was_not_made_for(pytensor, device, told):
+    tried = ledger('tried = ["3.4.1", "3.3.0"]\n' + PINNED_ON_THE_CPU, pytensor=pytensor)
+    lines = list(caveats(tried, environment(pytensor), [row("a", tier="quick", device=device)]))
+    assert all(phrase in line for phrase, line in zip(told, lines, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("found", "pytensor", "remark"),
+    [
+        (
+            slight(),
+            "3.3.0",
+            "already has an entry: slight, in known.toml. It holds only for pytensor = '>=3.4.1'",
+        ),
+        (slight(), "3.4.1", "This already has an entry: slight, in known.toml. The run did not read it"),
+        (slight("mine", finding={"signature": "Erf(float64)"}), "3.4.1", "may already have an entry: slight"),
+        (slight(backend="pytorch"), "3.4.1", "may already have an entry: slight"),
+        (slight("mine", finding={"signature": "Erfc(float64)"}), "3.4.1", None),
+        (slight(error=0.5), "3.4.1", None),
+    ],
+)
+def test_a_draft_notices_a_cause_that_has_an_entry(found, pytensor, remark):
+    own = write("known.toml", TEXT.replace("platforms =", "every_backend = true\nplatforms ="))
+    text = draft(run_of([found], pytensor=pytensor), [own])
+    assert remark in text if remark else "an entry" not in text

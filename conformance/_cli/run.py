@@ -1,7 +1,7 @@
 """`run` and `list`."""
 
 from argparse import Namespace
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from conformance._cache import fingerprint
 from conformance._cache.store import digest
@@ -28,7 +28,7 @@ def list_graphs(options: Namespace) -> int:
     return 0
 
 
-def run(options: Namespace) -> int:
+def run(options: Namespace, afterwards: Callable[[Session], None] = lambda _: None) -> int:
     selected, graphs = _select(options)
     with session(options) as current:
         backends = current.settings.backends
@@ -42,7 +42,12 @@ def run(options: Namespace) -> int:
         source = digest(
             *(graph.id for graph in graphs), fingerprint.of_files({graph.path for graph in graphs})
         )
-        return current.carry_out(source, lambda: _run(current, graphs, options))
+
+        def work() -> None:
+            _run(current, graphs, options)
+            afterwards(current)
+
+        return current.carry_out(source, work)
 
 
 def _run(current: Session, graphs: Sequence[CaseGraph], options: Namespace) -> None:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from conformance._model.causes import Cause
+from conformance._model.causes import Cause, Verification
 from conformance._model.status import DIVERGENCES, MOST_SHARDS, Divergence, Effect, Role, Status
 
 FORMAT = 1
@@ -222,6 +222,7 @@ class Run(Struct, frozen=True):
     # The same list, from any run: without `installed_ops`, an Op that was not run may still have a case.
     all_ops: list[str] = []
     search: Search | None = None
+    verifications: list[Verification] = []
 
 
 class Results(Struct, frozen=True):
@@ -253,4 +254,7 @@ class Results(Struct, frozen=True):
             return 1
         if self.run.strict and any(row.diverges for row in self.results):
             return 1
-        return 2 if self.compared_nothing or self.run.unchecked else 0
+        outcomes = {verification.outcome for verification in self.run.verifications}
+        if "not_fixed" in outcomes:
+            return 1
+        return 2 if self.compared_nothing or self.run.unchecked or "undecided" in outcomes else 0

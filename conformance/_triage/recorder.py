@@ -18,6 +18,7 @@ from conformance._reports import html, storage
 from conformance._sources.spool import Spool
 from conformance._targets.registry import STANDARD, why_absent
 from conformance._triage.examining import Examination
+from conformance._triage.ledger.caveats import caveats
 
 # One line that says what is being run, then one row a line. It is removed when the run completes.
 _JOURNAL = "journal.jsonl"
@@ -74,7 +75,11 @@ class Recorder:
             self.environment, devices={row.backend: row.device for row in rows if row.device}
         )
         run = replace(self.run, complete=complete, seconds=round(time.monotonic() - self._started, 1))
+        run = replace(run, notes=[*run.notes, *caveats(self._ledger, self.environment, rows)])
         stale = self._ledger.stale(rows)
+        if verified := {verification.id for verification in run.verifications}:
+            # The user expects a fix, and one fix may well cure several entries.
+            stale = [replace(entry, fails=False) for entry in stale if entry.id not in verified]
         results = Results(FORMAT, environment, rows, run, self._ledger.causes(rows, stale), stale)
         if self.out:
             storage.write(results, self.out)

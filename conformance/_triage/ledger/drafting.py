@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import tomlkit
@@ -12,7 +13,8 @@ from conformance._model.results import COMPILING, Finding, Results, Row
 from conformance._model.status import REFERENCE
 from conformance._reports.columns import packages_of
 from conformance._sources.operands import ORDINARY
-from conformance._triage.ledger.format import EVERY_SAMPLE, Support, Symptom
+from conformance._triage.ledger.format import EVERY_SAMPLE, Support, Symptom, kind_of
+from conformance._triage.ledger.kinship import Kinship
 
 Found = tuple[Row, Finding]
 # Above this a relative error is a wrong answer, not a loss of digits.
@@ -20,7 +22,7 @@ _SMALL_ERROR = 1e-2
 _LONGEST_LINE = 160
 
 
-def draft(results: Results) -> str:
+def draft(results: Results, own: Sequence[Path] = ()) -> str:
     """One entry per backend, symptom and subject; the person merges those that share a cause."""
     groups: dict[tuple[str, ...], list[Found]] = defaultdict(list)
     for row in results.results:
@@ -28,18 +30,19 @@ def draft(results: Results) -> str:
             if not finding.known:
                 subject = "-".join(row.subject[:3] or row.ops[:3])
                 groups[row.backend, finding.status, subject, pattern_of(finding)].append((row, finding))
-    environment = results.environment
-    header = {
-        "cause": "",
-        "pytensor": f">={environment.packages['pytensor'].partition('+')[0]}",
-        "platforms": [environment.platform],
-    }
-    entries = [
-        entry_text(
-            {"id": re.sub(r"[^\w.]+", "-", f"{backend}-{subject}-{status}-{n}").lower(), **header}, found
-        )
-        for n, ((backend, status, subject, _), found) in enumerate(sorted(groups.items()), start=1)
-    ]
+    environment, kinship = results.environment, Kinship(results.environment, own)
+    entries = []
+    for n, ((backend, status, subject, _), found) in enumerate(sorted(groups.items()), start=1):
+        device = kind_of(environment.devices.get(backend))
+        header = {
+            "id": re.sub(r"[^\w.]+", "-", f"{backend}-{subject}-{status}-{n}").lower(),
+            "cause": "",
+            "pytensor": f">={environment.packages['pytensor'].partition('+')[0]}",
+            "platforms": [environment.platform],
+            **({} if device == "cpu" else {"devices": [device]}),
+        }
+        comments = "".join(f"# {remark}\n" for remark in kinship.remarks(found))
+        entries.append(comments + entry_text(header, found))
     return "\n".join(["format = 1\n", *entries])
 
 
@@ -125,9 +128,10 @@ def support_text(results: Results, backend: str, tier: str) -> str:
     declines = sorted(row.case for row in rows if row.status == "unsupported")
     environment = results.environment
     pin = Support(backend, environment.platform, tier, packages_of(environment, backend), declines)  # type: ignore[arg-type]
+    pin.device = kind_of(environment.devices.get(backend))
     undecided = {row.case: samples for row in rows if (samples := _without_verdict(row))}
     subjects = {row.case: row.subject for row in rows if row.subject and backend == REFERENCE}
-    keys = ("backend", "platform", "tier", "packages", "declines")
+    keys = ("backend", "platform", "device", "tier", "packages", "declines")
     return "\n".join(
         [
             _table("[[support]]", {key: getattr(pin, key) for key in keys}),

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,11 +13,18 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from conformance._model import answers
+from conformance._model.causes import Cause, Fault, Harm
 from conformance._model.errors import UsageError
 from conformance._model.signatures import Signature
 from conformance._model.status import Divergence
 
 EVERY_SAMPLE = ANY_GRAPH = "*"
+Device = Literal["cpu", "gpu"]
+
+
+def kind_of(device: str | None) -> Device:
+    """Of a row's device. Metal is a GPU like any other: the platform tells it apart."""
+    return "cpu" if device in ("cpu", None) else "gpu"
 
 
 class Symptom(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -58,13 +66,30 @@ class Symptom(Struct, forbid_unknown_fields=True, omit_defaults=True):
         except re.error as error:
             raise ValueError(f"`message` is not a regular expression: {error}") from error
 
+    @property
+    def statuses(self) -> list[Divergence]:
+        return self.status if isinstance(self.status, list) else [self.status]
+
 
 class Entry(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
     id: Annotated[str, Meta(pattern=r"^[\w.-]+$")]
+    title: str = ""
     cause: str
+    # Each as `path/in/repository.py::function`.
+    where: list[Annotated[str, Meta(pattern=r"^[^:]+::.+$")]] = []
+    harm: Harm | None = None
+    fault: Fault | None = None
+    library: str = ""
+    # It lies in the graph as it is built or rewritten, whichever backends the catalog shows it on.
+    every_backend: bool = False
+    met_by: str = ""
+    workaround: str = ""
     upstream: str | None = None
+    # When the upstream issues were last searched for it.
+    searched: date | None = None
     pytensor: str = ""
     platforms: list[str] = []
+    devices: list[Device] = []
     undefined: bool = False
     symptom: Annotated[list[Symptom], Meta(min_length=1)]
 
@@ -73,7 +98,24 @@ class Entry(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True
             raise ValueError(f"{self.id} is an unfinished draft: write its `cause`")
         if not self.undefined and any(isinstance(symptom.status, list) for symptom in self.symptom):
             raise ValueError(f"{self.id} allows several statuses, which needs `undefined = true`")
+        if self.fault == "library" and not self.library:
+            raise ValueError(f"{self.id} is the fault of another library: name it in `library`")
         SpecifierSet(self.pytensor)
+
+    @property
+    def backends(self) -> list[str]:
+        return list(dict.fromkeys(name for symptom in self.symptom for name in symptom.backends))
+
+    def covered(self, backend: str) -> set[str]:
+        """The ids of the graphs that show it on this backend."""
+        return {graph for symptom in self.symptom if backend in symptom.backends for graph in symptom.covers}
+
+    def holds_on(self, device: str | None) -> bool:
+        """A row has no device if its process died while compiling."""
+        return not self.devices or device is None or kind_of(device) in self.devices
+
+    def as_cause(self) -> Cause:
+        return Cause(**{name: getattr(self, name) for name in Cause.__struct_fields__})
 
 
 class Support(Struct, forbid_unknown_fields=True):
@@ -88,6 +130,8 @@ class Support(Struct, forbid_unknown_fields=True):
     undecided: dict[str, list[str]] | None = None
     # Graph id to the Ops that it is about, for `--op` to find a graph that can no longer be built.
     subjects: dict[str, list[str]] = {}
+    # Absent where that was not recorded; the pin then holds on any device.
+    device: Device | None = None
 
     def __post_init__(self) -> None:
         for version in self.packages.values():
@@ -98,19 +142,35 @@ class LedgerFile(Struct, forbid_unknown_fields=True):
     format: Literal[1] = 1
     known: list[Entry] = []
     support: list[Support] = []
+    # The PyTensor releases on which the entries' scripts were run to find their ranges.
+    tried: list[str] = []
+
+    def __post_init__(self) -> None:
+        for release in self.tried:
+            Version(release)
 
 
-def read_all(paths: Iterable[Path]) -> LedgerFile:
-    whole, homes = LedgerFile(), dict[str, Path]()
+class WholeLedger(LedgerFile):
+    # Entry id to the file that holds it.
+    homes: dict[str, Path] = {}
+
+    def script_of(self, entry: Entry) -> Path | None:
+        path = self.homes[entry.id].parent / "reproducers" / f"{entry.id}.py"
+        return path if path.is_file() else None
+
+
+def read_all(paths: Iterable[Path]) -> WholeLedger:
+    whole = WholeLedger()
     files = [file for path in paths for file in (sorted(path.rglob("*.toml")) if path.is_dir() else [path])]
     for file in {file.resolve(): file for file in files}.values():
         part = _read(file)
         for entry in part.known:
-            if entry.id in homes:
-                raise UsageError(f"{file}: the id {entry.id} is already used in {homes[entry.id]}")
-            homes[entry.id] = file
+            if entry.id in whole.homes:
+                raise UsageError(f"{file}: the id {entry.id} is already used in {whole.homes[entry.id]}")
+            whole.homes[entry.id] = file
         whole.known += part.known
         whole.support += part.support
+        whole.tried += part.tried
     return whole
 
 

@@ -14,19 +14,25 @@ from conformance._model.causes import Cause
 from conformance._model.locations import LEDGER
 from conformance._model.results import Environment, Finding, Row, Stale
 from conformance._model.signatures import OTHERS, Signature
-from conformance._model.status import Divergence
-from conformance._triage.ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Symptom, read_all
+from conformance._triage.ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Symptom, kind_of, read_all
 from conformance._triage.ledger.pins import Pins, release_of
 
 
 class Ledger:
-    def __init__(self, environment: Environment, own: Sequence[Path] = (), shipped: bool = True) -> None:
+    def __init__(
+        self, environment: Environment, own: Sequence[Path] = (), shipped: bool = True, anywhere: bool = False
+    ) -> None:
+        """With `anywhere`, each entry holds whatever its releases, platforms and devices."""
         self._environment = environment
-        content = read_all([LEDGER, *own] if shipped else own)
+        self.content = content = read_all([LEDGER, *own] if shipped else own)
         self.pins = Pins(
             environment, content.support, [] if shipped else read_all([LEDGER / "support"]).support
         )
-        self._entries = [entry for entry in content.known if self._holds(entry)]
+        self._entries = [
+            replace(entry, devices=[]) if anywhere else entry
+            for entry in content.known
+            if anywhere or self.holds(entry)
+        ]
         self._symptoms: dict[tuple[str, str], list[tuple[Entry, Symptom]]] = defaultdict(list)
         self._patterns: dict[str, list[tuple[Signature, Entry, Symptom]]] = defaultdict(list)
         self._of_backend: dict[str, list[tuple[Entry, Symptom]]] = defaultdict(list)
@@ -53,12 +59,17 @@ class Ledger:
     def _lost_evidence(self, row: Row) -> dict[str, str]:
         """Undefined behaviour gives garbage, which may as well be undecided as right or wrong."""
         pairs = self._symptoms.get((row.backend, row.case), ())
-        undefined = {name for entry, s in pairs if entry.undefined for name in s.covers.get(row.case, ())}
+        undefined = {
+            name
+            for entry, symptom in pairs
+            if entry.undefined and entry.holds_on(row.device)
+            for name in symptom.covers.get(row.case, ())
+        }
         lost = self.pins.lost_evidence(row)
         return {name: reason for name, reason in lost.items() if not {name, EVERY_SAMPLE} & undefined}
 
     def _annotated(self, row: Row, finding: Finding) -> Finding:
-        if entry := next(self._entries_for(row, finding), None):
+        if entry := next(self.entries_for(row, finding), None):
             return replace(finding, known=entry.id, undefined=entry.undefined, resembles=None)
         resembled = next((entry.id for entry, _ in self._resembling(row, finding)), None)
         return replace(finding, known=None, undefined=False, resembles=resembled)
@@ -92,28 +103,48 @@ class Ledger:
 
     def causes(self, rows: Sequence[Row], stale: Sequence[Stale]) -> dict[str, Cause]:
         used = {finding.known for row in rows for finding in row.findings} | {entry.id for entry in stale}
-        return {entry.id: Cause(entry.cause, entry.upstream) for entry in self._entries if entry.id in used}
+        return {entry.id: entry.as_cause() for entry in self._entries if entry.id in used}
 
     def stale(self, rows: Sequence[Row]) -> list[Stale]:
-        ran = {(row.backend, row.case) for row in rows if row.status not in ("not_run", "inconclusive")}
+        ran = {(r.backend, r.case): r for r in rows if r.status not in ("not_run", "inconclusive")}
+        devices = {row.backend: row.device for row in rows if row.device}
         seen = {
             (entry.id, row.backend)
             for row in rows
             for finding in row.findings
-            for entry in self._entries_for(row, finding)
+            for entry in self.entries_for(row, finding)
         }
         found = []
         # Undefined behaviour may well look like a pass.
         for entry in (entry for entry in self._entries if not entry.undefined):
-            for backend in dict.fromkeys(name for symptom in entry.symptom for name in symptom.backends):
-                covered = {
-                    (backend, case) for s in entry.symptom if backend in s.backends for case in s.covers
-                }
-                if covered and covered <= ran and (entry.id, backend) not in seen:
-                    found.append(Stale(entry.id, backend, fails=self.pins.are_current(backend)))
+            for backend in entry.backends:
+                device, covered = devices.get(backend), {(backend, case) for case in entry.covered(backend)}
+                if not covered or not covered <= ran.keys() or (entry.id, backend) in seen:
+                    continue
+                # An older release may decline the graph, or fail before it gets to this fault.
+                hidden = self.pins.are_ahead(backend, device) and any(
+                    ran[key].status == "unsupported" or ran[key].is_new for key in covered
+                )
+                if self._was_seen_on(entry, backend, device) and not hidden:
+                    found.append(Stale(entry.id, backend, fails=self.pins.are_current(backend, device)))
         return found
 
-    def _entries_for(self, row: Row, finding: Finding) -> Iterator[Entry]:
+    def _was_seen_on(self, entry: Entry, backend: str, device: str | None) -> bool:
+        """An entry without `devices` was seen on the CPU, and on a GPU only if that is pinned."""
+        if entry.devices:
+            return kind_of(device) in entry.devices
+        return kind_of(device) == "cpu" or self.pins.exist_for(backend, device)
+
+    def entries_for(self, row: Row, finding: Finding) -> Iterator[Entry]:
+        """Each entry that accounts for the finding."""
+        return (entry for entry in self._matching(row, finding) if entry.holds_on(row.device))
+
+    def look_alikes(self, row: Row, finding: Finding) -> Iterator[Entry]:
+        """The entries whose symptom fits the finding, on the same sample or on the same Ops and dtypes."""
+        pairs = [*self._covering(row, finding), *self._by_signature(row.backend, finding)]
+        return (entry for entry, symptom in pairs if _fits(symptom, finding))
+
+    def _matching(self, row: Row, finding: Finding) -> Iterator[Entry]:
         for entry, symptom in self._covering(row, finding):
             if _fits(symptom, finding) and _is_the_recorded_answer(symptom, row, finding):
                 yield entry
@@ -143,7 +174,9 @@ class Ledger:
             if any(Signature.parse(text).lies_in(whole) for text in pair[1].reduced)
         ]
         return [
-            pair for pair in (*self._covering(row, finding), *by_ops) if finding.status in _statuses(pair[1])
+            (entry, symptom)
+            for entry, symptom in (*self._covering(row, finding), *by_ops)
+            if finding.status in symptom.statuses and entry.holds_on(row.device)
         ]
 
     def _by_signature(self, backend: str, finding: Finding) -> list[tuple[Entry, Symptom]]:
@@ -155,14 +188,11 @@ class Ledger:
         candidates += [(e, s) for p, e, s in self._patterns[backend] if p.covers(signature, finding.minimal)]
         return [(entry, symptom) for entry, symptom in candidates if _fits(symptom, finding)]
 
-    def _holds(self, entry: Entry) -> bool:
+    def holds(self, entry: Entry) -> bool:
+        """On this release and platform."""
         release = release_of(self._environment.packages.get("pytensor"))
         on_release = release is None or SpecifierSet(entry.pytensor).contains(release, prereleases=True)
         return on_release and any(fnmatch(self._environment.platform, p) for p in entry.platforms or ["*"])
-
-
-def _statuses(symptom: Symptom) -> list[Divergence]:
-    return symptom.status if isinstance(symptom.status, list) else [symptom.status]
 
 
 def _is_the_recorded_answer(symptom: Symptom, row: Row, finding: Finding) -> bool:
@@ -175,7 +205,7 @@ def _is_the_recorded_answer(symptom: Symptom, row: Row, finding: Finding) -> boo
 def _fits(symptom: Symptom, finding: Finding) -> bool:
     small = symptom.max_error is None or (finding.error is not None and finding.error <= symptom.max_error)
     return (
-        finding.status in _statuses(symptom)
+        finding.status in symptom.statuses
         and small
         and re.search(symptom.message, finding.message) is not None
     )

@@ -1,12 +1,13 @@
 """What each backend was shown to do on the pinned versions, and so must still do."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 from packaging.version import InvalidVersion, Version
 
 from conformance._model.results import Environment, Row
 from conformance._model.status import REFERENCE
-from conformance._triage.ledger.format import EVERY_SAMPLE, Support
+from conformance._triage.ledger.format import EVERY_SAMPLE, Device, Support, kind_of
 
 
 class Pins:
@@ -15,20 +16,28 @@ class Pins:
     ) -> None:
         """An advisory pin only tells which versions count as pinned."""
         self._environment = environment
-        self._all = {
-            pin.backend: pin for pin in (*advisory, *binding) if pin.platform == environment.platform
-        }
+        self._all = self._by_backend_and_device([*advisory, *binding])
         self._binding = {
-            pin.backend: pin for pin in binding if self._all.get(pin.backend) is pin and self._at_least(pin)
+            key: pin for key, pin in self._by_backend_and_device(binding).items() if self._at_least(pin)
         }
-        self._declined = {backend: set(pin.declines) for backend, pin in self._binding.items()}
+        self._declined = {key: set(pin.declines) for key, pin in self._binding.items()}
 
-    def are_current(self, backend: str) -> bool:
-        pin = self._all.get(backend) or self._all.get(REFERENCE)
+    def are_current(self, backend: str, device: str | None) -> bool:
+        """A backend without a pin of its own goes by the reference's, which says nothing of a GPU."""
+        pin = self._nearest(backend, device)
         return pin is not None and pin.packages.items() <= self._environment.packages.items()
 
+    def are_ahead(self, backend: str, device: str | None) -> bool:
+        """Whether they were made on later versions than the installed ones, and so bind nothing."""
+        pin = self._nearest(backend, device)
+        return pin is not None and not self._at_least(pin)
+
+    def exist_for(self, backend: str, device: str | None) -> bool:
+        return (backend, kind_of(device)) in self._all
+
     def subjects(self) -> dict[str, list[str]]:
-        return self._binding[REFERENCE].subjects if REFERENCE in self._binding else {}
+        pin = self._binding.get((REFERENCE, "cpu"))
+        return pin.subjects if pin else {}
 
     def lost_support(self, row: Row) -> bool:
         return row.status == "unsupported" and self._pin_for(row) is not None
@@ -46,12 +55,22 @@ class Pins:
 
     def _pin_for(self, row: Row) -> Support | None:
         """The pin that says that this backend ran this graph."""
-        pin = self._binding.get(row.backend)
+        pin = self._binding.get(key := (row.backend, kind_of(row.device)))
         return (
-            pin
-            if pin and row.tier in ("quick", pin.tier) and row.case not in self._declined[row.backend]
-            else None
+            pin if pin and row.tier in ("quick", pin.tier) and row.case not in self._declined[key] else None
         )
+
+    def _nearest(self, backend: str, device: str | None) -> Support | None:
+        own = self._all.get((backend, kind_of(device)))
+        return own or (self._all.get((REFERENCE, "cpu")) if kind_of(device) == "cpu" else None)
+
+    def _by_backend_and_device(self, pins: Sequence[Support]) -> dict[tuple[str, Device], Support]:
+        return {
+            (pin.backend, device): pin
+            for pin in pins
+            for device in ([pin.device] if pin.device else get_args(Device))
+            if pin.platform == self._environment.platform
+        }
 
     def _at_least(self, pin: Support) -> bool:
         installed = {name: release_of(self._environment.packages.get(name)) for name in pin.packages}

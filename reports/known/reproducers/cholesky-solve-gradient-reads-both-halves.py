@@ -1,18 +1,15 @@
-"""Exits non-zero while the py backend shows this fault: a wrong value."""
+"""Exits non-zero while the gradient of cho_solve depends on the half that cho_solve ignores."""
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
 
-c = pt.tensor("c", dtype="float64", shape=(None, None))
-b = pt.tensor("b", dtype="float64", shape=(None, None))
-outputs = pytensor.grad(pt.add(pt.sum(pt.sqr(pt.linalg.cho_solve((c, True), b, b_ndim=2)))), [c, b], disconnected_inputs="ignore")
+c, b = pt.dmatrix("c"), pt.dvector("b")
+cost = pt.linalg.cho_solve((c, True), b, b_ndim=1).sum()
+f = pytensor.function([c, b], [cost, pytensor.grad(cost, c)], mode=pytensor.compile.mode.Mode("py", "fast_run"))
 
-values = [
-    np.array([[8.374877787435064, 0.7171964806609115, -1.5130953589837504, -0.9897800625300031], [0.7171964806609115, 12.78569924989862, -0.40689068454845523, -0.3675971565255114], [-1.5130953589837504, -0.40689068454845523, 13.839727356265923, 0.47816155895011914], [-0.9897800625300031, -0.3675971565255114, 0.47816155895011914, 15.508621907335796]], "float64"),
-    np.array([[-1.334084895863602, 1.5437462606834131, -2.239491748384732], [0.5955662796137968, -2.718889821780901, -0.6866287666639428], [0.1851205329519643, -0.31231501079522905, -1.6235268571547985], [2.505328891466302, 2.1605361498860463, 1.11075851875139]], "float64"),
-]
-f = pytensor.function([c, b], outputs, mode=pytensor.compile.mode.Mode("py", "fast_run"))
-got = np.array(f(*values)[0])
-expected = np.array([[-0.0009655784820563618, 0.0, 0.0, 0.0], [0.0001467950532849649, -0.00011304955115661504, 0.0, 0.0], [-0.0001402780462519774, -1.8887230126551913e-06, -5.18947787644386e-05, 0.0], [1.1549258459660669e-05, 3.7198037815618555e-05, 1.196029675136027e-05, -4.898373955638154e-05]], "float64")
-np.testing.assert_allclose(got, expected, rtol=0, atol=3e-09)
+factor = np.array([[2.0, 5.0], [1.0, 3.0]])  # the 5 lies outside the lower triangle
+value, gradient = f(factor, [1.0, 2.0])
+clean_value, clean_gradient = f(np.tril(factor), [1.0, 2.0])
+np.testing.assert_allclose(value, clean_value)
+np.testing.assert_allclose(gradient, clean_gradient)

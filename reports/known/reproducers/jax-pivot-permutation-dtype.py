@@ -1,14 +1,10 @@
-"""Exits non-zero while the jax backend shows this fault: wrong dtype."""
+"""Exits non-zero while JAX returns a permutation of another dtype than declared."""
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
-import pytensor.tensor.linalg.decomposition.lu
 
-x = pt.tensor("x", dtype="int32", shape=(None,))
-outputs = [pytensor.tensor.linalg.decomposition.lu.PivotToPermutations(inverse=True)(x)]
-
-values = [np.array([0], "int32")]
-f = pytensor.function([x], outputs, mode="JAX")
-got = np.array(f(*values)[0])
-assert got.dtype == "int64", got.dtype
+pivots = pt.ivector("pivots")
+order = pt.linalg.pivot_to_permutation(pivots, inverse=True)
+got = np.array(pytensor.function([pivots], order, mode="JAX")(np.array([0], "int32")))
+assert got.dtype == order.dtype, f"declared {order.dtype}, got {got.dtype}"

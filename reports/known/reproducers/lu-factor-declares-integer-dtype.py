@@ -1,16 +1,10 @@
-"""Exits non-zero while the py backend shows this fault: wrong dtype."""
+"""Exits non-zero while lu_factor of integers returns another dtype than it declares."""
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
-import pytensor.tensor.blockwise
-import pytensor.tensor.linalg.decomposition.lu
 
-a = pt.tensor("a", dtype="int32", shape=(None, None))
-v, v1 = pytensor.tensor.blockwise.Blockwise(core_op=pytensor.tensor.linalg.decomposition.lu.LUFactor(overwrite_a=False), signature='(m,m)->(m,m),(m)')(a)
-outputs = [v]
-
-values = [np.array([[2]], "int32")]
-f = pytensor.function([a], outputs, mode=pytensor.compile.mode.Mode("py", "fast_run"))
-got = np.array(f(*values)[0])
-assert got.dtype == "int32", got.dtype
+a = pt.imatrix("a")
+factors, _ = pt.linalg.lu_factor(a)
+got = pytensor.function([a], factors, mode=pytensor.compile.mode.Mode("py", "fast_run"))(np.array([[2]], "int32"))
+assert got.dtype == factors.dtype, f"declared {factors.dtype}, got {got.dtype}"

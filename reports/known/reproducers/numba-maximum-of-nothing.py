@@ -1,13 +1,9 @@
-"""Exits non-zero while the numba backend shows this fault: missing error."""
+"""Exits non-zero while Numba gives a maximum over an axis of length 0."""
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
-import pytensor.tensor.math
 
-x = pt.tensor("x", dtype="float64", shape=(None, None))
-outputs = [pytensor.tensor.math.Max(axis=(0,), initial=False)(x)]
-
-values = [np.zeros((0, 3), "float64")]
-f = pytensor.function([x], outputs, mode="NUMBA")
-np.testing.assert_raises(Exception, lambda: np.array(f(*values)[0]))
+x = pt.dmatrix("x")
+f = pytensor.function([x], pt.max(x, axis=0), mode="NUMBA")
+np.testing.assert_raises(Exception, f, np.zeros((0, 3)))

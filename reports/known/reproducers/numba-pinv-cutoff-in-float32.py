@@ -1,14 +1,11 @@
-"""Exits non-zero while the numba backend shows this fault: a wrong value."""
+"""Exits non-zero while Numba's pinv inverts the rounding noise of a float32 matrix of rank 1."""
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
 
-a = pt.tensor("a", dtype="float32", shape=(None, None))
-outputs = [pt.linalg.pinv(a)]
+a = pt.fmatrix("a")
+f = pytensor.function([a], pt.linalg.pinv(a), mode="NUMBA")
 
-values = [np.array([[1.0, 2.0], [2.0, 4.0]], "float32")]
-f = pytensor.function([a], outputs, mode="NUMBA")
-got = np.array(f(*values)[0])
-expected = np.array([[0.040000003, 0.080000006], [0.080000006, 0.16000001]], "float32")
-np.testing.assert_allclose(got, expected, rtol=0, atol=2e+06)
+value = np.array([[1.0, 2.0], [2.0, 4.0]], "float32")
+np.testing.assert_allclose(f(value), value / 25, atol=1e-4)

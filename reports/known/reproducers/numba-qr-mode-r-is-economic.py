@@ -1,13 +1,12 @@
-"""Exits non-zero while the numba backend shows this fault: wrong shape."""
+"""Exits non-zero while Numba's QR in mode 'r' drops the rows of zeros."""
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
+import scipy.linalg
 
-a = pt.tensor("a", dtype="float64", shape=(None, None))
-outputs = [pt.linalg.qr(a, mode='r')]
+a = pt.dmatrix("a")
+f = pytensor.function([a], pt.linalg.qr(a, mode="r"), mode="NUMBA")
 
-values = [np.array([[1.0], [1.0]], "float64")]
-f = pytensor.function([a], outputs, mode="NUMBA")
-got = np.array(f(*values)[0])
-assert got.shape == (2, 1), got.shape
+tall = np.array([[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]])
+np.testing.assert_equal(f(tall).shape, scipy.linalg.qr(tall, mode="r")[0].shape)

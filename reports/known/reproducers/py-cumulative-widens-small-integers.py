@@ -1,13 +1,10 @@
-"""Exits non-zero while the py backend shows this fault: wrong dtype."""
+"""Exits non-zero while cumsum of small integers returns another dtype than it declares."""
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
 
-x = pt.tensor("x", dtype="int8", shape=(None, None))
-outputs = [pt.cumsum(x, axis=1)]
-
-values = [np.array([[1]], "int8")]
-f = pytensor.function([x], outputs, mode=pytensor.compile.mode.Mode("py", "fast_run"))
-got = np.array(f(*values)[0])
-assert got.dtype == "int8", got.dtype
+x = pt.bmatrix("x")
+sums = pt.cumsum(x, axis=1)
+got = pytensor.function([x], sums, mode=pytensor.compile.mode.Mode("py", "fast_run"))(np.array([[1]], "int8"))
+assert got.dtype == sums.dtype, f"declared {sums.dtype}, got {got.dtype}"

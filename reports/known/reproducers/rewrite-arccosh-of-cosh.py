@@ -1,14 +1,11 @@
-"""Exits non-zero while the py backend shows this fault: a wrong value."""
+"""Exits non-zero while arccosh(cosh(x)) is rewritten to x."""
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
 
-x = pt.tensor("x", dtype="float64", shape=(None,))
-outputs = [pt.arccosh(pt.cosh(x))]
+x = pt.dvector("x")
+f = pytensor.function([x], pt.arccosh(pt.cosh(x)), mode=pytensor.compile.mode.Mode("py", "fast_run"))
 
-values = [np.array([-2.0], "float64")]
-f = pytensor.function([x], outputs, mode=pytensor.compile.mode.Mode("py", "fast_run"))
-got = np.array(f(*values)[0])
-expected = np.array([2.0], "float64")
-np.testing.assert_allclose(got, expected, rtol=0, atol=1e-13)
+value = np.array([-2.0, 2.0])
+np.testing.assert_allclose(f(value), np.arccosh(np.cosh(value)))

@@ -1,17 +1,11 @@
-"""Exits non-zero while the py backend shows this fault: wrong shape."""
+"""Exits non-zero while the diagonal of kron is rewritten as if the factors were square."""
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
 
-x = pt.tensor("x", dtype="float64", shape=(None, None))
-x1 = pt.tensor("x1", dtype="float64", shape=(None, None))
-outputs = [pt.diagonal(pt.linalg.kron(x1, x))]
+a, b = pt.dmatrix("a"), pt.dmatrix("b")
+f = pytensor.function([a, b], pt.diagonal(pt.linalg.kron(a, b)), mode=pytensor.compile.mode.Mode("py", "fast_run"))
 
-values = [
-    np.array([[1.0, 1.0]], "float64"),
-    np.array([[1.0], [1.0]], "float64"),
-]
-f = pytensor.function([x, x1], outputs, mode=pytensor.compile.mode.Mode("py", "fast_run"))
-got = np.array(f(*values)[0])
-assert got.shape == (2,), got.shape
+column, row = np.array([[1.0], [2.0]]), np.array([[3.0, 4.0]])
+np.testing.assert_allclose(f(column, row), np.diagonal(np.kron(column, row)), strict=True)

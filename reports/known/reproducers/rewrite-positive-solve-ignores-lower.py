@@ -1,18 +1,13 @@
-"""Exits non-zero while the py backend shows this fault: a wrong value."""
+"""Exits non-zero while a positive definite solve reads the lower half when told to read the upper."""
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
+import scipy.linalg
 
-b = pt.tensor("b", dtype="float64", shape=(None, None))
-x = pt.tensor("x", dtype="float64", shape=(None, None))
-outputs = [pt.linalg.solve(x, b, assume_a='pos', b_ndim=2)]
+a, b = pt.dmatrix("a"), pt.dvector("b")
+x = pt.linalg.solve(a, b, assume_a="pos", lower=False, b_ndim=1)
+f = pytensor.function([a, b], x, mode=pytensor.compile.mode.Mode("py", "fast_run"))
 
-values = [
-    np.array([[1.0], [1.0]], "float64"),
-    np.array([[7.0, 2.0], [1.0, 1.0]], "float64"),
-]
-f = pytensor.function([b, x], outputs, mode=pytensor.compile.mode.Mode("py", "fast_run"))
-got = np.array(f(*values)[0])
-expected = np.array([[-0.3333333333333333], [1.6666666666666667]], "float64")
-np.testing.assert_allclose(got, expected, rtol=0, atol=4e-13)
+upper, rhs = np.array([[7.0, 2.0], [0.0, 1.0]]), np.array([1.0, 1.0])
+np.testing.assert_allclose(f(upper, rhs), scipy.linalg.solve(upper, rhs, assume_a="pos", lower=False))

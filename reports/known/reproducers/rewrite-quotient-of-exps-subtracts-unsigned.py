@@ -1,4 +1,4 @@
-"""Exits non-zero while the mlx backend shows this fault: a wrong value."""
+"""Exits non-zero while the cvm backend shows this fault: a wrong value."""
 
 import numpy as np
 import pytensor
@@ -12,7 +12,7 @@ values = [
     np.array([6], "uint8"),
     np.array([1.0], "float32"),
 ]
-f = pytensor.function([y, x], outputs, mode="MLX")
+f = pytensor.function([y, x], outputs, mode=pytensor.compile.mode.Mode("cvm", "fast_run"))
 got = np.array(f(*values)[0])
 expected = np.array([0.0024787523], "float32")
 np.testing.assert_allclose(got, expected, rtol=0, atol=5e-08)

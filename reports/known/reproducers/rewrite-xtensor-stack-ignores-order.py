@@ -1,19 +1,14 @@
-"""Exits non-zero while the py backend shows this fault: a wrong value."""
+"""Exits non-zero while stack ignores the order of its dimensions."""
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
-import pytensor.xtensor
-import pytensor.xtensor.basic
-import pytensor.xtensor.shape
+from pytensor.xtensor import as_xtensor
 
-x = pt.tensor("x", dtype="float64", shape=(None, None, None))
-v = pytensor.xtensor.basic.XTensorFromTensor(dims=('a', 'b', 'c',))(x)
-v1 = pytensor.xtensor.shape.Stack(new_dim_name='d', stacked_dims=('c', 'a',))(v)
-outputs = [pytensor.xtensor.basic.tensor_from_xtensor(v1)]
+x = pt.dmatrix("x")
+labelled = as_xtensor(x, dims=("a", "b"))
+stacked = labelled.stack(z=("b", "a"))
+f = pytensor.function([x], stacked.values, mode=pytensor.compile.mode.Mode("py", "fast_run"))
 
-values = [np.array([[[-1.742831510645913, 1.029177932157192, 0.05735601062030282, -1.341479847854473], [1.828792802080633, -0.8806585137334335, 0.6101127447108059, -0.3927655025222645], [-0.05864606790834204, 2.304596824120325, 0.3692038054702862, 1.587707583552655]], [[0.8262003329587722, -1.0949268225936684, 2.7481513668128796, -2.5753372310160634], [2.577315966336279, -2.345575697125625, -2.7795404910519115, -2.0176697972351505], [-1.5170988462291628, 1.3174279734007017, 2.03016552647365, -0.5329219902731959]]], "float64")]
-f = pytensor.function([x], outputs, mode=pytensor.compile.mode.Mode("py", "fast_run"))
-got = np.array(f(*values)[0])
-expected = np.array([[-1.742831510645913, 0.8262003329587722, 1.029177932157192, -1.0949268225936684, 0.05735601062030282, 2.7481513668128796, -1.341479847854473, -2.5753372310160634], [1.828792802080633, 2.577315966336279, -0.8806585137334335, -2.345575697125625, 0.6101127447108059, -2.7795404910519115, -0.3927655025222645, -2.0176697972351505], [-0.05864606790834204, -1.5170988462291628, 2.304596824120325, 1.3174279734007017, 0.3692038054702862, 2.03016552647365, 1.587707583552655, -0.5329219902731959]], "float64")
-np.testing.assert_allclose(got, expected, rtol=0, atol=1e-300)
+value = np.array([[0.0, 1.0, 2.0], [3.0, 4.0, 5.0]])
+np.testing.assert_array_equal(f(value), value.T.ravel())  # as xarray: the last dimension runs fastest

@@ -1,0 +1,134 @@
+"""Known causes for a reader: ranked in a list, or one of them as a bug report."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from conformance._model.causes import DEFAULT_BACKEND, HARMS, Cause, ranked
+from conformance._model.results import Environment
+from conformance._reports.markdown import _block as block
+
+# An issue on GitHub holds 65,536 characters.
+_LONGEST_OUTPUT = 40_000
+_LINES_SHOWN_OPEN = 40
+
+Numbered = tuple[int, str, Cause]
+
+
+def by_harm(causes: Mapping[str, Cause]) -> list[tuple[str, list[Numbered]]]:
+    """Each class of harm under its heading, with the causes numbered from the worst."""
+    numbered = [(n, name, cause) for n, (name, cause) in enumerate(ranked(causes), start=1)]
+    return [(HARMS[harm], list(members)) for harm, members in groupby(numbered, lambda item: item[2].harm)]
+
+
+def facts(cause: Cause) -> dict[str, str]:
+    return {
+        "Backends": _backends(cause),
+        "Whose fault": _whose(cause),
+        "To meet it": cause.met_by or "not recorded",
+        "Way round": cause.workaround or "none known",
+        "Upstream": _upstream(cause),
+    }
+
+
+def spans(text: str) -> list[tuple[str, bool]]:
+    """The parts of a text, and of each whether it stood in backticks."""
+    return [(part, n % 2 == 1) for n, part in enumerate(re.split("`([^`]+)`", text))]
+
+
+def listing(causes: Mapping[str, Cause]) -> Iterator[tuple[str, str | None]]:
+    """Lines for a terminal, with their styles."""
+    for heading, members in by_harm(causes):
+        yield f"\n{heading} ({len(members)})", "bold underline"
+        for number, name, cause in members:
+            yield f"\n{number:3}. {name}", "bold"
+            lines = [cause.title or cause.cause, *(f"{key + ':':13}{v}" for key, v in facts(cause).items())]
+            yield "\n".join(f"     {' '.join(line.splitlines())}" for line in lines), None
+    yield f"\n{tally(causes)} `causes ID` prints one as a bug report.", "bold"
+
+
+def tally(causes: Mapping[str, Cause]) -> str:
+    reported = sum(bool(cause.upstream) for cause in causes.values())
+    not_found = sum(bool(cause.searched and not cause.upstream) for cause in causes.values())
+    return (
+        f"{len(causes)} cause{'s' * (len(causes) != 1)}: {reported} reported upstream, {not_found} searched "
+        f"for and not found, {len(causes) - reported - not_found} never searched for."
+    )
+
+
+def bug_report(
+    cause: Cause, script: str, output: str, ending: str, environment: Environment, fails_on: Sequence[str]
+) -> str:
+    """`output` and `ending` are the script's, in this environment."""
+    places = [f"`{name}` in `{file}`" for file, _, name in (place.partition("::") for place in cause.where)]
+    about = {
+        "To meet it": cause.met_by,
+        "Backends": _backends(cause),
+        "Whose fault": cause.fault and _whose(cause),
+        "Way round": cause.workaround,
+    }
+    lines = [f"- **{key}:** {_prose(text)}" for key, text in about.items() if text]
+    lines += [f"- **Reported in:** <{cause.upstream}>"] if cause.upstream else []
+    parts = [
+        f"# {_prose(cause.title or cause.cause)}",
+        "\n".join(lines),
+        "## Cause",
+        _prose(cause.cause),
+        places and f"See {' and '.join(places)}.",
+        "## Reproducer",
+        block(script, "python"),
+        "## Output",
+        _printed(output, ending),
+        "## Versions",
+        block(_versions(cause, environment), "text"),
+        fails_on and f"The script shows this fault on PyTensor {', '.join(fails_on)}.",
+    ]
+    return "\n\n".join(str(part) for part in parts if part) + "\n"
+
+
+def _printed(output: str, ending: str) -> str:
+    if not output.strip():
+        return f"The script prints nothing, and {ending}."
+    if len(output) > _LONGEST_OUTPUT:
+        half = _LONGEST_OUTPUT // 2
+        output = f"{output[:half]}\n[{len(output) - 2 * half:,} characters left out]\n{output[-half:]}"
+    shown, count = block(output, "text"), len(output.splitlines())
+    if count > _LINES_SHOWN_OPEN:
+        shown = f"<details><summary>{count} lines</summary>\n\n{shown}\n\n</details>"
+    return f"The script prints this, and {ending}:\n\n{shown}"
+
+
+def _versions(cause: Cause, environment: Environment) -> str:
+    libraries = [environment.libraries.get(backend) for backend in cause.backends]
+    names = dict.fromkeys(["pytensor", *libraries, "numpy", "scipy"])
+    lines = [
+        f"{name} {environment.packages[name]}" for name in names if name and name in environment.packages
+    ]
+    lines.append(f"Python {environment.python} on {environment.platform}")
+    return "\n".join([*lines, *(f"config.{name} = {value}" for name, value in environment.settings.items())])
+
+
+def _prose(text: str) -> str:
+    """As Markdown on one line, in which only the backticks keep a meaning."""
+    return "".join(
+        f"`{part}`" if is_code else re.sub(r"([\\`*_\[\]<>&~$])", r"\\\1", part)
+        for part, is_code in spans(" ".join(text.split()))
+    )
+
+
+def _backends(cause: Cause) -> str:
+    names = [f"{name} (the default)" if name == DEFAULT_BACKEND else name for name in cause.backends]
+    limits = [*cause.platforms, *cause.devices]
+    listed = "all" if cause.every_backend else ", ".join(names) or "not recorded"
+    return listed + (f"; only on {', '.join(limits)}" if limits else "")
+
+
+def _whose(cause: Cause) -> str:
+    words = {"pytensor": "PyTensor's", "library": f"{cause.library}'s", "design": "by design"}
+    return words[cause.fault] if cause.fault else "not recorded"
+
+
+def _upstream(cause: Cause) -> str:
+    if cause.upstream:
+        return f"reported in {cause.upstream}"
+    return f"searched for on {cause.searched}, and not found" if cause.searched else "never searched for"
