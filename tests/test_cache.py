@@ -50,6 +50,21 @@ def test_the_next_run_judges_the_edited_code(checkout):
     assert run()[0] == "wrong_value"
 
 
+def test_keys_do_not_depend_on_what_pytensor_has_compiled_so_far():
+    script = """
+        import pytensor
+        from conformance._cache.fingerprint import of_loose_modules
+
+        before = of_loose_modules()
+        import pytensor.link.c.lazylinker_c
+        print(before == of_loose_modules())
+        import mine
+        print(before == of_loose_modules())
+    """
+    write("mine.py", "")
+    assert command([sys.executable, write("use.py", script)]).stdout.split() == ["True", "False"]
+
+
 def test_git_bisect_run_finds_the_commit(checkout):
     def git(*words):
         return command(

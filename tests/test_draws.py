@@ -1,9 +1,14 @@
 """Draws are read whole, and two streams of one distribution agree."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from conformance._cache.store import Store
 from conformance._execution.drawing import draw_repeatedly
+from conformance._execution.kept_draws import KeptDraws
+from conformance._model.graph import Sample
 from conformance._model.observation import Bounds, Value
 from conformance._verdict import distributions
 
@@ -69,3 +74,19 @@ def test_a_single_impossible_draw_is_told(value, complaint):
     got = draws(1, lambda v: np.append(np.abs(v[1:]), value if next(calls) == 700 else 1))
     told = distributions.impossible_draw(got, draws(2, np.abs), Bounds(0, np.inf), "float64")
     assert complaint in told if complaint else told is None
+
+
+def test_kept_draws_are_served_only_after_the_same_first_calls():
+    kept, sample, calls = KeptDraws(Store(Path("store").absolute()), "scope"), Sample("only", ()), []
+
+    def mean(shift_from):
+        def call(number):
+            calls.append(number)
+            return [Value(np.full(24, float(number >= shift_from)))]
+
+        calls.clear()
+        return kept.draws(sample, call, lambda call: draw_repeatedly(call, call(1)))[0].elements.mean()
+
+    assert mean(10**6) == 0 and len(calls) > 1000
+    assert mean(10**6) == 0 and len(calls) == 100
+    assert mean(100) > 0.9

@@ -90,8 +90,11 @@ def of_harness() -> str:
 
 def of_loose_modules() -> str:
     """Imported code that no package version stands for. It may have changed any dispatch."""
+    config = getattr(sys.modules.get("pytensor"), "config", None)
     installed = (
         *site.getsitepackages(),
+        # What PyTensor compiles follows from its source, and is loaded only once some graph needs it.
+        *([str(config.compiledir)] if config else []),
         *(str(path) for path in (sysconfig.get_path("stdlib"), PACKAGE, CATALOG, pytensor_folder())),
     )
     files = {
