@@ -37,7 +37,7 @@ def compare(options: Namespace) -> int:
 def draft(options: Namespace) -> int:
     results = stored.read(options.run)
     if not options.support:
-        print(drafting.draft(results), end="")
+        print(drafting.draft(results, options.known), end="")
         return 0
     rows = [row for row in results.results if row.backend == options.support and row.tier]
     if not rows or not results.run.complete or results.run.shard:

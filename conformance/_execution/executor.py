@@ -41,7 +41,7 @@ class Executor:
         self.timeout, self._pytensor = timeout, pytensor or imported_pytensor()
         self._cache, self.flags = cache, {"floatX": "float64", **(flags or {})}
         self._workers: dict[str, Worker] = {}
-        self._device, self._closed = device, False
+        self.device, self._closed = device, False
         # A worker serves one thread at a time.
         self._turns: dict[str, threading.RLock] = defaultdict(threading.RLock)
 
@@ -104,7 +104,7 @@ class Executor:
         if home in self._workers and self._workers[home].growth > backend_named(home).growth_limit:
             self.discard(home)
         if home not in self._workers:
-            variables = backend_named(home).variables(self._device)
+            variables = backend_named(home).variables(self.device)
             self._workers[home] = Worker(home, self._cache, self.flags, self._pytensor, variables=variables)
         return self._workers[home]
 

@@ -31,7 +31,7 @@ _LEAST_ROOM = 16 * 2**20
 _CLEAN_UP = 'read _; kill -s KILL -- "-$1"; rm -rf "$2"'
 
 
-def _search_path() -> list[str]:
+def search_path() -> list[str]:
     """This process's, and such that it leads to the PyTensor that this process has imported.
 
     pytest puts the folder above a package first, and that may be a site-packages with another PyTensor.
@@ -199,7 +199,7 @@ class Worker:
 
     def _environment(self, cache: Path, flags: Mapping[str, str] | None) -> dict[str, str]:
         needed = {
-            "PYTHONPATH": os.pathsep.join(_search_path()),
+            "PYTHONPATH": os.pathsep.join(search_path()),
             LOCATION_VARIABLE: str(cache),
             whereabouts.FILE_VARIABLE: str(self._scratch / "whereabouts"),
         }

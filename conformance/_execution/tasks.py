@@ -40,6 +40,7 @@ def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Co
                     program, mode, backend, backend.autodiff(program, mode) if program.by_autodiff else None
                 )
             compiled.reached = _ops.names_in(caller.function.maker.fgraph.outputs)
+            compiled.warnings[:0] = backend.remarks(caller.function)
             fallbacks = backend.run_in_python(caller.function, compiled.warnings)
             compiled.in_python = {_ops.name_of(type(_ops.core_of(op))) for op in fallbacks}
         except Exception as error:

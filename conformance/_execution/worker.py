@@ -14,6 +14,7 @@ from conformance._cache import fingerprint
 from conformance._cache.c_modules import attach_c
 from conformance._cache.store import Store, default_location
 from conformance._execution import whereabouts
+from conformance._model.errors import UsageError
 from conformance._targets.registry import backend_named
 
 
@@ -29,6 +30,8 @@ def serve(connection: Connection, backend: str) -> None:
             connection.send(("done", _peak_memory()))
     except EOFError:
         return
+    except UsageError as error:
+        connection.send(("broken", str(error)))
     except Exception:
         connection.send(("broken", traceback.format_exc()))
 

@@ -5,6 +5,8 @@ from textwrap import indent
 
 from conformance._model.results import Results, Row
 
+_VERIFIED = {"fixed": "is fixed", "not_fixed": "is not fixed", "undecided": "is not shown to be fixed"}
+
 
 def headline(row: Row) -> str:
     if row.lost_support:
@@ -68,7 +70,8 @@ def run_warnings(results: Results) -> list[str]:
         lines.append(
             f"PyTensor's settings: {', '.join(f'{name}={value}' for name, value in settings.items())}"
         )
-    return lines + results.run.notes
+    verified = [f"{v.id} {_VERIFIED[v.outcome]}: {v.reason}" for v in results.run.verifications]
+    return lines + results.run.notes + verified
 
 
 def printable(text: str) -> str:

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from conformance._model.files import write_whole
 from conformance._model.results import Results, Row
+from conformance._reports import causes as cause_views
 from conformance._reports import coverage, markdown, trust
 from conformance._reports.columns import STANDINGS, Column, columns_of, missing_shards
 from conformance._reports.comparison import REGRESSIONS, Comparison
@@ -22,9 +23,11 @@ _TEMPLATES = Path(__file__).with_name("templates")
 @cache
 def templates() -> jinja2.Environment:
     loader = jinja2.FileSystemLoader(_TEMPLATES)
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
     )
+    environment.globals["cause_views"] = cause_views
+    return environment
 
 
 def write(runs: Sequence[Results], folder: Path) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from conformance._cache.fingerprint import pytensor_folder
-from conformance._execution.process import _search_path as search_path
+from conformance._execution.process import search_path
 from conformance._triage.ledger import script_host
 from conformance._triage.ledger.format import Entry
 

@@ -1,0 +1,168 @@
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import command, environment, row, write
+
+from conformance._cache.fingerprint import pytensor_folder
+from conformance._model.causes import Cause, ranked
+from conformance._model.locations import LEDGER
+from conformance._reports.causes import bug_report
+from conformance._triage.ledger.format import read_all
+from conformance._triage.ledger.matching import Ledger
+from conformance._triage.ledger.scripts import Ending, run_script
+from conformance._triage.ledger.verifying import verification
+
+OWN = """\
+[[known]]
+id = "mine"
+title = "<script>x</script> in `a < b`"
+cause = "It is *wrong*."
+upstream = "javascript:alert(1)"
+
+[[known.symptom]]
+backends = ["jax", "py"]
+status = "error"
+message = "JSONDecodeError"
+covers = { a = ["large"] }
+"""
+ORDER = "jax-unravel-index-ignores-order"
+
+
+def test_causes_rank_by_harm_and_then_by_the_default_backend():
+    causes = {
+        "limit": Cause("", harm="limit", backends=["numba"]),
+        "unclassified": Cause(""),
+        "dtype": Cause("", harm="dtype", every_backend=True),
+        "error": Cause("", harm="error", backends=["numba"]),
+        "jax and mlx": Cause("", harm="wrong", backends=["jax", "mlx"]),
+        "numba": Cause("", harm="wrong", backends=["numba"]),
+        "rewrite": Cause("", harm="wrong", backends=["py"], every_backend=True),
+    }
+    order = ["rewrite", "numba", "jax and mlx", "error", "dtype", "limit", "unclassified"]
+    assert [name for name, _ in ranked(causes)] == order
+
+
+def test_each_shipped_entry_is_ready_to_report():
+    ledger = read_all([LEDGER])
+    for entry in ledger.known:
+        assert entry.title and entry.harm and entry.fault and entry.met_by and entry.where, entry.id
+        assert ledger.script_of(entry), entry.id
+        for file, _, name in (place.partition("::") for place in entry.where):
+            source = (pytensor_folder().parent / file).read_text(encoding="utf-8")
+            assert all(part in source for part in name.split(".")), (entry.id, name)
+
+
+def test_the_list_and_the_page_have_the_same_ranking(cli):
+    status, printed, _ = cli("causes", "-b", "jax", "--out", "page")
+    listed = re.findall(r"(?m)^ *\d+\. (\S+)$", printed)
+    assert status == 0 and listed == re.findall('id="cause-(.*?)"', Path("page/causes.html").read_text())
+    ids = ["rewrite-floor-division-by-one", "jax-categorical-takes-logit", "jax-qr-ignores-pivoting", ORDER]
+    assert [name for name in listed if name in ids] == ids
+    assert not any(name.startswith("numba-") for name in listed)
+
+
+def test_an_entry_of_the_first_format_is_listed_and_its_text_stays_text(cli):
+    plain = OWN.replace('upstream = "javascript:alert(1)"', "").replace('"mine"', '"plain"')
+    _, printed, _ = cli("causes", "--no-known", "--known", write("own.toml", OWN + plain), "--out", ".")
+    assert "Not classified (2)" in printed and "1 never searched for" in printed
+    page = Path("causes.html").read_text()
+    assert "<script>" not in page and 'href="javascript' not in page and "<code>a &lt; b</code>" in page
+
+
+def test_text_stays_text_in_a_bug_report():
+    cause = Cause("x[1:] of 2**53 in py_<name>, and `a_b`", title="one\n# two")
+    report = bug_report(cause, 'print("```")', "```\n", "exits with status 1", environment(), [])
+    assert "# one # two\n" in report and r"x\[1:\] of 2\*\*53 in py\_\<name\>, and `a_b`" in report
+    assert '````python\nprint("```")\n````' in report and "````text\n```\n````" in report
+
+
+def test_a_bug_report_holds_what_its_script_prints(cli):
+    status, report, _ = cli("causes", "rewrite-floor-division-by-one")
+    script, printed, versions = re.findall(r"(?s)```\w+\n(.*?)```", report)
+    done = command([sys.executable, write("script.py", script)])
+    assert (status, done.returncode) == (0, 1) and "DESIRED: array([-3.,  0.,  3.])" in printed
+    assert printed.partition("AssertionError:")[2] == done.stderr.partition("AssertionError:")[2]
+    assert 'File "script.py"' in printed and sys.prefix not in report and versions.startswith("pytensor ")
+    assert report.startswith("# `x // 1` is") and "`local_div_by_one` in `pytensor/tensor/" in report
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("", "passes"),
+        ("assert False", "fault"),
+        ("raise SystemExit(1)", "fault"),
+        ("import json; json.loads('')", "fault"),
+        ("import json; json.dumps(json)", "other_failure"),
+        ("import json; json.JSONDecodeErrors", "other_failure"),
+        ("import JSONDecodeError", "other_failure"),
+        ("assert (", "other_failure"),
+        ("import os; os.abort()", "other_failure"),
+    ],
+)
+def test_a_script_that_fails_for_another_reason_does_not_show_the_fault(source, shown):
+    (entry,) = read_all([write("own.toml", OWN)]).known
+    assert run_script(source).shows(entry) == shown
+
+
+@pytest.mark.parametrize(
+    ("words", "script", "complaint"),
+    [
+        ("causes mine", None, "mine has no script"),
+        ("causes mine", "pass", "passes on PyTensor"),
+        ("causes mine", "missing", "fails for another reason: it raises NameError"),
+        ("causes mien", None, "try mine"),
+        ("causes -b jaxx", None, "unknown backend 'jaxx'"),
+        ("run --cause mine -b numba", None, "mine shows on jax, py, not on numba"),
+        ("run --cause mine -k a", None, "chooses the graphs itself"),
+    ],
+)
+def test_what_cannot_be_reported_or_verified_is_refused(cli, words, script, complaint):
+    if script:
+        write("reproducers/mine.py", script)
+    status, printed, errors = cli(*words.split(), "--no-known", "--known", write("own.toml", OWN))
+    assert (status, printed) == (2, "") and complaint in errors
+
+
+PASSES, FAILS = Ending(0, ""), Ending(1, "", "AssertionError", "own_check")
+
+
+@pytest.mark.parametrize(
+    ("found", "ending", "outcome"),
+    [
+        (row("a"), PASSES, "fixed"),
+        (row("a", undecided={"nan": "why"}), PASSES, "fixed"),
+        (row("a"), FAILS, "not_fixed"),
+        (row("a", "error", sample="large", message="JSONDecodeError"), PASSES, "not_fixed"),
+        (row("a", "wrong_value", sample="large"), PASSES, "not_fixed"),
+        (row("a", "error", sample="compile"), PASSES, "not_fixed"),
+        (row("a", "unsupported"), PASSES, "undecided"),
+        (row("a", "inconclusive"), PASSES, "undecided"),
+        (row("a", undecided={"large": "why"}), PASSES, "undecided"),
+        (row("a"), Ending(1, "", "NameError", "slip"), "undecided"),
+    ],
+)
+def test_a_cause_is_fixed_only_if_it_is_shown_right(found, ending, outcome):
+    write("reproducers/mine.py", "")
+    ledger = Ledger(environment(), [write("own.toml", OWN)], shipped=False, anywhere=True)
+    rows = [ledger.annotate(found), row("a", backend="py")]
+    assert verification(ledger.content.known[0], ledger, rows, lambda _: ending).outcome == outcome
+
+
+def test_a_real_fix_is_verified(cli, plantable_pytensor, planted):
+    status, printed, _ = cli("run", "--cause", ORDER)
+    assert status == 1 and f"{ORDER} is not fixed: it still shows in" in printed
+    dispatch = plantable_pytensor / "pytensor/link/jax/dispatch/extra_ops.py"
+    original, call = dispatch.read_text(), "jnp.unravel_index(indices, dims)"
+    fix = f"{call} if op.order == 'C' else jnp.unravel_index(indices, dims[::-1])[::-1]"
+    try:
+        dispatch.write_text(original.replace(call, fix))
+        done = planted("none", "run", "--cause", ORDER)
+    finally:
+        dispatch.write_text(original)
+    assert done.returncode == 0 and "and its script passes" in done.stdout, done.stdout + done.stderr
+    results = json.loads(Path("reports/latest/results.json").read_bytes())
+    assert [v["outcome"] for v in results["run"]["verifications"]] == ["fixed"] and not results["stale"]
