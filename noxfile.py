@@ -82,7 +82,7 @@ def samplers(session: nox.Session) -> None:
 
 @nox.session
 def likelihoods(session: nox.Session) -> None:
-    """`check` raises no false alarm on 20 sound models. -- --all runs each under every sampler."""
+    """`check` raises no false alarm on 20 sound models, each under every sampler."""
     install_all_pinned(session, *SAMPLERS)
     session.run("python", "-m", "benchmarks.likelihoods", *session.posargs)
 

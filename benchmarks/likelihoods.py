@@ -7,16 +7,19 @@ import tempfile
 import time
 from pathlib import Path
 
-OPENING = """\
+MODEL = """\
 import numpy as np, pymc as pm
 rng = np.random.default_rng(0)
 x = rng.normal(size=12)
 real, positive = x + rng.normal(size=12), rng.gamma(2, size=12)
 unit, counts = rng.beta(2, 3, 12), rng.poisson(2, 12)
-with pm.Model():
+with pm.Model() as model:
     eta, scale = pm.Normal("a") + pm.Normal("b") * x, pm.HalfNormal("scale") + 0.1
-    pm.{likelihood}
-    pm.sample(30, tune=60, chains=2, cores=2, nuts_sampler="{sampler}", random_seed=1, progressbar=False)
+    pm.{}
+"""
+SAMPLE = """
+import pymc as pm
+pm.sample(30, tune=60, chains=2, cores=2, nuts_sampler="{}", random_seed=1, progressbar=False, model=model)
 """
 LIKELIHOODS = (
     "Normal('y', eta, scale, observed=real)",
@@ -43,44 +46,51 @@ LIKELIHOODS = (
 BACKEND_OF = {"nutpie": "numba", "numpyro": "jax", "pymc": "numba", "blackjax": "jax"}
 
 
+def timed(*words: object) -> tuple[float, subprocess.CompletedProcess[str]]:
+    started = time.monotonic()
+    done = subprocess.run([sys.executable, *map(str, words)], capture_output=True, text=True)
+    return time.monotonic() - started, done
+
+
+def check(models: dict[str, str], sampler: str, out: Path, warm: bool) -> bool:
+    """Whether the program that samples these models, one after another, exits 0."""
+    script, backend = out / "model.py", BACKEND_OF[sampler]
+    out.mkdir(parents=True, exist_ok=True)
+    script.write_text("".join(text + SAMPLE.format(sampler) for text in models.values()), encoding="utf-8")
+    words = ["-m", "conformance", "check", script, "-b", backend, "--out", out]
+    seconds, done = timed(*words)
+    print(f"{', '.join(models)} under {sampler}: exit {done.returncode} in {seconds:.0f} s")
+    for line in done.stdout.splitlines():
+        if line.startswith(("Not checked", "The ", backend)):
+            print(f"  {line}")
+    if warm:
+        print(f"  warm, checking adds {timed(*words)[0] - timed(script)[0]:.0f} s")
+    sys.stdout.flush()
+    return not done.returncode
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--all", action="store_true", help="each model under every sampler, not under one in turn"
-    )
-    parser.add_argument("--out", type=Path, help="keep the reports there")
-    options, samplers, alarms = parser.parse_args(), list(BACKEND_OF), 0
+    add = parser.add_argument
+    add("scripts", nargs="*", type=Path, help="scripts that each define `model`, in place of the 20")
+    add("--sampler", action="append", choices=list(BACKEND_OF), help="default: all")
+    add("--warm", action="store_true", help="check each model alone and twice, and time what checking adds")
+    add("--out", type=Path, help="keep the reports there")
+    options = parser.parse_args()
+    models = {path.stem: path.read_text(encoding="utf-8") for path in options.scripts} or {
+        likelihood.partition("(")[0]: MODEL.format(likelihood) for likelihood in LIKELIHOODS
+    }
+    # Several models share a program, since much of a small one's time goes to imports.
+    names, size = list(models), 1 if options.warm or options.scripts else 5
+    batches = [{name: models[name] for name in names[n : n + size]} for n in range(0, len(names), size)]
     with tempfile.TemporaryDirectory() as folder:
-        for n, likelihood in enumerate(LIKELIHOODS):
-            for sampler in samplers if options.all else [samplers[n % len(samplers)]]:
-                name, started = f"{likelihood.partition('(')[0]}-{sampler}", time.monotonic()
-                script = Path(folder, "model.py")
-                script.write_text(OPENING.format(likelihood=likelihood, sampler=sampler), encoding="utf-8")
-                words = [
-                    "check",
-                    script,
-                    "-b",
-                    BACKEND_OF[sampler],
-                    "--out",
-                    Path(options.out or folder, name),
-                ]
-                done = subprocess.run(
-                    [sys.executable, "-m", "conformance", *map(str, words)], capture_output=True, text=True
-                )
-                told = [
-                    line
-                    for line in done.stdout.splitlines()
-                    if line.startswith(("Not checked", "The ", BACKEND_OF[sampler]))
-                ]
-                print(
-                    f"{name}: exit {done.returncode} in {time.monotonic() - started:.0f} s",
-                    *told,
-                    sep="\n  ",
-                    flush=True,
-                )
-                alarms += bool(done.returncode)
-    print(f"{alarms} did not exit 0.")
-    return bool(alarms)
+        quiet = [
+            check(batch, sampler, Path(options.out or folder, f"{next(iter(batch))}-{sampler}"), options.warm)
+            for batch in batches
+            for sampler in options.sampler or BACKEND_OF
+        ]
+    print(f"{quiet.count(False)} of {len(quiet)} programs did not exit 0.")
+    return not all(quiet)
 
 
 if __name__ == "__main__":

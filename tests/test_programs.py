@@ -35,6 +35,9 @@ def test_the_program_keeps_its_default_linker(cli):
         "pytensor.grad(pt.sinh(x).sum(), x)",
         "pytensor.gradient.jacobian(pt.sinh(x), x)",
         "pytensor.gradient.hessian((x * pt.sinh(x)).sum(), x)",
+        "pytensor.gradient.pushforward(pt.sinh(x), x, x + 1)",
+        "pytensor.grad(pt.sinh(y := 2 * x).sum(), y)",
+        "pytensor.grad(pt.sinh(y := x.type()).sum(), y), givens={y: 2 * x}",
     ],
 )
 def test_a_gradient_that_is_wrong_on_every_backend_is_found(cli, derivative):
@@ -58,6 +61,24 @@ def test_kinks_boundaries_and_gradients_changed_on_purpose_are_no_finding(cli, c
         f"pytensor.function([x], pytensor.grad(({cost}).sum(), x), mode='FAST_COMPILE')([0.0, 1.0])"
     )
     assert cli("check", path, "-b", "py")[0] == 0
+
+
+def test_sound_derivatives_of_every_kind_are_shown_right(cli):
+    path = script(
+        """
+        y, z = pt.outer(x, x), x.type()
+        slopes = [pytensor.gradient.pushforward(pt.sinh(x), x, x + 1), pytensor.grad(pt.sinh(y).sum(), y)]
+        pytensor.function([x], [*slopes, pytensor.grad(pt.sinh(z).sum(), z)], givens={z: 2 * x})([0.5, 1.0])
+        """
+    )
+    assert cli("check", path, "-b", "py", "--strict")[0] == 0
+    assert [status for name, status in statuses(backend="cvm").items() if "gradient" in name] == ["pass"] * 3
+
+
+def test_a_rewrite_to_exclude_is_tried_where_no_backend_is_right(cli):
+    path = script("pytensor.function([x], pytensor.grad((x * pt.arccosh(pt.cosh(x))).sum(), x))([-2.0])")
+    _, out, _ = cli("check", path, "-b", "py")
+    assert "Way round: set PYTENSOR_FLAGS=optimizer_excluding=" in out
 
 
 def test_a_rewrite_before_compiling_is_held_to_the_graph_before_it(cli):
@@ -102,6 +123,21 @@ def test_calls_in_a_forked_child_are_recorded(cli):
         """
     )
     assert cli("check", path, "-b", "faulty")[0] == 1
+
+
+def test_functions_of_a_spawned_child_are_recorded(cli):
+    path = script(
+        """
+        def work():
+            pytensor.function([x], pt.sin(x))([1.0])
+        if __name__ == "__main__":
+            pytensor.function([x], -x)([1.0])
+            child = __import__("multiprocessing").get_context("spawn").Process(target=work)
+            child.start(), child.join()
+        """
+    )
+    assert cli("check", path, "-b", "faulty")[0] == 1
+    assert statuses(backend="faulty") == {"model.py:5": "wrong_value", "model.py:7": "pass"}
 
 
 def test_a_notebook_runs_with_its_magics(cli):

@@ -43,8 +43,9 @@ def test_a_small_model_under_the_default_sampler(cli):
         SAMPLE.format("nuts_sampler='nutpie', compile_kwargs={'mode': 'JAX', 'gradient_backend': 'jax'}"),
         "import nutpie; nutpie.sample(nutpie.compile_pymc_model(pm.modelcontext(None)), draws=40)",
         "pm.find_MAP(progressbar=False)",
+        "pm.fit(50, random_seed=1, progressbar=False)",
     ],
-    ids=["children", "numpyro", "blackjax", "nutpie on jax", "nutpie alone", "find_MAP"],
+    ids=["children", "numpyro", "blackjax", "nutpie on jax", "nutpie alone", "find_MAP", "ADVI"],
 )
 def test_each_sampler_has_its_log_density_checked(cli, how):
     _, out, _ = cli("check", write("model.py", MODEL.format(how)), "-b", "jax")

@@ -108,21 +108,18 @@ def _points(model: Any, given: Iterable[Mapping[str, Any]] | None) -> dict[str, 
 
 
 def _graphs_of(model: Any, samples: Samples, with_draws: bool) -> Iterator[Graph]:
-    # What `pymc.compile` asks for.
-    checks = (
-        "local_check_parameter_to_ninf_switch" if model.check_bounds else "local_remove_check_parameter",
-    )
+    checks, density = models.parameter_checks(model), model.logp()
     is_pymc, terms = hasattr(model, "basic_RVs"), None
     if is_pymc:
         outputs, names = models.terms_of(model)
         terms = _graph("terms", Program([], outputs, including=checks), samples, variables=names)
     yield _graph(
-        "logp", Program([], [model.logp()], including=checks), samples, roles=("log-density",), terms=terms
+        "logp", Program([], [density], including=checks), samples, roles=("log-density",), terms=terms
     )
     if model.continuous_value_vars:
         yield _graph("dlogp", Program([], [model.dlogp()], including=checks), samples, roles=("gradient",))
     if is_pymc and model.continuous_value_vars:
-        program = models.autodiff_program(model.value_vars, model.logp())
+        program = models.autodiff_program(model.value_vars, density)
         details = {
             "roles": ("gradient",) * len(program.wrt),
             "variables": models.names_of(model.continuous_value_vars, model),
@@ -135,7 +132,7 @@ def _graphs_of(model: Any, samples: Samples, with_draws: bool) -> Iterator[Graph
             yield _graph("jax.grad", program, samples, only_on=("jax",), **details)
             yield _graph(
                 "logp for JAX samplers",
-                Program([], [model.logp()]),
+                Program([], [density]),
                 samples,
                 only_on=("jax",),
                 roles=("log-density",),

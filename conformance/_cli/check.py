@@ -5,6 +5,7 @@ import pickle
 import shlex
 from argparse import Namespace
 from collections.abc import Collection
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -21,17 +22,22 @@ from conformance._model.status import REFERENCE, Divergence
 from conformance._reports import terminal
 from conformance._runner import environment
 from conformance._runner.backlog import Backlog
-from conformance._sources.capture.assembly import Captured, Death
+from conformance._sources.capture import suites
+from conformance._sources.capture.assembly import Captured, Death, Replay
 from conformance._sources.capture.records import Gap
 
 # A program may well spend minutes on its data, unless the user has set a timeout.
 _PATIENCE, _LEAST_PATIENCE = 600.0, 20.0
-_UNSEEN = "Capture does not see a process that is spawned rather than forked."
 
 
 def check(options: Namespace) -> int:
     target = _target(options)
-    source = digest(target, *options.arguments, Path(target).read_bytes() if options.script else b"")
+    source = digest(
+        target,
+        *options.arguments,
+        repr((options.edges, options.shard)),
+        Path(target).read_bytes() if options.script else b"",
+    )
     with session(options) as current:
         return current.carry_out(source, lambda: _check(current, target, options))
 
@@ -39,6 +45,8 @@ def check(options: Namespace) -> int:
 def _target(options: Namespace) -> str:
     if bool(options.script) == bool(options.module):
         raise UsageError("check takes either a script or -m MODULE; the program's own arguments go after --")
+    if options.shard and options.module != "pytest":
+        raise UsageError("--shard divides a test suite, so it goes with -m pytest")
     if options.script and not Path(options.script).is_file():
         raise UsageError(f"{options.script}: no such file")
     if (options.script or "").endswith(".ipynb"):
@@ -69,7 +77,8 @@ def _check(current: Session, target: str, options: Namespace) -> None:
         planned=len(recorder.rows) + backlog.rows,
         strict=options.strict,
     )
-    terminal.status(f"Replaying {len(backlog)} functions on {', '.join(backends)}")
+    dropped = f" ({captured.duplicates} duplicates add only their inputs)" * bool(captured.duplicates)
+    terminal.status(f"Replaying {len(backlog)} functions on {', '.join(backends)}{dropped}")
     # With one worker, each backend meets the functions in one process and in order, as in the program.
     threads = min(options.workers or environment.default_workers(), len(backends))
     current.drain(backlog, min((options.workers or 1) // threads, len(backlog)), threads)
@@ -102,20 +111,27 @@ def _captured(current: Session, target: str, options: Namespace) -> Captured:
     spool.clear()
     terminal.status(f"Running {target}")
     patience = max(options.timeout, _LEAST_PATIENCE) if options.timeout else _PATIENCE
-    program = ["-m", options.module] if options.module else [options.script]
-    arguments = ["--", *options.arguments] if options.arguments else []
-    rerun = shlex.join(
-        ["pytensor-conformance", "check", *program, *["--strict"] * options.strict, *arguments]
-    )
-    captured = watch(
-        target, options.arguments, bool(options.module), current.settings.cache, patience, spool, rerun
-    )
+    arguments = [*suites.sharding(options.shard), *options.arguments]
+    replay = Replay(partial(_command, options), options.edges)
+    captured = watch(target, arguments, bool(options.module), current.settings.cache, patience, spool, replay)
     write_whole(log, captured.output.encode())
     if not (captured.graphs or captured.without_graph or captured.death):
-        ending = f"it {captured.problem} (see {log})" if captured.problem else _UNSEEN
-        raise UsageError(f"{target} called no PyTensor function, so nothing was checked: {ending}")
+        ending = f": it {captured.problem}" if captured.problem else ""
+        raise UsageError(f"{target} called no PyTensor function, so nothing was checked{ending} (see {log})")
     write_whole(kept, pickle.dumps(captured))
     return captured
+
+
+def _command(options: Namespace, tests: list[str]) -> str:
+    program = ["-m", options.module] if options.module else [options.script]
+    flags = [*["--strict"] * options.strict, *["--edges"] * options.edges]
+    arguments = [
+        *options.arguments,
+        *(suites.selecting(tests) if tests and options.module == "pytest" else []),
+    ]
+    return shlex.join(
+        ["pytensor-conformance", "check", *program, *flags, *["--"] * bool(arguments), *arguments]
+    )
 
 
 def _without_verdict(options: Namespace, rows: Collection[Row]) -> list[str]:

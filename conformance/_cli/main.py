@@ -99,6 +99,10 @@ def parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--strict", action="store_true", help="fail on known divergences too, and on anything not checked"
     )
+    check.add_argument("--edges", action="store_true", help="also feed each graph the catalog's edges")
+    check.add_argument(
+        "--shard", type=_shard, metavar="K/N", help="with -m pytest: the K-th of N parts of the tests"
+    )
     _execution_options(check)
 
     fuzz = command("fuzz", "fuzz:fuzz", "search for divergences in generated graphs")
@@ -159,6 +163,9 @@ def parser() -> argparse.ArgumentParser:
     )
     draft.add_argument(
         "--support", metavar="BACKEND", help="print the record of what this backend declines instead"
+    )
+    draft.add_argument(
+        "--known", action="append", default=[], type=Path, metavar="PATH", help="look in this ledger too"
     )
     return root
 

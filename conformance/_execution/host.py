@@ -1,5 +1,6 @@
 """The process in which a user's program runs, as `python` would run it, while its functions are recorded."""
 
+import json
 import os
 import runpy
 import sys
@@ -19,24 +20,30 @@ from conformance._model.errors import first_line
 from conformance._sources.capture.records import Activity, Record
 from conformance._sources.spool import Spool
 
+_PARENT_VARIABLE = "PYTENSOR_CONFORMANCE_WATCHED"
+
 
 class _Host:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection | None, process: int, first_script: str | None = None) -> None:
+        """`process` is the program's first, which alone has a connection. It runs `first_script`."""
         self._connection, self._lock = connection, threading.Lock()
-        self._process, self._last_sign = os.getpid(), 0.0
+        self._process, self._last_sign = process, 0.0
+        self._first_script = first_script
         self._script: str | None = None
         self._functions: Any = None
         self._notebook: Notebook | None = None
 
     def send(self, kind: str, content: Any) -> None:
-        if os.getpid() == self._process:  # a forked child must not write into its parent's messages
+        # A forked child must not write into its parent's messages.
+        if self._connection and os.getpid() == self._process:
             with self._lock:
                 self._connection.send((kind, content))
 
     def run(self, kind: str, target: str, arguments: list[str], records: Spool[Record]) -> str | None:
         """Returns what went wrong, if anything did."""
         # Only once the program imports PyTensor, so that flags which it sets beforehand take effect.
-        wrapt.register_post_import_hook(lambda _: self._watch(records), "pytensor")
+        wrapt.register_post_import_hook(lambda _: self.watch(records), "pytensor")
+        _pass_on_to_children(records, target)
         sys.argv = [target, *arguments]
         try:
             if kind == "module":
@@ -69,7 +76,7 @@ class _Host:
                 self._functions.finish()
         return None
 
-    def _watch(self, records: Spool[Record]) -> None:
+    def watch(self, records: Spool[Record]) -> None:
         from conformance._cache.c_modules import attach_c
         from conformance._cache.fingerprint import imported_pytensor
         from conformance._cache.store import Store, default_location
@@ -89,16 +96,18 @@ class _Host:
         attach_c(Store(default_location()), compiling)
         for adapter in (backend_named(name) for name in STANDARD if STANDARD[name].requires):
             wrapt.register_post_import_hook(partial(listen, adapter), adapter.requires[0])
-        recording = Recording(self._line_in, records.append, Activity(records.folder / "activity"))
+        recording = Recording(
+            self._line_in, records.append, Activity(records.folder / "activity", self._process)
+        )
         derivations = Derivations(recording)
-        self._functions = Functions(recording, derivations, self._alive)
+        self._functions = Functions(recording, derivations, self._alive, self._process)
         for hooks in (derivations, self._functions, Samplers(recording, derivations, self._functions)):
             hooks.install()
 
     def _line_in(self, frame: Any) -> str | None:
         if self._notebook:
             return self._notebook.line_in(frame)
-        own = frame.f_code.co_filename == self._main_file()
+        own = frame.f_code.co_filename in (self._first_script, self._main_file())
         return f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}" if own else None
 
     def _main_file(self) -> str | None:
@@ -112,8 +121,20 @@ class _Host:
             self.send("compiling", False)
 
 
+def _pass_on_to_children(records: Spool[Record], script: str) -> None:
+    """A forked child inherits the hooks. Any other gets them from `startup/sitecustomize.py`."""
+    os.environ[_PARENT_VARIABLE] = json.dumps([str(records.folder), os.getpid(), script])
+    os.environ["PYTENSOR_CONFORMANCE_PYTHON"] = sys.implementation.cache_tag
+    os.environ["PYTHONPATH"] = f"{Path(__file__).with_name('startup')}{os.pathsep}{os.environ['PYTHONPATH']}"
+
+
+def watch_child(_: object) -> None:
+    folder, process, script = json.loads(os.environ[_PARENT_VARIABLE])
+    _Host(None, process, script).watch(Spool(Path(folder)))
+
+
 def _serve(connection: Connection) -> None:
-    host = _Host(connection)
+    host = _Host(connection, os.getpid())
     whereabouts.answer_when_asked(Path(os.environ[whereabouts.FILE_VARIABLE]))
     host.send("ready", None)
     kind, arguments = connection.recv()

@@ -23,6 +23,7 @@ from conformance._execution.tasks import mode_for, quietly
 from conformance._model.graph import Argument, Program, Recipe, Sample, Variable
 from conformance._model.observation import Failure
 from conformance._pytensor.releases import add_supervisor_to_fgraph
+from conformance._sources.edges import edges_of
 from conformance._sources.pickled import Pickled
 from conformance._targets.linkers import Python
 from conformance._targets.registry import backend_named
@@ -90,6 +91,20 @@ def with_weights(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[Sample]:
             yield replace(sample, arguments=(*sample.arguments, *weights))
 
 
+def valid_edges(recipe: Recipe, sample: Sample, is_gradient: bool) -> Iterator[Sample]:
+    """Nothing states a recorded graph's domain, so an edge on which it raises as written is left out."""
+    with quietly(), pytensor.config.change_flags(mode="FAST_COMPILE"):
+        try:
+            program = recipe.build().for_referee()
+            caller = Caller(program, unrewritten_mode(program), Python("py"))
+        except Exception:
+            return  # the referee reports why
+        for edge in edges_of(program, sample, is_gradient):
+            with contextlib.suppress(Exception):
+                caller.values(edge.fresh())
+                yield edge
+
+
 def in_many_digits(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[list[np.ndarray | None] | None]:
     from conformance._execution.precise import precise_results
 
@@ -138,12 +153,19 @@ def acting_rewrites(recipe: Pickled, backend: str) -> Iterator[str]:
             yield from search(members[len(members) // 2 :])
             return
         name, rewriter = members[0]
-        inner = _registered(rewriter)
-        yield from search(inner)
-        if len(inner) <= _STEPS_OF_ONE_REWRITE:
-            yield name
+        yield from search(_registered(rewriter))
+        yield name
 
-    yield from search(_registered(optdb))
+    # By name, not by stage: with one stage excluded, a rewrite that is registered in two still acts.
+    yield from search(list(dict(_rewrites_in(optdb)).items()))
+
+
+def _rewrites_in(stage: Any) -> Iterator[tuple[str, Any]]:
+    for name, rewriter in _registered(stage):
+        if len(_registered(rewriter)) > _STEPS_OF_ONE_REWRITE:
+            yield from _rewrites_in(rewriter)
+        else:
+            yield name, rewriter
 
 
 def _registered(database: Any) -> list[tuple[str, Any]]:

@@ -7,8 +7,9 @@ from pathlib import Path
 from conformance._cache.fingerprint import imported_pytensor
 from conformance._execution.process import Worker, WorkerLost
 from conformance._model.graph import Graph
-from conformance._sources.capture.assembly import Captured, assemble
+from conformance._sources.capture.assembly import Captured, Replay, assemble
 from conformance._sources.capture.records import Activity, Doing, Record
+from conformance._sources.capture.suites import TEST_VARIABLE
 from conformance._sources.spool import Spool
 
 
@@ -19,12 +20,15 @@ def watch(
     cache: Path,
     patience: float,
     spool: Spool[Graph],
-    rerun: str = "",
+    replay: Replay | None = None,
 ) -> Captured:
     """`patience` is how long the program may go without finishing a compile or a call, outside a sampler."""
     records = Spool[Record](spool.folder / "records")
     activity, death = Activity(records.folder / "activity"), None
-    worker = Worker("script", cache, None, imported_pytensor(), module="conformance._execution.host")
+    # This process may itself run in a test, which is none of the program's.
+    worker = Worker(
+        "script", cache, None, imported_pytensor(), "conformance._execution.host", {TEST_VARIABLE: ""}
+    )
     worker.is_excused = lambda: activity.read()[0] == Doing.SAMPLING
     try:
         (problem,) = worker.stream(
@@ -36,6 +40,6 @@ def watch(
     finally:
         output = worker.output()
         worker.stop()
-    captured = assemble(list(records), spool, rerun, death, activity.read())
+    captured = assemble(list(records), spool, replay or Replay(), death, activity.read())
     records.clear()
     return replace(captured, problem=problem, output=output)

@@ -123,6 +123,8 @@ class Graph:
     matched_by_signature: bool = False
     # A gradient, whose samples still lack the weights of its cost: their shapes are those of its results.
     weighted: bool = False
+    # The catalog's edges are still to be laid over its first sample.
+    wants_edges: bool = False
     # "quick" or "full" for the shipped catalog.
     tier: str | None = None
     # Digest of all that the recipe depends on besides PyTensor, where that is known.
@@ -140,6 +142,12 @@ class Graph:
     only_on: tuple[str, ...] | None = None
     # Of a log-density: the graph of its terms, which tells in which variable a fault lies.
     terms: "Graph | None" = None
+    # A test compiled it.
+    in_suite: bool = False
+
+    @property
+    def of_model(self) -> bool:
+        return any(self.roles) and not self.in_suite
 
     def runs_on(self, backend: str) -> bool:
         return self.only_on is None or backend in (REFERENCE, *self.only_on)

@@ -130,6 +130,8 @@ class Row(Struct, frozen=True):
     # In `check`: per result, what it is to the model; and the variables in which the findings lie.
     roles: list[Role | None] = []
     variables: list[str] = []
+    # A rewrite with whose exclusion the whole graph was seen to pass.
+    right_without: str | None = None
     # The program itself runs the graph on this backend.
     in_use: bool = False
     # It judges a gradient or a rewrite that was made before compiling, and so stands for every backend.

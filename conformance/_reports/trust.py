@@ -49,7 +49,11 @@ def fault(row: Row, rows: Sequence[Row], causes: Mapping[str, Cause]) -> str:
     parts = [f"The {role}{variables} {where} ({row.case}, {finding.sample}): {_effect(finding, role)}"]
     if finding.known and finding.known in causes:
         parts.append(f"  Cause ({finding.known}): {causes[finding.known].cause}")
-    ways = [f"exclude the rewrite {row.rewrite}"] if row.rewrite else []
+    ways = [
+        f"set PYTENSOR_FLAGS=optimizer_excluding={other.right_without}, with which {other.backend} is right"
+        for other in rows
+        if other.case == row.case and other.right_without
+    ]
     right = [
         other.backend
         for other in rows
@@ -60,7 +64,7 @@ def fault(row: Row, rows: Sequence[Row], causes: Mapping[str, Cause]) -> str:
     parts.append(
         f"  Way round: {'; or '.join(ways)}."
         if ways
-        else "  No way round was found; --reduce looks for a rewrite to exclude."
+        else "  No way round was found among the backends that ran, nor a rewrite to exclude."
     )
     return "\n".join(parts)
 

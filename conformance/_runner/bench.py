@@ -1,17 +1,22 @@
 """The processes on which one worker runs its graphs."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from conformance._cache import fingerprint
 from conformance._execution.executor import Executor
-from conformance._model.graph import Graph
+from conformance._execution.process import WorkerLost
+from conformance._model.graph import Graph, Sample
 from conformance._model.results import Row
+from conformance._model.status import REFERENCE
 from conformance._runner.settings import Settings
 from conformance._runner.trial import Imitations, Trial
 
 # Each set of settings needs processes of its own, since JAX reads floatX once, on import.
 _SETS_KEPT = 2
+_VALID_EDGES = "conformance._execution.probes:valid_edges"
 
 
 class Bench:
@@ -32,6 +37,14 @@ class Bench:
     def trial(self, graph: Graph, imitations: Imitations = lambda _: ()) -> Trial:
         scope = fingerprint.of_reference(self._settings.compiler) if graph.content_key else ""
         return Trial(graph, self.executor(graph), (self._settings.store(), scope), imitations=imitations)
+
+    def with_edges(self, graph: Graph) -> Graph:
+        edges: list[Sample] = []
+        if graph.wants_edges and graph.samples:
+            arguments = graph.recipe, graph.samples[0], "gradient" in graph.roles
+            with contextlib.suppress(WorkerLost):  # the edges so far are kept
+                edges.extend(self.executor(graph).ask(REFERENCE, _VALID_EDGES, *arguments))
+        return replace(graph, samples=(*graph.samples, *edges), wants_edges=False)
 
     def each(self, row_of: Callable[[str], Row], backends: Sequence[str]) -> list[Row]:
         return list(self._pool.map(row_of, backends))

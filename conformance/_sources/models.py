@@ -47,6 +47,22 @@ def terms_of(model: Any) -> tuple[list[Variable], tuple[str | None, ...]]:
     return terms, names_of(variables, model)
 
 
+def parameter_checks(model: Any) -> tuple[str, ...]:
+    """The rewrite that `pymc.compile` asks for."""
+    return ("local_check_parameter_to_ninf_switch" if model.check_bounds else "local_remove_check_parameter",)
+
+
+def log_density_program(model: Any) -> Program:
+    """With its gradient, taken as PyMC takes it."""
+    from pymc.pytensorf import rewrite_pregrad
+
+    density = model.logp()
+    wrt = model.continuous_value_vars
+    outputs = [density, *pytensor.grad(rewrite_pregrad(density), wrt, disconnected_inputs="ignore")]
+    shared = [variable for variable in graph_inputs(outputs) if isinstance(variable, SharedVariable)]
+    return Program([*model.value_vars, *shared], outputs, including=parameter_checks(model))
+
+
 def autodiff_program(inputs: Sequence[Variable], cost: Variable) -> Program:
     """The gradient that a JAX sampler takes for itself. PyTensor's own is what the other backends give."""
     from pymc.pytensorf import rewrite_pregrad

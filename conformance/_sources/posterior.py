@@ -12,6 +12,8 @@ Point = dict[str, np.ndarray]
 _EXTREME, _DIVERGENT = 3, 3
 # A sampler stays where its own log-density is finite. A fault that fences it in lies just outside.
 _STRETCHES = (1.5, 3)
+# Of a variational fit, in its standard deviations.
+_SPREADS = {"mean": 0, "draw_1": 1, "draw_2": 1, "draw_3": 1, "wide_draw_1": 3, "wide_draw_2": 3}
 _DRAWS_SEARCHED, _ELEMENTS_SEARCHED = 4000, 200
 
 
@@ -44,6 +46,23 @@ def points_of(model: Any, trace: Any) -> dict[str, Point]:
                 for name, value in at[positions[0]].items()
             }
     # A draw that has rounded onto the edge of its support has no unconstrained value.
+    return _finite(points)
+
+
+def points_of_fit(model: Any, approximation: Any) -> dict[str, Point]:
+    """Of a variational fit, without a draw from its generators. It may have ended in NaN."""
+    start, rng = model.initial_point(0), np.random.default_rng(0)
+    points = {"initial": start, **{name: dict(start) for name in _SPREADS}}
+    for group in approximation.groups:
+        mean, deviation = pytensor.function([], [group.mean, group.std], mode=Mode("py", "fast_compile"))()
+        for name, spread in _SPREADS.items():
+            joined = mean + spread * deviation * rng.normal(size=mean.shape)
+            for variable, place, shape, dtype in group.ordering.values():
+                points[name][variable] = joined[place].reshape(shape).astype(dtype)
+    return _finite(points)
+
+
+def _finite(points: dict[str, Point]) -> dict[str, Point]:
     return {
         name: point for name, point in points.items() if all(np.isfinite(v).all() for v in point.values())
     }

@@ -17,15 +17,15 @@ BATCH = 2
 _NUMBER_EDGES = ("zeros", "ties", "large", "extreme", "nan", "infinite")
 _INDEX_EDGES = ("negative", "repeated", "unsorted")
 # Name: which axis of the first operand, and its new length.
-_SHAPE_EDGES = {"unit": (0, 1), "empty": (0, 0), "unit_last": (-1, 1), "empty_last": (-1, 0)}
+SHAPE_EDGES = {"unit": (0, 1), "empty": (0, 0), "unit_last": (-1, 1), "empty_last": (-1, 0)}
 # What a word in a case's `without` stands for.
 EDGES: dict[str, tuple[str, ...]] = {
-    **{edge: (edge,) for edge in (*_NUMBER_EDGES, *_INDEX_EDGES, *_SHAPE_EDGES)},
+    **{edge: (edge,) for edge in (*_NUMBER_EDGES, *_INDEX_EDGES, *SHAPE_EDGES)},
     "values": _NUMBER_EDGES,
-    "shapes": tuple(_SHAPE_EDGES),
+    "shapes": tuple(SHAPE_EDGES),
 }
 # A derivative is a limit: there is none at a kink, a tie or a non-finite point.
-_NOT_DIFFERENTIABLE = {"zeros", "ties", "extreme", "nan", "infinite"}
+NOT_DIFFERENTIABLE = {"zeros", "ties", "extreme", "nan", "infinite"}
 
 Drawn = dict[str, Any]
 
@@ -39,7 +39,7 @@ def samples_of(case: "Case", variant: Variant) -> tuple[Sample, ...]:
             )
             for layout in variant.layouts
         )
-    skipped = case.without | (_NOT_DIFFERENTIABLE if variant.gradient else set())
+    skipped = case.without | (NOT_DIFFERENTIABLE if variant.gradient else set())
     named = {ORDINARY: drawer.ordinary}
     named |= {name: values for name, values in drawer.edges() if name not in skipped}
     for name, given in {**case.samples, **case.raises}.items():
@@ -104,7 +104,7 @@ class _Drawer:
         operands = self._variant.operands
         leading = next((o.shape for o in operands.values() if o.shape and not isinstance(o, Fixed)), ())
         free = [length for length in leading if length != 1]
-        for edge, (axis, length) in _SHAPE_EDGES.items():
+        for edge, (axis, length) in SHAPE_EDGES.items():
             if not free or (axis == -1 and free[0] == free[-1]):
                 continue
             # Axes of equal length are the same axis, in every operand.

@@ -18,6 +18,7 @@ from conformance._runner.trial import Trial
 from conformance._targets.registry import backend_named
 from conformance._triage.ledger.matching import Ledger
 from conformance._triage.rerun import with_full_command
+from conformance._triage.way_round import with_way_round
 
 if TYPE_CHECKING:
     from conformance._triage.reduce.reduction import Reducer
@@ -51,7 +52,7 @@ class Examiner:
     def __init__(self, plan: Examination) -> None:
         self.ledger, self._plan = plan.ledger(), plan
         self._bench = Bench(plan.settings, plan.threads)
-        self._last: tuple[Graph, Trial] | None = None
+        self._last: tuple[Graph, Graph, Trial] | None = None
         if plan.group:
             from conformance._triage.grouping import Grouping
 
@@ -60,17 +61,19 @@ class Examiner:
     def rows(self, graph: Graph, backends: Sequence[str]) -> list[Row]:
         """May be called again with the same graph, for other backends."""
         if self._last is None or self._last[0] is not graph:
-            self._last = graph, self._bench.trial(graph, self.ledger.imitations)
-        rows = [self.ledger.annotate(row) for row in self._bench.each(self._last[1].row, backends)]
+            complete = self._bench.with_edges(graph)
+            self._last = graph, complete, self._bench.trial(complete, self.ledger.imitations)
+        _, graph, trial = self._last
+        rows = [self.ledger.annotate(row) for row in self._bench.each(trial.row, backends)]
         plan = self._plan
         rows = [with_full_command(r, plan.settings, plan.known, plan.shipped_ledger, plan.out) for r in rows]
         # Or the damage that a known fault does would be found, now and then, in a later graph.
         for backend in (name for name in backends if self.ledger.may_damage_process(graph.id, name)):
             self._bench.executor(graph).discard(backend)
         rows = self._with_variables(graph, rows)
-        if not any(map(self._needs_reducer, rows)):
-            return rows
-        return self._reduced(graph, rows)
+        if any(map(self._needs_reducer, rows)):
+            rows = self._reduced(graph, rows)
+        return with_way_round(graph, rows, self._bench.executor(graph)) if graph.of_model else rows
 
     def close(self) -> None:
         self._bench.close()

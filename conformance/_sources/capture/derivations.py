@@ -14,17 +14,20 @@ from typing import Any, Literal
 
 import pytensor
 import pytensor.graph.rewriting.utils
-from pytensor.graph.basic import Constant
 
 from conformance._model.graph import Program, Variable
 from conformance._model.status import Role
 from conformance._pytensor import ops
-from conformance._pytensor.releases import ancestors, graph_inputs
+from conformance._pytensor.releases import ancestors
+from conformance._sources.capture.gradients import (
+    directional_program,
+    gradient_program,
+    intermediate_program,
+    roots_of,
+)
 from conformance._sources.capture.recording import Recording, caller_of_pytensor, replace_everywhere
 from conformance._sources.pickled import copied
 
-# These change a gradient on purpose.
-_NOT_THE_DERIVATIVE = {"ZeroGrad", "DisconnectedGrad", "UndefinedGrad", "GradClip", "GradScale"}
 _KEPT = 500
 
 
@@ -50,8 +53,10 @@ class Derivations:
             "grad": self._of_grad,
             "jacobian": self._of_grad,
             "hessian": self._of_hessian,
+            **dict.fromkeys(("Lop", "pullback"), self._of_pullback),
+            **dict.fromkeys(("Rop", "pushforward"), self._of_pushforward),
         }
-        for name, hook in {**hooks, "Lop": self._of_pullback, "pullback": self._of_pullback}.items():
+        for name, hook in hooks.items():
             if original := vars(pytensor.gradient).get(name):
                 replace_everywhere(original, self._after(original, hook), "pytensor")
         original = pytensor.graph.rewriting.utils.rewrite_graph
@@ -105,6 +110,17 @@ class Derivations:
 
     def _of_grad(self, gradients: list[Variable], cost: Variable, wrt: Any, *_: Any) -> None:
         self.mark(gradients, Derivation("gradient", [cost], gradient_program(cost, _listed(wrt), gradients)))
+        for variable, gradient in zip(_listed(wrt), gradients, strict=True):
+            if variable.owner:
+                program = intermediate_program(cost, variable, gradient)
+                self.mark([gradient], Derivation("gradient", [cost], program))
+
+    def _of_pushforward(self, slopes: list[Variable], outputs: Any, wrt: Any, tangents: Any, *_: Any) -> None:
+        directions = dict(zip(_listed(wrt), _listed(tangents), strict=True))
+        for slope, output in zip(slopes, _listed(outputs), strict=True):
+            self.mark(
+                [slope], Derivation("gradient", [output], directional_program(output, directions, slope))
+            )
 
     def _of_hessian(self, hessians: list[Variable], cost: Variable, wrt: Any, *_: Any) -> None:
         for hessian, variable in zip(hessians, _listed(wrt), strict=True):
@@ -137,22 +153,6 @@ class Derivations:
             return result
 
         return wrapper
-
-
-def gradient_program(cost: Variable, wrt: list[Variable], gradients: list[Variable]) -> Program | None:
-    """None where finite differences are not what the gradient is meant to be."""
-    if ops.is_random([cost]) or ops.names_in([cost]) & _NOT_THE_DERIVATIVE:
-        return None
-    cost, *gradients = copied([cost, *gradients])
-    inputs = list(dict.fromkeys([*roots_of([cost, *gradients]), *(v for v in wrt if v.owner is None)]))
-    pairs = [(inputs.index(v), gradient) for v, gradient in zip(wrt, gradients, strict=True) if v in inputs]
-    return (
-        Program(inputs, [g for _, g in pairs], cost=cost, wrt=tuple(n for n, _ in pairs)) if pairs else None
-    )
-
-
-def roots_of(results: Sequence[Variable]) -> list[Variable]:
-    return [variable for variable in graph_inputs(list(results)) if not isinstance(variable, Constant)]
 
 
 def _listed(value: Any) -> list[Any]:

@@ -18,8 +18,14 @@ from conformance._model.status import REFERENCE
 from conformance._pytensor.ops import is_generator
 from conformance._pytensor.releases import Function, FunctionMaker
 from conformance._sources import models
-from conformance._sources.capture.derivations import Derivation, Derivations, roots_of
-from conformance._sources.capture.recording import Recording, Watched, caller_of_pytensor
+from conformance._sources.capture.derivations import Derivation, Derivations
+from conformance._sources.capture.gradients import roots_of
+from conformance._sources.capture.recording import (
+    Recording,
+    Watched,
+    caller_of_pytensor,
+    givens_being_compiled,
+)
 from conformance._sources.capture.records import CallCount, CompileFailed, Doing
 
 # Of one function: its first calls, then ever rarer ones, and a few with a new shape or that raised.
@@ -40,12 +46,15 @@ class _Calls:
 
 
 class Functions:
-    def __init__(self, recording: Recording, derivations: Derivations, alive: Callable[[], None]) -> None:
+    def __init__(
+        self, recording: Recording, derivations: Derivations, alive: Callable[[], None], process: int
+    ) -> None:
+        """`process` is the program's first."""
         self._recording, self._derivations, self._alive = recording, derivations, alive
         self._calls: WeakKeyDictionary[Any, _Calls] = WeakKeyDictionary()
         self._called: list[_Calls] = []
         self._checked: WeakSet[Derivation] = WeakSet()
-        self._process = os.getpid()
+        self._process = process
 
     def install(self) -> None:
         self._wrap(FunctionMaker, "__init__", self._compiling)
@@ -70,6 +79,7 @@ class Functions:
         watched = self._recording.register(
             program, line, backend=backend, only_on=only_on, roles=roles, variables=names
         )
+        watched.givens = givens_being_compiled() if behind else {}
         for derivation in (d for d in behind if d.program and d not in self._checked):
             self._checked.add(derivation)
             assert derivation.program is not None
@@ -88,7 +98,8 @@ class Functions:
     def attach(self, function: Watched, program: Program, place: str, **details: Any) -> None:
         """A derived graph gets the function's values if it has the same inputs, else a sampler's points."""
         watched = self._recording.register(program, place, **details)
-        if all(v in function.inputs or isinstance(v, SharedVariable) for v in program.inputs):
+        known = {*function.inputs, *function.givens}
+        if all(v in known or isinstance(v, SharedVariable) for v in program.inputs):
             function.derived.append(watched)
 
     def _wrap(self, owner: type, method: str, outermost: Callable[..., Any]) -> None:

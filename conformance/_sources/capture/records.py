@@ -27,6 +27,9 @@ class CapturedFunction:
     variables: tuple[str | None, ...] = ()
     # The key of the log-density whose terms these are. They are run only to explain a finding.
     terms_of: int | None = None
+    # In a test suite: the test that compiled it, and a digest that its duplicates share.
+    test: str | None = None
+    structure: str | None = None
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,9 @@ class Doing(IntEnum):
 class Activity:
     """What the program is doing now. It is kept in a file, which outlives a crash."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._process = path, os.getpid()
+    def __init__(self, path: Path, process: int | None = None) -> None:
+        """Only `process` writes to it."""
+        self._path, self._process = path, process
         self._descriptor: int | None = None
         self.current = Doing.OTHER, 0
 

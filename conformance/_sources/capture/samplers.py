@@ -16,8 +16,9 @@ from conformance._model.errors import first_line
 from conformance._model.graph import Program, Variable
 from conformance._pytensor.ops import is_random
 from conformance._sources import models, posterior
-from conformance._sources.capture.derivations import Derivation, Derivations, roots_of
+from conformance._sources.capture.derivations import Derivation, Derivations
 from conformance._sources.capture.functions import FIRST_CALLS, Functions
+from conformance._sources.capture.gradients import roots_of
 from conformance._sources.capture.recording import Recording, Watched, replace_everywhere, value_of
 from conformance._sources.capture.records import Doing, Gap
 
@@ -41,6 +42,7 @@ class Samplers:
         for name, wanted in hooks.items():
             wrapt.register_post_import_hook(partial(self._hook, hooks=wanted), name)
         wrapt.register_post_import_hook(self._mark_log_densities, "pymc.model.core")
+        wrapt.register_post_import_hook(self._hook_variational, "pymc.variational.inference")
 
     def _hook(self, module: Any, hooks: dict[str, Callable[..., Any]]) -> None:
         for name in hooks.keys() & vars(module).keys():
@@ -67,6 +69,29 @@ class Samplers:
 
         module.Model.logp = self._wrapped(module.Model.logp, marking)
 
+    def _hook_variational(self, module: Any) -> None:
+        module.Inference.fit = self._wrapped(module.Inference.fit, self._fitting)
+
+    def _fitting(self, original: Any, inference: Any, /, *args: Any, **kwargs: Any) -> Any:
+        """A step of ADVI is random. So the log-density in it is also checked alone, where the fit ended."""
+        watched = list[Watched]()
+        try:
+            return self._collecting(watched, lambda: original(inference, *args, **kwargs))
+        finally:
+            if backend := next((one.backend for one in watched if one.backend), None):
+                model = inference.approx.model
+                self._collecting(watched := [], lambda: self._watch_log_density(model, backend))
+                self._give_points(model, lambda: posterior.points_of_fit(model, inference.approx), watched)
+
+    def _watch_log_density(self, model: Any, backend: str) -> None:
+        try:
+            program = models.log_density_program(model)
+            with self._recording.unwatched():
+                self._functions.watch(program, backend)
+        except Exception as error:
+            place = self._recording.line()
+            self._recording.send(Gap(f"the log-density of {place}: {first_line(error)}", fatal=True))
+
     def _collecting(self, watched: list[Watched], call: Callable[[], Any]) -> Any:
         recording, before = self._recording, self._recording.activity.current
         recording.awaiting_points = watched
@@ -85,7 +110,7 @@ class Samplers:
         try:
             trace = self._collecting(watched, lambda: original(*args, **kwargs))
         finally:
-            self._give_points(model, trace, watched)
+            self._give_points(model, partial(_points_after_sampling, model, trace), watched)
         return trace
 
     def _compiling_for_nutpie(self, original: Any, /, model: Any, *args: Any, **kwargs: Any) -> Any:
@@ -106,7 +131,7 @@ class Samplers:
             return original(compiled_model, *args, **kwargs)
         _, model, watched = self._compiled[id(compiled_model)]
         trace = self._collecting([], lambda: original(compiled_model, *args, **kwargs))
-        self._give_points(model, trace, watched)
+        self._give_points(model, partial(posterior.points_of, model, trace), watched)
         return trace
 
     def _jaxifying(self, original: Any, /, inputs: Any = None, outputs: Any = None) -> Any:
@@ -158,15 +183,12 @@ class Samplers:
                 function or Watched(0, place, []), program, place, backend="jax", only_on=("jax",), **details
             )
 
-    def _give_points(self, model: Any, trace: Any, watched: list[Watched]) -> None:
-        """A sampler that raised has no trace. Its graphs then get the model's initial point."""
+    def _give_points(
+        self, model: Any, find: Callable[[], dict[str, posterior.Point]], watched: list[Watched]
+    ) -> None:
         with self._recording.unwatched():
             try:
-                points = (
-                    posterior.points_of(model, trace)
-                    if trace is not None
-                    else {"initial": model.initial_point(0)}
-                )
+                points = find()
             except Exception as error:
                 place = self._recording.line()
                 self._recording.send(
@@ -177,6 +199,11 @@ class Samplers:
                 for name, point in points.items():
                     if (values := _values_at(point, one.inputs, model)) is not None:
                         self._recording.record(one, name, values)
+
+
+def _points_after_sampling(model: Any, trace: Any) -> dict[str, posterior.Point]:
+    """A sampler that raised has no trace."""
+    return {"initial": model.initial_point(0)} if trace is None else posterior.points_of(model, trace)
 
 
 def _concrete(value: Any) -> np.ndarray:
