@@ -16,7 +16,8 @@ def suite(body):
 
 def test_every_test_has_a_row_under_its_id_and_shards_divide_them(cli):
     path = suite(
-        "@pytest.mark.parametrize('n', range(24))\ndef test_tail(n): pytensor.function([x], x[n:])([2.0] * 24)"
+        "@pytest.mark.parametrize('n', range(24))\n"
+        "def test_tail(n): pytensor.function([x], x[n:])([2.0] * 24)"
     )
     found = []
     for shard in ("1/2", "2/2"):

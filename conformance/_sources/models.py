@@ -53,12 +53,9 @@ def parameter_checks(model: Any) -> tuple[str, ...]:
 
 
 def log_density_program(model: Any) -> Program:
-    """With its gradient, taken as PyMC takes it."""
-    from pymc.pytensorf import rewrite_pregrad
-
-    density = model.logp()
-    wrt = model.continuous_value_vars
-    outputs = [density, *pytensor.grad(rewrite_pregrad(density), wrt, disconnected_inputs="ignore")]
+    """With its gradient as ADVI takes it: without the rewrites that come first in NUTS."""
+    density, wrt = model.logp(), model.continuous_value_vars
+    outputs = [density, *pytensor.grad(density, wrt, disconnected_inputs="ignore")]
     shared = [variable for variable in graph_inputs(outputs) if isinstance(variable, SharedVariable)]
     return Program([*model.value_vars, *shared], outputs, including=parameter_checks(model))
 
