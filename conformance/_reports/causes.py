@@ -11,6 +11,8 @@ from conformance._reports.markdown import _block as block
 # An issue on GitHub holds 65,536 characters.
 _LONGEST_OUTPUT = 40_000
 _LINES_SHOWN_OPEN = 40
+# An underscore inside a word means nothing in Markdown.
+_MARKUP = re.compile(r"[\\`*\[\]<>&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 Numbered = tuple[int, str, Cause]
 
@@ -111,7 +113,7 @@ def _versions(cause: Cause, environment: Environment) -> str:
 def _prose(text: str) -> str:
     """As Markdown on one line, in which only the backticks keep a meaning."""
     return "".join(
-        f"`{part}`" if is_code else re.sub(r"([\\`*_\[\]<>&~$])", r"\\\1", part)
+        f"`{part}`" if is_code else _MARKUP.sub(r"\\\g<0>", part)
         for part, is_code in spans(" ".join(text.split()))
     )
 

@@ -7,5 +7,5 @@ import pytensor.tensor as pt
 x = pt.dvector("x")
 f = pytensor.function([x], pt.argsort(x, kind="mergesort"), mode="JAX")
 
-value = np.arange(24.0) % 3
+value = np.random.default_rng(0).integers(3, size=100).astype("float64")
 np.testing.assert_array_equal(f(value), np.argsort(value, kind="mergesort"))

@@ -1,16 +1,9 @@
-"""Exits non-zero while the numba backend shows this fault: missing error."""
+"""Exits non-zero while Numba reads past the end of an array instead of raising."""
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
 
-x = pt.tensor("x", dtype="float64", shape=(None,))
-i = pt.tensor("i", dtype="int64", shape=(None,))
-outputs = [x[i]]
-
-values = [
-    np.array([1.0], "float64"),
-    np.array([1], "int64"),
-]
-f = pytensor.function([x, i], outputs, mode="NUMBA")
-np.testing.assert_raises(Exception, lambda: np.array(f(*values)[0]))
+x, i, j = pt.dmatrix("x"), pt.lvector("i"), pt.lvector("j")
+f = pytensor.function([x, i, j], x[i, j], mode="NUMBA")
+np.testing.assert_raises(Exception, lambda: f(np.ones((2, 2)), [0], [2]))

@@ -7,7 +7,7 @@ from pytensor.xtensor import as_xtensor
 
 x = pt.dmatrix("x")
 labelled = as_xtensor(x, dims=("a", "b"))
-stacked = labelled.stack(z=("b", "a"))
+stacked = labelled.stack({"z": ("b", "a")})
 f = pytensor.function([x], stacked.values, mode=pytensor.compile.mode.Mode("py", "fast_run"))
 
 value = np.array([[0.0, 1.0, 2.0], [3.0, 4.0, 5.0]])
