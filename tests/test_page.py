@@ -1,40 +1,77 @@
-"""The report, in a real browser."""
+"""The report and the comparison, in a real browser."""
 
 import os
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pytensor.tensor as pt
 import pytest
-from helpers import row, run_of
+from helpers import graph_of, row, run_of
+from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
-from conformance._reports import html
+from conformance._model.causes import Cause
+from conformance._model.results import Histogram
+from conformance._reports import comparison, html
+from conformance._runner.trial import Trial
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!--'
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+BACKENDS = ("cvm", "c", "py", "numba", "jax", "mlx", "pytorch")
+PHONE, DESKTOP = 390, 1280
+at_both_widths = pytest.mark.parametrize("width", [PHONE, DESKTOP])
 
 
 @pytest.fixture(scope="module")
-def browser():
+def context():
     if not CHROMIUM and "CI" not in os.environ:
         pytest.skip("Chromium is not on the path")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        yield browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
 
 
 @pytest.fixture
-def show(browser):
-    page, trouble = browser.new_context(offline=True).new_page(), []
+def show(context):
+    """Opens the report of some runs or, given `old`, their comparison with it."""
+    page, trouble = context.new_page(), []
     page.on("pageerror", lambda error: trouble.append(error))
     page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request))
 
-    def opened(*runs):
-        html.write(runs, Path())
-        page.goto(Path("index.html").absolute().as_uri())
+    def opened(*runs, old=None, width=DESKTOP, at=""):
+        path = Path("index.html").absolute()
+        text = html.changes(comparison.compare([old], runs)) if old else html.page(runs)
+        path.write_text(text, encoding="utf-8")
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(path.as_uri() + at)
         return page
 
     yield opened
+    page.close()
     assert trouble == []
+
+
+def catalog(backends=BACKENDS):
+    """Long enough to scroll. Sum has a known fault on JAX, and MLX declines Sort."""
+
+    def one(op, n, backend):
+        case, about = f"a_family.a_graph_about_{op}[dtype:float64+n:{n}]", {"subject": [op], "reached": [op]}
+        if (op, backend) == ("Sum", "jax"):
+            return row(case, "wrong_dtype", backend, known=True, finding={"known": "narrow"}, **about)
+        return row(case, "unsupported" if (op, backend) == ("Sort", "mlx") else "pass", backend, **about)
+
+    ops = ["Sum", "Sort", *(f"Op{n}" for n in range(48))]
+    run = run_of(one(op, n, backend) for op in ops for n in range(2) for backend in backends)
+    return replace(run, causes={"narrow": Cause("The accumulator is too narrow.")})
+
+
+def fits_across(page):
+    """Nothing that is shown, but for code, reaches past the screen or has to be scrolled sideways."""
+    return page.evaluate(
+        """[...document.querySelectorAll("html, nav, dialog[open], table, th, td, select")].every((node) =>
+            node.getBoundingClientRect().right <= innerWidth && node.scrollWidth <= node.clientWidth + 1)"""
+    )
 
 
 def test_the_first_screen_says_what_is_new_and_filters_narrow_the_matrix(show):
@@ -49,14 +86,16 @@ def test_the_first_screen_says_what_is_new_and_filters_narrow_the_matrix(show):
 
 
 def test_a_row_has_a_link_and_its_text_stays_text(show):
-    page = show(run_of([row(MARKUP, "error", message=MARKUP, reproducer_source=MARKUP)], command=MARKUP))
+    texts = {"message": MARKUP, "reproducer_source": MARKUP, "subject": [MARKUP], "backend": MARKUP}
+    page = show(run_of([row(MARKUP, "error", **texts)], command=MARKUP))
+    page.click(".count.new")
     page.click("#grid a.chip")
     page.reload()
     expect(page.locator("#detail pre.message")).to_have_text(MARKUP)
-    assert page.locator("img").count() == 0
-    page.click("#detail .copy >> nth=0")
-    assert page.evaluate("getSelection().toString()") == MARKUP
     expect(page.locator("#detail")).to_contain_text("### Versions")
+    page.goto(f"{page.url.partition('#')[0]}#family={MARKUP}&row={MARKUP}!")
+    expect(page.locator("#detail h3")).to_have_text(f"This page has no row {MARKUP}!")
+    assert page.locator("img").count() == 0
 
 
 def test_an_incomplete_run_does_not_look_like_a_pass(show):
@@ -70,3 +109,224 @@ def test_twenty_thousand_rows_are_searchable_and_drawn_a_page_at_a_time(show):
     assert page.locator("#grid tbody tr").count() <= 100
     page.fill("#search", "graph3999")
     expect(page.locator("#grid td.id")).to_have_text(["graph3999"])
+
+
+@at_both_widths
+def test_a_regression_opens_with_its_inputs_both_results_graph_and_command(show, width):
+    broken = row(
+        MARKUP,
+        "wrong_value",
+        message=MARKUP * 9,
+        finding={"expected": "[1.5]", "got": "[2.5]"},
+        inputs={"ordinary": {"x": "[0.25]"}},
+        graph="Sin [id A]",
+        rerun="pytensor-conformance run --id sin",
+    )
+    old = run_of([row(MARKUP, message="agrees on 3 of 3 samples"), row("b", "crash")])
+    page = show(run_of([broken, row("b")], pytensor="3.5.0"), old=old, width=width)
+    assert fits_across(page)
+    page.select_option("#kind", comparison.BROKE)
+    page.click(".changes a")
+    page.reload()
+    texts = [
+        broken.message,
+        "[1.5]",
+        "[2.5]",
+        "[0.25]",
+        "agrees on 3 of 3 samples",
+        broken.graph,
+        broken.rerun,
+    ]
+    expect(page.locator("#detail pre")).to_have_text(texts)
+    assert fits_across(page) and page.locator("img").count() == 0
+    page.keyboard.press("Escape")
+    expect(page.locator(".changes td.id")).to_have_text([MARKUP])
+
+
+def test_a_slight_error_shows_its_digits_marked(show, executor):
+    x = pt.dvector("x")
+    found = Trial(graph_of(pt.sin(x), {x: [0.0, np.pi / 2]}), executor).row("faulty")
+    page = show(run_of([found]), at="#row=graph@faulty")
+    expect(page.locator("#detail .pair pre >> nth=1")).to_contain_text("1.000000001]")
+    expect(page.locator("#detail .pair mark")).to_have_text(["000000001"])
+    expect(page.locator("#detail .elements td >> nth=0")).to_have_text("[1]")
+    expect(page.locator("#detail .elements td:last-child mark")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("expected", "got", "marks"),
+    [
+        ("[1.25e-07, 3.]", "[1.26e-07, 3.0]", ["5", "6"]),
+        ("[1.25e-07]", "[1.25e-08]", ["1.25e-07", "1.25e-08"]),
+        ("[12, nan, True]", "[125, nan, False]", ["12", "True", "125", "False"]),
+        ("[inf, 1.]", "[-inf, -1.]", ["inf", "1.", "-inf", "-1."]),
+    ],
+)
+def test_only_what_differs_is_marked(show, expected, got, marks):
+    page = show(run_of([row("a", "wrong_value", finding={"expected": expected, "got": got})]), at="#row=a")
+    expect(page.locator("#detail mark")).to_have_text(marks)
+    expect(page.locator("#detail .pair pre")).to_have_text([expected, got])
+
+
+def test_wrong_draws_are_plotted_as_two_distributions(show):
+    histogram = Histogram("the value", ["0", "1"], expected=[750, 250], got=[50, 50])
+    page = show(run_of([row("a", "wrong_value", finding={"histogram": histogram})]), at="#row=a", width=PHONE)
+    widths = [bar.bounding_box()["width"] for bar in page.locator("#detail .distributions div i").all()]
+    assert np.divide(widths, sum(widths) / 2) == pytest.approx([0.75, 0.5, 0.25, 0.5], abs=0.01)
+
+
+def test_filters_outlast_a_reload_a_shared_address_and_leaving(show):
+    page = show(catalog())
+    page.fill("#search", "+n:1")
+    page.select_option("#backend", "jax")
+    page.select_option("#status", "known")
+    page.select_option("[name=op_state]", "unsupported")
+    page.click("nav >> text=Graphs")
+    address = page.url
+
+    def leave_and_return(come_back):
+        page.goto("about:blank")
+        come_back()
+
+    for step in (
+        page.reload,
+        lambda: leave_and_return(page.go_back),
+        lambda: leave_and_return(lambda: page.goto(address)),
+    ):
+        step()
+        expect(page.locator("#grid td.id")).to_have_text(["a_family.a_graph_about_Sum[dtype:float64+n:1]"])
+        expect(page.locator("#grid td.id")).to_be_in_viewport()
+        expect(page.locator("#ops td.id")).to_have_text(["Sort"])
+        assert [page.input_value(f"#{name}") for name in ("search", "backend")] == ["+n:1", "jax"]
+
+
+def test_a_filter_from_another_report_is_told_and_can_be_cleared(show):
+    page = show(catalog(["jax"]), at="#backend=mlx&matrix")
+    expect(page.locator("#backend option:checked")).to_have_text("mlx (not in this report)")
+    page.click("text=Clear the filters")
+    expect(page.locator("#shown")).to_have_text("100 of 100 graphs")
+
+
+def test_on_a_phone_nothing_is_cut_off_and_one_backend_stands_beside_the_names(show):
+    page = show(catalog(), width=PHONE)
+    assert fits_across(page)
+    page.select_option("#backend", "jax")
+    expect(page.locator("#grid th")).to_have_text(["Graph", "jax"])
+    name, result = (cell.bounding_box() for cell in page.locator("#grid tbody tr:first-child td").all())
+    assert name["x"] + name["width"] <= result["x"] and fits_across(page)
+
+
+@at_both_widths
+@pytest.mark.parametrize("backends", [BACKENDS, [f"backend{n}" for n in range(14)]], ids=["7", "14"])
+def test_headings_stay_above_their_columns(show, width, backends):
+    page = show(catalog(backends), width=width)
+    for table in ("#grid", "#ops"):
+        line = page.locator(f"{table} tbody tr >> nth=40")
+        line.evaluate("line => line.scrollIntoView({block: 'center'})")
+        heading = page.locator(f"{table} th").last
+        uncovered = """th => {const {x, y} = th.getBoundingClientRect();
+            return document.elementFromPoint(x + 2, y + 2) === th}"""
+        assert heading.evaluate(uncovered)
+        assert heading.bounding_box()["x"] == line.locator("td").last.bounding_box()["x"]
+    assert fits_across(page)
+
+
+def test_coverage_has_counts_and_filters_and_leads_to_the_graphs(show):
+    run = catalog()
+    installed = [*(f"Other{n}" for n in range(274)), *{row.subject[0] for row in run.results}]
+    page = show(replace(run, run=replace(run.run, all_ops=installed)))
+    expect(page.locator("#extent")).to_have_text("50 of 324 Ops were run.")
+    expect(page.locator("#op-counts .count.not_run")).to_have_text(["274"] * len(BACKENDS))
+    page.click("#op-counts .count.diverges")
+    expect(page.locator("#ops td")).to_have_text(["Sum", "diverges"])
+    page.click("#ops a")
+    expect(page.locator("#grid .chip")).to_have_text(["wrong dtype"] * 2)
+    page.go_back()
+    expect(page.locator("#shown")).to_have_text("100 of 100 graphs")
+
+
+def test_search_finds_a_status_and_a_word_of_a_cause(show):
+    page = show(catalog())
+    for words, op in (("unsupported", "Sort"), ("Accumulator", "Sum"), ("wrong dtype jax", "Sum")):
+        page.fill("#search", words)
+        expect(page.locator("#grid td.id")).to_contain_text([op, op])
+        expect(page.locator("#shown")).to_have_text("2 of 100 graphs")
+    page.select_option("#backend", "mlx")
+    expect(page.locator("#shown")).to_have_text("0 of 100 graphs")
+
+
+def test_a_link_leads_to_its_row_without_encoding_or_else_to_a_message(show):
+    names = ["sort[axis:-1+grad]", "zoë & co.py:3 100%", "a=b&c#d@e"]
+    page = show(run_of(row(name, backend=backend) for name in names for backend in ("jax", "mlx")))
+    address = page.url
+    for place, title in (
+        *((f"row={name}@mlx", f"pass {name} on mlx") for name in names),
+        ("cause-gone", "This page has no “cause-gone”"),
+        (f"row={names[0]}", f"Several rows are named {names[0]}"),
+        ("row=sort[gone]@jax", "This page has no row sort[gone]@jax"),
+    ):
+        page.goto(f"{address}#{place}")
+        expect(page.locator("#detail h3")).to_have_text(title)
+    page.click("#detail a >> nth=0")
+    expect(page.locator("#detail h3")).to_have_text(f"pass {names[0]} on jax")
+
+
+def test_what_is_new_shows_every_backend(show):
+    many = [row(f"g{n}", "error", ops=[f"Op{n // 2}"]) for n in range(20)]
+    page = show(run_of([*many, row("rare", "crash", "mlx")]))
+    expect(page.locator("#news")).to_contain_text("rare on mlx")
+    page.click("text=All 20 new rows on jax")
+    expect(page.locator("#shown")).to_have_text("20 of 21 graphs")
+
+
+def test_merged_releases_say_whose_version_each_column_has(show):
+    page = show(run_of([row("a")]), run_of([row("a", "error")], pytensor="3.3.0"))
+    expect(page.locator("#grid th")).to_have_text(["Graph", "jax (PyTensor 3.4.1)", "jax (PyTensor 3.3.0)"])
+    page.click(".count.new")
+    page.click("#grid a.chip")
+    page.reload()
+    expect(page.locator("#detail h3")).to_have_text("error a on jax (PyTensor 3.3.0)")
+
+
+def test_closing_rows_leaves_no_entry_to_step_back_over(show):
+    page = show(catalog())
+    start = page.url
+    page.click("nav >> text=Graphs")
+    listed = page.url
+    for close in (lambda: page.click("#close"), lambda: page.keyboard.press("Escape"), page.go_back):
+        page.click("#grid a.chip >> nth=3")
+        page.click("#detail .others a >> nth=0")
+        close()
+        expect(page).to_have_url(listed)
+        expect(page.locator("#detail")).to_be_hidden()
+        expect(page.locator("#grid a.chip >> nth=3")).to_be_focused()
+    page.go_back()
+    expect(page).to_have_url(start)
+
+
+def test_a_row_links_to_its_cause_and_the_focus_follows_each_jump(show):
+    page = show(catalog())
+    page.press(".scores .count.known", "Enter")
+    page.keyboard.press("Tab")
+    expect(page.locator("#search")).to_be_focused()
+    page.press("#grid a.chip >> nth=0", "Enter")
+    page.press("#detail a:has-text('narrow')", "Enter")
+    expect(page.locator("#cause-narrow")).to_be_focused()
+    expect(page.locator("#cause-narrow")).to_be_in_viewport()
+    page.go_back()
+    expect(page.locator("#detail")).to_contain_text("The accumulator is too narrow.")
+
+
+def test_the_focus_goes_on_to_the_rows_that_were_added(show):
+    page = show(catalog())
+    page.press("#grid .more", "Enter")
+    expect(page.locator("#grid tbody tr >> nth=80")).to_be_focused()
+
+
+def test_copying_says_so_for_a_moment(show):
+    page = show(run_of([row("a", "error", rerun=MARKUP)]), at="#row=a")
+    button = page.locator("#detail .copy")
+    button.click()
+    expect(button).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == MARKUP
+    expect(button).to_have_text("Copy")

@@ -1,13 +1,17 @@
 """A planted fault reduces to exactly the smallest graph."""
 
+import re
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytensor.tensor as pt
 import pytest
-from helpers import graph_of
+from helpers import command, graph_of, run_of, write
 
+from conformance._reports.columns import columns_of
+from conformance._reports.markdown import issue_text
 from conformance._runner.trial import Trial
 from conformance._sources.catalog import graphs_in
 from conformance._sources.selection import Selection, select
@@ -89,3 +93,20 @@ def test_a_graph_written_as_source_computes_the_same(executor, graph_id):
     )
     assert original
     np.testing.assert_equal([value.array for value in copy], [value.array for value in original])
+
+
+@pytest.fixture(scope="module")
+def cancelled_cosh(executor):
+    """The README's example. Its rewrite is registered in two stages, and either is enough for the fault."""
+    graph = graph_of(pt.arccosh(pt.cosh(y)).sum() + 1, {y: [-2.0, 0.5]})
+    return Reducer(executor, 60).reduce(graph, Trial(graph, executor).row("py")).row
+
+
+def test_the_issue_text_has_the_numbers_that_its_script_prints(cancelled_cosh):
+    (column,) = columns_of([run_of([cancelled_cosh])])
+    text = issue_text(cancelled_cosh, column, {})
+    script, printed, happens, _ = re.findall(r"```\w+\n(.*?)\n```", text, re.DOTALL)
+    errors = command([sys.executable, write("issue.py", script)]).stderr
+    assert printed.split() == errors[errors.rindex("AssertionError") :].split()
+    assert "is -2.0, expected 2.0" in happens
+    assert "3.5" in cancelled_cosh.message and "expected 3.5" not in text

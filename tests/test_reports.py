@@ -1,13 +1,14 @@
 """`report`, `compare`, `coverage` and the stored format."""
 
 import json
+import shlex
 from pathlib import Path
 
 import jsonschema
 import pytest
-from helpers import ROOT, harness, row, run_of, write
+from helpers import ROOT, harness, row, rows_in, run_of, write
 
-from conformance._reports import comparison
+from conformance._reports import comparison, markdown
 from conformance._reports import storage as stored
 from conformance._reports.columns import columns_of
 from conformance._reports.comparison import kind_of_change
@@ -99,7 +100,7 @@ def test_compare_in_three_forms_with_text_kept_as_text(cli):
     assert status == 1
     assert "pytensor: 3.4.1 -> 3.5.0" in out and "b on jax: crash -> pass" in out
     assert "`` error: <img> `x` \\| @all more `` |" in Path("out/compare.md").read_text()
-    assert "&lt;img&gt;" in Path("out/compare.html").read_text()
+    assert "<img" not in Path("out/compare.html").read_text()
 
 
 def test_shards_become_one_column_and_other_releases_stand_beside_it(cli):
@@ -108,7 +109,10 @@ def test_shards_become_one_column_and_other_releases_stand_beside_it(cli):
         run_of([row("b", "error")], "runs/2", shard=(2, 3)),
         run_of([row("a")], "runs/old", pytensor="3.3.0"),
     ]
-    assert [(c.title, c.score) for c in columns_of(runs)] == [("jax 3.4.1", "50%"), ("jax 3.3.0", "100%")]
+    assert [(c.title, c.score) for c in columns_of(runs)] == [
+        ("jax (PyTensor 3.4.1)", "50%"),
+        ("jax (PyTensor 3.3.0)", "100%"),
+    ]
     assert "Missing shard 3/3" in cli("report", "runs", "--out", "page")[1]
     assert "Missing shard 3/3" in Path("page/index.html").read_text()
 
@@ -169,3 +173,37 @@ def wrong(error, answer, result=0):
 )
 def test_a_known_error_that_grows_or_moves_and_lost_evidence_are_regressions(old, new, kind):
     assert kind_of_change(old, new) == kind
+
+
+def about(case, ops, status="pass", **fields):
+    return row(case, status, subject=ops, reached=ops, ops=ops, **fields)
+
+
+@pytest.mark.parametrize(
+    ("others", "states"),
+    [
+        ([about("sum", ["Sum"], "wrong_value")], ["passes", "undecided", "diverges"]),
+        ([about("other", ["Exp", "Sum"], "wrong_value")], ["passes", "undecided", "diverges"]),
+        ([], ["suspected", "suspected", "suspected"]),
+    ],
+)
+def test_coverage_blames_the_faulty_op_and_not_its_neighbours(others, states):
+    ops = ["Log", "Mul", "Sum"]
+    rows = [about("log", ["Log"]), about("all", ops, "wrong_value"), *others]
+    assert [state for (state,) in table(columns_of([run_of(rows)]), ops).values()] == states
+
+
+def test_a_summary_that_is_cut_short_shows_every_backend():
+    rows = [*(row(f"g{n}", "error") for n in range(100)), row("rare", "crash", "mlx")]
+    assert "rare" in markdown.summary([run_of(rows)])
+
+
+def test_a_rows_command_gives_its_verdict_again_and_keeps_the_report(cli):
+    graph = "algebra.cosh_then_arccosh[plain]"
+    assert cli("run", "--id", graph, "-b", "py", "--no-known", "-n", "1")[0] == 1
+    for report, next_report in (("latest", "rerun"), ("rerun", "rerun-2")):
+        before = {path: path.read_bytes() for path in Path("reports", report).glob("*.*")}
+        first = rows_in(f"reports/{report}", "py")[graph]
+        assert cli(*shlex.split(first["rerun"])[1:])[0] == 1
+        assert rows_in(f"reports/{next_report}", "py")[graph]["findings"] == first["findings"]
+        assert before == {path: path.read_bytes() for path in before}

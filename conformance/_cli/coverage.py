@@ -7,7 +7,7 @@ from conformance._model.locations import DEFAULT_OUT
 from conformance._reports import storage as stored
 from conformance._reports import terminal
 from conformance._reports.columns import Column, columns_of
-from conformance._reports.coverage import NO_CASE, table
+from conformance._reports.coverage import NO_CASE, NOT_RUN, STATES, extent, table
 from conformance._runner import environment
 from conformance._sources.selection import Selection, select
 from conformance._targets.registry import choose
@@ -26,12 +26,12 @@ def coverage(options: Namespace) -> int:
     titles = [column.title for column in columns]
     terminal.table(["Op", *titles], [[op, *row] for op, row in states.items()], left=1 + len(titles))
     counts = [Counter(column) for column in zip(*states.values(), strict=True)]
-    totals = sorted({state for count in counts for state in count})
+    totals = [state for state in STATES if any(count[state] for count in counts)]
     terminal.table(["Ops", *titles], [[state, *(str(count[state]) for count in counts)] for state in totals])
     cased = sum(row[0] != NO_CASE for row in states.values())
-    terminal.say(f"{cased} of {len(states)} Ops are the subject of a case.")
+    terminal.say(f"{cased} of {len(states)} Ops are the subject of a case. {extent(states, states)}")
     for place, run in zip(places, runs, strict=False):
         terminal.say(f"Verdicts from {place}: PyTensor {run.environment.packages.get('pytensor')}.")
-    if "not run" in totals:
+    if NOT_RUN in totals:
         terminal.say("For a verdict on every Op that has a case, do `run --full` first.", "yellow")
     return 0

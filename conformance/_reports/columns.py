@@ -26,12 +26,13 @@ class Column:
     packages: dict[str, str]
     source: str
     # What tells it from the other columns of the same backend.
-    detail: str = ""
+    details: tuple[str, ...] = ()
     rows: dict[str, Row] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
-        return f"{self.backend} {self.detail}".strip()
+        details = ", ".join(filter(None, self.details))
+        return f"{self.backend} ({details})" if details else self.backend
 
     @property
     def versions(self) -> str:
@@ -67,20 +68,31 @@ def columns_of(runs: Sequence[Results]) -> list[Column]:
                     column.rows[row.case] = row
     backends = list(dict.fromkeys(column.backend for column in columns.values()))
     ordered = sorted(columns.values(), key=lambda column: backends.index(column.backend))
+    several_releases = len({column.packages.get("pytensor") for column in ordered}) > 1
     for backend in backends:
-        _tell_apart([column for column in ordered if column.backend == backend])
+        _tell_apart([column for column in ordered if column.backend == backend], several_releases)
     return ordered
 
 
-def _tell_apart(columns: list[Column]) -> None:
-    facts = [
-        [c.packages.get("pytensor", ""), c.platform, c.device, c.versions, c.source[:7]] for c in columns
+def _tell_apart(columns: list[Column], several_releases: bool) -> None:
+    facts = [_facts(column) for column in columns]
+    for position, values in enumerate(zip(*facts, strict=True)):
+        settled = len({column.details for column in columns}) == len(columns)
+        if several_releases if position == 0 else not settled and len(set(values)) > 1:
+            for column, value in zip(columns, values, strict=True):
+                column.details += (value,)
+
+
+def _facts(column: Column) -> list[str]:
+    """Each says what it is a fact of: "jax 3.3.0" would read as a version of JAX."""
+    libraries = [f"{name} {version}" for name, version in column.packages.items() if name != "pytensor"]
+    return [
+        f"PyTensor {column.packages.get('pytensor', 'unknown')}",
+        column.platform,
+        column.device,
+        ", ".join(libraries),
+        column.source and f"source {column.source[:7]}",
     ]
-    for position in range(5):
-        settled = len({column.detail for column in columns}) == len(columns)
-        if not settled and len({fact[position] for fact in facts}) > 1:
-            for column, fact in zip(columns, facts, strict=True):
-                column.detail = f"{column.detail} {fact[position]}".strip()
 
 
 def missing_shards(runs: Sequence[Results]) -> list[str]:

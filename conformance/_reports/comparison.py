@@ -1,9 +1,10 @@
 """What changed from one set of runs to another."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from conformance._model import answers
+from conformance._model.causes import Cause
 from conformance._model.errors import UsageError
 from conformance._model.results import COMPILING, Finding, Results, Row
 from conformance._reports.columns import Column, columns_of, missing_shards
@@ -22,11 +23,20 @@ _BLINDING = ("crash", "timeout", "error", "missing_error", "wrong_shape")
 
 
 @dataclass(frozen=True)
+class Side:
+    row: Row
+    column: Column
+
+
+@dataclass(frozen=True)
 class Change:
     case: str
     backend: str
     before: str
     after: str
+    # None where that run lacks the row.
+    old: Side | None = None
+    new: Side | None = None
 
 
 @dataclass
@@ -38,6 +48,7 @@ class Comparison:
     warnings: list[str]
     # The new side has all its rows, so the absence of a regression means something.
     whole: bool
+    causes: dict[str, Cause] = field(default_factory=dict)
 
     @property
     def regressions(self) -> int:
@@ -60,7 +71,8 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
     compared = 0
     for title, before, after in _paired(columns_of(old), columns_of(new)):
         for case in sorted(before.keys() | after.keys()):
-            was, now = before.get(case), after.get(case)
+            sides = before.get(case), after.get(case)
+            was, now = (side.row if side else None for side in sides)
             compared += was is not None and now is not None and (was.decided or now.decided)
             if kind := kind_of_change(was, now):
                 worse = fresh_findings(was, now) if was and now else []
@@ -68,7 +80,7 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
                 if kind == UNDECIDED and was and now:
                     sample, reason = next(iter(lost_samples(was, now).items()))
                     told = f"undecided on {sample}: {reason}"
-                changes[kind].append(Change(case, title, _told(was), told))
+                changes[kind].append(Change(case, title, _told(was), told, *sides))
     facts = _facts(old), _facts(new)
     versions = [(name, *(side.get(name, "absent") for side in facts)) for name in facts[0] | facts[1]]
     return Comparison(
@@ -77,6 +89,7 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
         compared=compared,
         warnings=[f"{side}: {gap}" for side, runs in (("Old", old), ("New", new)) for gap in _gaps(runs)],
         whole=not _gaps(new),
+        causes={name: cause for run in (*old, *new) for name, cause in run.causes.items()},
     )
 
 
@@ -156,16 +169,18 @@ def _told(row: Row | None) -> str:
     return "missing" if row is None else headline(row).removesuffix(": ")
 
 
-def _paired(old: list[Column], new: list[Column]) -> Iterator[tuple[str, dict[str, Row], dict[str, Row]]]:
+def _paired(old: list[Column], new: list[Column]) -> Iterator[tuple[str, dict[str, Side], dict[str, Side]]]:
     """By backend, and by platform too where a side has several."""
     several = any(len({column.platform for column in side}) > 1 for side in (old, new))
-    sides: list[dict[str, dict[str, Row]]] = [{}, {}]
+    sides: list[dict[str, dict[str, Side]]] = [{}, {}]
     for columns, side in zip((old, new), sides, strict=True):
         for column in columns:
             title = f"{column.backend} {column.platform}" if several else column.backend
             if title in side:
                 raise UsageError(f"one side holds {title} on several versions; compare one set at a time")
-            side[title] = {case: row for case, row in column.rows.items() if row.status != "not_run"}
+            side[title] = {
+                case: Side(row, column) for case, row in column.rows.items() if row.status != "not_run"
+            }
     for title in sides[0] | sides[1]:
         yield title, sides[0].get(title, {}), sides[1].get(title, {})
 

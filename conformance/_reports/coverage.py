@@ -1,32 +1,51 @@
 """Op by backend, counting only the graphs in which the Op really reached that backend."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
+from conformance._model.results import COMPILING, Row
 from conformance._reports.columns import Column
+from conformance._reports.suspects import Ops, suspects_in
 
-NO_CASE = "no case"
+NOT_RUN, NO_CASE = "not run", "no case"
 # The first that any graph of the Op earns is shown.
-_STATES = ("diverges", "passes", "in Python", "unsupported", "rewritten", "undecided")
+STATES = {
+    "diverges": "A graph diverges, and the fault lies in this Op.",
+    "suspected": "A graph of several Ops diverges, and no other graph shows in which the fault lies.",
+    "passes": "The Op reached the backend's own code, and the results agree.",
+    "in Python": "The backend ran the Op's Python code.",
+    "unsupported": "The backend declines the Op.",
+    "rewritten": "A rewrite replaced the Op before the backend saw it.",
+    "undecided": "Its graphs were inconclusive, or were declined or diverge because of another Op.",
+    NOT_RUN: "No graph of this run is about the Op.",
+    NO_CASE: "No graph of the catalog is about the Op.",
+}
 
 
 def states_of(column: Column) -> dict[str, str]:
+    suspects = suspects_in(column.rows.values())
     earned: dict[str, set[str]] = {}
     for row in column.rows.values():
         for op in row.subject:
-            if op in row.in_python:
-                state = "in Python"
-            elif row.status == "unsupported":
-                # A graph of several Ops does not say which of them was declined, unless the message does.
-                named = op.rpartition(".")[2].lower() in (row.message or "").lower()
-                state = "unsupported" if named or len(row.subject) == 1 else "undecided"
-            elif row.diverges and (op in row.reached or any(f.sample == "compile" for f in row.findings)):
-                state = "diverges"
-            elif row.decided:
-                state = "passes" if op in row.reached else "rewritten"
-            else:
-                state = "undecided"
-            earned.setdefault(op, set()).add(state)
-    return {op: min(states, key=_STATES.index) for op, states in earned.items()}
+            earned.setdefault(op, set()).add(_state(op, row, suspects.get(row.case, ())))
+    return {op: min(states, key=list(STATES).index) for op, states in earned.items()}
+
+
+def _state(op: str, row: Row, suspects: Collection[Ops]) -> str:
+    if op in row.in_python:
+        return "in Python"
+    if row.status == "unsupported":
+        # A graph of several Ops does not say which of them was declined, unless the message does.
+        named = op.rpartition(".")[2].lower() in (row.message or "").lower()
+        return "unsupported" if named or len(row.subject) == 1 else "undecided"
+    if not row.decided:
+        return "undecided"
+    if op not in row.reached and not any(finding.sample == COMPILING for finding in row.findings):
+        return "rewritten"
+    if not row.diverges:
+        return "passes"
+    if {op} in suspects:
+        return "diverges"
+    return "suspected" if any(op in ops for ops in suspects) else "undecided"
 
 
 def table(
@@ -35,6 +54,20 @@ def table(
     states = [states_of(column) for column in columns]
     cased = {*with_case, *(op for state in states for op in state)}
     return {
-        op: [state.get(op, "not run" if op in cased else NO_CASE) for state in states]
+        op: [state.get(op, NOT_RUN if op in cased else NO_CASE) for state in states]
         for op in sorted(set(installed) or cased, key=lambda name: ("." in name, name.lower()))
     }
+
+
+def was_run(states: Iterable[str]) -> bool:
+    return any(state not in (NOT_RUN, NO_CASE) for state in states)
+
+
+def extent(states: Mapping[str, list[str]], installed: Collection[str]) -> str:
+    """How much of PyTensor the table speaks for."""
+    count = sum(was_run(states[op]) for op in installed or states)
+    if installed:
+        return f"{count} of {len(installed)} Ops {'was' if count == 1 else 'were'} run."
+    return (
+        f"{count} {'Op was' if count == 1 else 'Ops were'} run. These results do not list PyTensor's others."
+    )

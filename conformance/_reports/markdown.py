@@ -1,10 +1,12 @@
 """Summaries for a pull request or a CI job."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 
-from conformance._model.results import Results
-from conformance._reports.columns import STANDINGS, columns_of, missing_shards
+from conformance._model.causes import Cause
+from conformance._model.results import Results, Row
+from conformance._reports.columns import STANDINGS, Column, columns_of, missing_shards
 from conformance._reports.comparison import Comparison
 from conformance._reports.explanation import headline, run_warnings
 
@@ -32,7 +34,9 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def summary(runs: Sequence[Results]) -> str:
     columns = columns_of(runs)
-    new = [(column, row) for column in columns for row in column.rows.values() if row.is_new]
+    # In turns, so that a table which is cut short still shows every backend.
+    turns = zip_longest(*([(c, row) for row in c.rows.values() if row.is_new] for c in columns))
+    new = [pair for turn in turns for pair in turn if pair]
     warnings = dict.fromkeys([*missing_shards(runs), *(line for run in runs for line in run_warnings(run))])
     parts = [
         f"## PyTensor conformance: {len(new)} new",
@@ -61,14 +65,25 @@ def changes(comparison: Comparison) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def issue_text(row_title: str, versions: str, message: str, expected: str, got: str, script: str) -> str:
-    """An upstream bug report, ready to paste."""
-    sections = [("What happens", message), ("Expected", expected), ("Got", got), ("Versions", versions)]
-    blocks = [f"### {title}\n\n{_block(text, 'text')}" for title, text in sections if text]
-    return (
-        "\n\n".join([f"## {code(row_title)}", f"### Reproducer\n\n{_block(script, 'python')}", *blocks])
-        + "\n"
-    )
+def issue_text(row: Row, column: Column, causes: Mapping[str, Cause]) -> str:
+    """An upstream bug report, ready to paste. Every number in it is one that its script gives."""
+    finding = row.reproduced or row.leading_finding
+    assert finding is not None and row.reproducer_source is not None
+    happens = [
+        # The script draws for itself, and so comes to other numbers than the run did.
+        row.reproduced and not finding.histogram and finding.message,
+        finding.known in causes and causes[finding.known or ""].cause,
+        row.rewrite and f"Turning off the rewrite {row.rewrite} cures it.",
+    ]
+    sections = [
+        ("Reproducer", row.reproducer_source, "python"),
+        ("It ends with", row.reproducer_output, "text"),
+        ("What happens", "\n".join(line for line in happens if line), "text"),
+        ("Versions", f"{column.versions}\n{column.platform} {column.device}", "text"),
+    ]
+    title = f"{row.backend}: {finding.status} in {finding.signature or ', '.join(row.ops[:4])}"
+    blocks = [f"### {heading}\n\n{_block(text, language)}" for heading, text, language in sections if text]
+    return "\n\n".join([f"## {code(title)}", *blocks]) + "\n"
 
 
 def _block(text: str, language: str) -> str:
