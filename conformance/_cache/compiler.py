@@ -17,6 +17,7 @@ Completed = tuple[bytes, bytes, int]
 Runner = Callable[[list[str]], Completed]
 # The stand-in touches this file in the worker's temporary folder, so that compiling is not taken for a hang.
 SIGN_OF_LIFE = "compiling"
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".c", ".cc", ".cpp")
 # Of every PyTensor module, and of every kernel of MLX and of PyTorch.
 _COMMON_OPENING = (
     rb'#include <Python.h>\n(#include [<"](?:numpy/|math|pytensor|iostr).*\n)*'
@@ -63,7 +64,7 @@ def _toolchain(flags: tuple[str, ...]) -> str:
 def _headers_in(folder: str) -> str:
     if folder in (sysconfig.get_path("include"), sysconfig.get_path("platinclude")):
         return sys.version
-    files = sorted(path for path in Path(folder).rglob("*") if path.suffix in (".h", ".hpp", ".c", ".cpp"))
+    files = sorted(path for path in Path(folder).rglob("*") if path.suffix in _HEADER_SUFFIXES)
     return digest(*(path.read_bytes() for path in files if path.is_file()))
 
 

@@ -16,6 +16,7 @@ from conformance._cache.store import digest
 from conformance._model.locations import CATALOG, PACKAGE
 
 _SOURCE_SUFFIXES = {".py", ".c", ".h", ".cpp", ".hpp", ".so"}
+_NUMERIC_VARIABLES = ("OPENBLAS_", "MKL_", "NPY_")
 
 
 def version_of(distribution: str) -> str | None:
@@ -53,7 +54,7 @@ def imported_pytensor() -> Imported:
 def of_pytensor(
     backend: str | None = None,
     libraries: tuple[str, ...] = (),
-    prefixes: tuple[str, ...] = ("OPENBLAS_", "MKL_", "NPY_"),
+    prefixes: tuple[str, ...] = _NUMERIC_VARIABLES,
 ) -> str:
     """PyTensor with its settings and libraries, less the dispatch code of all JIT backends but this one.
 
@@ -68,17 +69,23 @@ def of_pytensor(
         and path.relative_to(root).parts[:2] not in foreign
         and path.is_file()
     ]
+    return digest(of_files(sources), *surroundings(libraries, prefixes))
+
+
+def surroundings(
+    libraries: tuple[str, ...] = (), prefixes: tuple[str, ...] = _NUMERIC_VARIABLES
+) -> list[str]:
+    """What decides the behaviour of PyTensor besides its source."""
     settings = os.environ.get("PYTENSORRC", "~/.pytensorrc").split(os.pathsep)
     flags = [flag for flag in os.environ.get("PYTENSOR_FLAGS", "").split(",") if "compiledir" not in flag]
-    return digest(
-        of_files(sources),
+    return [
         of_files(path for name in settings if (path := Path(name).expanduser()).is_file()),
         repr([version_of(library) for library in ("numpy", "scipy", *libraries)]),
         repr(sorted(item for item in os.environ.items() if item[0].startswith(prefixes))),
         repr(flags),
         sys.version,
         platform.platform(),
-    )
+    ]
 
 
 @cache
@@ -115,6 +122,8 @@ def of_reference(cxx: str) -> str:
     startup = getattr(sys.modules.get("sitecustomize"), "__file__", None)
     return digest(
         of_pytensor(),
+        # The C++ of the special functions, which no JIT backend uses.
+        of_files(path for pattern in ("*.cc", "*.hh") for path in pytensor_folder().rglob(pattern)),
         of_harness(),
         of_files([Path(startup)] if startup else []),
         repr(compiler and (compiler.st_size, compiler.st_mtime_ns)),

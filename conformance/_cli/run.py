@@ -1,12 +1,13 @@
 """`run` and `list`."""
 
 from argparse import Namespace
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable
 
 from conformance._cache import fingerprint
 from conformance._cache.store import digest
 from conformance._cli.session import Session, session
 from conformance._model.errors import UsageError
+from conformance._model.graph import Graph
 from conformance._model.results import Row
 from conformance._model.status import REFERENCE
 from conformance._reports import terminal
@@ -21,15 +22,15 @@ _GRAPHS_PER_WORKER = 6
 
 
 def list_graphs(options: Namespace) -> int:
-    for graph in _select(options)[1]:
+    for graph in selected_graphs(options)[1]:
         print(graph.id)
-    if mistakes := _mistakes(options):
-        raise UsageError("; ".join(mistakes))
+    if found := mistakes(options):
+        raise UsageError("; ".join(found))
     return 0
 
 
 def run(options: Namespace, afterwards: Callable[[Session], None] = lambda _: None) -> int:
-    selected, graphs = _select(options)
+    selected, graphs = selected_graphs(options)
     with session(options) as current:
         backends = current.settings.backends
         current.recorder.describe(
@@ -37,24 +38,24 @@ def run(options: Namespace, afterwards: Callable[[Session], None] = lambda _: No
             shard=options.shard,
             selection=digest(*(graph.id for graph in selected), *backends)[:12],
             installed_ops=_installed_ops(options),
-            mistakes=_mistakes(options),
+            mistakes=mistakes(options),
         )
         source = digest(
             *(graph.id for graph in graphs), fingerprint.of_files({graph.path for graph in graphs})
         )
 
         def work() -> None:
-            _run(current, graphs, options)
+            run_graphs(current, (graph.graph() for graph in graphs), options)
             afterwards(current)
 
         return current.carry_out(source, work)
 
 
-def _run(current: Session, graphs: Sequence[CaseGraph], options: Namespace) -> None:
+def run_graphs(current: Session, graphs: Iterable[Graph], options: Namespace) -> None:
     recorder, backends = current.recorder, current.settings.backends
     recorder.spool.clear()
     for graph in graphs:
-        recorder.spool.append(graph.graph())
+        recorder.spool.append(graph)
     backlog = Backlog(recorder.spool, backends, recorder.rows)
     terminal.status(f"Running {len(backlog)} graphs on {', '.join(backends)}")
     cores = options.workers or environment.default_workers()
@@ -63,11 +64,11 @@ def _run(current: Session, graphs: Sequence[CaseGraph], options: Namespace) -> N
     recorder.describe(unchecked=_never_decided(recorder.rows.values()))
 
 
-def _mistakes(options: Namespace) -> list[str]:
+def mistakes(options: Namespace) -> list[str]:
     return [mistake for file in case_files(options.paths) for mistake in mistakes_in(file)]
 
 
-def _select(options: Namespace) -> tuple[list[CaseGraph], list[CaseGraph]]:
+def selected_graphs(options: Namespace) -> tuple[list[CaseGraph], list[CaseGraph]]:
     """The whole selection, and this shard of it."""
     environment.require_pytensor()
     pinned = Ledger(environment.current()).pins.subjects() if options.op and not options.paths else {}

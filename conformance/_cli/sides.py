@@ -1,0 +1,155 @@
+"""The two sides of `run --changed`. Each is a process with a PyTensor of its own."""
+
+import contextlib
+import io
+import os
+import signal
+import subprocess
+import sys
+import threading
+from argparse import Namespace
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from conformance._cache.store import LOCATION_VARIABLE, digest
+from conformance._cli import run
+from conformance._cli.session import session
+from conformance._model.errors import UsageError, first_line
+from conformance._model.status import REFERENCE
+from conformance._runner import environment
+from conformance._runner.settings import Settings
+from conformance._targets.adapter import DeviceAdapter
+from conformance._targets.registry import backend_named
+from conformance._triage.changes.choosing import Choice, choose
+from conformance._triage.changes.confirming import Plan, confirm
+from conformance._triage.changes.edits import Difference
+
+_MODULE = "conformance._cli.sides"
+
+
+class Side:
+    """From outside. It is asked for the methods of `_Steps` by name."""
+
+    def __init__(self, title: str, folder: Path, cache: Path, options: Namespace) -> None:
+        """`folder` holds its `pytensor`."""
+        self.title, (self._connection, theirs) = title, Pipe()
+        path = os.pathsep.join([str(folder), *(str(Path(entry).absolute()) for entry in sys.path)])
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", _MODULE, str(theirs.fileno())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            env={**os.environ, "PYTHONPATH": path, LOCATION_VARIABLE: str(cache)},
+            start_new_session=True,
+        )
+        theirs.close()
+        self._connection.send((options, folder))
+
+    def begin(self, step: str, *arguments: Any) -> None:
+        with contextlib.suppress(OSError):  # its death shows when the answer is read
+            self._connection.send((step, arguments))
+
+    def answer(self) -> Any:
+        try:
+            answer = self._connection.recv()
+        except (EOFError, OSError):
+            raise UsageError(f"the process {self.title} ended with status {self._process.wait()}") from None
+        if isinstance(answer, UsageError):
+            raise UsageError(f"{self.title}, {answer}")
+        return answer
+
+    def ask(self, step: str, *arguments: Any) -> Any:
+        self.begin(step, *arguments)
+        return self.answer()
+
+    def close(self) -> None:
+        self._connection.close()
+        self._process.communicate()
+
+
+class _Steps:
+    def __init__(self, options: Namespace, folder: Path) -> None:
+        self._options, self._folder = Namespace(**{**vars(options), "full": True}), folder
+        self._cores = options.workers or environment.default_workers()
+
+    def load(self, difference: Difference) -> tuple[int, set[str]]:
+        """Returns the cores that may be used, and the names of the Op classes."""
+        options, self._difference = self._options, difference
+        self._settings = Settings.here(options.backend, options.timeout, device=options.device)
+        if Path(self._settings.pytensor.folder).parent != self._folder:
+            raise UsageError(f"an import hook insists on the PyTensor in {self._settings.pytensor.folder}")
+        from conformance._pytensor import ops
+
+        try:
+            classes = {
+                base.__name__ for op in ops.installed().values() for base in op.__mro__ if _is_op(base)
+            }
+        except Exception as error:
+            raise UsageError(f"PyTensor does not import: {first_line(error)}") from error
+        self._graphs = run.selected_graphs(options)[1]
+        return self._cores, classes
+
+    def choose(self, ops: Collection[str]) -> Choice:
+        return choose(self._difference, self._graphs, self._settings, self._cores, ops)
+
+    def confirm(self, choice: Choice, ops: Collection[str]) -> Plan:
+        return confirm(choice, self._difference, self._graphs, self._settings, self._cores, ops)
+
+    def run(self, rows: Mapping[str, list[str]], workers: int | None) -> None:
+        needed = {REFERENCE, *(backend for on in rows.values() for backend in on)}
+        backends = [backend for backend in self._settings.backends if backend in needed]
+        has_device = any(isinstance(backend_named(name), DeviceAdapter) for name in backends)
+        narrowed = {
+            "backend": backends,
+            "workers": workers,
+            "device": self._options.device if has_device else None,
+        }
+        options = Namespace(**vars(self._options) | narrowed)
+        graphs = [replace(g.graph(), only_on=tuple(rows[g.id])) for g in self._graphs if g.id in rows]
+        with session(options) as current:
+            planned = sum(len({REFERENCE, *on}) for on in rows.values())
+            current.recorder.describe(planned=planned, mistakes=run.mistakes(options))
+            current.carry_out(digest(*rows), lambda: run.run_graphs(current, graphs, options))
+
+    def run_beside(self, rows: Mapping[str, list[str]], workers: int) -> None:
+        """Silently, and from the other end, so that the two sides do not compile the same code at once."""
+        self._graphs.reverse()
+        with contextlib.redirect_stderr(io.StringIO()):
+            self.run(rows, workers)
+
+
+def _is_op(kind: type) -> bool:
+    from pytensor.graph.op import Op
+
+    return issubclass(kind, Op)
+
+
+def _end_with_parent() -> None:
+    """Its input closes however the parent ends."""
+    os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGINT)
+
+
+def _serve(connection: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        steps = _Steps(*connection.recv())
+        while True:
+            step, arguments = connection.recv()
+            try:
+                connection.send(getattr(steps, step)(*arguments))
+            except UsageError as error:
+                connection.send(error)
+    except (EOFError, ConnectionError):
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+if __name__ == "__main__":
+    os.set_inheritable(int(sys.argv[1]), False)
+    with contextlib.suppress(KeyboardInterrupt):
+        _serve(Connection(int(sys.argv[1])))

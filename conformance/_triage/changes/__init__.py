@@ -1,0 +1,1 @@
+"""Which graphs and backends an edit to a PyTensor checkout can reach."""

@@ -1,0 +1,276 @@
+"""`run --changed`: what an edit is taken to reach, and the command on a real checkout."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, command, harness, statuses, write
+
+from conformance._cache.fingerprint import pytensor_folder
+from conformance._execution.tracing.trace import Trace, span
+from conformance._model.errors import UsageError
+from conformance._pytensor.ops import installed
+from conformance._triage.changes.checkout import Checkout
+from conformance._triage.changes.edits import Difference
+from conformance._triage.changes.reach import Touch
+from conformance._triage.changes.source import Source
+from conformance._triage.changes.spreading import reach_of
+
+JAX_SORT, REWRITES = "link/jax/dispatch/sort.py", "tensor/rewriting/math.py"
+LU = "link/numba/dispatch/linalg/decomposition"
+
+
+@pytest.fixture(scope="module")
+def source():
+    root = pytensor_folder()
+    paths = (path for path in root.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return Source({path.relative_to(root).as_posix(): path.read_bytes() for path in paths})
+
+
+@pytest.fixture
+def spread(source):
+    def of(path, old, new):
+        text = source.files[path].decode()
+        assert old in text
+        edited = Source(source.files | {path: (text.replace(old, new, 1) if old else text + new).encode()})
+        return reach_of(Difference.between(source, edited), {op.__name__ for op in installed().values()})
+
+    return of
+
+
+@pytest.fixture
+def line(source):
+    """The first line that holds a text, as a trace has it."""
+
+    def of(path, text):
+        number = source.files[path].decode().partition(text)[0].count("\n") + 1
+        assert text in source.files[path].decode()
+        return {path: span(number, number)}
+
+    return of
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("    def sort(arr):\n", '    # Why.\n    def sort(arr):\n        """What."""\n'),
+        ("jnp.sort(arr, axis=axis, stable=stable)", "jnp.sort(\n arr, axis=axis, stable=stable,\n)"),
+        ("", "\nimport itertools\n\ndef unused():\n    return itertools\n"),
+    ],
+)
+def test_what_cannot_run_reaches_nothing(spread, old, new):
+    assert spread(JAX_SORT, old, new).reach.backends == set()
+
+
+def test_a_closure_reaches_whoever_defined_it_and_only_its_backend(spread, line):
+    reach = spread(JAX_SORT, "jnp.sort(arr,", "jnp.sort(-arr,").reach
+    assert reach.backends == {"jax"} and not reach.everything
+    assert reach.touch(Trace(linking=line(JAX_SORT, "def sort(")), "jax") == Touch.RUNNING
+    assert reach.touch(Trace(linking=line(JAX_SORT, "def argsort(")), "jax") == Touch.NONE
+
+
+def test_a_numba_helper_is_followed_through_an_overload(spread, line):
+    reach = spread(f"{LU}/lu.py", "p_inv = np.arange(len(p))", "p_inv = np.arange(len(p))[::-1]").reach
+    assert reach.backends == {"numba"} and not reach.everything
+    assert reach.touch(Trace(linking=line(f"{LU}/dispatch.py", "def lu(")), "numba") == Touch.RUNNING
+    assert reach.touch(Trace(linking=line(f"{LU}/dispatch.py", "def cholesky(")), "numba") == Touch.NONE
+
+
+def test_a_constant_reaches_its_readers(spread, line):
+    path = "link/mlx/dispatch/scalar/erfcinv.py"
+    reach = spread(path, "_NDTRI_MID_SHIFT = 1.6", "_NDTRI_MID_SHIFT = 1.5").reach
+    assert reach.touch(Trace(calling=line(path, "const(_NDTRI_MID_SHIFT)")), "mlx") == Touch.RUNNING
+    assert reach.backends == {"mlx"} and not reach.everything
+
+
+def test_a_c_header_reaches_the_ops_that_include_it(spread, line):
+    reach = spread("scalar/c_code/Faddeeva.hh", "", "\n#define erfcx erfc\n").reach
+    assert reach.touch(Trace(linking=line("scalar/math.py", '"Faddeeva.cc"')), "cvm") == Touch.RUNNING
+    assert reach.touch(Trace(linking=line("scalar/math.py", '"gamma.c"')), "cvm") == Touch.NONE
+
+
+@pytest.mark.parametrize(
+    "path, old, new, backend, op",
+    [
+        (JAX_SORT, "@jax_funcify.register(SortOp)\n", "", "jax", "SortOp"),
+        (JAX_SORT, "", "\n@jax_funcify.register(ps.Tanh)\ndef tanh(op):\n    pass\n", "jax", "Tanh"),
+        ("scalar/basic.py", '("exp2", 1, 1)', '("exp", 1, 1)', None, "Exp2"),
+        ("tensor/sort.py", "    def perform(", "    def c_code(self): ...\n    def perform(", None, "SortOp"),
+    ],
+)
+def test_a_registration_or_a_new_member_reaches_the_graphs_with_that_op(spread, path, old, new, backend, op):
+    reach = spread(path, old, new).reach
+    assert (reach.ops, reach.everything, reach.reshaping) == ({(backend, op)}, {}, None)
+
+
+@pytest.mark.parametrize(
+    "path, old, new, backend",
+    [
+        (JAX_SORT, "", "\njnp.sort = jnp.flip\n", "jax"),
+        ("link/jax/dispatch/__init__.py", "import pytensor.link.jax.dispatch.sort\n", "", "jax"),
+        ("link/jax/linker.py", '        "inplace",\n', "", "jax"),
+        ("link/numba/dispatch/sort.py", "", "\n@overload(np.sort)\ndef sort(x):\n    pass\n", "numba"),
+        ("link/c/basic.py", '"-O3"', '"-Ofast"', None),
+        ("link/c/c_code/pytensor_mod_helper.h", "", "\n#define exp exp2\n", None),
+        ("tensor/sort.py", "", "\nconfig.floatX = 'float32'\n", None),
+    ],
+)
+def test_what_cannot_be_followed_reaches_everything(spread, path, old, new, backend):
+    reach = spread(path, old, new).reach
+    assert list(reach.everything) == [backend] and path in reach.everything[backend]
+
+
+def test_a_new_rewrite_has_every_graph_rewritten_again(spread):
+    reach = spread(
+        REWRITES, "", "\n@register_specialize\n@node_rewriter([exp])\ndef new(*_):\n    pass\n"
+    ).reach
+    assert reach.touch(Trace(), "numba") == Touch.SHAPING and not reach.everything
+
+
+def test_a_line_behind_a_guard_reaches_only_those_that_pass_it(spread, line):
+    added = "        new_out = pt_abs(x.owner.inputs[0])\n"
+    guard = Trace(shaping=line(REWRITES, "isinstance(prev_op, ps.Sqr) and"))
+    reach = spread(REWRITES, added, f"        x = -x\n{added}").reach
+    assert reach.touch(Trace(shaping=line(REWRITES, added)), "cvm") == Touch.SHAPING
+    assert reach.touch(guard, "cvm") == Touch.NONE
+    # This makes `ps` local, so that the guard itself raises.
+    assert spread(REWRITES, added, f"        ps = 1\n{added}").reach.touch(guard, "cvm") == Touch.SHAPING
+
+
+@pytest.mark.parametrize(
+    "path, old, new, earlier",
+    [
+        ("tensor/sort.py", "", "\ndef argsort(x, *_):\n    return x\n", ("tensor/sort.py", "ArgSortOp(kind")),
+        ("tensor/sort.py", "", "\nfrom numpy import argsort\n", ("tensor/sort.py", "ArgSortOp(kind")),
+        (
+            "tensor/variable.py",
+            "    def __init__(\n        self,\n        type:",
+            "    def ptp(self): ...\n    def __init__(\n        self,\n        type:",
+            ("tensor/variable.py", "ptp(self, axis)"),
+        ),
+    ],
+)
+def test_a_new_definition_reaches_those_that_executed_the_one_it_hides(spread, line, path, old, new, earlier):
+    assert spread(path, old, new).reach.touch(Trace(shaping=line(*earlier)), "cvm") == Touch.SHAPING
+
+
+def test_a_line_that_fills_a_cache_reaches_graphs_that_do_not_execute_it(spread, line):
+    old = "cache[dtype] = res = ScalarType(dtype=dtype)"
+    found = spread("scalar/basic.py", old, "cache[dtype] = res = ScalarType(dtype='int8')")
+    assert found.reach.touch(Trace(), "cvm") == Touch.NONE
+    found.ran_once(line("scalar/basic.py", old))
+    assert found.reach.touch(Trace(), "cvm") == Touch.RUNNING
+
+
+@pytest.mark.parametrize("preamble", ["", "sys.__dict__.pop('monitoring', None)"], ids=["now", "python3.11"])
+def test_a_line_is_recorded_again_for_each_graph(preamble):
+    write("package/module.py", "def f(x):\n    if x:\n        return 1\n    return 2\n")
+    script = f"""
+        import sys
+        from pathlib import Path
+        {preamble}
+        from conformance._execution.tracing.recording import RECORDING
+        RECORDING.start(Path("package").absolute(), "")
+        from package.module import f
+        for x in (1, 0, 1):
+            with RECORDING.into(lines := {{}}):
+                f(x)
+            print(bin(lines["module.py"]))
+    """
+    done = command([sys.executable, write("record.py", script)], PYTHONPATH=str(ROOT))
+    assert done.stdout.split() == ["0b1100", "0b10100", "0b1100"], done.stderr
+
+
+def git(*words):
+    done = command(["git", "-C", "clone", "-c", "user.name=test", "-c", "user.email=test@invalid", *words])
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def commit_all():
+    write("clone/.gitignore", "*.so\n")
+    for words in (["init"], ["add", "."], ["commit", "-m", "sound"]):
+        git(*words)
+    return Path("clone/pytensor").absolute()
+
+
+def test_both_sides_of_a_checkout():
+    for name in ("__init__.py", "staged.py", "removed.py", "built.so"):
+        write(f"clone/pytensor/{name}", "old")
+    write("clone/pytensor/_version.py", "git_pieces_from_vcs")
+    write("clone/.gitattributes", "*.py export-ignore\n")
+    package = commit_all()
+    git("tag", "rel-3.4.1")
+    write(package / "staged.py", "new")
+    git("add", ".")
+    write(package / "untracked.py", "new")
+    (package / "removed.py").unlink()
+    checkout = Checkout.at(package, "HEAD")
+    assert b"'3.4.1+checkout'" in checkout.old.pop("_version.py") == checkout.new.pop("_version.py")
+    assert checkout.old == dict.fromkeys(("__init__.py", "staged.py", "removed.py", "built.so"), b"old")
+    assert checkout.new == {
+        "__init__.py": b"old",
+        "built.so": b"old",
+        "staged.py": b"new",
+        "untracked.py": b"new",
+    }
+    for ref in ("nothing", "--all", "HEAD^1"):
+        with pytest.raises(UsageError, match="is no commit"):
+            Checkout.at(package, ref)
+
+
+def test_an_installed_release_is_no_checkout(cli):
+    status, _, errors = cli("run", "--changed")
+    assert status == 2 and "needs a git checkout" in errors and not Path("reports").exists()
+
+
+@pytest.fixture
+def clone(monkeypatch):
+    shutil.copytree(pytensor_folder(), "clone/pytensor", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, (Path("clone").absolute(), ROOT))))
+    return commit_all()
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new, 1), encoding="utf-8")
+    return text.partition(old)[0].count("\n") + 1
+
+
+def test_a_broken_dispatch_fails_on_its_graphs_alone(clone):
+    dead = "        if arr.ndim > 9:\n            return arr\n        return -jnp.sort(arr,"
+    number = edit(clone / JAX_SORT, "        return jnp.sort(arr,", dead)
+    before = {path: path.stat().st_mtime_ns for path in Path("clone").rglob("*")}
+    graph = "ordering.sort[axis:0]"
+    done = harness("run", "--changed", "--id", graph, "--id", "unary.exp[plain]")
+    assert done.returncode == 1, done.stdout + done.stderr
+    assert statuses() == {(graph, "cvm"): "pass", (graph, "jax"): "wrong_value"}
+    assert statuses("reports/latest/ref") == {(graph, "cvm"): "pass", (graph, "jax"): "pass"}
+    summary = Path("reports/latest/compare.md").read_text(encoding="utf-8")
+    assert "1 regression, 0 fixed, in 1 rows" in summary and f"pytensor/{JAX_SORT}:{number + 1} " in summary
+    assert {path: path.stat().st_mtime_ns for path in Path("clone").rglob("*")} == before
+
+
+def test_a_rewrite_runs_only_the_graphs_that_come_out_otherwise(clone):
+    # Both graphs execute this guard, and one is now rewritten wrongly.
+    guard = "if isinstance(prev_op, ps.Sqr) and"
+    edit(
+        clone / REWRITES,
+        guard,
+        f"if isinstance(prev_op, ps.Sqr):\n        return x.owner.inputs\n    {guard}",
+    )
+    broken, spared = "algebra.sqrt_of_sqr[plain]", "algebra.sqr_of_sqrt[plain]"
+    done = harness("run", "--changed", "-b", "py", "--id", broken, "--id", spared)
+    assert done.returncode == 1 and "and so not run: 1." in done.stdout, done.stderr
+    assert statuses() == {(broken, "cvm"): "wrong_value", (broken, "py"): "wrong_value"}
+
+
+def test_an_edit_that_does_not_parse_gives_no_verdict(clone):
+    write("reports/latest/compare.md", "0 regressions")
+    number = edit(clone / JAX_SORT, "def sort(arr):", "def sort(arr)")
+    done = harness("run", "--changed")
+    assert done.returncode == 2 and f"{JAX_SORT}:{number} does not parse" in done.stderr
+    assert "No verdict" in Path("reports/latest/compare.md").read_text(encoding="utf-8")
