@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from helpers import HARNESS, command, harness, statuses, write
 
+from conformance._cache.compiler import _headers_in
 from conformance._cache.fingerprint import pytensor_folder
 from conformance._cache.store import Store
 
@@ -63,6 +64,16 @@ def test_keys_do_not_depend_on_what_pytensor_has_compiled_so_far():
     """
     write("mine.py", "")
     assert command([sys.executable, write("use.py", script)]).stdout.split() == ["True", "False"]
+
+
+@pytest.mark.parametrize("name", ["Faddeeva.cc", "Faddeeva.hh"])
+def test_an_edit_to_the_special_functions_misses_the_cache(checkout, name):
+    def keys():
+        return reference_key(), _headers_in.__wrapped__(str(checkout / "scalar/c_code"))
+
+    before = keys()
+    edit(checkout / "scalar/c_code" / name, "erfcx", "erfcy")
+    assert not set(before) & set(keys())
 
 
 def test_git_bisect_run_finds_the_commit(checkout):

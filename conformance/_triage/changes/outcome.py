@@ -23,7 +23,7 @@ class Outcome(Comparison):
 
     @classmethod
     def without_verdict(cls, reason: str) -> "Outcome":
-        return cls({}, [], 0, [], False, ("No verdict", 2), {reason: []})
+        return cls({}, [], 0, [], False, ruling=("No verdict", 2), remarks={reason: []})
 
     @classmethod
     def of(cls, plan: Plan, old: Results, new: Results, ref: str, unbuilt: Sequence[str]) -> "Outcome":
