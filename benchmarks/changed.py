@@ -5,6 +5,7 @@ A fault is caught if the exit status is 1. Where it is not, `run --full` says wh
 
 import argparse
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -112,7 +113,7 @@ def main() -> int:
         return (
             time_cold_and_warm(copy, Path(folder))
             if asked.times
-            else plant(copy, faults, asked.options.split())
+            else plant(copy, faults, shlex.split(asked.options))
         )
 
 
