@@ -40,7 +40,7 @@ class Difference:
             edit
             for path in paths
             if path.endswith(".py")
-            for edit in _in_block(*([Place(path, node) for node in side.body(path)] for side in (old, new)))
+            for edit in _in_block(old.statements(path), new.statements(path))
         ]
         others = [path for path in paths if not path.endswith((".py", *_CYTHON, *_NOT_CODE))]
         return cls(old, new, edits, others, [path for path in paths if path.endswith(_CYTHON)])
@@ -55,8 +55,8 @@ class Difference:
 
 
 def _in_block(old: Sequence[Place], new: Sequence[Place], parent: Place | None = None) -> Iterator[Edit]:
-    keys = ([_key(place.node) for place in side] for side in (old, new))
-    for kind, start, end, new_start, new_end in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+    matcher = SequenceMatcher(None, [_key(p.node) for p in old], [_key(p.node) for p in new], autojunk=False)
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
         if kind == "equal":
             for was, now in zip(old[start:end], new[new_start:new_end], strict=True):
                 yield from _in_statement(was, now)
@@ -102,7 +102,7 @@ def _rescoped(old: ast.stmt, new: ast.stmt) -> bool:
 
 def _scope(function: ast.stmt) -> tuple[set[str], set[str]]:
     """The names that it binds, and those that it reads."""
-    bound, read = set(), {"yield"}
+    bound, read = set[str](), {"yield"}
     for node in ast.walk(function):
         if isinstance(node, ast.Name):
             (read if isinstance(node.ctx, ast.Load) else bound).add(node.id)

@@ -24,6 +24,11 @@ def backend_of(path: str) -> str | None:
     return next((name for name in JIT_BACKENDS if path.startswith(f"link/{name}/")), None)
 
 
+def is_traced(path: str) -> bool:
+    """Tracing stops short of compiling and running C, and so misses parts of PyTensor's own linkers."""
+    return bool(backend_of(path)) or not path.startswith("link/")
+
+
 def blocks_of(node: ast.AST) -> Iterator[list[ast.stmt]]:
     """The lists of statements directly inside a statement."""
     for name, value in ast.iter_fields(node):
@@ -136,11 +141,11 @@ class Source:
 
     def __init__(self, files: Files) -> None:
         self.files = files
-        self._bodies: dict[str, list[ast.stmt]] = {}
+        self._bodies: dict[str, list[Place]] = {}
         self._places: dict[str, list[Place]] = {}
 
-    def body(self, path: str) -> list[ast.stmt]:
-        """Without docstrings. Empty if there is no such file."""
+    def statements(self, path: str) -> list[Place]:
+        """The outermost ones, without docstrings. Empty if there is no such file."""
         if path not in self._bodies:
             try:
                 with warnings.catch_warnings(action="ignore"):
@@ -149,12 +154,12 @@ class Source:
                 line, reason = getattr(error, "lineno", None) or 1, getattr(error, "msg", error)
                 raise UsageError(f"pytensor/{path}:{line} does not parse: {reason}") from error
             _drop_docstrings(module)
-            self._bodies[path] = module.body
+            self._bodies[path] = [Place(path, node) for node in module.body]
         return self._bodies[path]
 
     def places(self, path: str) -> list[Place]:
         if path not in self._places:
-            self._places[path] = [place for node in self.body(path) for place in Place(path, node).walk()]
+            self._places[path] = [place for top in self.statements(path) for place in top.walk()]
         return self._places[path]
 
     def holding(self, word: str, folders: tuple[str, ...]) -> list[str]:

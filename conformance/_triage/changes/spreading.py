@@ -20,6 +20,7 @@ from conformance._triage.changes.source import (
     Source,
     backend_of,
     dotted,
+    is_traced,
 )
 
 _ANYWHERE = ("",)
@@ -163,7 +164,7 @@ class Spread:
         if place.backend and nested:
             # Whoever defines the inner function hands it to the compiler.
             include(self.reach.lines, nested[0].lines)
-        if not place.backend and place.path.startswith("link/"):
+        if not is_traced(place.path):
             self._cannot_tell(place.path, "is part of a linker, which is not traced to its end")
         elif not place.backend:
             self.reach.shared.append(place)

@@ -8,7 +8,7 @@ from itertools import groupby
 from conformance._execution.tracing.trace import Lines, include, overlap, span
 from conformance._targets.dry_runs import DRY_RUNS
 from conformance._triage.changes.edits import Difference
-from conformance._triage.changes.source import Place
+from conformance._triage.changes.source import Place, is_traced
 from conformance._triage.changes.spreading import Spread
 
 
@@ -24,7 +24,10 @@ class ChangedLines:
         self.waiting = [
             place
             for place in dict.fromkeys(statements)
-            if place.functions and _has_code(place.node) and overlap(place.own_lines, self._text)
+            if place.functions
+            and is_traced(place.path)
+            and _has_code(place.node)
+            and overlap(place.own_lines, self._text)
         ]
         # In a function that went to a compiler, which does not tell what it executes.
         self.compiled: list[Place] = []
