@@ -134,6 +134,20 @@ def reproducers(session: nox.Session) -> None:
 
 
 @nox.session
+def ranges(session: nox.Session) -> None:
+    """Each ledger entry holds on the PyTensor releases that it says. -- --write corrects them."""
+    install_all_pinned(session)
+    session.run("python", "-m", "benchmarks.ranges", *session.posargs)
+
+
+@nox.session
+def bug_reports(session: nox.Session) -> None:
+    """The scripts in the reports of the 20 worst causes fail as printed."""
+    install_all_pinned(session)
+    session.run("python", "-m", "benchmarks.bug_reports", *session.posargs)
+
+
+@nox.session
 def excuses(session: nox.Session) -> None:
     """No `wrong_value` cause in the ledger excuses an error of 100 on top of it."""
     install_all_pinned(session, *TORCH)
