@@ -315,6 +315,9 @@ def test_a_row_links_to_its_cause_and_the_focus_follows_each_jump(show):
     expect(page.locator("#cause-narrow")).to_be_in_viewport()
     page.go_back()
     expect(page.locator("#detail")).to_contain_text("The accumulator is too narrow.")
+    page.go_forward()
+    page.click("text=Its graphs in this report")
+    expect(page.locator("#shown")).to_have_text("2 of 100 graphs")
 
 
 def test_the_focus_goes_on_to_the_rows_that_were_added(show):

@@ -182,8 +182,8 @@ def about(case, ops, status="pass", **fields):
 @pytest.mark.parametrize(
     ("others", "states"),
     [
-        ([about("sum", ["Sum"], "wrong_value")], ["passes", "undecided", "diverges"]),
-        ([about("other", ["Exp", "Sum"], "wrong_value")], ["passes", "undecided", "diverges"]),
+        ([about("sum", ["Sum"], "wrong_value")], ["passes", "masked", "diverges"]),
+        ([about("other", ["Exp", "Sum"], "wrong_value")], ["passes", "masked", "diverges"]),
         ([], ["suspected", "suspected", "suspected"]),
     ],
 )
@@ -191,6 +191,11 @@ def test_coverage_blames_the_faulty_op_and_not_its_neighbours(others, states):
     ops = ["Log", "Mul", "Sum"]
     rows = [about("log", ["Log"]), about("all", ops, "wrong_value"), *others]
     assert [state for (state,) in table(columns_of([run_of(rows)]), ops).values()] == states
+
+
+def test_coverage_does_not_blame_the_subjects_of_graphs_that_share_another_op():
+    rows = [row(op, "wrong_value", subject=[op], reached=[op], ops=[op, "Sum"]) for op in ("Log", "Mul")]
+    assert table(columns_of([run_of(rows)])) == {"Log": ["suspected"], "Mul": ["suspected"]}
 
 
 def test_a_summary_that_is_cut_short_shows_every_backend():

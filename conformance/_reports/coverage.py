@@ -13,9 +13,10 @@ STATES = {
     "suspected": "A graph of several Ops diverges, and no other graph shows in which the fault lies.",
     "passes": "The Op reached the backend's own code, and the results agree.",
     "in Python": "The backend ran the Op's Python code.",
+    "masked": "The Op reached the backend, but only in graphs that diverge because of another Op.",
     "unsupported": "The backend declines the Op.",
     "rewritten": "A rewrite replaced the Op before the backend saw it.",
-    "undecided": "Its graphs were inconclusive, or were declined or diverge because of another Op.",
+    "undecided": "Its graphs were inconclusive, or were declined without saying for which Op.",
     NOT_RUN: "No graph of this run is about the Op.",
     NO_CASE: "No graph of the catalog is about the Op.",
 }
@@ -45,7 +46,7 @@ def _state(op: str, row: Row, suspects: Collection[Ops]) -> str:
         return "passes"
     if {op} in suspects:
         return "diverges"
-    return "suspected" if any(op in ops for ops in suspects) else "undecided"
+    return "suspected" if any(op in ops for ops in suspects) else "masked"
 
 
 def table(

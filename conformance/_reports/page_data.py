@@ -12,6 +12,7 @@ from conformance._reports.explanation import headline
 
 Json = dict[str, Any]
 
+_LONGEST_LINE = 240
 _OF_ROW = (
     *("status", "standing", "message", "undecided", "lost_evidence", "notes", "mistake", "unrepeated"),
     *("variables", "graph", "inputs", "rerun", "rewrite", "source"),
@@ -37,6 +38,7 @@ def of_comparison(comparison: Comparison) -> Json:
         if found is None:
             return {"told": told}
         cell = _cell(found.row, found.column, comparison.causes, first)
+        told = told if len(told) <= _LONGEST_LINE else f"{told[:_LONGEST_LINE]}..."
         return cell | {"told": told, "versions": found.column.versions, "ops": found.row.ops}
 
     return {

@@ -10,7 +10,7 @@ Ops = frozenset[str]
 
 
 def suspects_in(rows: Iterable[Row]) -> dict[str, set[Ops]]:
-    """By graph, and for each of its faults: the Ops of its subject in which that fault may lie."""
+    """By graph, and for each of its faults: the Ops in which that fault may lie."""
     alike: dict[str, list[tuple[Row, Ops]]] = defaultdict(list)
     for row in rows:
         for kind, ops in set(_faults(row)):
@@ -24,7 +24,8 @@ def suspects_in(rows: Iterable[Row]) -> dict[str, set[Ops]]:
         for row, ops in faults:
             if ops in smallest:
                 subject = frozenset(row.subject)
-                suspects[row.case].add(subject & common or subject & ops or subject)
+                # What all these graphs have in common is a suspect too, even if they are not about it.
+                suspects[row.case].add(subject & common or (subject & ops or subject) | common)
     return suspects
 
 

@@ -15,14 +15,16 @@ function describeChange(change) {
     el("h3", {}, `${change.kind}: `, el("span", {className: "id"}, change.id), ` on ${change.where}`),
     side("New", change.new),
     side("Old", change.old),
+    el("h3", {}, "To see it again"),
     waysToRepeat(fuller),
   ];
 }
 
 function changeLine(change) {
-  const side = (title, row) => el("td", {}, el("span", {className: "heading-beside"}, `${title} `), statusOf(row), " ", row.told);
+  const side = (title, row) => el("td", {}, el("span", {className: "heading-beside"}, `${title} `),
+    statusOf(row), " ", withoutStatus(row, row.told));
   return el("tr", {},
-    el("td", {className: "id"}, el("a", {href: rowHash(change)}, change.id)),
+    el("td", {className: "id"}, el("a", {href: rowHash(change)}, breakable(change.id))),
     el("td", {}, change.where), side("Old", change.old), side("New", change.new));
 }
 

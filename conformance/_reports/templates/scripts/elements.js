@@ -42,7 +42,8 @@ function grid(first, titles, items, cellsOf, size) {
   const body = el("tbody");
   const more = paged(body, items, (item) => el("tr", {}, cellsOf(item)), size);
   const width = titles.length <= 2 ? "few" : titles.length <= 7 ? "several" : "many";
-  return [el("table", {className: `grid ${width}`, style: `--columns: ${titles.length || 1}`}, head, body), more];
+  const wordy = titles.some((title) => title.length > 8) ? "wordy" : "";
+  return [el("table", {className: `grid ${width} ${wordy}`, style: `--columns: ${titles.length || 1}`}, head, body), more];
 }
 
 function fold(summary, content, open) {

@@ -27,7 +27,7 @@ function drawMatrix({q, status, backend, family, op}) {
   const graphs = data.graphs.filter((graph) => (!family || graph.family === family)
     && (!op || graph.subject.includes(op)) && columns.some((n) => fits(graph.cells[n])));
   const cellsOf = (graph) => [
-    el("td", {className: "id", title: graph.ops.join(", ")}, graph.id),
+    el("td", {className: "id", title: graph.ops.join(", ")}, breakable(graph.id)),
     columns.map((n) => el("td", {}, graph.cells[n] ? chip(graph.cells[n]) : label("not_run", "missing"))),
   ];
   byId("shown").textContent = `${number(graphs.length)} of ${plural(data.graphs.length, "graph")}`;
@@ -72,7 +72,8 @@ function drawNews() {
   const columns = groupsOf(rows.filter((row) => row.standing === "new"), (row) => [row.where]);
   const room = Math.max(2, Math.floor(LINES_OF_NEWS / columns.length));
   const line = ([, [row, ...others]]) => el("p", {className: "line"}, titleOf(row),
-    others.length > 0 && ` and ${number(others.length)} like it`, el("span", {className: "muted"}, ` · ${row.headline}`));
+    others.length > 0 && ` and ${number(others.length)} like it`,
+    el("span", {className: "muted"}, ` · ${withoutStatus(row, row.headline)}`));
   const parts = columns.map(([where, members]) => {
     const groups = newGroups(members), href = hashOf({status: "new", backend: where}, "matrix");
     const all = el("p", {}, el("a", {href}, `All ${plural(members.length, "new row")} on ${where}`));
@@ -81,7 +82,14 @@ function drawNews() {
   if (parts.length) byId("news").append(el("div", {}, el("h3", {}, "What is new"), parts));
 }
 
+function linkCausesToGraphs() {
+  for (const id of distinct(rows.flatMap((row) => row.causes ?? []))) {
+    byId(`cause-${id}`)?.append(el("p", {}, el("a", {href: hashOf({q: id}, "matrix")}, "Its graphs in this report")));
+  }
+}
+
 drawNews();
+linkCausesToGraphs();
 drawDivergences();
 filtered("matrix", {
   status: distinct(rows.flatMap((row) => [row.standing, row.status])).sort(),

@@ -1,6 +1,10 @@
 // One graph under one backend, in full.
 const fact = (title, ...content) => el("p", {}, el("b", {}, `${title}: `), content);
 const label = (standing, text) => el("span", {className: `chip ${standing}`}, words(text));
+// A long id breaks between its parts.
+const breakable = (id) => id.split(/(?=[[+])/).map((part) => [el("wbr"), part]);
+// Beside a row's label, its status need not be said again.
+const withoutStatus = (row, text) => text.replace(new RegExp(`^${row.status ?? "missing"}(: |$)`), "");
 
 // In the ledger's texts, backticks mark code.
 const prose = (text) => text.split(/`([^`]+)`/).map((part, n) => (n % 2 ? el("code", {}, part) : part));
