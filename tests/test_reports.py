@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import jsonschema
+import numpy as np
 import pytest
 from helpers import ROOT, harness, row, rows_in, run_of, write
 
@@ -13,6 +14,7 @@ from conformance._reports import storage as stored
 from conformance._reports.columns import columns_of
 from conformance._reports.comparison import kind_of_change
 from conformance._reports.coverage import table
+from conformance._verdict.histograms import Quantity
 
 CONTRACT = """
 {"format": 1,
@@ -195,7 +197,15 @@ def test_coverage_blames_the_faulty_op_and_not_its_neighbours(others, states):
 
 def test_coverage_does_not_blame_the_subjects_of_graphs_that_share_another_op():
     rows = [row(op, "wrong_value", subject=[op], reached=[op], ops=[op, "Sum"]) for op in ("Log", "Mul")]
-    assert table(columns_of([run_of(rows)])) == {"Log": ["suspected"], "Mul": ["suspected"]}
+    assert table(columns_of([run_of(rows)]), []) == {"Log": ["suspected"], "Mul": ["suspected"]}
+
+
+def test_a_histogram_keeps_every_draw_and_a_heavy_tail_does_not_squeeze_it():
+    expected = np.linspace(0, 1, 1000)
+    histogram = Quantity("x", expected, np.append(expected[2:] + 0.5, [1e9, np.nan])).histogram()
+    assert (sum(histogram.expected), sum(histogram.got)) == (1000, 1000)
+    assert (histogram.bins[-1], histogram.got[-1]) == ("not finite", 1)
+    assert max(histogram.expected) < 100 and histogram.got[:5] == [0] * 5
 
 
 def test_a_summary_that_is_cut_short_shows_every_backend():
