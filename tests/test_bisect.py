@@ -91,7 +91,7 @@ def index(monkeypatch):
     for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("UV_OFFLINE", "1")
-    monkeypatch.setenv("UV_NO_CACHE", "1")
+    monkeypatch.setenv("UV_CACHE_DIR", str(Path("uv").absolute()))
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setattr("conformance._triage.bisect.sandbox._requirements", lambda _: [])
     return Path("index").absolute().as_uri()
@@ -111,7 +111,7 @@ def sandbox_with(*extra):
     ],
 )
 def test_a_release_that_no_pymc_accepts_is_refused(index, monkeypatch, extra, refusal):
-    monkeypatch.setenv("PIP_INDEX_URL", index)
+    monkeypatch.setenv("UV_DEFAULT_INDEX", index)
     sandbox = sandbox_with(extra)
     assert [sandbox.refusal(release) for release in ("1.1", "1.2", "9.9")] == [None, refusal, None]
 

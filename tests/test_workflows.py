@@ -78,7 +78,7 @@ def test_a_backend_that_diverges_fails_its_job_and_still_reaches_the_report(star
     assert job.failed and "run on the cpu" in job.log, job.log
     assert f"uvx --python {(ROOT / '.python-version').read_text()}" in job.log
     drafts = run.artifacts / f"run-{MAC}-mlx"
-    assert "[[known]]" in (drafts / "known.toml").read_text()
+    assert "[[known]]" in (drafts / "known.toml").read_text(), job.log
     assert 'backend = "mlx"' in (drafts / "support.toml").read_text()
     assert "run on the gpu" in run.job("metal").log
     assert "1 new" in passes(run.job("report")).summary

@@ -17,7 +17,9 @@ print(f"{words[0]} on the {options.device}")
 status, shard = os.environ.get("ROW_STATUS", "pass"), getattr(options, "shard", None)
 if status == "interrupted":
     sys.exit(2)
-rows = [row("graph", status, backend, tier="quick") for backend in options.backend or ["jax"]]
+rows = [
+    row("graph", status, backend, message="planted", tier="quick") for backend in options.backend or ["jax"]
+]
 run_of(rows, options.out, shard=shard)
 if getattr(options, "changed", None):
     base = subprocess.check_output(["git", "log", "-1", "--format=%s", options.changed], text=True)

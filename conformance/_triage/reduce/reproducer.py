@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from pytensor.compile.sharedvalue import SharedVariable
@@ -35,7 +36,13 @@ def mode_source(backend: str, candidate: Candidate) -> str:
 
 
 def script(
-    candidate: Candidate, backend: str, mode: str, finding: Finding, truth: Truth, floatX: str = "float64"
+    candidate: Candidate,
+    backend: str,
+    mode: str,
+    finding: Finding,
+    truth: Truth,
+    floatX: str = "float64",
+    device_lines: Sequence[str] = (),
 ) -> str:
     program, writer = candidate.program, GraphWriter()
     explicit, values = [], []
@@ -85,6 +92,7 @@ def script(
     plain = "a wrong value" if finding.status == "wrong_value" else finding.status.replace("_", " ")
     header = [f'"""Exits non-zero while the {_safe(backend)} backend shows this fault: {plain}."""', ""]
     standard, opening = [], [f'pytensor.config.floatX = "{floatX}"'] if floatX != "float64" else []
+    opening += device_lines
     if finding.status == "timeout":
         standard, body = (
             ["import faulthandler"],

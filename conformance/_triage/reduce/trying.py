@@ -22,12 +22,15 @@ def tried_script(
 ) -> tuple[str, str]:
     """The script, and the error with which it ends. Raises Unwritable if no script shows the fault."""
 
-    def script(mode: str) -> str:
-        return reproducer.script(candidate, backend, mode, finding, truth, executor.flags["floatX"])
+    def script(mode: str, *device_lines: str) -> str:
+        return reproducer.script(
+            candidate, backend, mode, finding, truth, executor.flags["floatX"], device_lines
+        )
 
     # Such a script may leave a watchdog or a damaged heap behind.
     harmful = bool(truth.must_raise) or finding.status == "timeout"
-    source = script(reproducer.mode_source(backend, candidate))
+    device_lines = backend_named(backend).device_source(executor.device) if executor.device else []
+    source = script(reproducer.mode_source(backend, candidate), *device_lines)
     failure = _failure_of(executor, source, backend, harmful)
     if failure is None:
         raise Unwritable("written as a script, the graph no longer shows the fault")
