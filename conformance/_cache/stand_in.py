@@ -1,4 +1,4 @@
-"""Stands in for the `g++` that MLX calls. Standard library only.
+"""Stands in for the `g++` that MLX and PyTorch call. Standard library only.
 
 One graph can need hundreds of kernels, and starting Python for each takes longer than finding it in the
 store. So the stand-in is a shell script, which asks one process that stays.
@@ -17,7 +17,7 @@ from conformance._model.locations import PACKAGE
 
 # After a failure the real compiler runs, so that its caller sees its own words and status.
 _SCRIPT = """#!/bin/sh
-case "$*" in *-shared*.cpp*)
+case "$*" in *-shared*.cpp*|*.cpp*-shared*)
   printf '%s\\0' "$PWD" "$@" > {folder}/requests
   read status < {folder}/replies
   [ "$status" = 0 ] && exit

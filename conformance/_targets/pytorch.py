@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 from typing import Any
 
 from conformance._cache.store import Store
@@ -17,9 +18,12 @@ class PyTorch(DeviceAdapter):
 
     def attach_cache(self, store: Store, compiling: Compiling) -> None:
         """Inductor's own cache is thrown away with the worker: it trusts a file that a kill cut short."""
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = tempfile.mkdtemp()
         if sys.platform == "linux" and "CXX" not in os.environ and put_stand_in_on_path(store):
             # It would precompile its header anew in each worker. The store keeps one.
             os.environ["TORCHINDUCTOR_CPP_CACHE_PRECOMPILE_HEADERS"] = "0"
+            # The stand-in serves one call at a time.
+            os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
 
     def prepare(self) -> None:
         import pytensor
