@@ -1,10 +1,13 @@
 """Real backends, and the referee over them."""
 
+import uuid
+
 import numpy as np
 import pytensor.tensor as pt
 import pytest
 from helpers import graph_of, write
 
+from conformance._cache.store import default_location
 from conformance._execution.description import signature_of
 from conformance._model.graph import Program
 from conformance._model.observation import Compiled, Observation, Outcome, Value
@@ -135,3 +138,19 @@ def test_a_device_without_float64_is_compared_at_float32_and_can_still_fail(exec
     assert (row.status, row.device) == ("pass", "metal")
     assert "Compared at float32" in row.notes[0]
     assert Trial(graph_of(pt.arcsinh(x), values), executor).row("narrow").status == "wrong_value"
+
+
+@pytest.mark.parametrize(
+    "order", ["-shared -fPIC {source}", "{source} -shared -fPIC"], ids=["mlx", "pytorch"]
+)
+def test_a_kernel_goes_through_the_store_in_either_order_of_its_command(executor, order):
+    source = write("kernel.cpp", f"// {uuid.uuid4()}\nint f() {{ return 1; }}\n")
+    words = ["g++", *order.format(source=source).split(), "-o", str(source.with_suffix(".so"))]
+    stored = set(default_location().glob("objects/*/*"))
+    list(executor.ask("mlx", "subprocess:check_output", words))
+    library = source.with_suffix(".so").read_bytes()
+    assert any(
+        path.read_bytes().endswith(library)
+        for path in set(default_location().glob("objects/*/*")) - stored
+        if path.exists()
+    )

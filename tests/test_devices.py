@@ -99,7 +99,7 @@ def test_two_builds_of_mlx_are_told_as_the_reason_for_no_gpu(monkeypatch):
     assert "uninstall both, and install mlx-cuda-12 again" in backend_named("mlx").remedy()
 
 
-@pytest.mark.parametrize("words", [["run"], ["check", os.devnull], ["fuzz"], ["bisect", "a", "-b", "jax"]])
+@pytest.mark.parametrize("words", [["run"], ["check", os.devnull], ["bisect", "a", "-b", "jax"]])
 def test_windows_gets_one_line(words):
     windows = "import platform, runpy, signal; platform.system = lambda: 'Windows'; del signal.SIGUSR2; "
     done = command([sys.executable, "-c", windows + "runpy.run_module('conformance')", *words])

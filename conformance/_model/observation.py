@@ -27,8 +27,9 @@ class Failure:
         # What PyTensor appends blames an output node for any error of a JIT linker.
         text = re.split(r"\s*(?:Apply node that caused the error|HINT: )", str(error))[0]
         text = re.sub(r"\x1b\[[0-9;]*m| at 0x[0-9a-f]+", "", text)
-        if type(error).__name__ == "CompileError":
-            text = "\n".join(re.findall(r"error: .*", text)) or text
+        # Of PyTensor and of Inductor. Both begin with the source or the command, which is pages long.
+        if type(error).__name__ == "CompileError" or text.startswith("CppCompileError"):
+            text = "\n".join(re.findall(r"^CppCompileError|error: .*", text)) or text
         text = "\n".join(line.rstrip() for line in text.splitlines() if line.strip())
         text = text.encode(errors="backslashreplace").decode()[:_MESSAGE_LIMIT]
         name = type(error).__name__
