@@ -94,6 +94,12 @@ def power(x=positive(24), y=floats(24)):
     return x**y
 
 
+@case(expect=lambda x, y: x**2.5 + y)
+def fused_power_with_constant_exponent(x=floats(24), y=positive(24)):
+    """A compiler that sees the exponent may turn the power into a square root and products."""
+    return x**2.5 + y
+
+
 @case(variants="int8 uint8 float64:x", expect=np.power, without="extreme large")
 def power_of_integers(x=integers(12, low=-3, high=3), y=integers(12, low=0, high=4)):
     return x**y

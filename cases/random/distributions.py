@@ -167,3 +167,9 @@ def generator_from_a_seed(seed=fixed(7)):
 def beside_an_unchanged_generator(rng=generator(), other=generator()):
     """What is left of a PyMC draw that a rewrite has removed, as in the initial point of LKJCholeskyCov."""
     return pt.random.normal(size=SIZE, rng=rng), {other: other}
+
+
+@case()
+def generator_stored_in_another(rng=generator(), other=generator()):
+    """The graph never reads `other`, and only updates it."""
+    return pt.random.normal(size=SIZE, rng=rng), {other: rng}

@@ -30,7 +30,9 @@ def edges_of(program: Program, sample: Sample, is_gradient: bool) -> Iterator[Sa
     lengths = next((shape for n in floats if (shape := sample.arguments[n].value.shape)), ())
     for edge, (axis, length) in SHAPE_EDGES.items():
         if lengths and lengths[axis] > 1 and not (axis == -1 and lengths[0] == lengths[-1]):
-            cut = {n: _cut(sample.arguments[n].value, lengths[axis], length) for n in free}
+            cut: dict[int, np.ndarray | None] = {
+                n: _cut(sample.arguments[n].value, lengths[axis], length) for n in free
+            }
             if all(program.inputs[n].type.is_valid_value(value) for n, value in cut.items()):
                 yield from _changed(sample, edge, cut)
 
@@ -55,7 +57,9 @@ def _has_preconditions(op: object) -> bool:
 
 def _drawn(value: np.ndarray, position: int, edge: str) -> np.ndarray | None:
     rng = np.random.RandomState(zlib.crc32(f"{position} {edge}".encode()))
-    return Numbers(value.shape, value.dtype.name).draw(rng, edge)
+    drawn = Numbers(value.shape, value.dtype.name).draw(rng, edge)
+    # Extreme values of two inputs must not cancel exactly: rewrites may add them in any order.
+    return drawn * (1 + position / 7) if edge == "extreme" and drawn is not None else drawn
 
 
 def _cut(value: np.ndarray, old: int, new: int) -> np.ndarray:

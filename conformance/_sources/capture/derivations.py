@@ -53,8 +53,10 @@ class Derivations:
             "grad": self._of_grad,
             "jacobian": self._of_grad,
             "hessian": self._of_hessian,
-            **dict.fromkeys(("Lop", "pullback"), self._of_pullback),
-            **dict.fromkeys(("Rop", "pushforward"), self._of_pushforward),
+            "Lop": self._of_pullback,
+            "pullback": self._of_pullback,
+            "Rop": self._of_pushforward,
+            "pushforward": self._of_pushforward,
         }
         for name, hook in hooks.items():
             if original := vars(pytensor.gradient).get(name):
