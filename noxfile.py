@@ -155,6 +155,13 @@ def excuses(session: nox.Session) -> None:
 
 
 @nox.session
+def changed(session: nox.Session) -> None:
+    """`run --changed` catches 30 planted faults. -- --times times a JAX and an MLX edit, cold and warm."""
+    install_all_pinned(session)
+    session.run("python", "-m", "benchmarks.changed", *session.posargs)
+
+
+@nox.session
 @nox.parametrize("origin", ["wheel", "git"], ids=["wheel", "git"])
 def package(session: nox.Session, origin: str) -> None:
     """Installed from a built wheel or a git URL, it runs the catalog from another folder."""
