@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from helpers import ROOT, harness, row, rows_in, run_of, write
 
-from conformance._reports import comparison, markdown
+from conformance._reports import comparison, markdown, trust
 from conformance._reports import storage as stored
 from conformance._reports.columns import columns_of
 from conformance._reports.comparison import kind_of_change
@@ -222,3 +222,11 @@ def test_a_rows_command_gives_its_verdict_again_and_keeps_the_report(cli):
         assert cli(*shlex.split(first["rerun"])[1:])[0] == 1
         assert rows_in(f"reports/{next_report}", "py")[graph]["findings"] == first["findings"]
         assert before == {path: path.read_bytes() for path in before}
+
+
+@pytest.mark.parametrize(
+    ("effect", "standing"), [("foreign_value", trust.TRUSTED), ("later_call", trust.WRONG)]
+)
+def test_only_a_side_effect_on_the_numbers_costs_trust(effect, standing):
+    step = row("step", "side_effect", finding={"effect": effect}, roles=["draws"])
+    assert trust.table([step]) == {"jax": {"draws": standing}}

@@ -22,7 +22,9 @@ def _standing(rows: Sequence[Row], backend: str, role: Role) -> str:
     own = [row for row in rows if role in row.roles and row.backend == backend and row.status != "not_run"]
     # These are made before any backend is chosen.
     shared = [row for row in rows if role in row.roles and row.for_all_backends]
-    if any(_role_of(row, finding) in (role, None) for row in (*own, *shared) for finding in row.findings):
+    # A backend's own kind of array in a shared variable still holds the right numbers.
+    faults = [(row, f) for row in (*own, *shared) for f in row.findings if f.effect != "foreign_value"]
+    if any(_role_of(row, finding) in (role, None) for row, finding in faults):
         return WRONG
     if any(row.status == "unsupported" for row in own):
         return "does not run"
