@@ -64,7 +64,7 @@ def showing(entry: Entry, ending: Ending, newest: Ending) -> Showing:
 
 def _answer(ending: Ending) -> str:
     """The values alone: NumPy's releases word the rest of the message differently."""
-    return re.sub(r"(?s).*(?=ACTUAL)|,\s+dtype=\w+|0x[0-9a-f]+", "", ending.exception)
+    return re.sub(r"(?s).*(?=ACTUAL)|,\s+dtype=\w+|<[^<>]*>", "", ending.exception)
 
 
 def range_of(shown: Mapping[str, bool]) -> str | None:

@@ -96,6 +96,7 @@ def test_a_bug_report_holds_what_its_script_prints(cli):
         ("assert False", "fault"),
         ("raise SystemExit(1)", "fault"),
         ("import json; json.loads('')", "fault"),
+        ("raise RuntimeError('a late JSONDecodeError')", "fault"),
         ("import json; json.dumps(json)", "other_failure"),
         ("import json; json.JSONDecodeErrors", "other_failure"),
         ("import JSONDecodeError", "other_failure"),

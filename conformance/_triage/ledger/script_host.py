@@ -45,9 +45,12 @@ def run_in(folder: Path) -> int:
 
 def _origin(error: Exception) -> str:
     modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)]
-    if not all(name == "__main__" or name.startswith(_CHECKERS) for name in modules):
-        return "slip" if isinstance(error, ImportError) else "library"
-    return "own_check" if isinstance(error, AssertionError) else "slip"
+    in_script = all(name == "__main__" or name.startswith(_CHECKERS) for name in modules)
+    if in_script and isinstance(error, AssertionError):
+        return "own_check"
+    # Any other error in the script's own lines may be a lazy backend's, raised when a result is read.
+    slips = (ImportError, NameError, SyntaxError, AttributeError, TypeError) if in_script else ImportError
+    return "slip" if isinstance(error, slips) else "library"
 
 
 def _record(folder: Path, exception: str, origin: str) -> None:

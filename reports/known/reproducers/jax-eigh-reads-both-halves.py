@@ -5,7 +5,7 @@ import pytensor
 import pytensor.tensor as pt
 
 x = pt.tensor("x", dtype="float64", shape=(None, None))
-outputs = [pt.linalg.eigvalsh(x)]
+outputs = [pt.linalg.eigh(x)[0]]
 
 values = [np.array([[1.0, 2.0], [3.0, 4.0]], "float64")]
 f = pytensor.function([x], outputs, mode="JAX")

@@ -6,4 +6,4 @@ import pytensor.tensor as pt
 
 x = pt.dmatrix("x")
 f = pytensor.function([x], pt.max(x, axis=0), mode="NUMBA")
-np.testing.assert_raises(Exception, f, np.zeros((0, 3)))
+np.testing.assert_raises(Exception, lambda: f(np.zeros((0, 3))))

@@ -5,7 +5,7 @@ import pytensor
 import pytensor.tensor as pt
 
 x = pt.tensor("x", dtype="uint8", shape=(None, None))
-outputs = [pt.special.softmax(x, axis=(1,))]
+outputs = [pt.special.softmax(x, axis=1)]
 
 values = [np.array([[9, 11, 1, 5, 2], [6, 7, 3, 8, 12], [10, 4, 9, 11, 1]], "uint8")]
 f = pytensor.function([x], outputs, mode=pytensor.compile.mode.Mode("cvm", "fast_run"))
