@@ -69,15 +69,15 @@ FAULTS = [
     Fault(
         "rewrite-guard",
         REWRITES,
-        "isinstance(prev_op, ps.Sqr) and",
-        "isinstance(prev_op, ps.Sqr | ps.Sqrt | ps.Add) and",
+        "isinstance(scalar_op, ps.Reciprocal):\n        return [neg(",
+        "isinstance(scalar_op, ps.Reciprocal | ps.TrueDiv):\n        return [neg(",
     ),
     Fault("rewrite-log-softmax", "tensor/rewriting/special.py", "axis=softmax_node.op.axis)", "axis=0)"),
     Fault(
         "rewrite-pattern",
         REWRITES,
-        '(sub, 1, (erf, "x")),\n    (erfc, "x"),',
-        '(sub, 1, (erf, "x")),\n    (erf, "x"),',
+        '(neg, (softplus, (neg, "x")))',
+        '(neg, (softplus, "x"))',
     ),
     Fault("rewrite-new", REWRITES, "", "\nfrom pytensor.tensor.math import arctanh\n" + NEW_REWRITE),
     # Gradients

@@ -67,7 +67,10 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
         plan = new.ask("confirm", choice, old_ops | new_ops)
         terminal.status(reach_in_words(plan))
 
-        if cores > 1 and len(plan.rows) < _GRAPHS_SIDE_BY_SIDE:
+        if not plan.rows:  # an empty run, in place of any earlier results
+            for side in (new, old):
+                side.ask("run_beside", plan.rows, 1)
+        elif cores > 1 and len(plan.rows) < _GRAPHS_SIDE_BY_SIDE:
             old.begin("run_beside", plan.rows, cores // 2)
             new.ask("run", plan.rows, cores - cores // 2)
             old.answer()

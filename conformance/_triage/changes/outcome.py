@@ -44,6 +44,8 @@ class Outcome(Comparison):
             outcome.ruling = "No verdict: a compiled extension was edited", 2
         elif not plan.rows and outcome.whole:
             outcome.ruling = _without_rows(plan)
+            if plan.unchanged:
+                outcome.remarks["If the edit was meant to change some graph, no case has such a graph."] = []
         return outcome
 
     @property
