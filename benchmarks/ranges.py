@@ -82,7 +82,7 @@ def write(ranges: Mapping[str, str]) -> None:
     homes = read_all([LEDGER]).homes
     for file in {homes[name] for name in ranges}:
         document = tomlkit.parse(file.read_text(encoding="utf-8"))
-        for entry in document["known"]:  # type: ignore[union-attr]
+        for entry in document["known"]:
             if entry["id"] in ranges:
                 entry["pytensor"] = ranges[entry["id"]]
         file.write_text(tomlkit.dumps(document), encoding="utf-8")
