@@ -6,7 +6,7 @@ from itertools import groupby
 
 from conformance._model.causes import DEFAULT_BACKEND, HARMS, Cause, ranked
 from conformance._model.results import Environment
-from conformance._reports.markdown import _block as block
+from conformance._reports.markdown import block
 
 # An issue on GitHub holds 65,536 characters.
 _LONGEST_OUTPUT = 40_000

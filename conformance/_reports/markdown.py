@@ -82,10 +82,10 @@ def issue_text(row: Row, column: Column, causes: Mapping[str, Cause]) -> str:
         ("Versions", f"{column.versions}\n{column.platform} {column.device}", "text"),
     ]
     title = f"{row.backend}: {finding.status} in {finding.signature or ', '.join(row.ops[:4])}"
-    blocks = [f"### {heading}\n\n{_block(text, language)}" for heading, text, language in sections if text]
+    blocks = [f"### {heading}\n\n{block(text, language)}" for heading, text, language in sections if text]
     return "\n\n".join([f"## {code(title)}", *blocks]) + "\n"
 
 
-def _block(text: str, language: str) -> str:
+def block(text: str, language: str) -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
