@@ -167,3 +167,14 @@ def truncated_gradient(x=floats(6), w=floats(low=0.2, high=0.9)):
         truncate_gradient=3,
     )
     return pytensor.grad(states[-1], [x, w])
+
+
+@case(
+    expect=lambda x: np.cumsum(x)[:-3],
+    without="values shapes",
+    samples={"short": {"x": [1.0, 2.0]}},
+    subject="Scan",
+)
+def all_but_the_last_steps(x=floats(6)):
+    """A rewrite saves the steps that are dropped, and there may be fewer steps than that."""
+    return scan(lambda item, total: total + item, sequences=[x], outputs_info=[np.float64(0)])[:-3]

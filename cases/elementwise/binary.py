@@ -100,6 +100,12 @@ def fused_power_with_constant_exponent(x=floats(24), y=positive(24)):
     return x**2.5 + y
 
 
+@case(expect=lambda x, n: x ** n.astype("float64"), without="values shapes")
+def power_with_exponent_cast_to_float(x=positive(12), n=integers(12, low=-3, high=3, dtype="int8")):
+    """A compiler may see through the cast, and call its own routine for whole exponents."""
+    return x ** n.astype("float64")
+
+
 @case(variants="int8 uint8 float64:x", expect=np.power, without="extreme large")
 def power_of_integers(x=integers(12, low=-3, high=3), y=integers(12, low=0, high=4)):
     return x**y
