@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import warnings
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
@@ -85,9 +86,11 @@ def subject_of(outputs: Iterable[Any]) -> tuple[str, ...]:
 @cache
 def installed() -> dict[str, type]:
     """Every Op class that this PyTensor defines."""
-    for module in _OP_MODULES:
-        if importlib.util.find_spec(f"pytensor.{module}"):
-            importlib.import_module(f"pytensor.{module}")
+    # Some releases warn that a module is experimental, though the user has not asked for it.
+    with warnings.catch_warnings(action="ignore"):
+        for module in _OP_MODULES:
+            if importlib.util.find_spec(f"pytensor.{module}"):
+                importlib.import_module(f"pytensor.{module}")
     found: dict[str, type] = {}
     pending = [Op]
     while pending:
