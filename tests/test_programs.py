@@ -169,3 +169,8 @@ def test_a_gradient_may_not_raise_where_its_cost_is_finite(cli):
     broken = broken.replace("type(pt.sinh.scalar_op)", "type(pt.cumsum(x).owner.op)")
     assert cli("check", script(broken.format("pytensor.grad(pt.cumsum(x).sum(), x)")), "-b", "py")[0] == 1
     assert statuses()["model.py:6:gradient", "cvm"] == "error"
+
+
+def test_a_known_cause_does_not_excuse_a_wrong_gradient_that_merely_holds_its_op(cli):
+    gradient = "pytensor.grad((pt.sinh(x) + pt.gammaln(x)).sum(), x)"
+    assert cli("check", script(WRONG_GRADIENT.format(gradient)), "-b", "py")[0] == 1

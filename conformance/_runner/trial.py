@@ -15,13 +15,13 @@ from conformance._execution.imitated import Imitated
 from conformance._execution.process import WorkerLost
 from conformance._model.graph import Graph, Sample
 from conformance._model.observation import Compiled, Observation, Outcome, Refereeing
-from conformance._model.results import Row
+from conformance._model.results import Finding, Row
 from conformance._model.status import REFERENCE
 from conformance._targets.registry import why_absent
 from conformance._verdict.accounting import gives_same_answer
 from conformance._verdict.mistakes import mistake_in_case, notes_on_case
 from conformance._verdict.row import bare_row, judge_row
-from conformance._verdict.truth import Truth, Truths, settle
+from conformance._verdict.truth import Judge, Truth, Truths, settle
 
 _PROBES = "conformance._execution.probes"
 # Names the imitations of known faults that are worth trying on a row.
@@ -117,7 +117,9 @@ class Trial:
         waiting = {
             position: (finding.sample, finding.result)
             for position, finding in enumerate(row.findings)
-            if finding.status in ("wrong_value", "wrong_shape") and finding.result is not None
+            if finding.status in ("wrong_value", "wrong_shape")
+            and finding.result is not None
+            and not self._is_wrong_as_built(finding, seen, truths)
         }
         graph, applicable = self.graph, []
         if waiting and (names := tuple(self._imitations(row))):
@@ -144,6 +146,14 @@ class Trial:
             row = row.with_findings_changed(explained, imitated_by=list(group))
             waiting = {position: place for position, place in waiting.items() if position not in explained}
         return row
+
+    def _is_wrong_as_built(self, finding: Finding, seen: Observation, truths: dict[str, Truth]) -> bool:
+        """Such a gradient gives the same wrong answer with any imitation, so none accounts for it."""
+        name, n, refereeing = finding.sample, finding.result, self.evidence.refereeing
+        if finding.judge != Judge.DIFFERENCES or n is None:
+            return False
+        promise, target = refereeing.description.promises[n], truths[name].targets[n]
+        return gives_same_answer(refereeing.opinions[name], promise, n, seen.outcomes[name], target)
 
     def _gather(self) -> Evidence:
         graph = self._graph
