@@ -21,9 +21,7 @@ from conformance._cli.session import session
 from conformance._model.errors import UsageError, first_line
 from conformance._model.status import REFERENCE
 from conformance._runner import environment
-from conformance._runner.settings import Settings
-from conformance._targets.adapter import DeviceAdapter
-from conformance._targets.registry import backend_named
+from conformance._runner.settings import Settings, with_a_device
 from conformance._triage.changes.choosing import Choice, choose
 from conformance._triage.changes.confirming import Plan, confirm
 from conformance._triage.changes.edits import Difference
@@ -102,11 +100,10 @@ class _Steps:
     def run(self, rows: Mapping[str, list[str]], workers: int | None) -> None:
         needed = {REFERENCE, *(backend for on in rows.values() for backend in on)}
         backends = [backend for backend in self._settings.backends if backend in needed]
-        has_device = any(isinstance(backend_named(name), DeviceAdapter) for name in backends)
         narrowed = {
             "backend": backends,
             "workers": workers,
-            "device": self._options.device if has_device else None,
+            "device": self._options.device if with_a_device(backends) else None,
         }
         options = Namespace(**vars(self._options) | narrowed)
         graphs = [replace(g.graph(), only_on=tuple(rows[g.id])) for g in self._graphs if g.id in rows]

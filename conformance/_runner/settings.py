@@ -40,7 +40,7 @@ class Settings:
     ) -> "Settings":
         environment.require_pytensor()
         compiler, chosen = environment.compiler(), choose(backends)
-        if device == "gpu" and not _with_a_device(chosen):
+        if device == "gpu" and not with_a_device(chosen):
             raise UsageError(
                 f"--device gpu is for jax, mlx and pytorch; {', '.join(chosen)} would run on the CPU"
             )
@@ -57,7 +57,7 @@ class Settings:
     def require_device(self) -> None:
         """Finds out now that there is no GPU, and not after a program has sampled for an hour."""
         with closing(self.executor()) as executor:
-            for name in _with_a_device(self.backends) if self.device == "gpu" else ():
+            for name in with_a_device(self.backends) if self.device == "gpu" else ():
                 list(executor.ask(name, "builtins:tuple"))  # an empty task: its worker has only to start
 
     def store(self) -> Store:
@@ -67,5 +67,5 @@ class Settings:
         return Executor(self.cache, self.timeout, flags, self.pytensor, self.device)
 
 
-def _with_a_device(backends: Sequence[str]) -> list[str]:
+def with_a_device(backends: Sequence[str]) -> list[str]:
     return [name for name in backends if isinstance(backend_named(name), DeviceAdapter)]

@@ -3,7 +3,7 @@
 import importlib
 import pickle
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,12 +41,15 @@ class Pickled:
         return pickle.loads(self.content)
 
 
-def copied(results: Sequence[Variable]) -> list[Variable]:
-    """New nodes on the same inputs, out of reach of a rewrite that works in place."""
-    copies: dict[Variable, Variable] = {}
-    for node in toposort(list(results)):
-        copy = node.clone_with_new_inputs([copies.get(v, v) for v in node.inputs])
-        copies |= zip(node.outputs, copy.outputs, strict=True)
+def copied(
+    results: Sequence[Variable], replacements: Mapping[Variable, Variable] | None = None
+) -> list[Variable]:
+    """New nodes on the same inputs or their replacements, out of reach of a rewrite that works in place."""
+    copies = dict(replacements or {})
+    for node in toposort(list(results), blockers=list(copies)):
+        copy = node.clone_with_new_inputs([copies.get(v, v) for v in node.inputs], strict=not replacements)
+        for old, new in zip(node.outputs, copy.outputs, strict=True):
+            copies.setdefault(old, new)
     return [copies.get(variable, variable) for variable in results]
 
 

@@ -9,7 +9,7 @@ from pytensor.graph.basic import Constant
 
 from conformance._model.graph import Program, Variable
 from conformance._pytensor import ops
-from conformance._pytensor.releases import ancestors, graph_inputs, toposort
+from conformance._pytensor.releases import ancestors, graph_inputs
 from conformance._sources.pickled import copied
 
 # These change a gradient on purpose.
@@ -51,7 +51,7 @@ def directional_program(
     if any(variable.dtype != "float64" for variable in (value, *directions)):
         return None
     step = pytensor.shared(np.zeros(()), name=", ".join(v.name for v in directions if v.name) or None)
-    moved = _moved(value, {variable: step * direction for variable, direction in directions.items()})
+    (moved,) = copied([value], {v: v + step * direction for v, direction in directions.items()})
     return gradient_program(moved, [step], [slope])
 
 
@@ -61,12 +61,3 @@ def roots_of(results: Sequence[Variable]) -> list[Variable]:
 
 def _is_plain(cost: Variable) -> bool:
     return not (ops.is_random([cost]) or ops.names_in([cost]) & _NOT_THE_DERIVATIVE)
-
-
-def _moved(value: Variable, offsets: Mapping[Variable, Variable]) -> Variable:
-    """None of the moved variables may depend on another."""
-    copies = {variable: variable + offset for variable, offset in offsets.items()}
-    for node in toposort([value], blockers=list(offsets)):
-        copy = node.clone_with_new_inputs([copies.get(v, v) for v in node.inputs], strict=False)
-        copies = dict(zip(node.outputs, copy.outputs, strict=True)) | copies
-    return copies.get(value, value)
