@@ -30,7 +30,8 @@ def install_all_pinned(session: nox.Session, *wanted: str) -> None:
 
 
 def run_backend(session: nox.Session, name: str, pins: list[str], wanted: list[str], rest: list[str]) -> None:
-    extra = f"[{name}]" if name in PROJECT["project"]["optional-dependencies"] else ""
+    extras = PROJECT["project"]["optional-dependencies"]
+    extra = next((f"[{extra}]" for extra in (f"{name}-cpu", name) if extra in extras), "")
     install(session, pins, "-e", f".{extra}", *wanted)
     out = Path("reports", re.sub(r"\W+", "-", session.name).strip("-"))
     session.run("pytensor-conformance", "run", "-b", name, f"--out={out}", *rest)

@@ -32,7 +32,7 @@ jobs:
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
       - run: |
           uv venv --python 3.13 "$RUNNER_TEMP/env"
-          uv pip install --python "$RUNNER_TEMP/env" --compile-bytecode -e . "pytensor-conformance[numba,jax,mlx] @ $SOURCE"
+          uv pip install --python "$RUNNER_TEMP/env" --compile-bytecode -e . "pytensor-conformance[numba,jax,mlx-cpu] @ $SOURCE"
       # HEAD is the pull request merged into its base, and the first parent is the base that it was merged into.
       - run: |
           "$RUNNER_TEMP/env/bin/pytensor-conformance" run --changed 'HEAD^1' --out "$RUNNER_TEMP/changes"

@@ -99,6 +99,15 @@ def test_two_builds_of_mlx_are_told_as_the_reason_for_no_gpu(monkeypatch):
     assert "uninstall both, and install mlx-cuda-12 again" in backend_named("mlx").remedy()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere MLX always brings its library")
+@pytest.mark.parametrize("words", [["run"], ["fuzz", "-b", "mlx"]])
+def test_the_front_end_of_mlx_alone_gets_one_line_and_is_not_left_out(cli, monkeypatch, words):
+    monkeypatch.setattr("conformance._targets.mlx.version_of", {"mlx": "0.32.5"}.get)
+    monkeypatch.setitem(sys.modules, "mlx.core", None)
+    status, _, error = cli(*words)
+    assert status == 2 and 'pip install "mlx[cpu]==0.32.5"' in error and len(error.splitlines()) == 1
+
+
 @pytest.mark.parametrize("words", [["run"], ["check", os.devnull], ["bisect", "a", "-b", "jax"]])
 def test_windows_gets_one_line(words):
     windows = "import platform, runpy, signal; platform.system = lambda: 'Windows'; del signal.SIGUSR2; "

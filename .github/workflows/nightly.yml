@@ -50,7 +50,7 @@ jobs:
       - run: |
           if [ "$SIDE" = main ]; then pytensor="pytensor @ git+$UPSTREAM@$MAIN"; else pytensor=pytensor; fi
           uv venv
-          uv pip install --compile-bytecode ".[numba,jax,mlx]" "$pytensor"
+          uv pip install --compile-bytecode ".[numba,jax,mlx-cpu]" "$pytensor"
       # GitHub's Macs are virtual, and MLX aborts on their GPU.
       - run: .venv/bin/pytensor-conformance run --full --shard "$SHARD/4" --device cpu --out "reports/run/$SIDE/$OS/$SHARD"
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
@@ -65,7 +65,7 @@ jobs:
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
-      - run: uv venv && uv pip install --compile-bytecode ".[numba,jax,mlx]"
+      - run: uv venv && uv pip install --compile-bytecode ".[numba,jax,mlx-cpu]"
       - run: .venv/bin/pytensor-conformance fuzz --seed "$GITHUB_RUN_ID" --minutes 40 --out reports/fuzz
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() }}
@@ -89,7 +89,7 @@ jobs:
           fetch-depth: 0 # its version comes from a tag
           persist-credentials: false
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
-      - run: uv venv && uv pip install --compile-bytecode ".[numba,jax,mlx]" -e "./upstream[tests]"
+      - run: uv venv && uv pip install --compile-bytecode ".[numba,jax,mlx-cpu]" -e "./upstream[tests]"
       - working-directory: upstream
         timeout-minutes: 120 # less than the job's, so that the rows so far are uploaded
         run: >-

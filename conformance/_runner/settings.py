@@ -40,6 +40,9 @@ class Settings:
     ) -> "Settings":
         environment.require_pytensor()
         compiler, chosen = environment.compiler(), choose(backends)
+        # Left out as if it were not installed, it would turn a run green that never tested it.
+        if reason := next(filter(None, (backend_named(name).why_incomplete() for name in chosen)), None):
+            raise UsageError(reason)
         if device == "gpu" and not with_a_device(chosen):
             raise UsageError(
                 f"--device gpu is for jax, mlx and pytorch; {', '.join(chosen)} would run on the CPU"

@@ -29,6 +29,15 @@ class Adapter(Backend):
     #: Distributions whose versions are recorded besides those in `requires`.
     also_records: tuple[str, ...] = ()
 
+    @property
+    def extra(self) -> str:
+        """The extra of this project that is enough to run it on a CPU."""
+        return self.name
+
+    def why_incomplete(self) -> str | None:
+        """What its installation lacks, though all that it `requires` is there."""
+        return None
+
     def variables(self, device: str | None) -> dict[str, str]:
         """Environment variables for its worker, which is to run on `device`."""
         return {}

@@ -1,11 +1,14 @@
 """MLX, on the CPU, on Metal or on CUDA."""
 
 import contextlib
+import sys
 from typing import Any
 
 from conformance._cache.fingerprint import version_of
 from conformance._cache.store import Store
 from conformance._targets.adapter import Compiling, DeviceAdapter, put_stand_in_on_path
+
+_CUDA_LIBRARIES = ("mlx-cuda-13", "mlx-cuda-12", "mlx-cuda")
 
 
 class Mlx(DeviceAdapter):
@@ -18,6 +21,23 @@ class Mlx(DeviceAdapter):
         # Options that the dispatch turns down by name.
         "is not supported in the mlx backend",
     )
+
+    @property
+    def extra(self) -> str:
+        return "mlx-cpu"
+
+    def why_incomplete(self) -> str | None:
+        version = version_of("mlx")
+        if sys.platform != "linux" or not version or any(map(version_of, ("mlx-cpu", *_CUDA_LIBRARIES))):
+            return None
+        try:
+            import mlx.core  # noqa: F401 (a build from source, or conda's, holds its own library)
+        except ImportError:
+            return (
+                f'MLX is installed without its library: run pip install "mlx[cpu]=={version}", '
+                "or the same with cuda12 or cuda13 for cpu, or choose other backends with -b"
+            )
+        return None
 
     def declines(self, error: Exception) -> bool:
         return super().declines(error) or any(limit in str(error) for limit in self._LIMITS)
@@ -38,7 +58,7 @@ class Mlx(DeviceAdapter):
         return bool(mx.is_available(mx.gpu))
 
     def remedy(self) -> str:
-        cuda = next((name for name in ("mlx-cuda-13", "mlx-cuda-12", "mlx-cuda") if version_of(name)), None)
+        cuda = next((name for name in _CUDA_LIBRARIES if version_of(name)), None)
         if cuda and version_of("mlx-cpu"):
             return f"mlx-cpu and {cuda} hold the same library; uninstall both, and install {cuda} again"
         return super().remedy()

@@ -48,7 +48,8 @@ def why_absent(name: str) -> str | None:
     missing = [package for package in backend_named(name).requires if version_of(package) is None]
     if not missing:
         return None
-    remedy = f"the extra pytensor-conformance[{name}]" if name in STANDARD else " and ".join(missing)
+    extra = f"the extra pytensor-conformance[{backend_named(name).extra}]"
+    remedy = extra if name in STANDARD else " and ".join(missing)
     return f"backend {name} is not installed: it needs {remedy}"
 
 

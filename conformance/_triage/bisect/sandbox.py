@@ -16,6 +16,7 @@ from uv import find_uv_bin
 from conformance._cache.fingerprint import version_of
 from conformance._model.errors import UsageError
 from conformance._model.locations import PACKAGE
+from conformance._targets.registry import backend_named
 from conformance._triage.bisect.pip_index import as_pip_would
 
 
@@ -126,10 +127,10 @@ def _dependants(users: dict[str, set[str]]) -> set[str]:
 
 def _requirements(backends: Sequence[str]) -> list[str]:
     """Ours, with the backend's library held at the user's version so that only PyTensor varies."""
-    wanted = []
+    wanted, extras = [], {*backends, *(backend_named(name).extra for name in backends)}
     for requirement in map(Requirement, metadata.requires("pytensor-conformance") or ()):
         marker, requirement.marker = requirement.marker, None
-        if marker and not any(marker.evaluate({"extra": backend}) for backend in backends):
+        if marker and not any(marker.evaluate({"extra": extra}) for extra in extras):
             continue
         # Each PyTensor release has a bound of its own on Numba.
         held = version_of(requirement.name) if marker and requirement.name != "numba" else None
