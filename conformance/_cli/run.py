@@ -34,7 +34,7 @@ def run(options: Namespace, afterwards: Callable[[Session], None] = lambda _: No
     with session(options) as current:
         backends = current.settings.backends
         current.recorder.describe(
-            planned=len(graphs) * len(backends),
+            planned=sum(graph.runs_on(backend) for graph in graphs for backend in backends),
             shard=options.shard,
             selection=digest(*(graph.id for graph in selected), *backends)[:12],
             installed_ops=_installed_ops(options),

@@ -106,9 +106,10 @@ class _Steps:
             "device": self._options.device if with_a_device(backends) else None,
         }
         options = Namespace(**vars(self._options) | narrowed)
-        graphs = [replace(g.graph(), only_on=tuple(rows[g.id])) for g in self._graphs if g.id in rows]
+        picked = (g.graph() for g in self._graphs if g.id in rows)
+        graphs = [replace(graph, only_on=tuple(filter(graph.runs_on, rows[graph.id]))) for graph in picked]
         with session(options) as current:
-            planned = sum(len({REFERENCE, *on}) for on in rows.values())
+            planned = sum(len({REFERENCE, *(graph.only_on or ())}) for graph in graphs)
             current.recorder.describe(planned=planned, mistakes=run.mistakes(options))
             current.carry_out(digest(*rows), lambda: run.run_graphs(current, graphs, options))
 

@@ -8,24 +8,25 @@ import numpy as np
 
 # The second is tried only where the first contradicts the gradient: the cost may vary faster than that step.
 _STEP, _FINER_STEP = 2.0**-12, 2.0**-19
-# Of a large input: this many elements, and as many more of those whose gradient is not finite.
-_ELEMENTS = 48
 _SECONDS = 2.0
 # An error bound past this share of the slope says nothing.
 _USEFUL = 1e-2
 
 
 def differences(
-    cost_at: Callable[[tuple[int, ...], float], Any], point: np.ndarray, gradient: np.ndarray
+    cost_at: Callable[[tuple[int, ...], float], Any], point: np.ndarray, gradient: np.ndarray, elements: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`cost_at` moves one element of the point by an offset. The last axes of `gradient` are the point's."""
+    """`cost_at` moves one element of the point by an offset. The last axes of `gradient` are the point's.
+
+    Of a large point it moves `elements`, and as many more of those whose gradient is not finite.
+    """
     slope, error = np.zeros(gradient.shape), np.full(gradient.shape, np.inf)
     suspect = ~np.isfinite(gradient).all(axis=tuple(range(gradient.ndim - point.ndim)))
     shuffled = np.random.RandomState(0).permutation(point.size)
-    positions = dict.fromkeys([*np.flatnonzero(suspect)[:_ELEMENTS], *shuffled[:_ELEMENTS]])
+    positions = dict.fromkeys([*np.flatnonzero(suspect)[:elements], *shuffled[:elements]])
     centre, deadline = cost_at((0,) * point.ndim, 0.0) if point.size else 0, time.process_time() + _SECONDS
     for count, position in enumerate(positions):
-        if count >= _ELEMENTS // 4 and time.process_time() > deadline:
+        if count >= elements // 4 and time.process_time() > deadline:
             break
         index = tuple(map(int, np.unravel_index(position, point.shape)))
         own: Any = (..., *index)

@@ -7,8 +7,8 @@ but differing from it shows nothing.
 import math
 import operator
 import time
-from collections.abc import Callable
-from functools import reduce
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
 from typing import Any
 
 import mpmath
@@ -17,15 +17,16 @@ from pytensor.graph.basic import Constant
 from pytensor.graph.fg import FunctionGraph
 
 from conformance._execution.description import is_inexact
-from conformance._execution.referee import run_in_python, unrewritten_mode
+from conformance._execution.unrewritten import run_in_python, unrewritten_mode
 from conformance._model.graph import Program, Sample
 from conformance._pytensor import ops as _ops
 
-_BITS = 1400
+BITS = 1400
 _LARGEST_ARRAY, _SECONDS = 20_000, 5.0
 _OPERATORS = "Sub TrueDiv Neg Abs Pow LT LE GT GE EQ"
 _SAME_NAME = "Exp Expm1 Log Log1p Log10 Sqrt Sin Cos Tan Sinh Cosh Tanh Erf Erfc Erfinv Gamma Floor Ceil Sign"
-_SCALARS: dict[str, Callable[..., Any]] = {
+_Scalars = dict[str, Callable[..., Any]]
+_SCALARS: _Scalars = {
     **{name: getattr(mpmath, name.lower()) for name in _SAME_NAME.split()},
     **{f"Arc{n}": getattr(mpmath, f"a{n.lower()}") for n in ("Sin", "Cos", "Tan", "Sinh", "Cosh", "Tanh")},
     **{name: getattr(operator, name.lower()) for name in _OPERATORS.split()},
@@ -45,6 +46,10 @@ _SCALARS: dict[str, Callable[..., Any]] = {
     "Erfcx": lambda x: mpmath.exp(x * x) * mpmath.erfc(x),
     "GammaLn": lambda x: mpmath.loggamma(x).real,
     "Psi": mpmath.digamma,
+    "ArcTan2": mpmath.atan2,
+    "Clip": lambda x, low, high: low if x < low else high if x > high else x,
+    "IsNan": mpmath.isnan,
+    "IsInf": mpmath.isinf,
     "Switch": lambda condition, first, second: first if condition else second,
     "Second": lambda _, value: value,
 }
@@ -53,12 +58,17 @@ _MOVES = """AdvancedSubtensor AdvancedSubtensor1 Alloc Assert CheckAndRaise Chec
     ExtractDiag Join JoinDims MakeVector Repeat Reshape SpecifyShape Split SplitDims Subtensor ViewOp"""
 
 
-def precise_results(program: Program, sample: Sample) -> list[np.ndarray | None]:
+def as_written(program: Program) -> FunctionGraph:
     graph = FunctionGraph(program.inputs, program.results, clone=True)
     unrewritten_mode(program).optimizer.rewrite(graph)
+    return graph
+
+
+def precise_results(program: Program, sample: Sample) -> list[np.ndarray | None]:
+    graph = as_written(program)
     values = dict(zip(graph.inputs, sample.fresh(), strict=True))
     deadline = time.process_time() + _SECONDS
-    with mpmath.workprec(_BITS):
+    with mpmath.workprec(BITS):
         for node in graph.toposort():
             operands = [v.data if isinstance(v, Constant) else values[v] for v in node.inputs]
             results = _precisely(node, operands) if time.process_time() < deadline else None
@@ -67,7 +77,47 @@ def precise_results(program: Program, sample: Sample) -> list[np.ndarray | None]
         return [_rounded(v, values[v]) if is_inexact(v) and v in values else None for v in graph.outputs]
 
 
-def _precisely(node: Any, operands: list[Any]) -> list[Any] | None:
+class StrictRun:
+    """A graph's one result as one input moves. No number that depends on that input is ever rounded."""
+
+    def __init__(self, graph: FunctionGraph, arguments: Sequence[Any], moving: int, elements: int) -> None:
+        """Past `elements` computed in all, there is no more result."""
+        self._output, self._moving, self._elements = graph.outputs[0], graph.inputs[moving], elements
+        self._values = dict(zip(graph.inputs, arguments, strict=True))
+        self._values |= {v: v.data for v in graph.variables if isinstance(v, Constant)}
+        self._start, self._nodes, moved = _widened(arguments[moving]), [], {self._moving}
+        # A step changes few elements, so most calls repeat.
+        self._scalars = {name: cache(function) for name, function in _SCALARS.items()}
+        for node in graph.toposort():
+            if moved.intersection(node.inputs):
+                self._nodes.append(node)
+                moved.update(node.outputs)
+            else:
+                results = run_in_python(node, [self._values[v] for v in node.inputs])
+                self._values |= zip(node.outputs, results, strict=True)
+
+    def result(self, index: tuple[int, ...] | None = None, offset: Any = 0) -> np.ndarray | None:
+        values = self._values | {self._moving: self._start.copy()}
+        if index is not None:
+            values[self._moving][index] += offset
+        for node in self._nodes:
+            operands = [values[v] for v in node.inputs]
+            self._elements -= max(map(np.size, operands))
+            if self._elements < 0:
+                return None
+            results = _precisely(node, operands, self._scalars)
+            if results is None:
+                holds_digits = any(
+                    getattr(operand, "dtype", None) == np.dtype(object) for operand in operands
+                )
+                if holds_digits and type(node.op).__name__ not in ("Shape", "Shape_i"):
+                    return None
+                results = run_in_python(node, list(map(_rounded, node.inputs, operands)))
+            values |= zip(node.outputs, results, strict=True)
+        return _widened(values[self._output])
+
+
+def _precisely(node: Any, operands: list[Any], scalars: _Scalars = _SCALARS) -> list[Any] | None:
     variables = [*node.inputs, *node.outputs]
     real = [v for v in variables if is_inexact(v) and v.dtype.startswith("float")]
     if (
@@ -81,12 +131,15 @@ def _precisely(node: Any, operands: list[Any]) -> list[Any] | None:
     name, output = type(node.op).__name__, node.outputs[0]
     scalar = type(_ops.core_of(node.op)).__name__
     if name == "Elemwise" and scalar in _SCALARS:
-        result = _each(_SCALARS[scalar], *map(_widened, operands))
+        result = _each(scalars[scalar], *map(_widened, operands))
         return [result if is_inexact(output) else result.astype(output.dtype)]
     if name in _REDUCTIONS and np.size(operands[0]):
         combine, array = np.frompyfunc(_SCALARS[_REDUCTIONS[name]], 2, 1), _widened(operands[0])
         axes = sorted(range(array.ndim) if node.op.axis is None else node.op.axis, reverse=True)
         return [np.asarray(reduce(combine.reduce, axes, array), object)]
+    if name == "CumOp" and np.size(operands[0]):
+        combine, array = np.frompyfunc(_SCALARS[node.op.mode.title()], 2, 1), _widened(operands[0])
+        return [combine.accumulate(array.ravel() if node.op.axis is None else array, node.op.axis or 0)]
     if name == "Dot":
         return [np.asarray(np.dot(*map(_widened, operands)), object)]
     return _moved(node, operands) if name in _MOVES.split() and is_inexact(output) else None

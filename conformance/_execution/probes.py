@@ -18,8 +18,8 @@ from pytensor.graph.fg import FunctionGraph
 from pytensor.graph.rewriting.db import RewriteDatabase
 
 from conformance._execution.calling import Caller
-from conformance._execution.referee import run_in_python, unrewritten_mode
 from conformance._execution.tasks import mode_for, quietly
+from conformance._execution.unrewritten import run_in_python, unrewritten_mode
 from conformance._model.graph import Argument, Program, Recipe, Sample, Variable
 from conformance._model.observation import Failure
 from conformance._pytensor.releases import add_supervisor_to_fgraph

@@ -1,7 +1,7 @@
 """Evidence that does not pass through a rewrite or a compiler."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -9,11 +9,6 @@ from typing import Any
 import numpy as np
 import pytensor
 import scipy.sparse
-from pytensor.compile.builders import OpFromGraph
-from pytensor.compile.mode import Mode, optdb
-from pytensor.graph.rewriting.basic import SequentialGraphRewriter, in2out, node_rewriter
-from pytensor.graph.rewriting.db import RewriteDatabaseQuery
-from pytensor.link.vm import VMLinker
 from pytensor.tensor.random.op import RandomVariable
 
 from conformance._execution.calling import Caller
@@ -22,41 +17,21 @@ from conformance._execution.differences import differences
 from conformance._execution.jitter import Jitter
 from conformance._execution.kept_draws import KeptDraws
 from conformance._execution.overflow import StandIns
+from conformance._execution.precise_differences import PreciseDifferences
 from conformance._execution.support import support_of
+from conformance._execution.unrewritten import unrewritten_mode
 from conformance._execution.watching import Watch
 from conformance._model.graph import Program, Sample
 from conformance._model.observation import Bounds, Failure, Opinion, Outcome, Value
-from conformance._pytensor.ops import is_random, names_in, nodes_of
-from conformance._pytensor.releases import inner_graph_applied, toposort
+from conformance._pytensor.ops import NOT_THE_DERIVATIVE, is_random, names_in, nodes_of
+from conformance._pytensor.releases import toposort
 from conformance._sources.operands import ORDINARY
 from conformance._targets.linkers import Python
 
 # Each seed is run with both signs, so that a value on a threshold is certain to cross it.
 _JITTER_SEEDS = (1, 2)
-
-
-def unrewritten_mode(program: Program, callback: Any = None) -> Mode:
-    """Python, with only the rewrites that spell an Op out in other Ops."""
-    linker = VMLinker(use_cloop=False, c_thunks=False, callback=callback, allow_gc=False)
-    # xtensor Ops have no implementation until they are lowered.
-    labelled = any(name.startswith("xtensor.") for name in names_in(program.results))
-    lowering = [optdb.query(RewriteDatabaseQuery(include=["lower_xtensor"]))] if labelled else []
-    return Mode(linker, SequentialGraphRewriter(*lowering, in2out(_spelled_out, ignore_newtrees=False)))
-
-
-@node_rewriter([OpFromGraph])
-def _spelled_out(fgraph: Any, node: Any) -> list[Any]:
-    """Left whole, its inner graph would run as C, out of the jitter's sight."""
-    return inner_graph_applied(node)
-
-
-def run_in_python(node: Any, operands: Sequence[Any]) -> list[Any]:
-    storage = {v: [value] for v, value in zip(node.inputs, operands, strict=True)}
-    computed = {v: [True] for v in storage} | {v: [False] for v in node.outputs}
-    storage |= {v: [None] for v in node.outputs}
-    with pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""):
-        node.op.make_thunk(node, storage, computed, [], impl="py")()
-    return [storage[v][0] for v in node.outputs]
+# How many elements of each input get finite differences. A case has many edges, so those get fewer.
+_ELEMENTS, _ELEMENTS_ON_AN_EDGE = 48, 18
 
 
 class Referee:
@@ -95,8 +70,7 @@ class Referee:
                     opinion.through_overflow = self._dependent(sample, values, only_overflow=True)
                 if opinion.unrewritten.draws:
                     opinion.support = self._supports(sample)
-                # A case's own edges and samples may lie where its gradient is a convention.
-                if self._program.cost is not None and (sample.name == ORDINARY or not self._program.weighted):
+                if self._program.cost is not None and not self._is_changed_on_purpose(sample):
                     opinion.differences = self._differences(sample, opinion.unrewritten.values)
         if self._program.expect:
             try:
@@ -146,6 +120,13 @@ class Referee:
         self._run(note, sample.fresh())
         return found
 
+    def _is_changed_on_purpose(self, sample: Sample) -> bool:
+        """A clipped gradient, for one, is the derivative on ordinary values alone."""
+        return self._is_edge(sample) and bool(names_in([self._program.cost]) & NOT_THE_DERIVATIVE)
+
+    def _is_edge(self, sample: Sample) -> bool:
+        return bool(self._program.weighted) and sample.name != ORDINARY
+
     def _differences(
         self, sample: Sample, gradients: list[Value]
     ) -> list[tuple[np.ndarray, np.ndarray]] | None:
@@ -172,12 +153,21 @@ class Referee:
             array.shape[array.ndim - point.ndim :] == point.shape
             for array, point in zip(arrays, points, strict=True)
         )
-        triples = zip(self._program.wrt, points, arrays, strict=False)
-        return (
-            [differences(partial(cost_at, n), point, array) for n, point, array in triples]
-            if shapes_fit
-            else None
-        )
+        if not shapes_fit:
+            return None
+        found, elements = [], _ELEMENTS_ON_AN_EDGE if self._is_edge(sample) else _ELEMENTS
+        for n, point, gradient in zip(self._program.wrt, points, arrays, strict=True):
+            slope, error = differences(partial(cost_at, n), point, gradient, elements)
+            # A cost that overflows as written is its author's doing, and promises no gradient.
+            if point.size and np.isfinite(cost_at(n, (0,) * point.ndim, 0.0)).all():
+                with contextlib.suppress(Exception):  # an Op may refuse its operands in many digits
+                    self._precise.refine(sample.fresh(), n, gradient, slope, error)
+            found.append((slope, error))
+        return found
+
+    @cached_property
+    def _precise(self) -> PreciseDifferences:
+        return PreciseDifferences(self._program)
 
     @cached_property
     def _cost(self) -> Caller:

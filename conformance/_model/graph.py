@@ -56,6 +56,8 @@ class Sample:
     must_raise: bool = False
     # How often to call with it. A fault may show only on a later call.
     calls: int = 4
+    # Its case did not ask for these lengths, and may be unable to take them.
+    lengthened: bool = False
 
     def fresh(self) -> list[Any]:
         return [argument.fresh() for argument in self.arguments]

@@ -22,6 +22,8 @@ PLUMBING = frozenset(
     {"DimShuffle", "MakeVector", "Shape", "Shape_i", "ScalarFromTensor", "TensorFromScalar", "Cast"}
     | {"SpecifyShape", "DeepCopyOp", "Second", "xtensor.XTensorFromTensor", "xtensor.TensorFromXTensor"}
 )
+# These change a gradient on purpose.
+NOT_THE_DERIVATIVE = {"ZeroGrad", "DisconnectedGrad", "UndefinedGrad", "GradClip", "GradScale"}
 
 
 def name_of(op_class: type) -> str:

@@ -40,7 +40,7 @@ class State:
 
     def backends_for(self, graph: CaseGraph) -> list[str]:
         skipped = self._config.getoption("conformance_quick") and not graph.quick
-        return [] if skipped else self.plan.settings.backends
+        return [] if skipped else list(filter(graph.runs_on, self.plan.settings.backends))
 
     def rows(self, graph: CaseGraph, backend: str) -> list[Row]:
         """The row asked for, then the reference's if this is the graph's first: it is always recorded."""

@@ -1,7 +1,7 @@
 """Turns one variant of a case into a PyTensor graph."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,8 +12,9 @@ from pytensor.graph.replace import vectorize_graph
 
 from conformance._model.graph import Program, Variable
 from conformance._pytensor import ops as _ops
+from conformance._sources import derivatives
 from conformance._sources.case import Case
-from conformance._sources.operands import Generator, Operand, Sparse
+from conformance._sources.operands import Generator, Matrices, Operand, Sparse
 from conformance._sources.samples import BATCH, constants_of
 from conformance._sources.variants import Variant
 
@@ -26,39 +27,45 @@ def build(case: Case, variant: Variant) -> Program:
         if name not in constants
     }
     baked = {name: pt.constant(value) for name, value in constants.items()}
-    outputs, updates = split_result(case.function(**inputs, **baked, **variant.parameters))
+
+    def written(replaced: Mapping[Variable, Variable]) -> tuple[list[Variable], list[Any]]:
+        operands = {name: _operand(variant, name, replaced.get(v, v)) for name, v in inputs.items()}
+        return split_result(case.function(**operands, **baked, **variant.parameters))
+
+    outputs, updates = written({})
     subject = case.subject or _ops.subject_of([*outputs, *(new for _, new in updates)])
+    length = BATCH if variant.static else None
+    stacks = {
+        variable: pt.tensor(name, dtype=variable.dtype, shape=(length, *variable.type.shape))
+        for name, variable in inputs.items()
+        if name in variant.batched
+    }
+    outputs = vectorize_graph(outputs, stacks) if stacks else outputs
+    program = Program([stacks.get(v, v) for v in inputs.values()], outputs, updates, subject=subject)
+    wrt = [v for name, v in zip(inputs, program.inputs, strict=True) if name in variant.gradient]
 
-    if variant.batched:
-        length = BATCH if variant.static else None
-        stacks = {
-            name: pt.tensor(name, dtype=inputs[name].dtype, shape=(length, *inputs[name].type.shape))
-            for name in inputs
-            if name in variant.batched
-        }
-        outputs = vectorize_graph(outputs, {inputs[name]: stack for name, stack in stacks.items()})
-        inputs |= stacks
-
-    program = Program(list(inputs.values()), outputs, updates, subject=subject)
-    if variant.gradient:
-        program.weighted = [output for output in outputs if output.dtype.startswith("float")]
-        weights = [
-            pt.tensor(f"weights_{n}", dtype=output.dtype, shape=output.type.shape)
-            for n, output in enumerate(program.weighted)
-        ]
-        program.inputs += weights
-        # Squared, so that the free signs of a factor drop out. Weighted, or an orthonormal factor would too.
-        pairs = zip(weights, program.weighted, strict=True)
-        program.cost = pt.add(*((weight * pt.sqr(output)).sum() for weight, output in pairs))
-        program.wrt = tuple(n for n, name in enumerate(inputs) if name in variant.gradient)
-        wrt = [program.inputs[n] for n in program.wrt]
-        program.outputs = pytensor.grad(program.cost, wrt, disconnected_inputs="ignore")
+    if variant.derivative == "forward":
+        derivatives.push_forward(program, wrt, lambda moved: written(moved)[0])
+    elif variant.derivative == "second":
+        derivatives.take_second_derivative(program, wrt)
+    elif variant.derivative:
+        derivatives.take_gradient(program, wrt)
+        program.by_autodiff = variant.derivative == "autodiff"
     elif case.expect is not None:
         inexact = all(
             str(getattr(r.type, "dtype", "")).startswith(("float", "complex")) for r in program.results
         )
         program.expect = partial(_expectation, case, variant, list(inputs), constants, inexact)
     return program
+
+
+def _operand(variant: Variant, name: str, variable: Variable) -> Variable:
+    """Libraries differ in how they share a derivative between the halves of a symmetric matrix."""
+    operand = variant.operands[name]
+    symmetric = isinstance(operand, Matrices) and operand.kind in ("symmetric", "positive_definite")
+    return (
+        (variable + variable.mT) / 2 if symmetric and variant.derivative not in (None, "grad") else variable
+    )
 
 
 def variable_for(name: str, operand: Operand, static: bool) -> Variable:

@@ -15,6 +15,7 @@ from typing import Any
 from conformance._model.errors import UsageError, first_line
 from conformance._model.graph import Graph, Program
 from conformance._model.locations import CATALOG
+from conformance._model.status import REFERENCE
 from conformance._sources.case import DECLARED, Case
 from conformance._sources.samples import samples_of
 
@@ -56,6 +57,10 @@ class CaseGraph:
     def quick(self) -> bool:
         return self.case.variants[self.label].quick
 
+    def runs_on(self, backend: str) -> bool:
+        only_on = self.case.variants[self.label].only_on
+        return only_on is None or backend in (REFERENCE, *only_on)
+
     def build(self) -> Program:
         from conformance._sources.building import build
 
@@ -93,7 +98,8 @@ class CaseGraph:
             else f"the case needs PyTensor {case.since} or later",
             determined=None if case.variants[self.label].gradient else self._portable_determined(shipped),
             stable=case.stable,
-            weighted=bool(case.variants[self.label].gradient),
+            weighted=case.variants[self.label].derivative not in (None, "forward"),
+            only_on=case.variants[self.label].only_on,
             tier=("quick" if self.quick else "full") if shipped else None,
             # A user's file may import anything, so only the catalog's content is known in full.
             content_key=hashlib.sha256(self.path.read_bytes()).hexdigest() if shipped else None,

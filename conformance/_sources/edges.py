@@ -25,7 +25,7 @@ def edges_of(program: Program, sample: Sample, is_gradient: bool) -> Iterator[Sa
     ]
     floats = [n for n in free if sample.arguments[n].value.dtype.kind == "f"]
     for edge in (ORDINARY, *EDGES["values"]):
-        if not (is_gradient and edge in NOT_DIFFERENTIABLE):
+        if edge not in (NOT_DIFFERENTIABLE if is_gradient else {"tiny"}):
             yield from _changed(sample, edge, {n: _drawn(sample.arguments[n].value, n, edge) for n in floats})
     lengths = next((shape for n in floats if (shape := sample.arguments[n].value.shape)), ())
     for edge, (axis, length) in SHAPE_EDGES.items():

@@ -99,6 +99,7 @@ class Numbers(Operand):
                 "large": [11.5, 19.25, 31.0, 52.75, 120.5, 800.0, -12.5, -21.25, -40.0, -110.5, -800.0],
                 "extreme": [far, -far, 1 / far, -1 / far, math.sqrt(far), 1 / math.sqrt(far)],
                 "infinite": [math.inf, -math.inf],
+                "tiny": [1e-3, 2e-6, 3e-9, 4e-13, 5e-20, -6e-4, -7e-8, -8e-18] if far > 1e2 else [],
             }
             if edge == "nan":
                 return [math.nan]
@@ -124,6 +125,8 @@ class Indices(Operand):
 
     def resized(self, lengths: Mapping[int, int]) -> "Operand | None":
         shape, into = tuple(lengths.get(n, n) for n in self.shape), lengths.get(self.into, self.into)
+        if self.unique and into > np.iinfo(self.dtype).max:
+            return None
         needed = math.prod(shape) if self.unique else min(1, math.prod(shape))
         return replace(self, shape=shape, into=into) if into >= needed else None
 

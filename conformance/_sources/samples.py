@@ -1,13 +1,14 @@
 """The seeded samples of one variant of a case."""
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from conformance._model.graph import Argument, Sample
 from conformance._sources.operands import ORDINARY, Fixed, Generator, Operand, Sparse
+from conformance._sources.sizes import LONG_EDGES, long_axes
 from conformance._sources.variants import Variant
 
 if TYPE_CHECKING:
@@ -20,9 +21,11 @@ _INDEX_EDGES = ("negative", "repeated", "unsorted")
 SHAPE_EDGES = {"unit": (0, 1), "empty": (0, 0), "unit_last": (-1, 1), "empty_last": (-1, 0)}
 # What a word in a case's `without` stands for.
 EDGES: dict[str, tuple[str, ...]] = {
-    **{edge: (edge,) for edge in (*_NUMBER_EDGES, *_INDEX_EDGES, *SHAPE_EDGES)},
-    "values": _NUMBER_EDGES,
-    "shapes": tuple(SHAPE_EDGES),
+    **{edge: (edge,) for edge in (*_NUMBER_EDGES, "tiny", *_INDEX_EDGES, *SHAPE_EDGES, *LONG_EDGES)},
+    "values": (*_NUMBER_EDGES, "tiny"),
+    "short": tuple(SHAPE_EDGES),
+    "sizes": LONG_EDGES,
+    "shapes": (*SHAPE_EDGES, *LONG_EDGES),
 }
 # A derivative is a limit: there is none at a kink, a tie or a non-finite point.
 NOT_DIFFERENTIABLE = {"zeros", "ties", "extreme", "nan", "infinite"}
@@ -32,30 +35,38 @@ Drawn = dict[str, Any]
 
 def samples_of(case: "Case", variant: Variant) -> tuple[Sample, ...]:
     drawer = _Drawer(case, variant)
+    skipped = case.without | (NOT_DIFFERENTIABLE if variant.gradient else {"tiny"})
+    long = dict(drawer.long_edges(skipped))
     if variant.layouts:
+        sizes = {"": drawer.ordinary} | dict(zip(["long_"], long.values(), strict=False))
         return tuple(
             _sample(
-                layout, {key: _laid_out(value, layout) for key, value in drawer.ordinary.items()}, variant
+                size + layout,
+                {k: _laid_out(v, layout) for k, v in values.items()},
+                variant,
+                False,
+                bool(size),
             )
+            for size, values in sizes.items()
             for layout in variant.layouts
         )
-    skipped = case.without | (NOT_DIFFERENTIABLE if variant.gradient else set())
     named = {ORDINARY: drawer.ordinary}
-    named |= {name: values for name, values in drawer.edges() if name not in skipped}
+    named |= {name: values for name, values in drawer.edges() if name not in skipped} | long
     for name, given in {**case.samples, **case.raises}.items():
         # A gradient need not compute the part of the graph that raises.
         if not (variant.gradient and name in case.raises) and (values := drawer.given(given)) is not None:
             named[name] = values
     return tuple(
-        _sample(name, values, variant, name in case.raises)
+        _sample(name, values, variant, name in case.raises, values is long.get(name))
         for name, values in named.items()
         if drawer.fits(values)
     )
 
 
-def _sample(name: str, values: Drawn, variant: Variant, must_raise: bool = False) -> Sample:
-    arguments = tuple(Argument.of(value) for key, value in values.items() if key not in variant.constant)
-    return Sample(name, arguments, must_raise)
+def _sample(name: str, values: Drawn, variant: Variant, must_raise: bool, lengthened: bool) -> Sample:
+    arguments = [Argument.of(value) for key, value in values.items() if key not in variant.constant]
+    step = [Argument(np.zeros(()))] if variant.derivative == "forward" else []
+    return Sample(name, (*arguments, *step), must_raise, calls=2 if lengthened else 4, lengthened=lengthened)
 
 
 def constants_of(case: "Case", variant: Variant) -> Drawn:
@@ -70,12 +81,21 @@ class _Drawer:
     def edges(self) -> Iterator[tuple[str, Drawn]]:
         operands, variant = self._variant.operands, self._variant
         choices = max((len(o.values) for o in operands.values() if isinstance(o, Fixed)), default=1)
-        for edge in (*(f"value_{n + 1}" for n in range(1, choices)), *_NUMBER_EDGES, *_INDEX_EDGES):
+        for edge in (*(f"value_{n + 1}" for n in range(1, choices)), *_NUMBER_EDGES, "tiny", *_INDEX_EDGES):
             drawn = self._draw_all({k: v for k, v in operands.items() if k not in variant.constant}, edge)
             if changed := {name: value for name, value in drawn.items() if value is not None}:
                 yield edge, self.ordinary | changed
         if not variant.retyped:
             yield from self._shape_edges()
+
+    def long_edges(self, skipped: Container[str]) -> Iterator[tuple[str, Drawn]]:
+        """A derived graph gets one of them, which reaches its own code at little cost."""
+        variant = self._variant
+        edges = [] if variant.static else long_axes(variant.operands, variant.constant)
+        wanted = [(edge, lengths) for edge, lengths in edges if edge not in skipped]
+        for edge, lengths in wanted if variant.is_plain else wanted[-1:]:
+            if (values := self._resized(lengths)) is not None:
+                yield edge, values
 
     def given(self, given: Mapping[str, Any]) -> Drawn | None:
         """A sample that the case spells out, or None if this variant cannot hold its values."""
@@ -107,11 +127,17 @@ class _Drawer:
         for edge, (axis, length) in SHAPE_EDGES.items():
             if not free or (axis == -1 and free[0] == free[-1]):
                 continue
-            # Axes of equal length are the same axis, in every operand.
-            resized = {name: o.resized({free[axis]: length}) for name, o in operands.items()}
-            changed = {name: o for name, o in resized.items() if o is not None and o != operands[name]}
-            if None not in resized.values() and not changed.keys() & self._variant.constant:
-                yield edge, self.ordinary | self._draw_all(changed, ORDINARY)
+            if (values := self._resized({free[axis]: length})) is not None:
+                yield edge, values
+
+    def _resized(self, lengths: Mapping[int, int]) -> Drawn | None:
+        """Axes of equal length are the same axis, in every operand."""
+        operands = self._variant.operands
+        resized = {name: operand.resized(lengths) for name, operand in operands.items()}
+        changed = {name: o for name, o in resized.items() if o is not None and o != operands[name]}
+        if None in resized.values() or changed.keys() & self._variant.constant:
+            return None
+        return self.ordinary | self._draw_all(changed, ORDINARY)
 
     def _draw_all(self, operands: Mapping[str, Operand], edge: str) -> Drawn:
         drawn = {}

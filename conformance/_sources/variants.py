@@ -1,9 +1,9 @@
 """The graphs that one case stands for. Needs no PyTensor, so ids are the same on every release."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal, cast, get_args
 
 from conformance._sources.operands import Operand
 
@@ -13,6 +13,11 @@ DTYPES = (
     *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
     *("float16", "float32", "float64", "complex64", "complex128"),
 )
+
+Derivative = Literal["grad", "autodiff", "second", "forward"]
+# The backends besides the reference on which a kind of derivative runs, where those are not all.
+# What is new in `second` and `forward` is how the graph is built, and that is the same for every backend.
+_ONLY_ON: dict[Derivative | None, tuple[str, ...]] = {"autodiff": ("jax",), "second": (), "forward": ()}
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,16 @@ class Variant:
     constant: frozenset[str] = frozenset()
     gradient: frozenset[str] = frozenset()
     layouts: tuple[str, ...] = ()
+    # Which derivative is taken in the operands of `gradient`.
+    derivative: Derivative | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        return not any((self.retyped, self.static, self.batched, self.constant, self.gradient, self.layouts))
+
+    @property
+    def only_on(self) -> tuple[str, ...] | None:
+        return _ONLY_ON.get(self.derivative)
 
 
 def derive_variants(
@@ -40,15 +55,25 @@ def derive_variants(
     for position, labels in enumerate(itertools.product(*sweeps.values())):
         chosen = dict(zip(sweeps, labels, strict=True))
         parameters = {name: sweeps[name][label] for name, label in chosen.items()}
-        derived = [*quick_words, *words.split()] if cross or position == 0 else []
+        derived = [*quick_words, *_spelled_out(words)] if cross or position == 0 else []
         for word in dict.fromkeys([PLAIN, *derived]):
             variant = Variant(operands, parameters, quick=word in quick_words)
             steps = [] if word == PLAIN else word.split("+")
             for step in steps:
                 variant = _apply(step, variant)
+            if variant.derivative == "forward" and variant.batched:
+                raise ValueError(f"cannot derive {word!r}: forward does not combine with batched")
             parts = [f"{name}:{label}" for name, label in chosen.items()] + steps
             variants["+".join(parts) or PLAIN] = variant
     return variants
+
+
+def _spelled_out(words: str) -> Iterator[str]:
+    for word in words.split():
+        verb, colon, names = word.partition(":")
+        yield from (
+            (kind + colon + names for kind in get_args(Derivative)) if verb == "derivatives" else [word]
+        )
 
 
 def _apply(step: str, variant: Variant) -> Variant:
@@ -72,8 +97,9 @@ def _apply(step: str, variant: Variant) -> Variant:
     if verb == "constant" and names:
         return replace(variant, constant=frozenset(names))
     inexact = [name for name in data if variant.operands[name].dtype.startswith("float")]
-    if verb == "grad" and (names or inexact):
-        return replace(variant, gradient=frozenset(names or inexact))
+    if verb in get_args(Derivative) and (names or inexact):
+        return replace(variant, gradient=frozenset(names or inexact), derivative=cast(Derivative, verb))
     raise ValueError(
-        f"cannot derive {step!r}: use a dtype, static, layouts, batched, constant:NAME, or grad of floats"
+        f"cannot derive {step!r}: use a dtype, static, layouts, batched, constant:NAME, "
+        f"or for floats one of {', '.join(get_args(Derivative))}"
     )

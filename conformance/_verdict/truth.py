@@ -95,6 +95,8 @@ def _without_values(
         return Truth(must_raise=MustRaise(Judge.CASE))
     if opinion.expected is not None and len(opinion.expected) != results:
         return Truth(unknown=f"the expectation gives {len(opinion.expected)} results for {results}")
+    if sample.lengthened and reference.failure and (failure := opinion.unrewritten.failure):
+        return Truth(unknown=f"the case does not take these lengths: {failure.message.splitlines()[0]}")
     # PyMC rewrites a model as it derives the log-density, so there even the graph as written may be at fault.
     if {"log-density", "gradient"} & set(graph.roles) and _is_about_broadcasting(opinion.unrewritten.failure):
         return None

@@ -12,9 +12,6 @@ from conformance._pytensor import ops
 from conformance._pytensor.releases import ancestors, graph_inputs
 from conformance._sources.pickled import copied
 
-# These change a gradient on purpose.
-_NOT_THE_DERIVATIVE = {"ZeroGrad", "DisconnectedGrad", "UndefinedGrad", "GradClip", "GradScale"}
-
 
 def gradient_program(cost: Variable, wrt: list[Variable], gradients: list[Variable]) -> Program | None:
     """Of the gradients in inputs. None where finite differences are not what they are meant to be."""
@@ -60,4 +57,4 @@ def roots_of(results: Sequence[Variable]) -> list[Variable]:
 
 
 def _is_plain(cost: Variable) -> bool:
-    return not (ops.is_random([cost]) or ops.names_in([cost]) & _NOT_THE_DERIVATIVE)
+    return not (ops.is_random([cost]) or ops.names_in([cost]) & ops.NOT_THE_DERIVATIVE)
