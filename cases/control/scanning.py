@@ -37,7 +37,9 @@ def map_over_rows(x=floats(4, 3)):
     return scan(lambda row: row[::-1] * row, sequences=[x])
 
 
-@case(expect=lambda x: np.cumsum(x, 1), without="values unit_last empty_last", subject="Scan")
+@case(
+    expect=lambda x: np.cumsum(x, 1), without="values unit_last empty_last long_last all_long", subject="Scan"
+)
 def map_over_no_rows(x=floats(4, 3)):
     return scan(pt.cumsum, sequences=[pt.specify_shape(x, (None, 3))])
 
@@ -152,7 +154,12 @@ def nested(x=floats(3, 4)):
     return scan(lambda row: scan(lambda a, b: a + b, sequences=[row], outputs_info=[zero]), sequences=[x])
 
 
-@case(expect=lambda x: np.eye(len(x)) * np.cos(x), without=MODERATE, variants="static", subject="Scan")
+@case(
+    expect=lambda x: np.eye(len(x)) * np.cos(x),
+    without=f"{MODERATE} sizes",
+    variants="static",
+    subject="Scan",
+)
 def jacobian(x=floats(4)):
     return pytensor.gradient.jacobian(pt.sin(x), x)
 

@@ -25,16 +25,19 @@ def compared(name, expect):
 
 
 CASES = [
-    binary("add", np.add, f"{MIXED} int8:x+uint64:y bool complex128 strided grad"),
+    binary("add", np.add, f"{MIXED} int8:x+uint64:y bool complex128 strided derivatives"),
     binary(
-        "sub", np.subtract, f"{MIXED} grad", samples={"close": {"x": [1 + 1e-10, 1e9 + 1], "y": [1, 1e9]}}
+        "sub",
+        np.subtract,
+        f"{MIXED} derivatives",
+        samples={"close": {"x": [1 + 1e-10, 1e9 + 1], "y": [1, 1e9]}},
     ),
-    binary("mul", np.multiply, f"{MIXED} bool complex128 grad"),
-    binary("true_div", np.true_divide, f"{MIXED} grad"),
-    binary("maximum", np.maximum, f"{MIXED} bool grad"),
-    binary("minimum", np.minimum, f"{MIXED} bool grad"),
-    binary("arctan2", np.arctan2, "float32 int8 grad"),
-    binary("logaddexp", np.logaddexp, "float32 grad"),
+    binary("mul", np.multiply, f"{MIXED} bool complex128 derivatives"),
+    binary("true_div", np.true_divide, f"{MIXED} derivatives"),
+    binary("maximum", np.maximum, f"{MIXED} bool derivatives"),
+    binary("minimum", np.minimum, f"{MIXED} bool derivatives"),
+    binary("arctan2", np.arctan2, "float32 int8 derivatives"),
+    binary("logaddexp", np.logaddexp, "float32 derivatives"),
     binary("isclose", np.isclose, ""),
     compared("lt", np.less),
     compared("le", np.less_equal),
@@ -55,7 +58,7 @@ def invert(x=integers(12)):
 
 
 @case(
-    variants="float32 constant:y",
+    variants="float32 constant:y autodiff",
     cross=True,
     expect=lambda x, y, op: getattr(np, op)(x, y),
     samples={
@@ -85,7 +88,7 @@ def division_of_unsigned(x=integers(12, dtype="uint8"), y=integers(12, dtype="ui
 
 
 @case(
-    variants="float32 int8:y int32:x grad",
+    variants="float32 int8:y int32:x derivatives",
     expect=np.power,
     without="extreme",
     samples={"negative_base": {"x": [-2, -2, -8], "y": [3, 2, 0.5]}},
@@ -94,13 +97,13 @@ def power(x=positive(24), y=floats(24)):
     return x**y
 
 
-@case(expect=lambda x, y: x**2.5 + y)
+@case(variants="autodiff", expect=lambda x, y: x**2.5 + y)
 def fused_power_with_constant_exponent(x=floats(24), y=positive(24)):
     """A compiler that sees the exponent may turn the power into a square root and products."""
     return x**2.5 + y
 
 
-@case(expect=lambda x, n: x ** n.astype("float64"), without="values shapes")
+@case(variants="autodiff", expect=lambda x, n: x ** n.astype("float64"), without="values short")
 def power_with_exponent_cast_to_float(x=positive(12), n=integers(12, low=-3, high=3, dtype="int8")):
     """A compiler may see through the cast, and call its own routine for whole exponents."""
     return x ** n.astype("float64")
@@ -111,7 +114,7 @@ def power_of_integers(x=integers(12, low=-3, high=3), y=integers(12, low=0, high
     return x**y
 
 
-@case(variants="int64:n float32:x", expect=lambda x, n: x ** float(n), without="extreme")
+@case(variants="int64:n float32:x autodiff", expect=lambda x, n: x ** float(n), without="extreme")
 def scalar_power_of_small_integer(x=floats(), n=fixed(3, -2, 0, dtype="int8")):
     return x**n
 
@@ -135,21 +138,25 @@ def sum_of_three_masks(a=booleans(8), b=booleans(8), c=booleans(8)):
     return pt.add(a, b, c)
 
 
-@case(variants="grad float32:x int8 float64:c int8:c constant:y batched:c", expect=np.where)
+@case(variants="derivatives float32:x int8 float64:c int8:c constant:y batched:c", expect=np.where)
 def switch(c=booleans(3, 4), x=floats(3, 4), y=floats(4)):
     return pt.switch(c, x, y)
 
 
-@case(variants="grad float32 int8", expect=np.clip, without="nan")
+@case(variants="derivatives float32 int8", expect=np.clip, without="nan")
 def clip(x=floats(18), low=floats(high=-0.5), high=floats(18, low=0.5)):
     return pt.clip(x, low, high)
 
 
-@case(expect=lambda x, low, high: np.where(x < low, low, np.where(x > high, high, x)))
+@case(variants="autodiff", expect=lambda x, low, high: np.where(x < low, low, np.where(x > high, high, x)))
 def clip_with_any_bounds(x=floats(18), low=floats(18), high=floats(18)):
     return pt.clip(x, low, high)
 
 
-@case(variants="int8:y", expect=lambda x, y: np.broadcast_arrays(x, y)[1], subject="Second")
+@case(
+    variants="int8:y autodiff second forward",
+    expect=lambda x, y: np.broadcast_arrays(x, y)[1],
+    subject="Second",
+)
 def second(x=floats(3, 1), y=floats(4)):
     return pt.second(x, y)

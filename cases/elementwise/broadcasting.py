@@ -11,7 +11,7 @@ def three_ranks(x=floats(2, 1, 4), y=floats(3, 1), z=floats()):
     return x * y - z
 
 
-@case(variants="layouts", expect=lambda x, y: x - y.T)
+@case(variants="layouts autodiff", expect=lambda x, y: x - y.T)
 def against_a_transpose(x=floats(3, 4), y=floats(4, 3)):
     return x - y.T
 
@@ -26,7 +26,7 @@ def undeclared_broadcast(x=floats(4), y=floats(4)):
 
 
 # Some backends hold a scalar as a Python number, which takes other paths than an array.
-@case(variants="float32 int8", cross=True, without="extreme")
+@case(variants="float32 int8 autodiff second forward", cross=True, without="extreme")
 def of_scalars(
     x=floats(),
     y=floats(low=1),
@@ -49,18 +49,18 @@ def of_boolean_scalars(x=fixed(True, False), y=fixed(True, True), op=each("add",
     return x + y if op == "add" else x * y
 
 
-@case(variants="float32", cross=True, without="extreme")
+@case(variants="float32 autodiff", cross=True, without="extreme")
 def of_one_scalar(
     x=floats(), op=each("exp", "abs", "neg", "sign", "sigmoid", "softplus", "floor", "isnan", "erf")
 ):
     return getattr(pt, op)(x)
 
 
-@case(variants="float32 int8", expect=lambda x, c: x * np.array(c, "float64") + 1, without="extreme")
+@case(variants="float32 int8 autodiff", expect=lambda x, c: x * np.array(c, "float64") + 1, without="extreme")
 def with_a_constant(x=floats(6), c=each(0.1, -np.inf, np.nan)):
     return x * np.array(c, "float64") + 1
 
 
-@case(variants="layouts", expect=lambda x, y: (x * y + x, x * y - y, x * y > 0), without="extreme")
+@case(variants="layouts autodiff", expect=lambda x, y: (x * y + x, x * y - y, x * y > 0), without="extreme")
 def several_outputs(x=floats(3, 4), y=floats(3, 4)):
     return x * y + x, x * y - y, x * y > 0

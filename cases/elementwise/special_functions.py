@@ -6,7 +6,7 @@ from scipy import special
 
 from conformance import case, fixed, floats, integers, positive
 
-USUAL = "float32 int8 uint8 grad"
+USUAL = "float32 int8 uint8 derivatives"
 # Far beyond 1e3 several series neither converge nor stop; `large` and the named samples go far enough.
 BOUNDED = "ties extreme"
 
@@ -19,13 +19,13 @@ def of_one(name, expect=None, variants=USUAL, since=None, without="ties", **doma
     return graph
 
 
-def of_two(name, a, x, variants="float32 grad:x", samples=None):
+def of_two(name, a, x, variants="float32 derivatives:x", samples=None):
     @case(
         name=name,
         expect=getattr(special, name),
         variants=variants,
         samples=samples,
-        without=f"{BOUNDED} infinite shapes",
+        without=f"{BOUNDED} infinite short long",
     )
     def graph(a=a, x=x):
         return getattr(pt, name)(a, x)
@@ -43,36 +43,44 @@ CASES = [
     # The logarithm of a magnitude, as C's lgamma has it; SciPy gives -inf at -inf.
     of_one("gammaln", lambda x: special.gammaln(np.where(np.isinf(x), np.inf, x))),
     *(of_one(name, without=f"{BOUNDED} infinite") for name in ("i0", "i1", "j0", "j1")),
-    of_one("erfinv", variants="float32 grad", low=-1, high=1),
-    of_one("erfcinv", variants="float32 grad", low=0, high=2),
+    of_one("erfinv", variants="float32 derivatives", low=-1, high=1),
+    of_one("erfcinv", variants="float32 derivatives", low=0, high=2),
     of_one("tri_gamma", lambda x: special.polygamma(1, x), low=0.01),
-    of_one("ndtri_exp", variants="float32 grad", since="3.3.0", high=0),
-    of_two("gammainc", SHAPE, positive(18), "float32 int32 grad", LARGE_AND_CLOSE | AT_INFINITY),
-    of_two("gammaincc", SHAPE, positive(18), "float32 int32 grad", LARGE_AND_CLOSE | AT_INFINITY),
+    of_one("ndtri_exp", variants="float32 derivatives", since="3.3.0", high=0),
+    of_two(
+        "gammainc", SHAPE, positive(18), "float32 int32 grad autodiff forward", LARGE_AND_CLOSE | AT_INFINITY
+    ),
+    of_two(
+        "gammaincc", SHAPE, positive(18), "float32 int32 grad autodiff forward", LARGE_AND_CLOSE | AT_INFINITY
+    ),
     of_two("gammaincinv", SHAPE, PROBABILITY),
     of_two("gammainccinv", SHAPE, PROBABILITY),
     *(of_two(name, floats(18, low=0, high=60), floats(18, low=0.01)) for name in ("jv", "ive", "kve")),
     of_two("iv", floats(18, low=0, high=5), floats(18, low=0.01, high=60), ""),
-    of_two("owens_t", floats(18), floats(18), "float32 grad"),
+    of_two("owens_t", floats(18), floats(18), "float32 derivatives"),
 ]
 
 
-@case(variants="float32:x grad", expect=special.polygamma, without=f"{BOUNDED} shapes")
+@case(variants="float32:x grad autodiff second", expect=special.polygamma, without=f"{BOUNDED} short")
 def polygamma(n=integers(12, low=0, high=4), x=floats(12, low=0.05)):
     return pt.polygamma(n, x)
 
 
-@case(variants="float32 grad", expect=special.betainc, without=f"{BOUNDED} infinite shapes")
+@case(variants="float32 grad autodiff forward", expect=special.betainc, without=f"{BOUNDED} infinite short")
 def betainc(a=SHAPE, b=SHAPE, x=PROBABILITY):
     return pt.betainc(a, b, x)
 
 
-@case(variants="float32 grad:p", expect=special.betaincinv, without=f"{BOUNDED} infinite shapes")
+@case(
+    variants="float32 grad:p autodiff:p second:p",
+    expect=special.betaincinv,
+    without=f"{BOUNDED} infinite short",
+)
 def betaincinv(a=floats(18, low=0.5), b=floats(18, low=0.5), p=PROBABILITY):
     return pt.betaincinv(a, b, p)
 
 
-@case(variants="float32 grad:z", expect=special.hyp2f1, without="values shapes")
+@case(variants="float32 grad:z autodiff second:z forward", expect=special.hyp2f1, without="values short")
 def hyp2f1(a=floats(6), b=floats(6), c=floats(6, low=0.5), z=floats(6, low=-0.9, high=0.9)):
     return pt.hyp2f1(a, b, c, z)
 
@@ -93,7 +101,7 @@ def logit(p=PROBABILITY):
 
 
 @case(
-    variants="grad float32",
+    variants="derivatives float32",
     expect=special.xlogy,
     since="3.0.0",
     samples={"zero_times_log_zero": {"x": [0.0], "y": [0.0]}},
@@ -103,7 +111,7 @@ def xlogy(x=floats(18), y=positive(18)):
 
 
 @case(
-    variants="grad",
+    variants="derivatives",
     expect=special.xlog1py,
     since="3.0.0",
     samples={"zero_times_log_zero": {"x": [0.0], "y": [-1.0]}},

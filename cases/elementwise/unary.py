@@ -7,7 +7,7 @@ from scipy import special
 from conformance import case, floats
 
 # Small integers select a narrower float, and unsigned ones wrap if they are negated first.
-SMOOTH = "float32 int8 uint8 int64 grad"
+SMOOTH = "float32 int8 uint8 int64 derivatives"
 STEPPED = "float32 int8 uint32"
 
 
@@ -46,22 +46,22 @@ CASES = [
     unary("arccosh", np.arccosh, outside=[0.5, -3], low=1),
     unary("sigmoid", special.expit, f"{SMOOTH} uint32 bool"),
     unary("softplus", lambda x: np.logaddexp(0, x), f"{SMOOTH} uint32"),
-    unary("log1mexp", log1mexp, "float32 int8 grad", outside=[0.5], high=0),
+    unary("log1mexp", log1mexp, "float32 int8 derivatives", outside=[0.5], high=0),
     unary("reciprocal", np.reciprocal),
-    unary("deg2rad", np.deg2rad, "float32 int8"),
-    unary("rad2deg", np.rad2deg, "float32 int8"),
-    unary("sqr", np.square, f"{STEPPED} complex128 grad"),
-    unary("abs", np.abs, f"{STEPPED} bool complex128 grad"),
-    unary("neg", np.negative, f"{STEPPED} grad"),
-    unary("sign", np.sign, STEPPED),
-    *(unary(name, getattr(np, name), STEPPED) for name in ("floor", "ceil", "trunc")),
-    unary("round_half_to_even", np.rint, "float32"),
-    unary("round_half_away_from_zero", away_from_zero, "float32"),
+    unary("deg2rad", np.deg2rad, "float32 int8 autodiff"),
+    unary("rad2deg", np.rad2deg, "float32 int8 autodiff"),
+    unary("sqr", np.square, f"{STEPPED} complex128 derivatives"),
+    unary("abs", np.abs, f"{STEPPED} bool complex128 derivatives"),
+    unary("neg", np.negative, f"{STEPPED} derivatives"),
+    unary("sign", np.sign, f"{STEPPED} autodiff"),
+    *(unary(name, getattr(np, name), f"{STEPPED} autodiff") for name in ("floor", "ceil", "trunc")),
+    unary("round_half_to_even", np.rint, "float32 autodiff"),
+    unary("round_half_away_from_zero", away_from_zero, "float32 autodiff"),
     unary("isnan", np.isnan, "float32 int8"),
     unary("isinf", np.isinf, "float32 int8"),
     unary("isfinite", np.isfinite, "", since="3.0.0"),
-    unary("nan_to_num", np.nan_to_num, ""),
-    unary("identity", lambda x: x, ""),
+    unary("nan_to_num", np.nan_to_num, "autodiff"),
+    unary("identity", lambda x: x, "autodiff"),
 ]
 
 

@@ -11,7 +11,7 @@ MLX_REPORT = "pymc-devs/pytensor#2387"
 
 @case(
     quick="grad batched:i",
-    variants="layouts int32 batched constant:i static uint8:i",
+    variants="layouts int32 batched constant:i static uint8:i autodiff second forward int8:i batched+int16",
     expect=lambda x, i: x[i],
 )
 def rows(x=floats(5, 3), i=indices(4, into=5)):
@@ -32,7 +32,7 @@ def pairs_of_each_matrix(x=floats(2, 3, 5), i=indices(4, into=3), j=indices(4, i
     quick="static",
     subject="AdvancedIncSubtensor",
     expect=lambda x: np.broadcast_to(np.eye(3), x.shape),
-    without="shapes",
+    without="short all_long",
     source=MLX_REPORT,
 )
 def gradient_of_batched_trace(x=floats(5, 3, 3, dtype="float32")):
@@ -69,12 +69,12 @@ def beside_a_partial_slice(
     return x[part, i]
 
 
-@case(expect=lambda x, i, stop: x[:stop, i])
+@case(variants="autodiff", expect=lambda x, i, stop: x[:stop, i])
 def beside_a_run_time_slice(x=floats(6, 5), i=indices(3, into=5), stop=fixed(2, -1, 0)):
     return x[:stop, i]
 
 
-@case(expect=lambda x, i: x[None, i, None])
+@case(variants="autodiff", expect=lambda x, i: x[None, i, None])
 def with_new_axes(x=floats(5, 3), i=indices(4, into=5)):
     return x[None, i, None]
 
@@ -84,21 +84,25 @@ def row_mask(x=floats(5, 3), mask=booleans(5)):
     return x[mask]
 
 
-@case(variants="constant:mask", expect=lambda x, mask: x[:, mask])
+@case(variants="constant:mask autodiff", expect=lambda x, mask: x[:, mask])
 def matrix_mask(x=floats(2, 4, 3), mask=booleans(4, 3)):
     return x[:, mask]
 
 
-@case(variants="constant:mask", expect=lambda x, mask, i: x[mask, i], without="zeros large shapes")
+@case(
+    variants="constant:mask autodiff",
+    expect=lambda x, mask, i: x[mask, i],
+    without="zeros large short long all_long",
+)
 def mask_beside_indices(x=floats(4, 5), mask=booleans(4), i=indices(2, into=5)):
     return x[mask, i]
 
 
-@case(expect=lambda x, i, mode: np.take(x, i, axis=1, mode=mode), without="empty_last")
+@case(variants="autodiff", expect=lambda x, i, mode: np.take(x, i, axis=1, mode=mode), without="empty_last")
 def take_with_mode(x=floats(3, 5), i=fixed([0, 7, -2, 4], [-9, 5, 5, 1]), mode=each("clip", "wrap")):
     return pt.take(x, i, axis=1, mode=mode)
 
 
-@case(variants="grad", expect=lambda x, i: np.take_along_axis(x, i, axis=1))
+@case(variants="derivatives", expect=lambda x, i: np.take_along_axis(x, i, axis=1))
 def take_along_axis(x=floats(3, 5), i=indices(3, 2, into=5)):
     return pt.take_along_axis(x, i, axis=1)

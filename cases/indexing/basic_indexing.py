@@ -21,22 +21,22 @@ def after_set(x, place, y):
     return x
 
 
-@case(variants="layouts grad batched int8 static", expect=lambda x, place: x[place])
+@case(variants="layouts derivatives batched int8 static", expect=lambda x, place: x[place])
 def read(x=floats(5, 4), place=PLACES):
     return x[place]
 
 
-@case(expect=lambda x: x[None, ..., ::-1, None])
+@case(variants="autodiff", expect=lambda x: x[None, ..., ::-1, None])
 def read_with_new_axes(x=floats(3, 4, 2)):
     return x[None, ..., ::-1, None]
 
 
-@case(variants="grad uint8:i batched:i", expect=lambda x, i: x[:, i], without="shapes")
+@case(variants="grad uint8:i batched:i", expect=lambda x, i: x[:, i], without="short")
 def read_run_time_integer(x=floats(3, 5), i=fixed(2, 0, 4)):
     return x[:, i]
 
 
-@case(expect=lambda x, i: x[i], without="shapes")
+@case(variants="autodiff", expect=lambda x, i: x[i], without="short")
 def read_negative_run_time_integer(x=floats(5, 3), i=fixed(-1, -5)):
     return x[i]
 
@@ -48,7 +48,9 @@ def read_run_time_slice(
     return x[start:stop:step]
 
 
-@case(variants="layouts grad batched int16 float32:y", expect=lambda x, y, place: after_set(x, place, y))
+@case(
+    variants="layouts derivatives batched int16 float32:y", expect=lambda x, y, place: after_set(x, place, y)
+)
 def set_to_scalar(x=floats(5, 4), y=floats(), place=PLACES):
     return x[place].set(y)
 
@@ -62,7 +64,7 @@ def inc_by_scalar(x=floats(5, 4), y=floats(), place=PLACES):
     quick=True,
     variants="grad batched:y",
     expect=lambda x, y: after_set(x, np.s_[1, ::-2], y),
-    without="shapes",
+    without="short long all_long",
 )
 def set_integer_and_slice(x=floats(3, 5, 4), y=floats(3, 4)):
     return x[1, ::-2].set(y)
@@ -72,7 +74,7 @@ def set_integer_and_slice(x=floats(3, 5, 4), y=floats(3, 4)):
     quick=True,
     variants="grad",
     expect=lambda x, y, i: after_set(x, np.s_[1:, i], x[1:, i] + y),
-    without="shapes",
+    without="short long all_long",
 )
 def inc_slice_and_run_time_integer(x=floats(4, 5), y=floats(3), i=fixed(2, -1)):
     return x[1:, i].inc(y)
@@ -83,7 +85,7 @@ def set_run_time_slice(x=floats(5, 3), y=floats(3), stop=fixed(2, -1, 0)):
     return x[:stop].set(y)
 
 
-@case(expect=lambda x: np.concatenate([x[:1], x[:-1]]))
+@case(variants="autodiff", expect=lambda x: np.concatenate([x[:1], x[:-1]]))
 def set_from_overlapping_view(x=floats(6)):
     doubled = x * 2
     return doubled[1:].set(doubled[:-1]) / 2

@@ -26,18 +26,18 @@ def ravel_out_of_range(i=integers(4), j=integers(4), mode=each("wrap", "clip")):
     return pt.ravel_multi_index((i, j), (3, 5), mode=mode)
 
 
-@case(expect=lambda i, options: np.choose(i, options), variants="int32:options")
+@case(expect=lambda i, options: np.choose(i, options), variants="int32:options", without="all_long")
 def choose(i=integers(5, low=0, high=2), options=floats(3, 5)):
     return pt.choose(i, options)
 
 
-@case(expect=lambda i, options, mode: np.choose(i, options, mode=mode), without="extreme shapes")
+@case(expect=lambda i, options, mode: np.choose(i, options, mode=mode), without="extreme short all_long")
 def choose_out_of_range(i=integers(5), options=floats(3, 5), mode=each("wrap", "clip")):
     return pt.choose(i, options, mode=mode)
 
 
 @case(
-    variants="grad",
+    variants="derivatives",
     expect=lambda x, p, inverse: x[:, np.argsort(p) if inverse else p],
     without="negative",
 )
@@ -55,11 +55,11 @@ def nonzero(x=floats(3, 4)):
     return pt.nonzero(x)
 
 
-@case(expect=lambda keep, x: np.compress(keep, x, axis=1))
+@case(variants="derivatives", expect=lambda keep, x: np.compress(keep, x, axis=1))
 def compress(keep=booleans(5), x=floats(3, 5)):
     return pt.compress(keep, x, axis=1)
 
 
-@case(expect=lambda x, w: np.bincount(x, w, minlength=7), without="shapes")
+@case(variants="autodiff", expect=lambda x, w: np.bincount(x, w, minlength=7), without="short")
 def bincount(x=integers(9, low=0, high=4), w=floats(9)):
     return pt.bincount(x, w, minlength=7)

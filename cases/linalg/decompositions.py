@@ -14,7 +14,7 @@ NOT_EMPTY = "empty empty_last"
 
 
 @case(
-    variants="layouts grad static+grad batched float32 int64 complex128",
+    variants="layouts derivatives static+grad batched float32 int64 complex128 batched+int64",
     expect=lambda a, lower: sl.cholesky(a, lower=lower),
     without=NOT_EMPTY,
 )
@@ -22,7 +22,11 @@ def cholesky(a=POSITIVE_DEFINITE, lower=each(True, False)):
     return pt.linalg.cholesky(a, lower=lower)
 
 
-@case(expect=lambda a, lower: sl.cholesky(a + np.triu(a, 1), lower=lower), without=NOT_EMPTY)
+@case(
+    variants="autodiff",
+    expect=lambda a, lower: sl.cholesky(a + np.triu(a, 1), lower=lower),
+    without=NOT_EMPTY,
+)
 def cholesky_reads_one_half(a=POSITIVE_DEFINITE, lower=each(True, False)):
     return pt.linalg.cholesky(a + pt.triu(a, 1), lower=lower)
 
@@ -42,7 +46,11 @@ def log_determinant(a):
 
 
 @case(
-    quick=True, expect=lambda a: np.linalg.slogdet(a)[1], without="shapes", source="pymc-devs/pytensor#2387"
+    variants="autodiff",
+    quick=True,
+    expect=lambda a: np.linalg.slogdet(a)[1],
+    without="short",
+    source="pymc-devs/pytensor#2387",
 )
 def batched_log_determinant(a=matrices(5, 3, 3, kind="positive_definite", dtype="float32")):
     return log_determinant(a)
@@ -52,7 +60,7 @@ def batched_log_determinant(a=matrices(5, 3, 3, kind="positive_definite", dtype=
     quick=True,
     variants="float64",
     expect=lambda a: 2 * np.tril(np.linalg.inv(a)) - np.linalg.inv(a) * np.eye(3),
-    without="shapes",
+    without="short all_long",
     subject="Cholesky AdvancedIncSubtensor",
     source="pymc-devs/pytensor#2387",
 )
@@ -60,12 +68,14 @@ def gradient_of_batched_log_determinant(a=matrices(5, 3, 3, kind="positive_defin
     return pytensor.grad(log_determinant(a).sum(), a)
 
 
-@case(variants="fortran grad batched float32", expect=lambda a, form: sl.lu(a, **form), without=NOT_EMPTY)
+@case(
+    variants="fortran derivatives batched float32", expect=lambda a, form: sl.lu(a, **form), without=NOT_EMPTY
+)
 def lu(a=matrices(4, 4), form=each(matrix={}, permuted={"permute_l": True}, indices={"p_indices": True})):
     return pt.linalg.lu(a, **form)
 
 
-@case(variants="fortran batched float32 int32", expect=sl.lu_factor, without=NOT_EMPTY)
+@case(variants="fortran batched float32 int32 autodiff", expect=sl.lu_factor, without=NOT_EMPTY)
 def lu_factor(a=matrices(4, 4)):
     return pt.linalg.lu_factor(a)
 
@@ -104,18 +114,21 @@ def qr_in_other_forms(
     return pt.linalg.qr(a, **form)
 
 
-@case(variants="grad", without="shapes", subject="QR")
+@case(variants="grad", without="short", subject="QR")
 def qr_diagonal(a=matrices(4, 3)):
     return abs(pt.diagonal(pt.linalg.qr(a, mode="economic")[1]))
 
 
-@case(variants="fortran grad batched float32 int32", expect=sl.svdvals, without=NOT_EMPTY)
+@case(variants="fortran derivatives batched float32 int32", expect=sl.svdvals, without=NOT_EMPTY)
 def singular_values(a=matrices(5, 3)):
     return pt.linalg.svd(a, compute_uv=False)
 
 
 @case(
-    variants="batched float32", determined=np.abs, expect=lambda a: np.linalg.svd(a, False), without=NOT_EMPTY
+    variants="batched float32 autodiff",
+    determined=np.abs,
+    expect=lambda a: np.linalg.svd(a, False),
+    without=NOT_EMPTY,
 )
 def svd_reduced(a=matrices(5, 3)):
     return pt.linalg.svd(a, full_matrices=False)
@@ -128,7 +141,7 @@ def svd_full_multiplies_back(a=matrices(3, 5)):
 
 
 @case(
-    variants="fortran batched float32 int32",
+    variants="fortran batched float32 int32 autodiff",
     expect=lambda a: (np.linalg.eigvalsh(a), a),
     without=NOT_EMPTY,
     subject="Eigh",
@@ -139,7 +152,7 @@ def eigh_multiplies_back(a=SYMMETRIC):
 
 
 @case(
-    variants="grad",
+    variants="derivatives",
     determined=np.abs,
     expect=lambda a, half: np.linalg.eigh(a + np.triu(a, 1), half),
     without=NOT_EMPTY,
@@ -149,13 +162,13 @@ def eigh_reads_one_half(a=SYMMETRIC, half=each("L", "U")):
     return pt.linalg.eigh(a + pt.triu(a, 1), UPLO=half)
 
 
-@case(determined=np.abs, expect=sl.eigh, without=NOT_EMPTY, since="3.0.0")
+@case(variants="autodiff", determined=np.abs, expect=sl.eigh, without=NOT_EMPTY, since="3.0.0")
 def generalised_eigh(a=SYMMETRIC, b=POSITIVE_DEFINITE):
     return pt.linalg.eigh(a, b)
 
 
 @case(
-    variants="float32",
+    variants="float32 autodiff",
     expect=lambda a, lower: sl.eigvalsh(a + np.triu(a, 1), lower=lower),
     without=NOT_EMPTY,
     subject="Eigvalsh",
@@ -165,7 +178,7 @@ def eigvalsh(a=SYMMETRIC, lower=each(True, False)):
     return pt.linalg.eigvalsh(a + pt.triu(a, 1), None, lower=lower)
 
 
-@case(variants="grad:b", expect=sl.eigvalsh, without=NOT_EMPTY, subject="Eigvalsh")
+@case(variants="grad:b autodiff second forward", expect=sl.eigvalsh, without=NOT_EMPTY, subject="Eigvalsh")
 def generalised_eigvalsh(a=SYMMETRIC, b=POSITIVE_DEFINITE):
     return pt.linalg.eigvalsh(a, (b + b.T) / 2)
 
@@ -199,7 +212,7 @@ def schur_sorted(a=matrices(3, 3, kind="symmetric"), sort=each("lhp", "rhp")):
     return pt.sign(pt.diagonal(pt.linalg.schur(a, sort=sort)[0]))
 
 
-@case(expect=lambda a, b, output: (a, b), without="shapes", subject="QZ", since="3.0.0")
+@case(expect=lambda a, b, output: (a, b), without="short", subject="QZ", since="3.0.0")
 def qz_multiplies_back(
     a=matrices(3, 3), b=matrices(3, 3, kind="positive_definite"), output=each("real", "complex")
 ):

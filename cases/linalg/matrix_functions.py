@@ -9,13 +9,13 @@ from conformance import case, each, floats, matrices
 SINGULAR = {"singular": {"a": [[1.0, 2], [2, 4]]}}
 
 
-@case(variants="layouts grad batched float32 int32", expect=np.linalg.inv, without="empty")
+@case(variants="layouts derivatives batched float32 int32", expect=np.linalg.inv, without="empty")
 def inverse(a=matrices(4, 4)):
     return pt.linalg.inv(a)
 
 
 @case(
-    variants="grad batched float32",
+    variants="derivatives batched float32 int32",
     expect=np.linalg.pinv,
     without="empty empty_last",
     samples={"rank_one": {"a": [[1.0, 2], [2, 4], [0, 0]]}},
@@ -24,7 +24,7 @@ def pinv(a=matrices(5, 3)):
     return pt.linalg.pinv(a)
 
 
-@case(expect=np.linalg.pinv, without="empty")
+@case(variants="autodiff", expect=np.linalg.pinv, without="empty")
 def pinv_hermitian(a=matrices(4, 4, kind="symmetric")):
     return pt.linalg.pinv(a, hermitian=True)
 
@@ -34,18 +34,23 @@ def tensorinv(a=matrices(6, 6)):
     return pt.linalg.tensorinv(a.reshape((6, 2, 3)), ind=1)
 
 
-@case(variants="fortran batched float32 int32", expect=np.linalg.det, samples=SINGULAR, without="empty")
+@case(
+    variants="fortran batched float32 int32 autodiff batched+int32",
+    expect=np.linalg.det,
+    samples=SINGULAR,
+    without="empty",
+)
 def det(a=matrices(4, 4)):
     return pt.linalg.det(a)
 
 
-@case(variants="grad", expect=np.linalg.det, without="empty")
+@case(variants="derivatives", expect=np.linalg.det, without="empty")
 def det_of_other_sign(a=matrices(3, 3)):
     return pt.linalg.det(a)
 
 
 @case(
-    variants="batched float32 grad",
+    variants="batched float32 derivatives",
     expect=lambda a: tuple(np.linalg.slogdet(a)),
     subject="SLogDet",
     without="empty",
@@ -54,36 +59,40 @@ def slogdet(a=matrices(4, 4)):
     return pt.linalg.slogdet(a)
 
 
-@case(variants="fortran grad batched float32", expect=sl.expm, without="empty")
+@case(variants="fortran derivatives batched float32", expect=sl.expm, without="empty")
 def expm(a=matrices(3, 3, kind="contraction")):
     return pt.linalg.expm(a)
 
 
-@case(expect=sl.expm, without="shapes")
+@case(variants="autodiff int8", expect=sl.expm, without="shapes")
 def expm_of_large_norm(a=matrices(3, 3)):
     return pt.linalg.expm(a)
 
 
-@case(variants="batched", expect=sl.sqrtm, without="empty", since="3.4.1")
+@case(variants="batched derivatives", expect=sl.sqrtm, without="empty", since="3.4.1")
 def sqrtm(a=matrices(3, 3, kind="positive_definite")):
     return pt.linalg.sqrtm(a)
 
 
-@case(expect=lambda a, n: np.linalg.matrix_power(a, n), without="empty")
+@case(variants="autodiff", expect=lambda a, n: np.linalg.matrix_power(a, n), without="empty")
 def matrix_power(a=matrices(3, 3), n=each(3, 0, -2)):
     return pt.linalg.matrix_power(a, n)
 
 
-@case(variants="grad", expect=lambda a, order: np.linalg.norm(a, order), without="values shapes")
+@case(variants="grad", expect=lambda a, order: np.linalg.norm(a, order), without="values short")
 def matrix_norm(a=floats(3, 4), order=each("fro", 1, -np.inf, 2, "nuc")):
     return pt.linalg.norm(a, order)
 
 
-@case(expect=lambda a, order: np.linalg.norm(a, order, axis=1), without="extreme empty_last")
+@case(
+    variants="autodiff grad",
+    expect=lambda a, order: np.linalg.norm(a, order, axis=1),
+    without="extreme empty_last",
+)
 def vector_norm(a=floats(3, 4), order=each(None, 0, 3)):
     return pt.linalg.norm(a, order, axis=1)
 
 
-@case(variants="fortran grad batched:b int8:a", expect=sl.block_diag, without="shapes")
+@case(variants="fortran derivatives batched:b int8:a", expect=sl.block_diag, without="short long")
 def block_diag(a=floats(2, 3), b=floats(1, 4), c=floats(5, 2)):
     return pt.linalg.block_diag(a, b, c)

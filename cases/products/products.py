@@ -11,7 +11,7 @@ FINITE = "nan infinite"
 
 
 @case(
-    variants="layouts grad batched batched:b static float32 int8 int64 float32:a int32:b complex128",
+    variants="layouts derivatives batched batched:b static float32 int8 int64 float32:a int32:b complex128",
     expect=np.dot,
     without="infinite",
 )
@@ -39,17 +39,17 @@ def dot_of_unequal_lengths(a=floats(3, 4), b=floats(4, 2)):
     return pt.dot(a, b)
 
 
-@case(variants="fortran grad static+grad float32", expect=np.matmul, without=FINITE)
+@case(variants="fortran grad static+grad float32 int16:a float32:b int32", expect=np.matmul, without=FINITE)
 def matmul_with_broadcast(a=floats(2, 1, 3, 4), b=floats(5, 4, 6)):
     return a @ b
 
 
-@case(variants="layouts grad float32 int32", expect=np.matmul, without=FINITE, subject="BatchedDot")
+@case(variants="layouts derivatives float32 int32", expect=np.matmul, without=FINITE, subject="BatchedDot")
 def batched_dot(a=floats(2, 3, 4), b=floats(2, 4, 5)):
     return blas.BatchedDot()(a, b)
 
 
-@case(variants="grad", expect=lambda a, b: np.tensordot(a, b, ((2, 0), (0, 1))), without=FINITE)
+@case(variants="derivatives", expect=lambda a, b: np.tensordot(a, b, ((2, 0), (0, 1))), without=FINITE)
 def tensordot(a=floats(2, 3, 4), b=floats(4, 2, 5)):
     return pt.tensordot(a, b, ((2, 0), (0, 1)))
 
@@ -59,29 +59,37 @@ def outer(a=floats(3), b=floats(4)):
     return pt.outer(a, b)
 
 
-@case(variants="grad static int32", expect=np.kron, without=FINITE)
+@case(variants="derivatives static int32", expect=np.kron, without=f"{FINITE} sizes")
 def kron(a=floats(2, 3), b=floats(4, 5)):
     return pt.linalg.kron(a, b)
 
 
 @case(
-    variants="layouts float32", expect=lambda a, b, c, s: s * a @ b - 0.5 * c, without=FINITE, subject="Gemm"
+    variants="layouts float32 autodiff second forward",
+    expect=lambda a, b, c, s: s * a @ b - 0.5 * c,
+    without=FINITE,
+    subject="Gemm",
 )
 def scaled_product_plus_matrix(a=floats(3, 4), b=floats(4, 5), c=floats(3, 5), s=floats()):
     return s * (a @ b) - 0.5 * c
 
 
-@case(expect=lambda a, b, c: a.T @ b + c, without=FINITE, subject="Gemm")
+@case(variants="autodiff", expect=lambda a, b, c: a.T @ b + c, without=FINITE, subject="Gemm")
 def product_plus_broadcast_row(a=floats(4, 3), b=floats(4, 5), c=floats(1, 5)):
     return a.T @ b + c
 
 
-@case(variants="layouts float32", expect=lambda a, x, y, s: s * y + 2 * a @ x, without=FINITE, subject="Gemv")
+@case(
+    variants="layouts float32 autodiff second forward int32:x",
+    expect=lambda a, x, y, s: s * y + 2 * a @ x,
+    without=FINITE,
+    subject="Gemv",
+)
 def scaled_product_plus_vector(a=floats(3, 4), x=floats(4), y=floats(3), s=floats()):
     return s * y + 2 * (a @ x)
 
 
-@case(variants="layouts", expect=lambda a, x, y: a + 0.5 * np.outer(x, y), without=FINITE)
+@case(variants="layouts autodiff float32:x", expect=lambda a, x, y: a + 0.5 * np.outer(x, y), without=FINITE)
 def rank_one_update(a=floats(3, 4), x=floats(3), y=floats(4)):
     return a + 0.5 * pt.outer(x, y)
 
@@ -106,7 +114,11 @@ def dot22_scalar(a=floats(3, 4), b=floats(4, 5), s=floats()):
     return blas.Dot22Scalar()(a, b, s)
 
 
-@case(variants="grad static float32 int32", expect=lambda a, b, spec: np.einsum(spec, a, b), without=FINITE)
+@case(
+    variants="derivatives static float32 int32",
+    expect=lambda a, b, spec: np.einsum(spec, a, b),
+    without=FINITE,
+)
 def einsum_of_two(
     a=floats(2, 3, 4),
     b=floats(2, 4, 5),
@@ -120,6 +132,6 @@ def einsum_of_one(a=floats(3, 3, 4), spec=each(diagonal="iij->ji", trace="iij->j
     return pt.einsum(spec, a)
 
 
-@case(variants="static", expect=lambda a, b, c: np.einsum("ij,jk,k->i", a, b, c), without=FINITE)
+@case(variants="static autodiff", expect=lambda a, b, c: np.einsum("ij,jk,k->i", a, b, c), without=FINITE)
 def einsum_of_three(a=floats(2, 3), b=floats(3, 4), c=floats(4)):
     return pt.einsum("ij,jk,k->i", a, b, c)

@@ -10,7 +10,7 @@ MLX_REPORT = "pymc-devs/pytensor#1684"
 
 @case(
     quick="grad int64",
-    variants="layouts batched float32 int8 uint8",
+    variants="layouts batched float32 int8 uint8 batched+int16",
     expect=lambda x, axis: np.cumsum(x, axis, dtype=x.dtype),
     source=MLX_REPORT,
 )
@@ -20,7 +20,7 @@ def cumsum(x=floats(3, 5), axis=each(1, None)):
 
 @case(
     quick=True,
-    variants="grad batched float32 int16",
+    variants="derivatives batched float32 int16",
     expect=lambda x, axis: np.cumprod(x, axis, dtype=x.dtype),
     without="extreme",
     source=MLX_REPORT,
@@ -29,12 +29,12 @@ def cumprod(x=floats(3, 5), axis=each(0, -1)):
     return pt.cumprod(x, axis)
 
 
-@case(expect=lambda x, op, axis: getattr(np, op)(x, axis), without="extreme")
+@case(variants="autodiff", expect=lambda x, op, axis: getattr(np, op)(x, axis), without="extreme")
 def along_three_axes(x=floats(2, 3, 4), op=each("cumsum", "cumprod"), axis=each(0, 1, -1)):
     return getattr(pt, op)(x, axis)
 
 
-@case(expect=lambda x, op: getattr(np, op)(x), without="extreme")
+@case(variants="autodiff", expect=lambda x, op: getattr(np, op)(x), without="extreme")
 def along_a_vector(x=floats(6), op=each("cumsum", "cumprod")):
     return getattr(pt, op)(x, 0)
 

@@ -14,7 +14,7 @@ WIDE = {"b": "int64", "i": "int64", "u": "uint64", "f": "float64", "c": "complex
 
 
 @case(
-    variants="layouts grad batched static float32 int8 uint8 bool int64 complex128",
+    variants="layouts derivatives batched static float32 int8 uint8 bool int64 complex128 batched+uint8",
     expect=lambda x, axis: x.sum(axis, dtype=WIDE[x.dtype.kind]),
 )
 def sum(x=floats(3, 4, 5), axis=AXES):
@@ -46,13 +46,13 @@ def sum_keeping_dims(x=floats(3, 1, 4)):
     return x.sum(0, keepdims=True)
 
 
-@case(expect=np.sum)
+@case(variants="autodiff", expect=np.sum)
 def sum_of_long_vector(x=floats(3000)):
     return x.sum()
 
 
 @case(
-    variants="fortran grad batched float32 int8 bool",
+    variants="fortran grad batched float32 int8 bool autodiff",
     expect=lambda x, axis: x.prod(axis, dtype=WIDE[x.dtype.kind]),
     without="extreme",
 )
@@ -76,7 +76,7 @@ def gradient_of_prod_with_zeros(x=floats(2, 3)):
 
 
 @case(
-    variants="layouts grad batched float32 int8 uint8 int64 bool",
+    variants="layouts derivatives batched float32 int8 uint8 int64 bool",
     expect=lambda x, axis: x.max(axis),
     samples={"all_negative": {"x": -1.0 - np.arange(60).reshape(3, 4, 5)}},
 )
@@ -132,6 +132,6 @@ def mean(x=floats(3, 4), axis=each(0, None)):
     return x.mean(axis)
 
 
-@case(variants="grad int16", expect=lambda x, ddof: x.var(1, ddof=ddof), without="shapes infinite")
+@case(variants="grad int16", expect=lambda x, ddof: x.var(1, ddof=ddof), without="short infinite")
 def var(x=floats(3, 5), ddof=each(0, 1)):
     return x.var(1, ddof=ddof)

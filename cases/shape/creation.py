@@ -6,7 +6,9 @@ import pytensor.tensor as pt
 from conformance import case, each, fixed, floats
 
 
-@case(variants="grad int8 bool constant:n batched", expect=lambda x, n: np.broadcast_to(x, (n, len(x))))
+@case(
+    variants="derivatives int8 bool constant:n batched", expect=lambda x, n: np.broadcast_to(x, (n, len(x)))
+)
 def alloc(x=floats(4), n=fixed(3, 0, 1)):
     return pt.alloc(x, n, x.shape[0])
 
@@ -16,7 +18,7 @@ def broadcast_column(x=floats(3, 1)):
     return pt.broadcast_to(x, (2, x.shape[0], 4))
 
 
-@case(variants="float32 uint16", expect=lambda x, value: np.full(x.shape, value))
+@case(variants="float32 uint16 autodiff", expect=lambda x, value: np.full(x.shape, value))
 def full(x=floats(3, 4), value=floats()):
     return pt.full(x.shape, value)
 
@@ -26,7 +28,12 @@ def alloc_from_undeclared_broadcast(x=floats(4)):
     return pt.alloc(x, 3, 4)
 
 
-@case(expect=lambda x, dtype: np.stack([x, x]).astype(dtype), subject="AllocEmpty", without="values")
+@case(
+    variants="derivatives",
+    expect=lambda x, dtype: np.stack([x, x]).astype(dtype),
+    subject="AllocEmpty",
+    without="values",
+)
 def empty_then_filled(x=floats(4, low=0), dtype=each("float64", "float32", "int16")):
     return pt.empty((2, x.shape[0]), dtype=dtype)[0].set(x.astype(dtype))[1].set(x.astype(dtype))
 
@@ -51,18 +58,24 @@ def eye(n=fixed(3, 4, 0, 2), m=fixed(5, 2, 3, 2), k=fixed(1, -1, 0, 4), dtype=ea
     return pt.eye(n, m, k, dtype=dtype)
 
 
-@case(expect=lambda x, k, dtype: np.eye(*x.shape, k, dtype=dtype), without="values")
+@case(
+    variants="autodiff second forward",
+    expect=lambda x, k, dtype: np.eye(*x.shape, k, dtype=dtype),
+    without="values",
+)
 def eye_like(x=floats(3, 5), k=each(0, 2, -1), dtype=each("float32", "bool")):
     return pt.eye(x.shape[0], x.shape[1], k, dtype=dtype)
 
 
-@case(expect=lambda x, k: np.tri(*x.shape, k), without="values", variants="static")
+@case(expect=lambda x, k: np.tri(*x.shape, k), without="values", variants="static autodiff")
 def tri(x=floats(3, 5), k=each(1, -1)):
     return pt.tri(x.shape[0], x.shape[1], k)
 
 
 @case(
-    variants="grad", expect=lambda a, b, endpoint: np.linspace(a, b, 5, endpoint=endpoint), without="values"
+    variants="derivatives",
+    expect=lambda a, b, endpoint: np.linspace(a, b, 5, endpoint=endpoint),
+    without="values",
 )
 def linspace(a=floats(), b=floats(), endpoint=each(True, False)):
     return pt.linspace(a, b, 5, endpoint=endpoint)
@@ -73,6 +86,6 @@ def bartlett(m=fixed(7, 4, 1, 0)):
     return pt.bartlett(m)
 
 
-@case(quick=True, expect=lambda x: np.bartlett(len(x)), without="values")
+@case(variants="autodiff second forward", quick=True, expect=lambda x: np.bartlett(len(x)), without="values")
 def bartlett_to_a_length(x=floats(6)):
     return pt.bartlett(x.shape[0])

@@ -9,7 +9,12 @@ from conformance import case, each, fixed, floats, indices
 BAMBI_REPORT = "pymc-devs/pytensor#2197"
 
 
-@case(quick="float32", expect=lambda a, b, c: np.concatenate([a, b, c]), source=BAMBI_REPORT)
+@case(
+    variants="autodiff",
+    quick="float32",
+    expect=lambda a, b, c: np.concatenate([a, b, c]),
+    source=BAMBI_REPORT,
+)
 def join_of_unit_length(a=floats(1), b=floats(1), c=floats(1)):
     return pt.concatenate([a, b, c])
 
@@ -34,7 +39,7 @@ def join_of_unit_length_gradients(slope=floats(), offset=floats(), x=floats(4, 3
 
 @case(
     quick="layouts",
-    variants="grad batched batched:b static int8:a bool float32:c",
+    variants="derivatives batched batched:b static int8:a bool float32:c",
     expect=lambda a, b, c: np.concatenate([a, b, c]),
 )
 def join_rows(a=floats(2, 4), b=floats(3, 4), c=floats(1, 4)):
@@ -51,18 +56,20 @@ def join_of_unequal_widths(a=floats(2, 4), b=floats(3, 4)):
     return pt.concatenate([a, b])
 
 
-@case(variants="grad batched", expect=lambda a, b, axis: np.stack([a, b, a], axis))
+@case(variants="grad batched batched+int16:a", expect=lambda a, b, axis: np.stack([a, b, a], axis))
 def stack(a=floats(2, 4), b=floats(2, 4), axis=each(0, -1)):
     return pt.stack([a, b, a], axis)
 
 
-@case(variants="grad batched:a int8:a int32 bool constant:b", expect=lambda a, b, c: np.array([a, b, c]))
+@case(
+    variants="derivatives batched:a int8:a int32 bool constant:b", expect=lambda a, b, c: np.array([a, b, c])
+)
 def vector_of_scalars(a=floats(), b=floats(), c=floats()):
     return pt.stack([a, b, c])
 
 
 @case(
-    variants="fortran grad batched int16",
+    variants="fortran derivatives batched int16",
     expect=lambda x, axis: np.split(x, [2, 2, 3], axis),
     without="shapes",
 )
@@ -71,21 +78,24 @@ def split(x=floats(6, 6), axis=each(1, 0, -1)):
 
 
 @case(
+    variants="autodiff",
     expect=lambda x, sizes: np.split(x, sizes[:1]),
     raises={"wrong_total": {"sizes": [2, 2]}, "negative_size": {"sizes": [6, -1]}},
-    without="shapes",
+    without="short long all_long",
 )
 def split_at_run_time(x=floats(5, 3), sizes=fixed([2, 3], [0, 5])):
     return pt.split(x, sizes, n_splits=2)
 
 
 @case(
-    variants="grad static", expect=lambda x, shift, axis: np.roll(x, shift, axis), without="empty empty_last"
+    variants="derivatives static",
+    expect=lambda x, shift, axis: np.roll(x, shift, axis),
+    without="empty empty_last",
 )
 def roll(x=floats(3, 5), shift=each(2, -7), axis=each(1, None)):
     return pt.roll(x, shift, axis)
 
 
-@case(variants="grad static", expect=lambda x, reps: np.tile(x, reps))
+@case(variants="grad static forward", expect=lambda x, reps: np.tile(x, reps))
 def tile(x=floats(2, 3), reps=each((2, 3), (2,), (2, 1, 2))):
     return pt.tile(x, reps)

@@ -6,12 +6,14 @@ import pytensor.tensor as pt
 from conformance import case, each, fixed, floats
 
 
-@case(variants="layouts grad batched static uint8", expect=lambda x, to: x.reshape(to), without="shapes")
+@case(
+    variants="layouts derivatives batched static uint8", expect=lambda x, to: x.reshape(to), without="shapes"
+)
 def reshape(x=floats(3, 4), to=each((2, -1), (2, 3, 2), (-1,), (1, 12, 1))):
     return x.reshape(to)
 
 
-@case(expect=lambda x: x.reshape(()))
+@case(variants="autodiff", expect=lambda x: x.reshape(()))
 def reshape_to_scalar(x=floats(1, 1)):
     return x.reshape(())
 
@@ -21,17 +23,22 @@ def reshape_by_own_shape(x=floats(3, 4)):
     return x.reshape((x.shape[1], x.shape[0]))
 
 
-@case(expect=lambda x, rows: x.reshape(rows, -1), raises={"no_divisor": {"rows": 5}}, without="shapes")
+@case(
+    variants="autodiff",
+    expect=lambda x, rows: x.reshape(rows, -1),
+    raises={"no_divisor": {"rows": 5}},
+    without="short long_last all_long",
+)
 def reshape_at_run_time(x=floats(3, 4), rows=fixed(2, 12)):
     return x.reshape((rows, -1))
 
 
-@case(variants="fortran", expect=lambda x: x.transpose(2, 0, 1).ravel())
+@case(variants="fortran autodiff", expect=lambda x: x.transpose(2, 0, 1).ravel())
 def flatten_a_transpose(x=floats(2, 3, 4)):
     return x.transpose(2, 0, 1).ravel()
 
 
-@case(variants="layouts grad batched bool", expect=lambda x, order: x.transpose(order))
+@case(variants="layouts derivatives batched bool", expect=lambda x, order: x.transpose(order))
 def transpose(x=floats(2, 3, 4), order=each((1, 2, 0), (2, 1, 0))):
     return x.transpose(order)
 
@@ -41,17 +48,17 @@ def drop_move_and_add_axes(x=floats(3, 1, 4)):
     return x.dimshuffle("x", 2, "x", 0)
 
 
-@case(expect=lambda x: x[None, None], variants="int8")
+@case(expect=lambda x: x[None, None], variants="int8 autodiff")
 def scalar_to_matrix(x=floats()):
     return x.dimshuffle("x", "x")
 
 
-@case(expect=lambda x: x[0, 0])
+@case(variants="autodiff", expect=lambda x: x[0, 0])
 def matrix_to_scalar(x=floats(1, 1)):
     return x.squeeze()
 
 
-@case(raises={"two_rows": {"x": np.ones((3, 2))}}, without="values shapes")
+@case(variants="autodiff", raises={"two_rows": {"x": np.ones((3, 2))}}, without="values shapes")
 def squeeze_unknown_length(x=floats(2, 2)):
     return pt.squeeze(x[1:], 0)
 
@@ -61,46 +68,66 @@ def shape(x=floats(2, 3, 4)):
     return x.shape
 
 
-@case(subject="Shape_i", expect=lambda x, dtype: np.array(x.shape[-1], dtype), without="values")
+@case(subject="Shape_i", expect=lambda x, dtype: np.array(x.shape[-1], dtype), without="values long_last")
 def length(x=floats(3, 5), dtype=each("int64", "float32", "int8")):
     return x.shape[-1].astype(dtype)
 
 
-@case(subject="Shape_i", expect=lambda x: x / x.shape[0] + x.shape[1] // 2, without="values")
+@case(
+    variants="autodiff second forward",
+    subject="Shape_i",
+    expect=lambda x: x / x.shape[0] + x.shape[1] // 2,
+    without="values",
+)
 def lengths_in_arithmetic(x=floats(3, 5)):
     return x / x.shape[0] + x.shape[1] // 2
 
 
-@case(variants="grad", expect=lambda x: x, raises={"other_width": {"x": np.ones((3, 5))}}, without="shapes")
+@case(
+    variants="derivatives",
+    expect=lambda x: x,
+    raises={"other_width": {"x": np.ones((3, 5))}},
+    without="short long_last all_long",
+)
 def specify_shape(x=floats(3, 4)):
     return pt.specify_shape(x, (None, 4))
 
 
-@case(expect=lambda x, n: x, raises={"other_length": {"n": 4}}, without="shapes")
+@case(variants="autodiff", expect=lambda x, n: x, raises={"other_length": {"n": 4}}, without="shapes")
 def specify_shape_at_run_time(x=floats(3), n=fixed(3)):
     return pt.specify_shape(x, (n,))
 
 
 @case(
-    variants="fortran grad",
+    variants="fortran derivatives",
     expect=lambda x: x.reshape(len(x), -1, x.shape[3]),
     since="3.0.0",
-    without="shapes",
+    without="short",
 )
 def join_dims(x=floats(2, 3, 4, 5)):
     return pt.join_dims(x, start_axis=1, n_axes=2)
 
 
-@case(variants="grad", expect=lambda x: x.reshape(len(x), 2, 3), since="3.0.0", without="shapes")
+@case(
+    variants="derivatives",
+    expect=lambda x: x.reshape(len(x), 2, 3),
+    since="3.0.0",
+    without="short long_last all_long",
+)
 def split_dims(x=floats(4, 6)):
     return pt.split_dims(x, shape=(2, 3), axis=1)
 
 
-@case(variants="layouts", expect=lambda x: x)
+@case(variants="layouts derivatives", expect=lambda x: x)
 def contiguous(x=floats(3, 4)):
     return pt.extra_ops.cpu_contiguous(x)
 
 
-@case(variants="int8", expect=lambda x: -x, subject="ScalarFromTensor TensorFromScalar", without="extreme")
+@case(
+    variants="int8 autodiff second forward",
+    expect=lambda x: -x,
+    subject="ScalarFromTensor TensorFromScalar",
+    without="extreme",
+)
 def through_a_scalar(x=floats()):
     return pt.tensor_from_scalar(-pt.scalar_from_tensor(x))

@@ -11,8 +11,8 @@ FINITE = "nan infinite extreme empty empty_last"
 
 
 @case(
-    variants="strided grad batched batched:x batched:k float32 batched:x+float32 int32 int8:k"
-    " batched+static+layouts",
+    variants="strided derivatives batched batched:x batched:k float32 batched:x+float32 int32 int8:k"
+    " batched+static+layouts batched:k+int16:x",
     expect=lambda x, k, mode: np.convolve(x, k, mode),
     without=FINITE,
 )
@@ -20,7 +20,7 @@ def convolve1d(x=floats(9), k=floats(4), mode=each("valid", "full")):
     return signal.convolve1d(x, k, mode=mode)
 
 
-@case(variants="static", expect=lambda x, k: np.convolve(x, k, "same"), without="values shapes")
+@case(variants="static autodiff", expect=lambda x, k: np.convolve(x, k, "same"), without="values short")
 def convolve1d_same(x=floats(9), k=floats(4)):
     return signal.convolve1d(x, k, mode="same")
 
@@ -30,22 +30,27 @@ def kernel_longer_than_signal(x=floats(3), k=floats(7), mode=each("valid", "full
     return signal.convolve1d(x, k, mode=mode)
 
 
-@case(variants="grad:x", without="values shapes")
+@case(variants="grad:x autodiff", without="values short")
 def twice_through_batched_filters(x=floats(8), k=floats(2, 3)):
     return signal.convolve1d(signal.convolve1d(x, k, mode="full"), k, mode="full")
 
 
 @case(
-    variants="fortran grad batched:x float32",
+    variants="fortran derivatives batched:x float32 int32 float32:k",
     expect=lambda x, k, mode: scipy.signal.convolve2d(x, k, mode),
-    without="nan infinite extreme shapes",
+    without="nan infinite extreme short",
     since="3.0.0",
 )
 def convolve2d(x=floats(5, 6), k=floats(2, 3), mode=each("valid", "full", "same")):
     return signal.convolve2d(x, k, mode=mode)
 
 
-@case(expect=lambda x, k: scipy.signal.convolve2d(x, k), without="values shapes", since="3.0.0")
+@case(
+    variants="autodiff",
+    expect=lambda x, k: scipy.signal.convolve2d(x, k),
+    without="values short",
+    since="3.0.0",
+)
 def convolve2d_by_fft(x=floats(5, 6), k=floats(2, 3)):
     return signal.convolve2d(x, k, method="fft")
 
@@ -54,20 +59,24 @@ def as_pairs(z):
     return np.stack([z.real, z.imag], -1)
 
 
-@case(variants="grad float32", expect=lambda x, norm: as_pairs(np.fft.rfft(x, norm=norm)), without=FINITE)
+@case(
+    variants="derivatives float32 int16",
+    expect=lambda x, norm: as_pairs(np.fft.rfft(x, norm=norm)),
+    without=FINITE,
+)
 def rfft(x=floats(2, 7), norm=each(None, "ortho")):
     return fft.rfft(x, norm=norm)
 
 
-@case(expect=lambda x: as_pairs(np.fft.rfft2(x)), without=FINITE)
+@case(variants="autodiff", expect=lambda x: as_pairs(np.fft.rfft2(x)), without=FINITE)
 def rfft_of_two_axes(x=floats(2, 3, 6)):
     return fft.rfft(x)
 
 
 @case(
-    variants="grad",
+    variants="derivatives",
     expect=lambda x, odd: np.fft.irfft(x[..., 0] + 1j * x[..., 1], 6 + odd),
-    without="values shapes",
+    without="values short all_long",
 )
 def irfft(x=floats(3, 4, 2), odd=each(False, True)):
     return fft.irfft(x, is_odd=odd)

@@ -10,7 +10,7 @@ MLX_REPORT = "pymc-devs/pytensor#1684"
 
 @case(
     quick="int32",
-    variants="layouts grad batched static float32 uint8 bool",
+    variants="layouts derivatives batched static float32 uint8 bool batched+int8",
     expect=lambda x, axis: np.sort(x, axis),
     source=MLX_REPORT,
 )
@@ -23,7 +23,7 @@ def sort_of_three_axes(x=floats(2, 4, 3), axis=each(1, None)):
     return pt.sort(x, axis)
 
 
-@case(expect=lambda x, kind: np.sort(x, kind=kind))
+@case(variants="autodiff", expect=lambda x, kind: np.sort(x, kind=kind))
 def sort_kinds(x=floats(9), kind=each("stable", "mergesort", "heapsort")):
     return pt.sort(x, kind=kind)
 
@@ -50,11 +50,15 @@ def stable_argsort(x=floats(2, 40), kind=each("stable", "mergesort")):
     return pt.argsort(x, kind=kind)
 
 
-@case(expect=np.sort, subject="ArgSortOp")
+@case(variants="autodiff", expect=np.sort, subject="ArgSortOp")
 def gather_by_argsort(x=floats(9)):
     return x[pt.argsort(x)]
 
 
-@case(expect=lambda x, axis: np.median(x, axis), without="nan infinite empty empty_last", variants="static")
+@case(
+    expect=lambda x, axis: np.median(x, axis),
+    without="nan infinite empty empty_last",
+    variants="static derivatives",
+)
 def median(x=floats(4, 5), axis=each(0, 1)):
     return pt.median(x, axis)

@@ -41,7 +41,7 @@ def unique_with_extra(x=integers(12, low=-3, high=3), extra=each("index", "inver
     return pt.unique(x, **{f"return_{extra}": True})
 
 
-@case(expect=lambda x, axis: np.unique(x, True, True, True, axis), without="shapes")
+@case(expect=lambda x, axis: np.unique(x, True, True, True, axis), without="short")
 def unique_along_axis(x=integers(6, 2, low=0, high=1), axis=each(0, -1)):
     return pt.unique(x, True, True, True, axis)
 
@@ -51,7 +51,7 @@ def argmax(x=floats(3, 4, 5), axis=each(1, None, -1, 0)):
     return pt.argmax(x, axis)
 
 
-@case(expect=lambda x: np.argmax(x.transpose(1, 0, 2).reshape(x.shape[1], -1), 1), without="shapes")
+@case(expect=lambda x: np.argmax(x.transpose(1, 0, 2).reshape(x.shape[1], -1), 1), without="short")
 def argmax_of_two_axes(x=floats(3, 4, 5)):
     return pt.argmax(x, (0, 2))
 
@@ -61,6 +61,10 @@ def argmin(x=floats(4, 5)):
     return pt.argmin(x, 0, keepdims=True)
 
 
-@case(expect=lambda x, xp, fp: np.interp(x, xp, fp), without="nan infinite extreme", variants="grad:x")
+@case(
+    expect=lambda x, xp, fp: np.interp(x, xp, fp),
+    without="nan infinite extreme",
+    variants="grad:x autodiff second forward",
+)
 def interp(x=floats(9), xp=fixed([-2.0, -0.5, 1.0, 2.5]), fp=floats(4)):
     return pt.interp(x, xp, fp)

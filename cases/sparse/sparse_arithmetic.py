@@ -10,7 +10,7 @@ from conformance import case, each, floats, sparse
 
 CSR, CSC = sparse(4, 5), sparse(4, 5, "csc")
 # A missing entry times NaN or infinity is zero here and NaN in NumPy.
-FINITE = "nan infinite extreme shapes"
+FINITE = "nan infinite extreme short"
 ARITHMETIC = each(add=operator.add, mul=operator.mul, sub=operator.sub)
 COMPARISONS = each("eq", "neq", "lt", "le", "gt", "ge")
 
@@ -23,7 +23,7 @@ def compare(x, y, op):
     return getattr(operator, op.replace("neq", "ne"))(dense(x), dense(y))
 
 
-@case(expect=lambda x, y, op: op(dense(x), dense(y)), without="shapes")
+@case(variants="int16:x grad", expect=lambda x, y, op: op(dense(x), dense(y)), without="short")
 def sparse_and_sparse(x=CSR, y=CSR, op=ARITHMETIC):
     return op(x, y)
 
@@ -43,7 +43,7 @@ def csc_times_dense(x=CSC, y=floats(4, 5)):
     return x * y
 
 
-@case(variants="strided", expect=lambda x, v: dense(x) * v, without=FINITE)
+@case(variants="strided grad:v", expect=lambda x, v: dense(x) * v, without=FINITE)
 def times_vector(x=CSR, v=floats(5)):
     return ps.mul_s_v(x, v)
 
@@ -53,17 +53,17 @@ def structured_add_of_vector(x=CSR, v=floats(5)):
     return ps.structured_add_s_v(x, v)
 
 
-@case(expect=lambda x: 3 * dense(x), without="shapes", subject="sparse.AddSparseSparseData")
+@case(expect=lambda x: 3 * dense(x), without="short", subject="sparse.AddSparseSparseData")
 def add_of_the_same_pattern(x=CSR):
     return ps.add_s_s_data(x, ps.CSR(2 * ps.csm_data(x), *ps.csm_properties(x)[1:]))
 
 
-@case(expect=lambda x, r, c: r[:, None] * dense(x) * c, without=FINITE)
+@case(variants="grad:r:c", expect=lambda x, r, c: r[:, None] * dense(x) * c, without=FINITE)
 def rows_and_columns_scaled(x=CSC, r=floats(4), c=floats(5)):
     return ps.col_scale(ps.row_scale(x, r), c)
 
 
-@case(expect=compare, without="shapes repeated")
+@case(expect=compare, without="short repeated")
 def compared_with_sparse(x=CSR, y=CSR, op=COMPARISONS):
     return getattr(ps, op)(x, y)
 
@@ -73,7 +73,7 @@ def compared_with_dense(x=CSR, y=floats(4, 5), op=COMPARISONS):
     return getattr(ps, op)(x, y)
 
 
-@case(expect=lambda x, axis: dense(x).sum(axis))
+@case(variants="int8 grad", expect=lambda x, axis: dense(x).sum(axis))
 def summed(x=CSR, axis=each(None, 0, 1)):
     return ps.sp_sum(x, axis)
 
@@ -83,7 +83,9 @@ def elementwise(x=CSC):
     return ps.sin(x)
 
 
-@case(variants="fortran grad:y float32", expect=lambda x, y, op: dense(x) @ y, without=FINITE)
+@case(
+    variants="fortran grad:y float32 int32:x float32:y", expect=lambda x, y, op: dense(x) @ y, without=FINITE
+)
 def csr_by_dense(x=CSR, y=floats(5, 3), op=each("structured_dot", "dot", "true_dot")):
     return (
         ps.dense_from_sparse(result) if hasattr((result := getattr(ps, op)(x, y)).type, "format") else result
@@ -95,17 +97,17 @@ def csc_by_dense(x=CSC, y=floats(5, 3), op=each("structured_dot", "dot")):
     return getattr(ps, op)(x, y)
 
 
-@case(expect=lambda x, v: dense(x) @ v, without=FINITE)
+@case(variants="float32:x grad", expect=lambda x, v: dense(x) @ v, without=FINITE)
 def by_vector(x=CSR, v=floats(5)):
     return ps.dot(x, v)
 
 
-@case(expect=lambda y, x: y @ dense(x), without=FINITE)
+@case(variants="grad:y", expect=lambda y, x: y @ dense(x), without=FINITE)
 def dense_by_sparse(y=floats(3, 4), x=CSR):
     return ps.dot(y, x)
 
 
-@case(expect=lambda x, y, op: dense(x) @ dense(y), without="shapes")
+@case(expect=lambda x, y, op: dense(x) @ dense(y), without="short")
 def sparse_by_sparse(x=CSR, y=sparse(5, 3, "csc"), op=each("dot", "structured_dot")):
     return getattr(ps, op)(x, y)
 

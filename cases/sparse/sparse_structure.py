@@ -61,47 +61,47 @@ def diagonal(x=sparse(4, 4, "csc")):
     return ps.diag(x)
 
 
-@case(expect=np.diag, without="values shapes")
+@case(expect=np.diag, without="values short long")
 def square_diagonal(x=floats(4)):
     return ps.square_diagonal(x)
 
 
-@case(expect=lambda x, place: dense(x)[place], without="shapes")
+@case(expect=lambda x, place: dense(x)[place], without="short")
 def sliced(x=CSR, place=each(block=np.s_[1:3, 2:], stepped=np.s_[::2, ::-1], element=np.s_[1, 2])):
     return x[place]
 
 
-@case(expect=lambda x, i: dense(x)[i], without="shapes")
+@case(expect=lambda x, i: dense(x)[i], without="short")
 def rows(x=CSR, i=indices(3, into=4)):
     return ps.get_item_list(x, i)
 
 
-@case(expect=lambda x, i, j: dense(x)[i, j], without="shapes")
+@case(expect=lambda x, i, j: dense(x)[i, j], without="short")
 def pairs(x=CSC, i=indices(3, into=4), j=indices(3, into=5)):
     return ps.get_item_2lists(x, i, j)
 
 
-@case(without="shapes values")
+@case(without="short values")
 def gradient_of_rows(x=CSR, i=fixed([2, 0]), g=sparse(2, 5)):
     return ps.get_item_list_grad(x, i, g)
 
 
-@case(without="shapes values")
+@case(without="short values")
 def gradient_of_pairs(x=CSR, i=fixed([2, 0, 3]), j=fixed([1, 4, 1]), g=floats(3)):
     return ps.get_item_2lists_grad(x, i, j, g)
 
 
-@case(without="shapes values negative")
+@case(without="short values negative")
 def rows_placed_by_list(x=floats(4, 5), values=floats(3, 5), i=indices(3, into=4)):
     return ps.construct_sparse_from_list(x, values, i)
 
 
-@case(expect=lambda x, y, op, format: getattr(np, op)([dense(x), dense(y)]), without="shapes")
+@case(expect=lambda x, y, op, format: getattr(np, op)([dense(x), dense(y)]), without="short")
 def stacked(x=CSR, y=CSC, op=each("hstack", "vstack"), format=each("csr", "csc")):
     return getattr(ps, op)([x, y], format=format)
 
 
-@case(expect=scipy.linalg.block_diag, without="shapes", since="3.0.0")
+@case(expect=scipy.linalg.block_diag, without="short long", since="3.0.0")
 def block_diagonal(a=floats(2, 3), b=floats(4, 2)):
     from pytensor.sparse.linalg import block_diag
 

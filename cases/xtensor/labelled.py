@@ -28,7 +28,11 @@ def renamed_and_transposed(x=floats(2, 3)):
     return named(x, "ab").rename(a="c").transpose("b", "c").values
 
 
-@case(expect=lambda x, op: getattr(np, op)(x, (0, 2)), without="extreme infinite empty empty_last")
+@case(
+    variants="int8",
+    expect=lambda x, op: getattr(np, op)(x, (0, 2)),
+    without="extreme infinite empty empty_last",
+)
 def reduced(x=floats(2, 3, 4), op=each("sum", "max", "mean", "prod", "std")):
     return getattr(named(x, "abc"), op)(("c", "a")).values
 
@@ -38,7 +42,7 @@ def accumulated(x=floats(2, 3)):
     return named(x, "ab").cumsum("b").values
 
 
-@case(expect=lambda x, y: np.einsum("ab,cb->ac", x, y), without="nan infinite")
+@case(variants="int32:x", expect=lambda x, y: np.einsum("ab,cb->ac", x, y), without="nan infinite")
 def dot(x=floats(2, 3), y=floats(4, 3)):
     return px.dot(named(x, "ab"), named(y, "cb")).values
 
@@ -53,7 +57,7 @@ def unstacked(x=floats(6, 4)):
     return named(x, "ab").unstack({"a": {"c": 2, "d": 3}}).values
 
 
-@case(expect=lambda x, y: np.concatenate([x, y.T], 1))
+@case(variants="float32:x", expect=lambda x, y: np.concatenate([x, y.T], 1))
 def concatenated(x=floats(2, 3), y=floats(4, 2)):
     return px.concat([named(x, "ab"), named(y, "ba")], dim="b").values
 
@@ -68,7 +72,7 @@ def broadcast(x=floats(3), y=floats(4)):
     return [result.values for result in px.broadcast(named(x, "a"), named(y, "b"))]
 
 
-@case(expect=lambda x, i, j: x[i][:, 1:][:, :, j], without="shapes")
+@case(expect=lambda x, i, j: x[i][:, 1:][:, :, j], without="short")
 def indexed_orthogonally(x=floats(5, 3, 6), i=indices(2, into=5), j=indices(4, into=6)):
     return named(x, "abc").isel(a=named(i, "a"), b=slice(1, None), c=named(j, "c")).values
 
@@ -78,12 +82,12 @@ def indexed_pointwise(x=floats(5, 6), i=indices(4, into=5), j=indices(4, into=6)
     return named(x, "ab").isel(a=named(i, "p"), b=named(j, "p")).values
 
 
-@case(without="shapes")
+@case(without="short")
 def updated(x=floats(4, 5), y=floats(3, 4), i=indices(3, into=5, unique=True), mode=each("set", "inc")):
     return getattr(named(x, "ab")[:, named(i, "b")], mode)(named(y, "ba")).values
 
 
-@case(expect=lambda a, b: np.linalg.solve(a, b), without="values shapes", since="3.0.0")
+@case(expect=lambda a, b: np.linalg.solve(a, b), without="values short", since="3.0.0")
 def solved(a=matrices(4, 4), b=floats(4)):
     return px.linalg.solve(named(a, "ij"), named(b, "j"), dims=("i", "j")).values
 

@@ -52,7 +52,8 @@ def push_forward(
 
 
 def _real(outputs: list[Variable]) -> list[Variable]:
-    return [output for output in outputs if output.dtype.startswith("float")]
+    real = [output for output in outputs if output.dtype.startswith("float")]
+    return [output.toarray() if hasattr(output.type, "format") else output for output in real]
 
 
 def _in_one(variables: list[Variable]) -> Variable:
