@@ -163,6 +163,16 @@ def changed(session: nox.Session) -> None:
 
 
 @nox.session
+def mutants(session: nox.Session) -> None:
+    """The mutation score, beside that of PyTensor's tests: -- --seed N [--count N] [--checkout PATH]"""
+    # xarray is for PyTensor's tests of xtensor.
+    install_all_pinned(session, "psutil", "xarray", "xarray-einstats")
+    with session.chdir(session.invoked_from):
+        root = {"PYTHONPATH": str(Path(__file__).parent)}
+        session.run("python", "-P", "-m", "benchmarks.mutants", *session.posargs, env=root)
+
+
+@nox.session
 @nox.parametrize("origin", ["wheel", "git"], ids=["wheel", "git"])
 def package(session: nox.Session, origin: str) -> None:
     """Installed from a built wheel or a git URL, it runs the catalog from another folder."""

@@ -59,6 +59,8 @@ def _handler(options: argparse.Namespace) -> str:
     changed, cause = getattr(options, "changed", None) is not None, getattr(options, "cause", None)
     if changed and cause:
         raise UsageError("--changed and --cause each choose the graphs: give one of them")
+    if getattr(options, "lines", None) is not None:
+        return "line_coverage:line_coverage"
     return "changed:run" if changed else "causes:verify" if cause else options.handler
 
 
@@ -139,6 +141,12 @@ def parser() -> argparse.ArgumentParser:
     )
 
     coverage = command("coverage", "coverage:coverage", "show each Op of the installed PyTensor by backend")
+    coverage.add_argument(
+        "--lines",
+        nargs="*",
+        metavar="BACKEND",
+        help="instead, list the dispatch lines that no graph executes; takes minutes",
+    )
     coverage.add_argument(
         "runs", nargs="*", type=Path, metavar="DIR", help=f"default: {DEFAULT_OUT}, if it exists"
     )

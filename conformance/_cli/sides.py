@@ -83,9 +83,7 @@ class _Steps:
         from conformance._pytensor import ops
 
         try:
-            classes = {
-                base.__name__ for op in ops.installed().values() for base in op.__mro__ if _is_op(base)
-            }
+            classes = ops.class_names()
         except Exception as error:
             raise UsageError(f"PyTensor does not import: {first_line(error)}") from error
         self._graphs = run.selected_graphs(options)[1]
@@ -118,12 +116,6 @@ class _Steps:
         self._graphs.reverse()
         with contextlib.redirect_stderr(io.StringIO()):
             self.run(rows, workers)
-
-
-def _is_op(kind: type) -> bool:
-    from pytensor.graph.op import Op
-
-    return issubclass(kind, Op)
 
 
 def _end_with_parent() -> None:

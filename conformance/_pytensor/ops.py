@@ -102,6 +102,11 @@ def installed() -> dict[str, type]:
     return found
 
 
+def class_names() -> set[str]:
+    """Of the installed Ops and their bases, as the source writes them."""
+    return {base.__name__ for op in installed().values() for base in op.__mro__ if issubclass(base, Op)}
+
+
 def names_of_kind(name: str) -> set[str]:
     """The Ops that are `name` or derive from it."""
     return {name} | {

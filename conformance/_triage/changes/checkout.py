@@ -40,11 +40,7 @@ class Checkout:
                 f"{ref!r} is no commit of the checkout in {package}; a shallow clone may lack it"
             )
         commit = found.decode().strip()
-        new = {
-            name: path.read_bytes()
-            for path in package.rglob("*")
-            if _is_source(name := path.relative_to(package).as_posix()) and path.is_file()
-        }
+        new = files_in(package)
         old = _committed(package, commit)
         if "__init__.py" not in old:
             raise UsageError(f"{ref} has no {package.name}/__init__.py")
@@ -53,6 +49,14 @@ class Checkout:
         if b"git_pieces_from_vcs" in new.get(_VERSION_FILE, b""):
             old[_VERSION_FILE] = new[_VERSION_FILE] = _fixed_version(package, commit)
         return cls(commit, old, new)
+
+
+def files_in(package: Path) -> Files:
+    return {
+        name: path.read_bytes()
+        for path in package.rglob("*")
+        if _is_source(name := path.relative_to(package).as_posix()) and path.is_file()
+    }
 
 
 def write_copy(files: Files, package: Path, store: Store) -> None:

@@ -18,14 +18,14 @@ from conformance._triage.changes.tracer import by_file
 
 
 class KeptTraces:
-    def __init__(self, settings: Settings, backend: str, files: Files) -> None:
+    def __init__(self, settings: Settings, backend: str, files: Files, every_sample: bool = False) -> None:
         self._store, self._files = settings.store(), files
         self._surroundings = digest(
             backend,
             *fingerprint.surroundings(backend_named(backend).requires),
             fingerprint.of_harness(),
             fingerprint.of_files((PACKAGE / "_execution" / "tracing").glob("*.py")),
-            repr((settings.device, settings.compiler)),
+            repr((settings.device, settings.compiler, every_sample)),
         )
         used = (path for path in sorted(files) if backend_of(path) in (None, backend))
         self._source = digest(*(part for path in used for part in (path, files[path])))

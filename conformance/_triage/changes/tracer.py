@@ -37,7 +37,7 @@ class Tracer:
         """Yields the graphs of one case file at a time, with their traces."""
         if not graphs:
             return
-        crew = _Crew(self, backend, every_sample)
+        crew = Crew(self, backend, every_sample)
         pool = ThreadPoolExecutor(max(1, min(self.cores, len(graphs) // _GRAPHS_PER_WORKER)))
         jobs = {pool.submit(crew.traces, group): group for group in by_file(graphs)}
         try:
@@ -58,7 +58,7 @@ class Tracer:
         return Worker(backend, settings.cache, {"floatX": "float64"}, settings.pytensor, _PACKAGE, variables)
 
 
-class _Crew:
+class Crew:
     """One worker for each thread."""
 
     def __init__(self, tracer: Tracer, backend: str, every_sample: bool) -> None:

@@ -35,8 +35,9 @@ class ChangedLines:
     def executed(self, lines: Lines) -> None:
         include(self._seen, lines)
         unseen = [place for place in self.waiting if not overlap(place.own_lines, self._seen)]
-        self.compiled += filter(self._went_to_a_compiler, unseen)
-        self.waiting = [place for place in unseen if place not in self.compiled]
+        self.waiting = []
+        for place in unseen:
+            (self.compiled if self._went_to_a_compiler(place) else self.waiting).append(place)
 
     def could_run_on(self, backend: str) -> bool:
         return any(place.backend in (None, backend) for place in self.waiting)

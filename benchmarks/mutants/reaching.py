@@ -1,0 +1,107 @@
+"""The graphs that reach a mutant, as `run --changed` picks them, with the likeliest to show it first."""
+
+import heapq
+import pickle
+import re
+import zlib
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from benchmarks.mutants.drawing import Mutant
+from conformance._cache.store import Store, digest
+from conformance._execution.tracing.trace import Trace, Traces, overlap
+from conformance._model.status import REFERENCE
+from conformance._sources.catalog import CaseGraph
+from conformance._triage.changes.edits import Difference
+from conformance._triage.changes.reach import Touch
+from conformance._triage.changes.source import Source
+from conformance._triage.changes.spreading import Spread, reach_of
+from conformance._triage.changes.tracer import Tracer, by_file
+
+# Where the reference is reached too, it tries this many graphs for each of a JIT backend's, after a start.
+_JIT_COST, _HEAD_START = 6, 30
+
+
+@dataclass(frozen=True)
+class Candidate:
+    graph: CaseGraph
+    backend: str
+    # If the mutant reaches only the building or rewriting of the graph: its digest without the mutant.
+    shaped: str | None
+
+
+def spread_of(mutant: Mutant, source: Source, ops: Collection[str]) -> Spread:
+    mutated = Source(source.files | {mutant.path: mutant.text})
+    return reach_of(Difference.between(source, mutated), ops)
+
+
+def traces_of(
+    graphs: Sequence[CaseGraph], backend: str, tracer: Tracer, store: Store, paths: Collection[str]
+) -> Traces:
+    """Kept by the graph's id, through edits to the catalog. A stale trace can lose a catch, not make one."""
+
+    def key(graph: CaseGraph) -> str:
+        return digest(tracer.settings.pytensor.source, backend, graph.path.name)
+
+    def kept(graph: CaseGraph) -> Traces:
+        stored = store.get(key(graph))
+        return pickle.loads(zlib.decompress(stored)) if stored else Traces()
+
+    traces = Traces()
+    for group in by_file(graphs):
+        traces.update(kept(group[0]).within(paths))
+    missing = [graph for graph in graphs if graph.id not in traces.by_graph]
+    for group, found in tracer.trace(missing, backend, "once for all mutants"):
+        traces.update(found.within(paths))
+        found.update(kept(group[0]))
+        store.put(key(group[0]), zlib.compress(pickle.dumps(found), 3))
+    return traces
+
+
+def candidates(
+    mutant: Mutant, spread: Spread, graphs: Sequence[CaseGraph], traces: dict[str, Traces]
+) -> list[Candidate]:
+    reach, turns = spread.reach, list[tuple[int, Candidate]]()
+    concerned = [backend for backend in traces if reach.backends & {None, backend}]
+    for backend in concerned:
+        spread.ran_once(traces[backend].once)
+    for backend in concerned:
+        known = traces[backend].by_graph
+        touches = {graph: reach.touch(known[graph.id], backend) for graph in graphs}
+        reached = {graph: known[graph.id] or Trace() for graph in graphs if touches[graph]}
+        for position, graph in enumerate(_in_order(mutant, reached)):
+            shaped = reached[graph].graphs if touches[graph] == Touch.SHAPING else None
+            turn = position if backend == REFERENCE else _HEAD_START + _JIT_COST * position
+            turns.append((turn, Candidate(graph, backend, shaped)))
+    return [candidate for _, candidate in sorted(turns, key=lambda turn: turn[0])]
+
+
+def _in_order(mutant: Mutant, reached: dict[CaseGraph, Trace]) -> Iterator[CaseGraph]:
+    """The nearest first; among those, the least like the graphs before it; among those, the smallest."""
+    graphs, seen = list(reached), Counter[Hashable]()
+    traits = [_traits(mutant, graph, trace) for graph, trace in reached.items()]
+    queue = [(_distance(mutant, t), 0.0, len(t.ops), n) for n, t in enumerate(reached.values())]
+    heapq.heapify(queue)
+    while queue:
+        distance, likeness, size, n = heapq.heappop(queue)
+        if (now := sum(bool(seen[trait]) for trait in traits[n]) + seen[traits[n][0]]) > likeness:
+            heapq.heappush(queue, (distance, now, size, n))
+        else:
+            seen.update(traits[n])
+            yield graphs[n]
+
+
+def _distance(mutant: Mutant, trace: Trace) -> int:
+    """0 if the graph executes the statement, and more for each function around it that it only defines."""
+    lines, place = trace.lines, mutant.place
+    near = [place.own_lines, *(function.lines for function in reversed(place.functions))]
+    return next((n for n, wanted in enumerate(near) if overlap(wanted, lines)), len(near))
+
+
+def _traits(mutant: Mutant, graph: CaseGraph, trace: Trace) -> list[Hashable]:
+    """Its case; the way that it takes through the function, and through the file; and its variant."""
+    executed = trace.lines.get(mutant.path, 0)
+    in_function = executed & mutant.place.functions[0].lines[mutant.path]
+    variant = frozenset(re.findall(r"(?:^|\+)(\w+)\b(?!:)", graph.label))
+    return [(graph.path, graph.case_name), ("function", in_function), ("file", executed), variant]
