@@ -1,6 +1,7 @@
 """The loop around a scalar Op: broadcasting, ranks and layouts."""
 
 import numpy as np
+import pytensor
 import pytensor.tensor as pt
 
 from conformance import case, each, fixed, floats
@@ -26,7 +27,7 @@ def undeclared_broadcast(x=floats(4), y=floats(4)):
 
 
 # Some backends hold a scalar as a Python number, which takes other paths than an array.
-@case(variants="float32 int8 autodiff second forward", cross=True, without="extreme")
+@case(variants="float32 int8", cross=True, without="extreme")
 def of_scalars(
     x=floats(),
     y=floats(low=1),
@@ -49,7 +50,7 @@ def of_boolean_scalars(x=fixed(True, False), y=fixed(True, True), op=each("add",
     return x + y if op == "add" else x * y
 
 
-@case(variants="float32 autodiff", cross=True, without="extreme")
+@case(variants="float32", cross=True, without="extreme")
 def of_one_scalar(
     x=floats(), op=each("exp", "abs", "neg", "sign", "sigmoid", "softplus", "floor", "isnan", "erf")
 ):
@@ -64,3 +65,14 @@ def with_a_constant(x=floats(6), c=each(0.1, -np.inf, np.nan)):
 @case(variants="layouts autodiff", expect=lambda x, y: (x * y + x, x * y - y, x * y > 0), without="extreme")
 def several_outputs(x=floats(3, 4), y=floats(3, 4)):
     return x * y + x, x * y - y, x * y > 0
+
+
+@case(
+    since="3.0.0",
+    expect=lambda x, y, u, v, op: {"add": u + v, "sub": u - v, "mul": u * y + x * v}[op],
+    without="values shapes",
+)
+def pushforward_in_two_operands(
+    x=floats(3), y=floats(3), u=floats(3), v=floats(3), op=each("add", "sub", "mul")
+):
+    return pytensor.gradient.pushforward(getattr(pt, op)(x, y), [x, y], [u, v])

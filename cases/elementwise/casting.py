@@ -10,7 +10,7 @@ def cast(x, to):
     return x.astype(to)
 
 
-@case(variants="derivatives", expect=cast)
+@case(variants="grad forward", expect=cast)
 def from_float(x=floats(18), to=each("float32", "bool", "complex128")):
     return x.astype(to)
 
@@ -41,7 +41,7 @@ def from_bool(x=booleans(6), to=each("int8", "float32")):
     return x.astype(to)
 
 
-@case(variants="autodiff", expect=cast)
+@case(variants="grad", expect=cast)
 def widening(x=floats(18, dtype="float32"), to=each("float64")):
     return x.astype(to)
 

@@ -34,6 +34,9 @@ def differences(
         if np.any(np.isfinite(bound) & ~(np.abs(found - gradient[own]) <= bound)):
             finer, finer_bound = _estimate(cost_at, index, centre, _FINER_STEP, strict=False)
             bound = np.where(np.abs(finer - found) <= bound + finer_bound, bound, np.inf)
+        if 0 < abs(point[index]) < _STEP:
+            # The step passes over zero, where the cost may have a spike as narrow as the value is small.
+            bound = bound * _STEP / abs(point[index])
         slope[own], error[own] = np.where(np.isfinite(bound), found, 0), bound
     return slope, error
 

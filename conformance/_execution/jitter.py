@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+from pytensor.graph.op import HasInnerGraph
 
 from conformance._execution.description import kind_of
 from conformance._execution.freedom import FREEDOMS
@@ -36,7 +37,10 @@ class Jitter:
         kind = kind_of(node)
         inputs, outputs = [storage_map[v] for v in node.inputs], [storage_map[v] for v in node.outputs]
         if kind != "exact" and not self._is_integer_arithmetic(kind, inputs, outputs):
-            self._disturb(kind, thunk, inputs, outputs)
+            # Terms may cancel inside an inner graph, which shows only if its inputs move.
+            wraps = any(isinstance(op, HasInnerGraph) for op in _ops.inner_ops(node.op))
+            backward = RULES[kind].backward or (kind if wraps else None)
+            self._disturb(kind, backward, thunk, inputs, outputs)
         if freedom := FREEDOMS.get(type(_ops.core_of(node.op)).__name__):
             chosen = freedom(
                 node, [cell[0] for cell in inputs], [cell[0] for cell in outputs], self._rng, self._sign
@@ -54,9 +58,11 @@ class Jitter:
             for value in numbers
         )
 
-    def _disturb(self, kind: str, thunk: Any, inputs: list[list[Any]], outputs: list[list[Any]]) -> None:
+    def _disturb(
+        self, kind: str, backward: str | None, thunk: Any, inputs: list[list[Any]], outputs: list[list[Any]]
+    ) -> None:
         rule = RULES[kind]
-        if rule.backward:
+        if backward:
             originals = [cell[0] for cell in inputs]
             # No series hits a root such as gammaln(1) exactly, so there a whole number is disturbed too.
             at_root = kind == "special" and outputs[0][0] == 0
@@ -64,7 +70,7 @@ class Jitter:
                 aligned = kind == "special" and np.shape(at_root) == np.shape(original)
                 rooted = aligned and at_root & (original != 0)
                 value = original.astype(_float_like(original)) if np.any(rooted) else original
-                cell[0] = self._noisy(value, rule.backward, False, rule.elementwise & ~np.array(rooted))
+                cell[0] = self._noisy(value, backward, False, rule.elementwise & ~np.array(rooted))
             for cell in outputs:
                 cell[0] = None  # or the thunk would write into an array that may be a view of an input
             try:
@@ -92,6 +98,10 @@ class Jitter:
         size = np.where(finite, np.abs(value), 0)
         noise = self._sign * self._rng.choice([-1, 1], value.shape) * self._rng.uniform(0.5, 1, value.shape)
         noise = noise * growth * RULES[kind].tolerance(precision) * (size.max() if normwise else size)
+        if normwise and value.dtype.kind == "c":
+            noise = noise * (
+                1 + 1j
+            )  # a real eigenvalue that is found in complex arithmetic is not quite real
         # Underflow: a zero may be a denormal elsewhere, and a denormal may be flushed to zero.
         tiny = np.finfo(precision).tiny
         noise = (

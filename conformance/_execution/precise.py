@@ -46,6 +46,8 @@ _SCALARS: _Scalars = {
     "Erfcx": lambda x: mpmath.exp(x * x) * mpmath.erfc(x),
     "GammaLn": lambda x: mpmath.loggamma(x).real,
     "Psi": mpmath.digamma,
+    "IntDiv": lambda x, y: mpmath.floor(x / y),
+    "Mod": lambda x, y: x - y * mpmath.floor(x / y),
     "ArcTan2": mpmath.atan2,
     "Clip": lambda x, low, high: low if x < low else high if x > high else x,
     "IsNan": mpmath.isnan,

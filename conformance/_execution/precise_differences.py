@@ -35,14 +35,15 @@ class PreciseDifferences:
         slope: np.ndarray,
         error: np.ndarray,
     ) -> None:
-        """Writes into `slope` and `error` where they have neither confirmed nor refuted the gradient."""
+        """Writes into `slope` and `error` where they have not confirmed the gradient."""
         point = arguments[position]
-        telling = (error <= 100 * _RELATIVE * np.abs(slope)) | (
-            (slope == 0) & (gradient == 0) & (error < 1e-3)
-        )
+        sharp = (error <= 100 * _RELATIVE * np.abs(slope)) | ((slope == 0) & (error < 1e-3))
+        # A staircase that is finer than their step looks like a slope, so a refutation is tried again too.
+        agrees = np.abs(gradient - slope) <= error
+        confirmed = sharp & agrees & ((slope != 0) | (gradient == 0))
         others = tuple(range(gradient.ndim - point.ndim))
         suspect = ~np.isfinite(gradient).all(axis=others)
-        undecided = ~telling.all(axis=others) & np.isfinite(point)
+        undecided = ~confirmed.all(axis=others) & np.isfinite(point)
         places = dict.fromkeys([*np.flatnonzero(undecided & suspect), *np.flatnonzero(undecided)])
         if not places or point.size > _WORK // 10:
             return
@@ -57,7 +58,8 @@ class PreciseDifferences:
                     return
                 found, bound = (np.asarray(part, float) for part in _estimates(below, centre, above, step))
                 own: Any = (..., *index)
-                better = np.isfinite(found) & (bound < error[own])
+                refuted = np.abs(found - slope[own]) > bound + error[own]
+                better = np.isfinite(found) & ((bound < error[own]) | refuted)
                 slope[own], error[own] = (
                     np.where(better, found, slope[own]),
                     np.where(better, bound, error[own]),

@@ -1,9 +1,11 @@
 """Evidence that does not pass through a rewrite or a compiler."""
 
 import contextlib
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -54,6 +56,7 @@ class Referee:
                 Outcome(failure=self._failure) if self._failure else self._caller.observe(twice, kept)
             )
             opinion.broadcasts_unchecked = watch.broadcasts_unchecked
+            opinion.by_autodiff = self._program.by_autodiff
             if sample.must_raise:
                 return opinion
             if opinion.unrewritten.failure and self._program.cost is not None and not self._program.weighted:
@@ -62,7 +65,7 @@ class Referee:
                     opinion.cost_is_finite = bool(np.isfinite(cost).all())
             if not opinion.unrewritten.failure:
                 opinion.jittered = [
-                    self._jittered(sample, s, sign) for s in _JITTER_SEEDS for sign in (1, -1)
+                    self._jittered(sample, *run) for run in _jitters(opinion.unrewritten.values)
                 ]
                 if watch.not_finite:
                     values = opinion.unrewritten.values
@@ -172,6 +175,13 @@ class Referee:
     @cached_property
     def _cost(self) -> Caller:
         return self._compile(replace(self._program, outputs=[self._program.cost], updates=[]))
+
+
+def _jitters(results: list[Value]) -> list[tuple[int, int]]:
+    """Seeds and signs. By chance two terms get noise that cancels, so more elements need more seeds."""
+    elements = max((result.array.size for result in results if result.array is not None), default=0)
+    further = range(3, math.ceil(math.log(elements, 8)) + 1) if elements else ()
+    return [*product(_JITTER_SEEDS, (1, -1)), *product(further, (1,))]
 
 
 def _dense(value: Any) -> np.ndarray:

@@ -9,18 +9,23 @@ import numpy as np
 
 # The elements past this many are given by their sum.
 _ELEMENTS = 128
+# Where a case's short samples already list the fault in full.
+_ELEMENTS_IN_BRIEF = 8
 # Processors differ in the last digits of a float32.
 _RELATIVE = 1e-4
 # In a ledger, for a value that is magnified rounding noise and so differs between machines.
 _HUGE, _LEAST_HUGE = "huge", 1e3
 
 
-def answer_of(result: int | None, got: np.ndarray, wrong: np.ndarray | None = None) -> str:
+def answer_of(
+    result: int | None, got: np.ndarray, wrong: np.ndarray | None = None, brief: bool = False
+) -> str:
+    count = _ELEMENTS_IN_BRIEF if brief else _ELEMENTS
     positions, flat = np.flatnonzero(False if wrong is None else wrong), got.ravel()
-    listed = {str(position): flat[position] for position in positions[:_ELEMENTS]}
-    if len(positions) > _ELEMENTS:
+    listed = {str(position): flat[position] for position in positions[:count]}
+    if len(positions) > count:
         with np.errstate(all="ignore"):
-            listed["others"] = np.nan_to_num(flat[positions[_ELEMENTS:]], posinf=0, neginf=0).sum()
+            listed["others"] = np.nan_to_num(flat[positions[count:]], posinf=0, neginf=0).sum()
     shape = "x".join(map(str, got.shape)) or "()"
     return " ".join([f"result {result}, shape {shape}:", *(f"{at}={_text(v)}" for at, v in listed.items())])
 

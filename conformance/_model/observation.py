@@ -151,6 +151,8 @@ class Opinion:
     expectation_failure: Failure | None = None
     # Per gradient: central differences, and a bound on their error.
     differences: list[tuple[np.ndarray, np.ndarray]] | None = None
+    # A backend may take this gradient by its own rules.
+    by_autodiff: bool = False
 
 
 @dataclass

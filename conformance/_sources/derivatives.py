@@ -41,18 +41,29 @@ def push_forward(
     # This direction keeps a matrix symmetric or triangular.
     directions = [pt.sin(variable) for variable in wrt]
     moved = outputs_at({v: v + step * direction for v, direction in zip(wrt, directions, strict=True)})
-    # `Rop` is the one name that every release has.
+
+    def pushed(by_own_rules: bool) -> Variable:
+        """One operand at a time, so that a fault in joining them does not hide the Ops' own."""
+        # `Rop` is the one name that every release has.
+        parts = [
+            _in_one(Rop(outputs, variable, direction, "ignore", use_op_rop_implementation=by_own_rules))
+            for variable, direction in zip(wrt, directions, strict=True)
+        ]
+        return sum(parts[1:], parts[0])
+
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        slopes = [Rop(outputs, wrt, directions, "ignore")]
+        slopes = [pushed(by_own_rules=False)]
         with contextlib.suppress(NotImplementedError):
-            slopes.append(Rop(outputs, wrt, directions, "ignore", use_op_rop_implementation=True))
+            slopes.append(pushed(by_own_rules=True))
     program.inputs.append(step)
-    program.cost, program.outputs = _in_one(_real(moved)), list(map(_in_one, slopes))
+    program.cost, program.outputs = _in_one(_real(moved)), slopes
     program.wrt = (len(program.inputs) - 1,) * len(slopes)
 
 
 def _real(outputs: list[Variable]) -> list[Variable]:
     real = [output for output in outputs if output.dtype.startswith("float")]
+    if not real:
+        raise TypeError("the case has no result of floats, and so no derivative")
     return [output.toarray() if hasattr(output.type, "format") else output for output in real]
 
 

@@ -58,6 +58,8 @@ class Numbers(Operand):
             share = {"nan": 5, "infinite": 3}.get(edge, 1 if kind == "b" else 1.5)
             places = rng.permutation(size)[: math.ceil(size / share)]
             values[places] = np.resize(rng.permutation(special), len(places))
+            if edge == "tiny":  # apart, since a tie has no derivative
+                values[places] *= rng.uniform(0.5, 1, len(places))
         return values.reshape(self.shape)
 
     def accepts(self, value: np.ndarray) -> bool:

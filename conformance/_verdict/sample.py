@@ -30,6 +30,7 @@ class SampleVerdict:
     empty: bool = False
     # The result that is being judged.
     result: int | None = None
+    lengthened: bool = False
 
     def find(self, status: Divergence, message: str, **details: Any) -> None:
         self.findings.append(
@@ -53,7 +54,7 @@ class SampleVerdict:
 def judge_sample(
     graph: Graph, name: str, promises: list[Promise], truth: Truth, outcome: Outcome | None, narrow: bool
 ) -> SampleVerdict:
-    verdict = SampleVerdict(name)
+    verdict = SampleVerdict(name, lengthened=any(s.lengthened for s in graph.samples if s.name == name))
     failure = outcome.failure if outcome else None
     if outcome is None or (truth.unknown and not (failure and failure.kind in ("crash", "timeout"))):
         verdict.undecided = truth.unknown
@@ -177,7 +178,7 @@ def _judge_array(
             gap=float(gaps[wrong].max()) if np.isfinite(gaps[wrong]).all() else None,
             index=tuple(map(int, index)),
             error=_relative_error(gaps, target, wrong, promise),
-            answer=answer_of(verdict.result, got, wrong),
+            answer=answer_of(verdict.result, got, wrong, brief=verdict.lengthened),
             worst=f"{promise.label}{place}: {change}, tolerance {allowed:.2g}",
         )
     elif target.has_doubt:

@@ -154,12 +154,19 @@ def _settle_result(graph: Graph, promise: Promise, n: int, reference: Outcome, o
         precise=usable(opinion.precise[n] if opinion.precise else None),
     )
     own, others = _weigh_reference(promise, compiled, as_written)
+    if opinion.by_autodiff:
+        # Other rules need not overflow in the same way.
+        others.loose = np.where(np.isfinite(others.value), others.loose, np.inf)
+        others.never_nan, others.least = others.never_nan & np.isfinite(others.value), 0.0
     if opinion.differences is None or opinion.differences[n][0].shape != written.shape:
         return own, others
     slope, error = opinion.differences[n]
     # Where the gradient as written is NaN, so are its jittered runs, and their spread is zero.
     allowed = error + np.where(np.isfinite(written), spread, 0)
     overruled = np.isfinite(allowed) & ~within(written, slope, allowed)
+    if overruled.any():
+        # A gradient that is wrong where it was tried cannot convict another where it was not.
+        others.loose = np.where(np.isfinite(allowed), others.loose, np.inf)
     return _held_to(own, slope, allowed, overruled), _held_to(others, slope, allowed, overruled)
 
 
