@@ -8,7 +8,7 @@ import math
 import operator
 import time
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 import mpmath
@@ -55,6 +55,7 @@ _SCALARS: _Scalars = {
     "Switch": lambda condition, first, second: first if condition else second,
     "Second": lambda _, value: value,
 }
+_SLOW, _ELEMENTS_PER_SLOW_CALL = {"Erfinv", "Psi"}, 200
 _REDUCTIONS = {"Sum": "Add", "Prod": "Mul", "Max": "Maximum", "Min": "Minimum"}
 _MOVES = """AdvancedSubtensor AdvancedSubtensor1 Alloc Assert CheckAndRaise CheckParameterValue DimShuffle
     ExtractDiag Join JoinDims MakeVector Repeat Reshape SpecifyShape Split SplitDims Subtensor ViewOp"""
@@ -89,7 +90,7 @@ class StrictRun:
         self._values |= {v: v.data for v in graph.variables if isinstance(v, Constant)}
         self._start, self._nodes, moved = _widened(arguments[moving]), [], {self._moving}
         # A step changes few elements, so most calls repeat.
-        self._scalars = {name: cache(function) for name, function in _SCALARS.items()}
+        self._scalars: _Scalars = {name: cache(partial(self._counted, name)) for name in _SCALARS}
         for node in graph.toposort():
             if moved.intersection(node.inputs):
                 self._nodes.append(node)
@@ -97,6 +98,10 @@ class StrictRun:
             else:
                 results = run_in_python(node, [self._values[v] for v in node.inputs])
                 self._values |= zip(node.outputs, results, strict=True)
+
+    def _counted(self, name: str, *numbers: Any) -> Any:
+        self._elements -= _ELEMENTS_PER_SLOW_CALL * (name in _SLOW)
+        return _SCALARS[name](*numbers) if self._elements >= 0 else mpmath.nan
 
     def result(self, index: tuple[int, ...] | None = None, offset: Any = 0) -> np.ndarray | None:
         values = self._values | {self._moving: self._start.copy()}
@@ -116,7 +121,7 @@ class StrictRun:
                     return None
                 results = run_in_python(node, list(map(_rounded, node.inputs, operands)))
             values |= zip(node.outputs, results, strict=True)
-        return _widened(values[self._output])
+        return _widened(values[self._output]) if self._elements >= 0 else None
 
 
 def _precisely(node: Any, operands: list[Any], scalars: _Scalars = _SCALARS) -> list[Any] | None:

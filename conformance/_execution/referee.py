@@ -162,7 +162,7 @@ class Referee:
         for n, point, gradient in zip(self._program.wrt, points, arrays, strict=True):
             slope, error = differences(partial(cost_at, n), point, gradient, elements)
             # A cost that overflows as written is its author's doing, and promises no gradient.
-            if point.size and np.isfinite(cost_at(n, (0,) * point.ndim, 0.0)).all():
+            if point.size and not sample.lengthened and np.isfinite(cost_at(n, (0,) * point.ndim, 0.0)).all():
                 with contextlib.suppress(Exception):  # an Op may refuse its operands in many digits
                     self._precise.refine(sample.fresh(), n, gradient, slope, error)
             found.append((slope, error))

@@ -91,7 +91,9 @@ class _Drawer:
     def long_edges(self, skipped: Container[str]) -> Iterator[tuple[str, Drawn]]:
         """A derived graph gets one of them, which reaches its own code at little cost."""
         variant = self._variant
-        edges = [] if variant.static else long_axes(variant.operands, variant.constant)
+        edges = (
+            [] if variant.static or variant.only_on == () else long_axes(variant.operands, variant.constant)
+        )
         wanted = [(edge, lengths) for edge, lengths in edges if edge not in skipped]
         for edge, lengths in wanted if variant.is_plain else wanted[-1:]:
             if (values := self._resized(lengths)) is not None:
