@@ -19,13 +19,13 @@ def of_one(name, expect=None, variants=USUAL, since=None, without="ties", **doma
     return graph
 
 
-def of_two(name, a, x, variants="float32 derivatives:x", samples=None):
+def of_two(name, a, x, variants="float32 derivatives:x", samples=None, lengths="short long"):
     @case(
         name=name,
         expect=getattr(special, name),
         variants=variants,
         samples=samples,
-        without=f"{BOUNDED} infinite short long",
+        without=f"{BOUNDED} infinite {lengths}",
     )
     def graph(a=a, x=x):
         return getattr(pt, name)(a, x)
@@ -47,11 +47,17 @@ CASES = [
     of_one("erfcinv", variants="float32 derivatives", low=0, high=2),
     of_one("tri_gamma", lambda x: special.polygamma(1, x), low=0.01),
     of_one("ndtri_exp", variants="float32 derivatives", since="3.3.0", high=0),
-    of_two(
-        "gammainc", SHAPE, positive(18), "float32 int32 grad autodiff forward", LARGE_AND_CLOSE | AT_INFINITY
-    ),
-    of_two(
-        "gammaincc", SHAPE, positive(18), "float32 int32 grad autodiff forward", LARGE_AND_CLOSE | AT_INFINITY
+    # Their gradient in the shape is a loop, which takes the referee a minute on a long axis.
+    *(
+        of_two(
+            name,
+            SHAPE,
+            positive(18),
+            "float32 int32 grad autodiff forward",
+            LARGE_AND_CLOSE | AT_INFINITY,
+            "shapes",
+        )
+        for name in ("gammainc", "gammaincc")
     ),
     of_two("gammaincinv", SHAPE, PROBABILITY),
     of_two("gammainccinv", SHAPE, PROBABILITY),
@@ -66,7 +72,7 @@ def polygamma(n=integers(12, low=0, high=4), x=floats(12, low=0.05)):
     return pt.polygamma(n, x)
 
 
-@case(variants="float32 grad autodiff forward", expect=special.betainc, without=f"{BOUNDED} infinite short")
+@case(variants="float32 grad autodiff forward", expect=special.betainc, without=f"{BOUNDED} infinite shapes")
 def betainc(a=SHAPE, b=SHAPE, x=PROBABILITY):
     return pt.betainc(a, b, x)
 
@@ -80,7 +86,7 @@ def betaincinv(a=floats(18, low=0.5), b=floats(18, low=0.5), p=PROBABILITY):
     return pt.betaincinv(a, b, p)
 
 
-@case(variants="float32 grad:z autodiff second:z forward", expect=special.hyp2f1, without="values short")
+@case(variants="float32 grad:z autodiff second:z forward", expect=special.hyp2f1, without="values shapes")
 def hyp2f1(a=floats(6), b=floats(6), c=floats(6, low=0.5), z=floats(6, low=-0.9, high=0.9)):
     return pt.hyp2f1(a, b, c, z)
 
