@@ -61,9 +61,12 @@ def causes() -> Iterator[tuple[str, str, str, list[str]]]:
 
 
 def main() -> int:
-    catalog = {graph.id: graph for graph in select(Selection(full=True))}
+    catalog = {graph.id: graph for graph in select(Selection(full=True, distributions=True))}
     settings, wanted = PlantingSettings.here([]), [c for c in causes() if c[0] in (sys.argv[1:] or [c[0]])]
     excused, recognised = [], 0
+    for cause in [cause for cause in wanted if catalog[cause[2]].why_not_run]:
+        print(f"{cause[0]}: left out, since {catalog[cause[2]].why_not_run}")
+        wanted.remove(cause)
     with (
         closing(Examination(settings, reduce_seconds=10).examiner()) as examiner,
         closing(settings.executor()) as plain,
@@ -72,9 +75,11 @@ def main() -> int:
             listed = replace(
                 Trial(catalog[graph_id].graph(), plain, with_reference=False).graph, content_key=None
             )
-            program = replace(listed.recipe.build(), expect=None, cost=None, weighted=[])
+            program = replace(listed.recipe.build(), expect=None, sampler=None, cost=None, weighted=[])
             samples = [sample for sample in listed.samples if {sample.name, EVERY_SAMPLE} & set(names)]
-            users = Graph.without_case("model.py:1", Pickled.of(detached(program)), samples)
+            users = Graph.without_case(
+                "model.py:1", Pickled.of(detached(program)), samples, needs=listed.needs
+            )
             standings = []
             for graph, Planting.faulty in ((users, None), (listed, backend), (users, backend)):
                 (row,) = examiner.rows(replace(graph), [backend])

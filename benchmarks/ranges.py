@@ -114,8 +114,10 @@ def main() -> int:
     parser.add_argument("--write", action="store_true", help="put the ranges into the ledger")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the outputs there, and reuse them")
     options = parser.parse_args()
-    # The environments hold Numba, JAX and MLX.
-    found = [pair for pair in scripts_for_the_cpu(options.ids) if pair[0].backends != ["pytorch"]]
+    # The environments hold Numba, JAX and MLX. A release of PyMC takes only one series of PyTensor.
+    found = [
+        (e, text) for e, text in scripts_for_the_cpu(options.ids) if e.backends != ["pytorch"] and not e.needs
+    ]
     scripts, endings = {entry.id: source for entry, source in found}, {}
     with tempfile.TemporaryDirectory() as scratch:
         sandbox, kept = Sandbox(Path(scratch), ["numba", "jax", "mlx"]), options.keep or Path(scratch, "kept")

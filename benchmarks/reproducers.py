@@ -4,6 +4,7 @@ import sys
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
+from conformance._cache.fingerprint import version_of
 from conformance._model.locations import LEDGER
 from conformance._runner.environment import default_workers
 from conformance._targets.registry import why_absent
@@ -16,10 +17,13 @@ def scripts_for_the_cpu(names: Collection[str] = ()) -> list[tuple[Entry, str]]:
     ledger = read_all([LEDGER])
     if unknown := set(names) - ledger.homes.keys():
         sys.exit(f"no entry has the id {min(unknown)}")
+    wanted = [entry for entry in ledger.known if entry.id in (names or [entry.id]) and entry.holds_on("cpu")]
+    if lacking := [entry for entry in wanted if entry.needs and not version_of(entry.needs)]:
+        print(f"Left out, for want of {lacking[0].needs}: {', '.join(entry.id for entry in lacking)}")
     return [
         (entry, script.read_text(encoding="utf-8"))
-        for entry in ledger.known
-        if entry.id in (names or [entry.id]) and entry.holds_on("cpu")
+        for entry in wanted
+        if entry not in lacking
         if (script := ledger.script_of(entry)) and not all(map(why_absent, entry.backends))
     ]
 

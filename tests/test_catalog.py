@@ -13,7 +13,7 @@ from conformance._triage.ledger.format import EVERY_SAMPLE, read_all
 @pytest.fixture(scope="module")
 def catalog():
     with warnings.catch_warnings(action="ignore"):
-        return select(Selection(full=True))
+        return select(Selection(full=True, distributions=True))
 
 
 def test_nearly_every_op_is_the_subject_of_a_case(catalog):

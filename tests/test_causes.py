@@ -1,12 +1,12 @@
 import json
 import re
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from helpers import command, environment, row, write
 
-from conformance._cache.fingerprint import pytensor_folder
 from conformance._model.causes import Cause, ranked
 from conformance._model.locations import LEDGER
 from conformance._reports.causes import bug_report
@@ -51,7 +51,10 @@ def test_each_shipped_entry_is_ready_to_report():
         assert entry.title and entry.harm and entry.fault and entry.met_by and entry.where, entry.id
         assert ledger.script_of(entry), entry.id
         for file, _, name in (place.partition("::") for place in entry.where):
-            source = (pytensor_folder().parent / file).read_text(encoding="utf-8")
+            package = find_spec(file.partition("/")[0])
+            if package is None and file.startswith(f"{entry.needs}/"):
+                continue
+            source = (Path(package.origin).parent.parent / file).read_text(encoding="utf-8")
             assert all(part in source for part in name.split(".")), (entry.id, name)
 
 

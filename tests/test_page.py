@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 from conformance._model.causes import Cause
-from conformance._model.results import Histogram
+from conformance._model.results import Histogram, Topic
 from conformance._reports import comparison, html
 from conformance._runner.trial import Trial
 
@@ -72,6 +72,22 @@ def fits_across(page):
         """[...document.querySelectorAll("html, nav, dialog[open], table, th, td, select")].every((node) =>
             node.getBoundingClientRect().right <= innerWidth && node.scrollWidth <= node.clientWidth + 1)"""
     )
+
+
+@at_both_widths
+def test_a_cell_of_the_distributions_leads_to_its_rows(show, width):
+    def one(name, quantity, backend):
+        status = "unsupported" if (quantity, backend) == ("icdf", "mlx") else "pass"
+        return row(f"{name}_{quantity}", status, backend, topic=Topic(name, quantity))
+
+    names = ("Normal", "HalfNormal", "ZeroInflatedNegativeBinomial", MARKUP)
+    page = show(run_of(one(n, q, b) for n in names for q in ("logp", "icdf") for b in BACKENDS), width=width)
+    assert fits_across(page)
+    cell = page.get_by_title("Normal on mlx", exact=True)
+    expect(cell.locator(".chip, small")).to_have_text(["unsupported", "icdf"])
+    cell.click()
+    expect(page.locator("#grid td.id")).to_have_text(["Normal_icdf", "Normal_logp"])
+    expect(page.locator("#grid .chip")).to_have_text(["unsupported", "pass"])
 
 
 def test_the_first_screen_says_what_is_new_and_filters_narrow_the_matrix(show):

@@ -92,7 +92,9 @@ def surroundings(
 def of_harness() -> str:
     """The part of this package that decides what the reference and the referee return."""
     folders = ("_model", "_pytensor", "_sources", "_execution", "_targets", "_verdict")
-    return of_files([*(p for f in folders for p in (PACKAGE / f).glob("*.py")), PACKAGE / "_runner/trial.py"])
+    return of_files(
+        [*(p for f in folders for p in (PACKAGE / f).rglob("*.py")), PACKAGE / "_runner/trial.py"]
+    )
 
 
 def of_loose_modules() -> str:

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from packaging.specifiers import SpecifierSet
 
+from conformance._cache.fingerprint import version_of
 from conformance._model.errors import UsageError
 from conformance._model.files import write_whole
 from conformance._model.locations import LEDGER
@@ -84,6 +85,8 @@ def _bug_report(entry: Entry, ledger: WholeLedger) -> str:
         raise UsageError(f"{entry.id} has no script: save one as {folder / entry.id}.py")
     if all(map(why_absent, entry.backends)):
         raise UsageError(str(why_absent(entry.backends[0])))
+    if entry.needs and not version_of(entry.needs):
+        raise UsageError(f"the script of {entry.id} needs the package {entry.needs}, which is not installed")
     environment.require_pytensor()
     here, source = environment.current(*entry.backends), script.read_text(encoding="utf-8-sig")
     ending, installed = run_script(source), f"PyTensor {here.packages['pytensor']}"
@@ -96,8 +99,8 @@ def _bug_report(entry: Entry, ledger: WholeLedger) -> str:
         raise UsageError(
             f"on {installed} the script of {entry.id} fails for another reason: it {ending.summary}"
         )
-    # The ranges of a user's own entries were not found by trying these releases.
-    tried = ledger.tried if script.is_relative_to(LEDGER) else []
+    # A user's own entries were not tried on these releases, nor those that need another package.
+    tried = ledger.tried if script.is_relative_to(LEDGER) and not entry.needs else []
     fails_on = list(SpecifierSet(entry.pytensor).filter(tried))
     return reports.bug_report(entry.as_cause(), source, ending.output, ending.how, here, fails_on)
 

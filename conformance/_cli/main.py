@@ -167,7 +167,11 @@ def parser() -> argparse.ArgumentParser:
         "draft", "reports:draft", "print ledger entries for a run's new divergences, for you to finish"
     )
     draft.add_argument(
-        "run", nargs="?", type=Path, default=DEFAULT_OUT, metavar="DIR", help="default: %(default)s"
+        "runs",
+        nargs="*",
+        type=Path,
+        metavar="DIR",
+        help=f"a run, then any that add to it; default: {DEFAULT_OUT}",
     )
     draft.add_argument(
         "--support", metavar="BACKEND", help="print the record of what this backend declines instead"

@@ -4,10 +4,10 @@ from argparse import Namespace
 
 from conformance._model.errors import UsageError
 from conformance._model.files import write_whole
+from conformance._model.locations import DEFAULT_OUT
 from conformance._reports import comparison, html, markdown, terminal
 from conformance._reports import storage as stored
-from conformance._reports.columns import missing_shards
-from conformance._reports.explanation import run_warnings
+from conformance._reports.explanation import not_run, warnings_of
 from conformance._triage.ledger import drafting
 
 
@@ -16,7 +16,7 @@ def report(options: Namespace) -> int:
     html.write(runs, options.out)
     write_whole(options.out / "summary.md", markdown.summary(runs).encode())
     terminal.scores(runs)
-    for line in dict.fromkeys([*missing_shards(runs), *(line for run in runs for line in run_warnings(run))]):
+    for line in warnings_of(runs):
         terminal.say(line, "yellow")
     terminal.say(f"Report: {options.out / 'index.html'}")
     return 0
@@ -35,13 +35,16 @@ def compare(options: Namespace) -> int:
 
 
 def draft(options: Namespace) -> int:
-    results = stored.read(options.run)
+    places = options.runs or [DEFAULT_OUT]
+    results = drafting.combined([stored.read(place) for place in places], options.support)
     if not options.support:
         print(drafting.draft(results, options.known), end="")
         return 0
     rows = [row for row in results.results if row.backend == options.support and row.tier]
     if not rows or not results.run.complete or results.run.shard:
-        raise UsageError(f"{options.run} is not a whole run of the catalog on {options.support}")
+        raise UsageError(f"{places[0]} is not a whole run of the catalog on {options.support}")
+    for line in not_run([results]):
+        terminal.status(f"{line} The pin binds nothing there; to add them, give a run of them too.")
     print(
         drafting.support_text(results, options.support, "full" if results.run.installed_ops else "quick"),
         end="",

@@ -72,7 +72,11 @@ def selected_graphs(options: Namespace) -> tuple[list[CaseGraph], list[CaseGraph
     """The whole selection, and this shard of it."""
     environment.require_pytensor()
     pinned = Ledger(environment.current()).pins.subjects() if options.op and not options.paths else {}
-    selected = select(Selection(options.paths, options.keyword, options.op, options.id, options.full, pinned))
+    selected = select(
+        Selection(
+            options.paths, options.keyword, options.op, options.id, options.full, pinned, distributions=True
+        )
+    )
     graphs = [graph for graph in selected if not options.shard or in_shard(graph.id, options.shard)]
     if not graphs:
         raise UsageError(f"this shard holds none of the {len(selected)} selected graphs: use fewer shards")

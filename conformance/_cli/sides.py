@@ -86,7 +86,8 @@ class _Steps:
             classes = ops.class_names()
         except Exception as error:
             raise UsageError(f"PyTensor does not import: {first_line(error)}") from error
-        self._graphs = run.selected_graphs(options)[1]
+        # Importing PyMC would change the traces of all other graphs.
+        self._graphs = [graph for graph in run.selected_graphs(options)[1] if not graph.case.topic]
         return self._cores, classes
 
     def choose(self, ops: Collection[str]) -> Choice:

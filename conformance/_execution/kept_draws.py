@@ -44,7 +44,7 @@ class KeptDraws:
         ):
             return None
         code = fingerprint.of_pytensor(backend.name, (*backend.requires, *backend.also_records), _SETTINGS)
-        graph = repr(recipe), case.path.read_bytes()
+        graph = repr(recipe), case.content
         scope = digest(*graph, purpose, backend.name, backend.device(), code, fingerprint.of_harness())
         return cls(Store(default_location()), scope)
 

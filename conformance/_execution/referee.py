@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import product
@@ -16,6 +16,7 @@ from pytensor.tensor.random.op import RandomVariable
 from conformance._execution.calling import Caller
 from conformance._execution.description import is_inexact
 from conformance._execution.differences import differences
+from conformance._execution.drawing import draw_repeatedly
 from conformance._execution.jitter import Jitter
 from conformance._execution.kept_draws import KeptDraws
 from conformance._execution.overflow import StandIns
@@ -73,13 +74,16 @@ class Referee:
                     opinion.through_overflow = self._dependent(sample, values, only_overflow=True)
                 if opinion.unrewritten.draws:
                     opinion.support = self._supports(sample)
-                if self._program.cost is not None and not self._is_changed_on_purpose(sample):
+                needs_slopes = self._program.cost is not None and not self._program.expect
+                if needs_slopes and not self._is_changed_on_purpose(sample):
                     opinion.differences = self._differences(sample, opinion.unrewritten.values)
-        if self._program.expect:
-            try:
+        try:
+            if self._program.expect:
                 opinion.expected = [_dense(value) for value in self._program.expect(sample.fresh())]
-            except Exception as error:
-                opinion.expectation_failure = Failure.of(error)
+            if self._program.sampler:
+                opinion.expected_draws = _drawn(self._program.sampler(sample.fresh()))
+        except Exception as error:
+            opinion.expectation_failure = Failure.of(error)
         return opinion
 
     @staticmethod
@@ -182,6 +186,13 @@ def _jitters(results: list[Value]) -> list[tuple[int, int]]:
     elements = max((result.array.size for result in results if result.array is not None), default=0)
     further = range(3, math.ceil(math.log(elements, 8)) + 1) if elements else ()
     return [*product(_JITTER_SEEDS, (1, -1)), *product(further, (1,))]
+
+
+def _drawn(calls: Iterator[list[Any]]) -> Outcome:
+    def call(_: int) -> list[Value]:
+        return [Value(np.asarray(result)) for result in next(calls)]
+
+    return Outcome(first := call(0), draws=draw_repeatedly(call, first))
 
 
 def _dense(value: Any) -> np.ndarray:

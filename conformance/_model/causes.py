@@ -40,6 +40,7 @@ class Cause(Struct, frozen=True, omit_defaults=True):
     pytensor: str = ""
     platforms: list[str] = []
     devices: list[str] = []
+    needs: str = ""
 
     def strikes(self, backend: str) -> bool:
         return self.every_backend or backend in self.backends

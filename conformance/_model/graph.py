@@ -1,12 +1,13 @@
 """What every source hands on: a way to build a graph, and samples to feed it."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
+from conformance._model.results import Topic
 from conformance._model.status import REFERENCE, Role
 
 Variable = Any
@@ -75,6 +76,8 @@ class Program:
     excluding: tuple[str, ...] = ()
     subject: tuple[str, ...] = ()
     expect: Callable[[Sequence[Any]], list[Any]] | None = None
+    # The expectation of a random graph: from a sample's values, right results of one call after another.
+    sampler: Callable[[Sequence[Any]], Iterator[list[Any]]] | None = None
     # Where the outputs are a gradient: the cost, and the positions of the inputs it is taken in.
     cost: Variable | None = None
     wrt: tuple[int, ...] = ()
@@ -117,8 +120,11 @@ class Graph:
     not_run: str | None = None
     # Maps results to the part of them that is the same in every right answer.
     determined: Callable[..., Any] | None = None
-    # The expectation holds to full accuracy even where the graph as written loses digits.
-    stable: bool = False
+    # The expectation holds even where the graph as written loses digits: to full accuracy, or to two digits.
+    stable: bool | Literal["roughly"] = False
+    # A package that it imports. That may change PyTensor, so its graphs get processes of their own.
+    needs: str | None = None
+    topic: Topic | None = None
     # A case lists the samples that must raise. Without one, the reference and the referee decide that.
     has_case: bool = True
     # Its id means nothing to a ledger, which knows it by its Ops and dtypes instead.

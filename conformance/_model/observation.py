@@ -148,6 +148,7 @@ class Opinion:
     # The same graph with each operation off by its tolerance; None where that made it raise.
     jittered: list[list[Value] | None] = field(default_factory=list)
     expected: list[Any] | None = None
+    expected_draws: Outcome | None = None
     expectation_failure: Failure | None = None
     # Per gradient: central differences, and a bound on their error.
     differences: list[tuple[np.ndarray, np.ndarray]] | None = None

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from conformance._model.causes import Cause, Verification
-from conformance._model.status import DIVERGENCES, MOST_SHARDS, Divergence, Effect, Role, Status
+from conformance._model.status import DIVERGENCES, MOST_SHARDS, Divergence, Effect, Quantity, Role, Status
 
 FORMAT = 1
 # Stands for the sample where a graph fails before it is given one.
@@ -31,6 +31,13 @@ class Histogram(Struct, frozen=True):
     bins: list[str]
     expected: list[int]
     got: list[int]
+
+
+class Topic(Struct, frozen=True):
+    """What a graph of PyMC's distributions is about."""
+
+    distribution: str
+    quantity: Quantity
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):
@@ -136,6 +143,7 @@ class Row(Struct, frozen=True):
     in_use: bool = False
     # It judges a gradient or a rewrite that was made before compiling, and so stands for every backend.
     for_all_backends: bool = False
+    topic: Topic | None = None
 
     def with_note(self, note: str) -> "Row":
         return replace(self, notes=[*self.notes, note])
@@ -148,6 +156,11 @@ class Row(Struct, frozen=True):
     def leading_finding(self) -> Finding | None:
         """What a person should look at first: a new finding, of the row's own status if there is one."""
         return min(self.findings, key=lambda f: (bool(f.known), f.status != self.status), default=None)
+
+    @property
+    def counts_for(self) -> list[str]:
+        """The Ops that its verdict speaks of. A distribution's may be a verdict on PyMC's formula."""
+        return [] if self.topic else self.subject
 
     @property
     def diverges(self) -> bool:

@@ -102,7 +102,7 @@ def _printed(output: str, ending: str) -> str:
 
 def _versions(cause: Cause, environment: Environment) -> str:
     libraries = [environment.libraries.get(backend) for backend in cause.backends]
-    names = dict.fromkeys(["pytensor", *libraries, "numpy", "scipy"])
+    names = dict.fromkeys(["pytensor", cause.needs, *libraries, "numpy", "scipy"])
     lines = [
         f"{name} {environment.packages[name]}" for name in names if name and name in environment.packages
     ]

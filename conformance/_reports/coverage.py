@@ -23,10 +23,10 @@ STATES = {
 
 
 def states_of(column: Column) -> dict[str, str]:
-    suspects = suspects_in(column.rows.values())
+    suspects = suspects_in(row for row in column.rows.values() if not row.topic)
     earned: dict[str, set[str]] = {}
     for row in column.rows.values():
-        for op in row.subject:
+        for op in row.counts_for:
             earned.setdefault(op, set()).add(_state(op, row, suspects.get(row.case, ())))
     return {op: min(states, key=list(STATES).index) for op, states in earned.items()}
 

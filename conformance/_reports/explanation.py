@@ -1,9 +1,11 @@
 """A row, and the state of a run, in plain text."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from textwrap import indent
 
 from conformance._model.results import Results, Row
+from conformance._reports.columns import missing_shards
 
 _VERIFIED = {"fixed": "is fixed", "not_fixed": "is not fixed", "undecided": "is not shown to be fixed"}
 
@@ -44,6 +46,21 @@ def explain(row: Row) -> str:
     add("reproducer", row.reproducer)
     add("run again", row.rerun)
     return "\n".join(lines)
+
+
+def warnings_of(runs: Sequence[Results]) -> list[str]:
+    """Of runs that are shown together. One may hold the graphs that another could not run."""
+    own = (line for run in runs for line in run_warnings(run))
+    return list(dict.fromkeys([*missing_shards(runs), *not_run(runs), *own]))
+
+
+def not_run(runs: Sequence[Results]) -> list[str]:
+    ran = {row.case for run in runs for row in run.results if row.status != "not_run"}
+    reasons = {row.case: row.message for run in runs for row in run.results if row.case not in ran}
+    return [
+        f"{count} graph{' was' if count == 1 else 's were'} not run: {reason}."
+        for reason, count in Counter(reasons.values()).items()
+    ]
 
 
 def run_warnings(results: Results) -> list[str]:

@@ -14,7 +14,7 @@ from conformance._reports import causes as cause_views
 from conformance._reports import page_data, trust
 from conformance._reports.columns import STANDINGS, columns_of, missing_shards
 from conformance._reports.comparison import Comparison
-from conformance._reports.explanation import run_warnings
+from conformance._reports.explanation import warnings_of
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -37,7 +37,6 @@ def page(runs: Sequence[Results]) -> str:
     columns = columns_of(runs)
     causes = {name: cause for run in runs for name, cause in run.causes.items()}
     data = page_data.of_report(runs, columns, causes)
-    warnings = [*missing_shards(runs), *(line for run in runs for line in run_warnings(run))]
     return (
         templates()
         .get_template("report.html")
@@ -46,6 +45,7 @@ def page(runs: Sequence[Results]) -> str:
             columns=columns,
             causes=causes,
             standings=STANDINGS,
+            has_distributions=bool(data["distributions"]["lines"]),
             graph_count=len(data["graphs"]),
             new=sum(column.counts["new"] for column in columns),
             known=sum(column.counts["known"] for column in columns),
@@ -53,7 +53,7 @@ def page(runs: Sequence[Results]) -> str:
             and not any(run.exit_status or run.own_graph_diverges for run in runs),
             trust=[line for run in runs for line in trust.lines(run.results, run.causes)],
             wrong_program=any(run.own_graph_diverges for run in runs),
-            warnings=list(dict.fromkeys(warnings)),
+            warnings=warnings_of(runs),
             absent=sorted({name for run in runs for name in run.run.absent} - {c.backend for c in columns}),
             data=_embedded(data),
         )

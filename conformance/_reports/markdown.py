@@ -6,9 +6,9 @@ from itertools import zip_longest
 
 from conformance._model.causes import Cause
 from conformance._model.results import Results, Row
-from conformance._reports.columns import STANDINGS, Column, columns_of, missing_shards
+from conformance._reports.columns import STANDINGS, Column, columns_of
 from conformance._reports.comparison import Comparison
-from conformance._reports.explanation import headline, run_warnings
+from conformance._reports.explanation import headline, warnings_of
 
 # A comment on a pull request holds 65,536 characters.
 ROWS_PER_TABLE = 25
@@ -37,10 +37,9 @@ def summary(runs: Sequence[Results]) -> str:
     # In turns, so that a table which is cut short still shows every backend.
     turns = zip_longest(*([(c, row) for row in c.rows.values() if row.is_new] for c in columns))
     new = [pair for turn in turns for pair in turn if pair]
-    warnings = dict.fromkeys([*missing_shards(runs), *(line for run in runs for line in run_warnings(run))])
     parts = [
         f"## PyTensor conformance: {len(new)} new",
-        *(f"> {code(line)}" for line in warnings),
+        *(f"> {code(line)}" for line in warnings_of(runs)),
         table(
             ["backend", "versions", *(standing.replace("_", " ") for standing in STANDINGS), "agrees"],
             (

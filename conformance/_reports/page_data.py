@@ -5,7 +5,7 @@ from typing import Any
 
 from conformance._model.causes import Cause
 from conformance._model.results import Finding, Results, Row
-from conformance._reports import coverage, markdown
+from conformance._reports import coverage, distributions, markdown
 from conformance._reports.columns import Column
 from conformance._reports.comparison import ONLY_NEW, ONLY_OLD, REGRESSIONS, Comparison, Side, fresh_findings
 from conformance._reports.explanation import headline
@@ -25,11 +25,13 @@ _OF_FINDING = (
 
 
 def of_report(runs: Sequence[Results], columns: list[Column], causes: Mapping[str, Cause]) -> Json:
+    lines = distributions.table(columns)
     return {
         "columns": [{"title": column.title, "backend": column.backend} for column in columns],
         "graphs": _graphs(columns, causes),
         "causes": causes,
         "coverage": _coverage(runs, columns),
+        "distributions": {"lines": lines, "meanings": distributions.states_in(lines)},
     }
 
 
@@ -70,8 +72,9 @@ def _graphs(columns: list[Column], causes: Mapping[str, Cause]) -> list[Json]:
                 graphs[row.case] = {"id": row.case, "family": row.family, "cells": [None] * len(columns)}
             graph, cell = graphs[row.case], _cell(row, column, causes)
             graph["cells"][n] = cell
+            graph |= {"distribution": row.topic.distribution} if row.topic else {}
             graph["ops"] = row.ops or graph.get("ops", [])
-            graph["subject"] = row.subject or graph.get("subject", [])
+            graph["subject"] = row.counts_for or graph.get("subject", [])
             # The backends share one text, unless another release builds another graph.
             if row.graph and graph.setdefault("graph", row.graph) == row.graph:
                 del cell["graph"]

@@ -15,14 +15,21 @@ from rich.text import Text
 
 from conformance._model.results import Results, Search
 from conformance._model.status import REFERENCE
-from conformance._reports import trust
-from conformance._reports.columns import STANDINGS, columns_of
+from conformance._reports import distributions, trust
+from conformance._reports.columns import STANDINGS, Column, columns_of
 from conformance._reports.comparison import REGRESSIONS, Comparison
-from conformance._reports.explanation import explain, headline, printable, run_warnings
+from conformance._reports.explanation import explain, headline, not_run, printable, run_warnings
 
 _EXPLAINED = 40
 _SECONDS_BETWEEN_LOG_LINES = 10
-_STYLES = {"pass": "green", "known": "yellow", "new": "bold red"}
+_STYLES = {
+    "pass": "green",
+    "known": "yellow",
+    "new": "bold red",
+    "passes": "green",
+    "edge": "yellow",
+    "wrong": "red",
+}
 
 
 def console() -> Console:
@@ -78,7 +85,24 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str | Text]], left: in
     console().print(grid)
 
 
+def _distributions(columns: Sequence[Column]) -> None:
+    def text(cell: distributions.Cell) -> Text:
+        parts = (
+            Text(": ".join(filter(None, (state, ", ".join(names)))), _STYLES.get(state, "dim"))
+            for state, names in cell.items()
+        )
+        return Text("\n").join(parts)
+
+    if lines := distributions.table(columns):
+        rows = [[Text(line.distribution), *map(text, line.cells)] for line in lines]
+        table(["distribution", *(column.title for column in columns)], rows, left=1 + len(columns))
+        say("A cell names what does not pass. `gradient` is PyTensor's, and `autodiff` is JAX's own.")
+        say("\n".join(f"  {state}: {meaning}" for state, meaning in distributions.states_in(lines).items()))
+
+
 def scores(runs: Sequence[Results]) -> None:
+    columns = columns_of(runs)
+    _distributions(columns)
     rows: list[list[str | Text]] = [
         [
             column.title,
@@ -89,7 +113,7 @@ def scores(runs: Sequence[Results]) -> None:
             ),
             column.score,
         ]
-        for column in columns_of(runs)
+        for column in columns
     ]
     table(["backend", *(standing.replace("_", " ") for standing in STANDINGS), "agrees"], rows)
 
@@ -160,7 +184,7 @@ def summary(results: Results) -> None:
         )
     if results.run.absent:
         say(f"Not installed: {', '.join(results.run.absent)}.")
-    for line in run_warnings(results):
+    for line in (*not_run([results]), *run_warnings(results)):
         say(line, "yellow")
     graphs, known = len({row.case for row in results.results}), sum(row.known for row in results.results)
     say(

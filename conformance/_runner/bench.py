@@ -23,10 +23,10 @@ class Bench:
     def __init__(self, settings: Settings, threads: int = 1) -> None:
         """`threads` is how many backends run a graph at the same time."""
         self._settings, self._pool = settings, ThreadPoolExecutor(threads)
-        self._executors: dict[frozenset[tuple[str, str]], Executor] = {}
+        self._executors: dict[object, Executor] = {}
 
     def executor(self, graph: Graph) -> Executor:
-        key = frozenset(graph.settings.items())
+        key = frozenset(graph.settings.items()), graph.needs
         self._executors[key] = (
             self._executors.pop(key) if key in self._executors else self._settings.executor(graph.settings)
         )

@@ -26,6 +26,8 @@ def build(case: Case, variant: Variant) -> Program:
         for name, operand in variant.operands.items()
         if name not in constants
     }
+    if case.topic:  # a distribution's case makes the whole program, as PyMC would
+        return case.function(**inputs)
     baked = {name: pt.constant(value) for name, value in constants.items()}
 
     def written(replaced: Mapping[Variable, Variable]) -> tuple[list[Variable], list[Any]]:

@@ -4,10 +4,11 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from packaging.version import Version
 
+from conformance._model.results import Topic
 from conformance._sources.operands import Operand
 from conformance._sources.samples import EDGES
 from conformance._sources.variants import Variant, derive_variants
@@ -44,7 +45,9 @@ class Case:
     subject: tuple[str, ...]
     source: str | None
     since: str | None
-    stable: bool
+    stable: bool | Literal["roughly"]
+    needs: str | None = None
+    topic: Topic | None = None
 
 
 # Every case so far, so that the loader can tell which ones a file declares and then loses.
@@ -60,13 +63,14 @@ def case(
     quick: bool | str = False,
     expect: Callable[..., Any] | None = None,
     determined: Callable[..., Any] | None = None,
-    stable: bool = False,
+    stable: bool | Literal["roughly"] = False,
     samples: Values | None = None,
     raises: Values | None = None,
     without: str = "",
     subject: str = "",
     source: str | None = None,
     since: str | None = None,
+    needs: str | None = None,
     name: str | None = None,
 ) -> Any:
     """Declare a case: a function from operands to PyTensor variables. See docs/cases.md."""
@@ -85,6 +89,8 @@ def case(
                 raise ValueError(f"{title}: sample {sample!r} sets {min(unknown)!r}, which is no operand")
         if unknown := set(without.split()) - EDGES.keys():
             raise ValueError(f"{title}: no edge is called {min(unknown)!r}; there are {', '.join(EDGES)}")
+        if stable not in (False, True, "roughly"):
+            raise ValueError(f'{title}: stable is True, False or "roughly", not {stable!r}')
         if stable and expect is None:
             raise ValueError(f"{title}: stable=True needs an expectation to hold the graph to")
         if since is not None:
@@ -103,6 +109,7 @@ def case(
             source=source,
             since=since,
             stable=stable,
+            needs=needs,
         )
         DECLARED.append(declared)
         return declared

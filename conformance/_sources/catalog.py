@@ -12,12 +12,15 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from conformance._cache.fingerprint import version_of
 from conformance._model.errors import UsageError, first_line
 from conformance._model.graph import Graph, Program
 from conformance._model.locations import CATALOG
 from conformance._model.status import REFERENCE
 from conformance._sources.case import DECLARED, Case
 from conformance._sources.samples import samples_of
+
+_version_of = cache(version_of)
 
 
 @dataclass(frozen=True)
@@ -77,9 +80,24 @@ class CaseGraph:
             return None
         return _ByValue(self.case.determined) if shipped else self.determined
 
-    def graph(self) -> Graph:
+    @property
+    def why_not_run(self) -> str | None:
         from conformance._pytensor.releases import OLDEST, at_least
 
+        if not at_least(self.case.since or OLDEST):
+            return f"the case needs PyTensor {self.case.since} or later"
+        if self.case.needs and not _version_of(self.case.needs):
+            return f"the case needs the package {self.case.needs}, which is not installed"
+        return None
+
+    @property
+    def content(self) -> bytes:
+        """What the graph depends on besides PyTensor and this package, if it is the catalog's."""
+        return (
+            self.path.read_bytes() + (_version_of(self.case.needs) or "" if self.case.needs else "").encode()
+        )
+
+    def graph(self) -> Graph:
         case, shipped = self.case, self.path.is_relative_to(CATALOG)
         where = [] if shipped else [str(self.path)]
         try:
@@ -93,16 +111,16 @@ class CaseGraph:
             rerun=shlex.join(["pytensor-conformance", "run", *where, "--id", self.id]),
             family=self.path.parent.name,
             source=case.source,
-            not_run=None
-            if at_least(case.since or OLDEST)
-            else f"the case needs PyTensor {case.since} or later",
+            not_run=self.why_not_run,
             determined=None if case.variants[self.label].gradient else self._portable_determined(shipped),
             stable=case.stable,
-            weighted=case.variants[self.label].derivative not in (None, "forward"),
+            needs=case.needs,
+            topic=case.topic,
+            weighted=case.variants[self.label].derivative not in (None, "forward") and not case.topic,
             only_on=case.variants[self.label].only_on,
             tier=("quick" if self.quick else "full") if shipped else None,
             # A user's file may import anything, so only the catalog's content is known in full.
-            content_key=hashlib.sha256(self.path.read_bytes()).hexdigest() if shipped else None,
+            content_key=hashlib.sha256(self.content).hexdigest() if shipped else None,
         )
 
 

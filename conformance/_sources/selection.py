@@ -20,6 +20,9 @@ class Selection:
     ops: Sequence[str] = ()
     ids: Sequence[str] = ()
     full: bool = False
+    # PyMC's distributions count too. Whoever traces or builds the catalog in one process leaves them out,
+    # since importing PyMC adds rewrites to PyTensor.
+    distributions: bool = field(default=False, kw_only=True)
     # Graph id to the Ops that it was about on the pinned versions.
     pinned_subjects: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
@@ -29,6 +32,8 @@ def select(selection: Selection) -> list[CaseGraph]:
     if not graphs:
         mistakes = [mistake for file in case_files(selection.paths) for mistake in mistakes_in(file)]
         raise UsageError("; ".join(mistakes) or f"no case found in {', '.join(map(str, selection.paths))}")
+    if not (selection.distributions or selection.ids or selection.paths):
+        graphs = [graph for graph in graphs if not graph.case.topic]
     if selection.ids:
         known = [graph.id for graph in graphs]
         if unknown := set(selection.ids) - set(known):

@@ -24,6 +24,8 @@ def subjects_of(graphs: Iterable[CaseGraph]) -> dict[CaseGraph, set[str] | None]
 
 
 def _subject(graph: CaseGraph, plain: Variant) -> set[str] | None:
+    if graph.case.topic:  # it is about a distribution, and no Op
+        return set()
     if graph.case.subject:
         return set(graph.case.subject)
     try:

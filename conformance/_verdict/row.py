@@ -31,6 +31,7 @@ def bare_row(graph: Graph, backend: str, status: Status, message: str, /, **deta
         roles=list(graph.roles),
         in_use=backend == graph.own_backend,
         for_all_backends=graph.only_on == (),
+        topic=graph.topic,
         **details,
     )
 
@@ -137,7 +138,8 @@ def _has_empty_input(arguments: Sequence[Argument]) -> bool:
 
 def _notes(graph: Graph, subject: list[str], compiled: Compiled) -> list[str]:
     notes = []
-    if graph.has_case and not compiled.failure and (removed := sorted(set(subject) - compiled.reached)):
+    removed = sorted(set(subject) - compiled.reached)
+    if removed and graph.has_case and not graph.topic and not compiled.failure:
         notes.append(f"Rewrites replaced or removed {', '.join(removed)} before the linker saw it.")
     if in_python := sorted(compiled.in_python.intersection(subject)):
         notes.append(f"{', '.join(in_python)} ran as Python code.")

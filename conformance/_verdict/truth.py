@@ -100,7 +100,8 @@ def _without_values(
     # PyMC rewrites a model as it derives the log-density, so there even the graph as written may be at fault.
     if {"log-density", "gradient"} & set(graph.roles) and _is_about_broadcasting(opinion.unrewritten.failure):
         return None
-    if (failure := opinion.unrewritten.failure) and opinion.expected is None and not opinion.cost_is_finite:
+    has_answer = opinion.expected is not None or opinion.expected_draws or opinion.cost_is_finite
+    if (failure := opinion.unrewritten.failure) and not has_answer:
         refusal = MustRaise(Judge.UNREWRITTEN, failure)
         if reference.failure:
             agreed = reference.failure.kind != "declined"
@@ -138,9 +139,11 @@ def _settle_result(graph: Graph, promise: Promise, n: int, reference: Outcome, o
 
     if opinion.expected is not None:
         expected = canonical(graph, promise, opinion.expected[n])
-        if spread is not None and (graph.stable or spread.shape != expected.shape):
+        if spread is not None and (graph.stable is True or spread.shape != expected.shape):
             spread = None
         target = Target.around(expected, spread, promise, Judge.EXPECTATION)
+        if graph.stable == "roughly" and expected.dtype.kind in "fc":
+            target = _to_two_digits(target, None if spread is None else written)
         return target, target
     if written is None or spread is None:
         return None, None if compiled is None else Target.around(compiled, None, promise, Judge.REFERENCE)
@@ -168,6 +171,15 @@ def _settle_result(graph: Graph, promise: Promise, n: int, reference: Outcome, o
         # A gradient that is wrong where it was tried cannot convict another where it was not.
         others.loose = np.where(np.isfinite(allowed), others.loose, np.inf)
     return _held_to(own, slope, allowed, overruled), _held_to(others, slope, allowed, overruled)
+
+
+def _to_two_digits(target: Target, written: np.ndarray | None) -> Target:
+    """No loss of digits in the graph as written excuses a gross error."""
+    gross = _GROSS * (np.abs(np.where(np.isfinite(target.value), target.value, 0)) + 1)
+    # The jitter says nothing of an element that only a rewrite makes finite.
+    blind = False if written is None else ~np.isfinite(written) & np.isfinite(target.value)
+    tight = np.where(blind, target.informative, target.tight)
+    return replace(target, tight=tight, loose=np.where(blind, gross, np.minimum(target.loose, gross)))
 
 
 def _held_to(target: Target, slope: np.ndarray, allowed: np.ndarray, elements: np.ndarray) -> Target:
@@ -264,6 +276,8 @@ def _settle_random(promise: Promise, n: int, reference: Outcome, opinion: Opinio
             return None
         return Target(first, 0, 0, judge, draws=outcome.draws[n], support=opinion.support.get(n))
 
+    if opinion.expected_draws:
+        return (expected := target(opinion.expected_draws, Judge.EXPECTATION)), expected
     written, compiled = target(opinion.unrewritten, Judge.UNREWRITTEN), target(reference, Judge.REFERENCE)
     if written and written.draws and compiled and compiled.draws:
         reference_is_wrong = draws_differ(compiled.draws, written, promise)

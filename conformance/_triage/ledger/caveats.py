@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from packaging.version import Version
 
 from conformance._model.results import Environment, Row
-from conformance._triage.ledger.format import kind_of
+from conformance._model.status import REFERENCE
+from conformance._triage.ledger.format import PYMC, kind_of
 from conformance._triage.ledger.matching import Ledger
 from conformance._triage.ledger.pins import release_of
 
@@ -27,6 +28,12 @@ def caveats(ledger: Ledger, environment: Environment, rows: Sequence[Row]) -> It
                 f"The ledger was not made for {backend} on this device ({device}): "
                 "lost support and stale entries are not looked for there."
             )
+    ran_pymc = any(row.topic and row.status != "not_run" for row in rows)
+    if ran_pymc and not ledger.pins.have_current_pymc(REFERENCE, "cpu"):
+        yield (
+            f"The pins were not made with PyMC {environment.packages.get(PYMC)}: "
+            "a divergence of a distribution that is new here may be that release's own."
+        )
     in_catalog = dict.fromkeys(row.backend for row in rows if row.tier)
     if unbound := [name for name in in_catalog if ledger.pins.are_ahead(name, devices.get(name))]:
         yield (

@@ -8,18 +8,46 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from msgspec.structs import replace
 
-from conformance._model.results import COMPILING, Finding, Results, Row
+from conformance._model.errors import UsageError
+from conformance._model.results import COMPILING, Environment, Finding, Results, Row
 from conformance._model.status import REFERENCE
 from conformance._reports.columns import packages_of
 from conformance._sources.operands import ORDINARY
-from conformance._triage.ledger.format import EVERY_SAMPLE, Support, Symptom, kind_of
+from conformance._triage.ledger.format import EVERY_SAMPLE, PYMC, Support, Symptom, kind_of
 from conformance._triage.ledger.kinship import Kinship
 
 Found = tuple[Row, Finding]
 # Above this a relative error is a wrong answer, not a loss of digits.
 _SMALL_ERROR = 1e-2
 _LONGEST_LINE = 160
+
+
+def combined(runs: Sequence[Results], backend: str | None = None) -> Results:
+    """The first run, with the rows that it lacks or did not run taken from the others."""
+    first, rows = runs[0], dict[tuple[str, str], Row]()
+    for run in runs:
+        for name in [backend] if backend else {row.backend for row in run.results}:
+            ours, theirs = (_conditions(one.environment, name) for one in (first, run))
+            if ours != theirs:
+                raise UsageError(f"the runs do not combine: {name} ran on {ours} and on {theirs}")
+        if backend and run is not first and (not run.run.complete or run.run.shard):
+            raise UsageError("the runs do not combine: one is incomplete, or a shard")
+        for row in run.results:
+            if rows.setdefault((row.case, row.backend), row).status == "not_run":
+                rows[row.case, row.backend] = row
+    packages = dict(first.environment.packages)
+    for run in reversed(runs):
+        if any(row.topic and row.status != "not_run" for row in run.results):
+            packages[PYMC] = run.environment.packages[PYMC]
+    environment = replace(first.environment, packages=packages)
+    return replace(first, environment=environment, results=list(rows.values()))
+
+
+def _conditions(environment: Environment, backend: str) -> str:
+    versions = [f"{name} {version}" for name, version in packages_of(environment, backend).items()]
+    return ", ".join([*versions, environment.platform, kind_of(environment.devices.get(backend))])
 
 
 def draft(results: Results, own: Sequence[Path] = ()) -> str:
@@ -39,6 +67,7 @@ def draft(results: Results, own: Sequence[Path] = ()) -> str:
             "cause": "",
             "pytensor": f">={environment.packages['pytensor'].partition('+')[0]}",
             "platforms": [environment.platform],
+            **({"needs": PYMC} if all(row.topic for row, _ in found) else {}),
             **({} if device == "cpu" else {"devices": [device]}),
         }
         comments = "".join(f"# {remark}\n" for remark in kinship.remarks(found))
@@ -99,8 +128,8 @@ def answers_of(found: Iterable[Found]) -> dict[str, dict[str, list[str]]]:
 def _signs_cause(row: Row, finding: Finding, small: bool) -> bool:
     """Whether the signature can tell `check` and `fuzz` what the cause looks like."""
     signature = finding.signature or ""
-    if row.matched_by_signature:
-        return True
+    if row.matched_by_signature or row.topic:
+        return not row.topic
     # A gross error on special values must not excuse every wrong value of that Op.
     if (
         finding.status == "wrong_value"
@@ -125,13 +154,15 @@ def pattern_of(finding: Finding) -> str:
 
 def support_text(results: Results, backend: str, tier: str) -> str:
     rows = [row for row in results.results if row.backend == backend and row.tier in ("quick", tier)]
+    rows = [row for row in rows if not (row.topic and row.status == "not_run")]
     declines = sorted(row.case for row in rows if row.status == "unsupported")
     environment = results.environment
     pin = Support(backend, environment.platform, tier, packages_of(environment, backend), declines)  # type: ignore[arg-type]
     pin.device = kind_of(environment.devices.get(backend))
+    pin.pymc = environment.packages[PYMC] if any(row.topic for row in rows) else None
     undecided = {row.case: samples for row in rows if (samples := _without_verdict(row))}
-    subjects = {row.case: row.subject for row in rows if row.subject and backend == REFERENCE}
-    keys = ("backend", "platform", "device", "tier", "packages", "declines")
+    subjects = {row.case: row.counts_for for row in rows if row.counts_for and backend == REFERENCE}
+    keys = ("backend", "platform", "device", "tier", "packages", *[PYMC] * bool(pin.pymc), "declines")
     return "\n".join(
         [
             _table("[[support]]", {key: getattr(pin, key) for key in keys}),

@@ -19,6 +19,7 @@ from conformance._model.signatures import Signature
 from conformance._model.status import Divergence
 
 EVERY_SAMPLE = ANY_GRAPH = "*"
+PYMC = "pymc"
 Device = Literal["cpu", "gpu"]
 
 
@@ -90,6 +91,8 @@ class Entry(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True
     pytensor: str = ""
     platforms: list[str] = []
     devices: list[Device] = []
+    # A package that its script imports.
+    needs: str = ""
     undefined: bool = False
     symptom: Annotated[list[Symptom], Meta(min_length=1)]
 
@@ -132,9 +135,11 @@ class Support(Struct, forbid_unknown_fields=True):
     subjects: dict[str, list[str]] = {}
     # Absent where that was not recorded; the pin then holds on any device.
     device: Device | None = None
+    # The release that ran PyMC's distributions. Without one, the pin says nothing of those graphs.
+    pymc: str | None = None
 
     def __post_init__(self) -> None:
-        for version in self.packages.values():
+        for version in [*self.packages.values(), *filter(None, [self.pymc])]:
             Version(version)
 
 

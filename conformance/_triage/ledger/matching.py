@@ -114,11 +114,14 @@ class Ledger:
             for finding in row.findings
             for entry in self.entries_for(row, finding)
         }
+        # Without PyMC, the other graphs of an entry still tell whether it is stale.
+        waived = {(row.backend, row.case) for row in rows if row.topic and row.status == "not_run"}
         found = []
         # Undefined behaviour may well look like a pass.
         for entry in (entry for entry in self._entries if not entry.undefined):
             for backend in entry.backends:
                 device, covered = devices.get(backend), {(backend, case) for case in entry.covered(backend)}
+                covered -= waived
                 if not covered or not covered <= ran.keys() or (entry.id, backend) in seen:
                     continue
                 # An older release may decline the graph, or fail before it gets to this fault.
@@ -126,7 +129,11 @@ class Ledger:
                     ran[key].status == "unsupported" or ran[key].is_new for key in covered
                 )
                 if self._was_seen_on(entry, backend, device) and not hidden:
-                    found.append(Stale(entry.id, backend, fails=self.pins.are_current(backend, device)))
+                    pinned = self.pins.are_current(backend, device) and (
+                        not all(ran[key].topic for key in covered)
+                        or self.pins.have_current_pymc(backend, device)
+                    )
+                    found.append(Stale(entry.id, backend, fails=pinned))
         return found
 
     def _was_seen_on(self, entry: Entry, backend: str, device: str | None) -> bool:

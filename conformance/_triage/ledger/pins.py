@@ -7,7 +7,7 @@ from packaging.version import InvalidVersion, Version
 
 from conformance._model.results import Environment, Row
 from conformance._model.status import REFERENCE
-from conformance._triage.ledger.format import EVERY_SAMPLE, Device, Support, kind_of
+from conformance._triage.ledger.format import EVERY_SAMPLE, PYMC, Device, Support, kind_of
 
 
 class Pins:
@@ -26,6 +26,10 @@ class Pins:
         """A backend without a pin of its own goes by the reference's, which says nothing of a GPU."""
         pin = self._nearest(backend, device)
         return pin is not None and pin.packages.items() <= self._environment.packages.items()
+
+    def have_current_pymc(self, backend: str, device: str | None) -> bool:
+        pin = self._nearest(backend, device)
+        return pin is not None and pin.pymc == self._environment.packages.get(PYMC, "")
 
     def are_ahead(self, backend: str, device: str | None) -> bool:
         """Whether they were made on later versions than the installed ones, and so bind nothing."""
@@ -56,9 +60,15 @@ class Pins:
     def _pin_for(self, row: Row) -> Support | None:
         """The pin that says that this backend ran this graph."""
         pin = self._binding.get(key := (row.backend, kind_of(row.device)))
+        if pin and row.topic and not self._binds_pymc(pin):
+            return None
         return (
             pin if pin and row.tier in ("quick", pin.tier) and row.case not in self._declined[key] else None
         )
+
+    def _binds_pymc(self, pin: Support) -> bool:
+        installed = release_of(self._environment.packages.get(PYMC))
+        return pin.pymc is not None and (installed is None or installed >= Version(pin.pymc))
 
     def _nearest(self, backend: str, device: str | None) -> Support | None:
         own = self._all.get((backend, kind_of(device)))

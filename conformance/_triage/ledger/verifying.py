@@ -15,6 +15,8 @@ def verification(
 ) -> Verification:
     """`rows` are of all the entry's graphs, on some or all of its backends. `ledger` holds anywhere."""
     own = [row for row in rows if row.case in entry.covered(row.backend)]
+    # Without PyMC, a cause that has other graphs is judged by those.
+    own = [row for row in own if not (row.topic and row.status == "not_run")] or own
     showing = [
         row
         for row in rows
@@ -29,7 +31,11 @@ def verification(
     if not ledger.holds(entry) or not all(entry.holds_on(row.device) for row in own):
         reason = "it does not show, but the ledger does not list it for this release, platform or device."
         return Verification(entry.id, "undecided", reason)
-    if declined := [row for row in own if row.status in ("unsupported", "not_run")]:
+    if absent := [row for row in own if row.status == "not_run"]:
+        return Verification(
+            entry.id, "undecided", f"nothing was run for {_listed(absent)}: {absent[0].message}."
+        )
+    if declined := [row for row in own if row.status == "unsupported"]:
         return Verification(
             entry.id, "undecided", f"nothing was run for {_listed(declined)}, which is declined."
         )

@@ -20,11 +20,12 @@ function describeRow(row) {
   ];
 }
 
-function drawMatrix({q, status, backend, family, op}) {
+function drawMatrix({q, status, backend, family, op, distribution}) {
   const matches = matcher(q);
   const columns = [...titles.keys()].filter((n) => !backend || titles[n] === backend);
   const fits = (row) => row && (!status || row.standing === status || row.status === status) && matches(() => textOf(row));
   const graphs = data.graphs.filter((graph) => (!family || graph.family === family)
+    && (!distribution || graph.distribution === distribution)
     && (!op || graph.subject.includes(op)) && columns.some((n) => fits(graph.cells[n])));
   const cellsOf = (graph) => [
     el("td", {className: "id", title: graph.ops.join(", ")}, breakable(graph.id)),
@@ -96,6 +97,8 @@ filtered("matrix", {
   backend: titles,
   family: distinct(data.graphs.map((graph) => graph.family)).sort(),
   op: distinct(data.graphs.flatMap((graph) => graph.subject)).sort(),
+  distribution: data.distributions.lines.map((line) => line.distribution),
 }, drawMatrix);
+drawDistributions();
 drawCoverage();
 navigable(rows, describeRow);

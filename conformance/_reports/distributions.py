@@ -1,0 +1,88 @@
+"""PyMC's distributions by backend: what of each is wrong, or cannot be run."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from conformance._model.results import COMPILING, Row
+from conformance._model.status import REFERENCE, Quantity
+from conformance._reports.columns import Column
+
+State = Literal["new", "wrong", "edge", "unsupported", "undecided", "not run", "passes"]
+STATES: dict[State, str] = {
+    "new": "Has a finding that the ledger does not know.",
+    "wrong": "Wrong, or fails, on ordinary values.",
+    "edge": "Right on ordinary values, but not in a tail, outside the support or at certain parameters.",
+    "unsupported": "The backend declines the graph.",
+    "undecided": "No sample could be decided.",
+    "not run": "No run holds a verdict on it.",
+    "passes": "All that was run agrees.",
+}
+_ORDINARY_SAMPLES = ("ordinary", COMPILING)
+# The quantities of one distribution under one backend, by state.
+Cell = dict[State, list[str]]
+
+
+@dataclass(frozen=True)
+class Line:
+    distribution: str
+    quantities: list[str]
+    cells: list[Cell]
+
+
+def table(columns: Sequence[Column]) -> list[Line]:
+    """Empty unless some distribution was run."""
+    rows: dict[str, dict[Quantity, list[Row | None]]] = {}
+    for n, column in enumerate(columns):
+        for row in column.rows.values():
+            if row.topic and row.status != "not_run":
+                of_distribution = rows.setdefault(row.topic.distribution, {})
+                of_distribution.setdefault(row.topic.quantity, [None] * len(columns))[n] = row
+    lines = []
+    for name in sorted(rows, key=str.lower):
+        quantities = [quantity for quantity in get_args(Quantity) if quantity in rows[name]]
+        cells = [
+            _cell([(quantity, rows[name][quantity][n]) for quantity in quantities], column.backend)
+            for n, column in enumerate(columns)
+        ]
+        lines.append(Line(name, [part for quantity in quantities for part in _parts(quantity)], cells))
+    return lines
+
+
+def _parts(quantity: Quantity) -> list[str]:
+    return ["logp", "gradient"] if quantity == "logp" else [quantity]
+
+
+def _cell(rows: Sequence[tuple[Quantity, Row | None]], backend: str) -> Cell:
+    """Only what does not pass, unless everything does."""
+    cell: Cell = {}
+    for quantity, row in rows:
+        # It is JAX's alone. The reference's row holds PyTensor's gradient, as that of `logp` does.
+        if quantity == "autodiff" and (row is None or (backend == REFERENCE and not row.is_new)):
+            continue
+        for part, state in _states(quantity, row):
+            cell.setdefault(state, []).append(part)
+    troubles = {state: cell[state] for state in STATES if state in cell and state != "passes"}
+    return troubles or ({"passes": []} if cell else {"not run": []})
+
+
+def _states(quantity: Quantity, row: Row | None) -> Iterator[tuple[str, State]]:
+    for n, part in enumerate(_parts(quantity)):
+        if row is None:
+            yield part, "not run"
+            continue
+        # The first result is the log-density, and the others are its gradient.
+        findings = [f for f in row.findings if f.result is None or bool(f.result) == bool(n)]
+        if row.lost_support or row.lost_evidence or any(not finding.known for finding in findings):
+            yield part, "new"
+        elif findings:
+            yield part, "wrong" if any(f.sample in _ORDINARY_SAMPLES for f in findings) else "edge"
+        elif row.decided:
+            yield part, "passes"
+        else:
+            yield part, "unsupported" if row.status == "unsupported" else "undecided"
+
+
+def states_in(lines: Sequence[Line]) -> dict[State, str]:
+    shown = {state for line in lines for cell in line.cells for state in cell}
+    return {state: meaning for state, meaning in STATES.items() if state in shown}

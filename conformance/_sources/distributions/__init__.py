@@ -1,0 +1,1 @@
+"""Turns the tables in cases/pymc into cases. Only `graphs` imports PyMC."""

@@ -1,0 +1,144 @@
+"""What a line of the table says of a distribution. Formulas take and give mpmath's numbers."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import mpmath
+import numpy as np
+
+Formula = Callable[..., Any]
+# How a parameter is made from the unconstrained input in which the gradient is taken. `data` has none.
+Scale = Literal["real", "log", "logit", "softmax", "ordered", "data"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    value: Any
+    scale: Scale
+
+
+real, positive, chance = (partial(Parameter, scale=scale) for scale in ("real", "log", "logit"))
+weights, ordered, data = (partial(Parameter, scale=scale) for scale in ("softmax", "ordered", "data"))
+
+
+@dataclass(frozen=True)
+class Point:
+    values: tuple[Any, ...]
+    parameters: Mapping[str, Any]
+    # Inputs on the unconstrained scale: the free variable as `free`, and parameters by name.
+    unconstrained: Mapping[str, Any]
+
+
+def at(*values: Any, unconstrained: Mapping[str, Any] | None = None, **parameters: Any) -> Point:
+    """A sample: observations, and what differs from the ordinary sample."""
+    return Point(values, parameters, unconstrained or {})
+
+
+@dataclass(frozen=True)
+class Support:
+    # A number, or the name of a parameter.
+    low: float | str = -math.inf
+    high: float | str = math.inf
+    # Whether the formula holds at the ends. If not, the density is zero there.
+    closed: bool = True
+
+    def ends(self, parameters: Mapping[str, Any]) -> tuple[Any, Any]:
+        low, high = (parameters[end] if isinstance(end, str) else end for end in (self.low, self.high))
+        return low, high
+
+
+REAL, FROM_ZERO = Support(), Support(0)
+ABOVE_ZERO, UNIT = Support(0, closed=False), Support(0, 1, closed=False)
+
+
+@dataclass(frozen=True)
+class Transformed:
+    """A free variable that PyMC transforms in a way of its own, such as a simplex."""
+
+    ordinary: Any
+    # Of the unconstrained value, up to a term that depends on no input.
+    logp: Formula
+
+
+@dataclass(frozen=True)
+class Distribution:
+    name: str
+    parameters: Mapping[str, Parameter]
+    # Of one observation within the support, and then the parameters by name.
+    logp: Formula
+    # `ordinary` comes first, and sets the number of observations.
+    samples: Mapping[str, Point]
+    support: Support | None = REAL
+    cdf: Formula | None = None
+    # 1 - cdf, where that would lose all digits.
+    sf: Formula | None = None
+    # Which of `logcdf` and `icdf` PyMC has.
+    has: str = ""
+    # From the parameters, SciPy's frozen distribution; or else draws, given also a generator and a size.
+    like: Callable[..., Any] | None = None
+    draw: Callable[..., Any] | None = None
+    # PyMC's variable, from the module, a shape and the parameters. By default `pymc.NAME.dist`.
+    make: Callable[..., Any] | None = None
+    # `interval` is PyMC's default for the support. With `value`, the gradient is taken in the observations.
+    free: Literal["interval", "value"] | Transformed | None = None
+    # PyMC's `logcdf` takes one value at a time.
+    scalar_logcdf: bool = False
+    # PyMC's log-density takes one observation, and no axis of them.
+    unbatched: bool = False
+    # Samples that have no right answer, each as `quantity:sample`.
+    without: str = ""
+
+    @property
+    def ordinary(self) -> np.ndarray:
+        return np.array(self.samples["ordinary"].values)
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.ordinary.dtype.kind == "i"
+
+    def values_at(self, point: Point) -> np.ndarray:
+        """Always as many, so that no sample makes JAX or MLX compile again."""
+        return np.resize(np.array(point.values or self.ordinary, self.ordinary.dtype), self.ordinary.shape)
+
+    def parameters_at(self, point: Point) -> dict[str, Any]:
+        if unknown := point.parameters.keys() - self.parameters.keys():
+            raise ValueError(f"{self.name} has no parameter {min(unknown)!r}")
+        return {name: point.parameters.get(name, p.value) for name, p in self.parameters.items()}
+
+    def variable(self, pymc: Any, shape: tuple[int, ...], **parameters: Any) -> Any:
+        if self.make:
+            return self.make(pymc, shape, **parameters)
+        return getattr(pymc, self.name).dist(**parameters, shape=shape)
+
+    def draws(self, rng: np.random.Generator, size: tuple[int, ...], **parameters: Any) -> Any:
+        if self.draw:
+            return self.draw(rng, size, **parameters)
+        assert self.like is not None
+        return self.like(**parameters).rvs(size=size, random_state=rng)
+
+    def log_density(self, x: Any, **parameters: Any) -> Any:
+        if self.support:
+            low, high = self.support.ends(parameters)
+            if not (low <= x <= high if self.support.closed else low < x < high):
+                return -mpmath.inf
+        return self.logp(x, **parameters)
+
+    def up_to(self, x: Any, **parameters: Any) -> Any:
+        """The probability of `x` or less."""
+        assert self.support is not None
+        low, high = self.support.ends(parameters)
+        if x < low or (x == low and not self.is_discrete and self.free):
+            return mpmath.mpf(0)
+        if x >= high:
+            return mpmath.mpf(1)
+        if self.cdf:
+            return self.cdf(x, **parameters)
+        return mpmath.fsum(mpmath.exp(self.logp(k, **parameters)) for k in range(low, x + 1))
+
+    def above(self, x: Any, **parameters: Any) -> Any:
+        assert self.support is not None
+        low, high = self.support.ends(parameters)
+        return self.sf(x, **parameters) if self.sf and low < x < high else 1 - self.up_to(x, **parameters)
