@@ -45,8 +45,9 @@ class Steps:
         return self._examiner.rows(graph, [backend])[0]
 
     def close(self) -> None:
-        for part in (self._examiner, *self._crews.values()):
-            part.close()
+        self._examiner.close()
+        for crew in self._crews.values():
+            crew.close()
 
 
 class Catalog:
@@ -88,8 +89,8 @@ class Catalog:
         graph = candidate.graph.graph()
         # The reference's trace is also that of `py`, which has other rewrites.
         for backend in (REFERENCE, "py") if candidate.backend == REFERENCE else (candidate.backend,):
-            new = side.ask("row", graph, backend)
-            if new.status == "pass" and not new.undecided:
+            new = side.ask("row", graph, backend) if graph.runs_on(backend) else None
+            if new is None or (new.status == "pass" and not new.undecided):
                 continue
             old = self._sound_row(graph, backend)
             if (kind := kind_of_change(old, new)) in REGRESSIONS:

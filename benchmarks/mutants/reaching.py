@@ -17,7 +17,7 @@ from conformance._triage.changes.edits import Difference
 from conformance._triage.changes.reach import Touch
 from conformance._triage.changes.source import Source
 from conformance._triage.changes.spreading import Spread, reach_of
-from conformance._triage.changes.tracer import Tracer, by_file
+from conformance._triage.changes.tracer import Tracer, by_file, run_on
 
 # Where the reference is reached too, it tries this many graphs for each of a JIT backend's, after a start.
 _JIT_COST, _HEAD_START = 6, 30
@@ -48,7 +48,7 @@ def traces_of(
         stored = store.get(key(graph))
         return pickle.loads(zlib.decompress(stored)) if stored else Traces()
 
-    traces = Traces()
+    traces, graphs = Traces(), run_on(backend, graphs)
     for group in by_file(graphs):
         traces.update(kept(group[0]).within(paths))
     missing = [graph for graph in graphs if graph.id not in traces.by_graph]
@@ -68,8 +68,8 @@ def candidates(
         spread.ran_once(traces[backend].once)
     for backend in concerned:
         known = traces[backend].by_graph
-        touches = {graph: reach.touch(known[graph.id], backend) for graph in graphs}
-        reached = {graph: known[graph.id] or Trace() for graph in graphs if touches[graph]}
+        touches = {graph: reach.touch(known[graph.id], backend) for graph in run_on(backend, graphs)}
+        reached = {graph: known[graph.id] or Trace() for graph, touch in touches.items() if touch}
         for position, graph in enumerate(_in_order(mutant, reached)):
             shaped = reached[graph].graphs if touches[graph] == Touch.SHAPING else None
             turn = position if backend == REFERENCE else _HEAD_START + _JIT_COST * position

@@ -37,7 +37,7 @@ from conformance._targets.registry import backend_named
 def traces(graphs: Sequence[CaseGraph], backend: str, every_sample: bool) -> Iterator[Traces]:
     """One item per graph. The reference's trace is also that of `c`, `py` and the referee."""
     for graph in graphs:
-        yield _STAGE.traced(graph, backend, every_sample or backend == REFERENCE)
+        yield _STAGE.traced(graph, backend, every_sample)
 
 
 class _Unread(Backend):
@@ -118,7 +118,8 @@ class _Stage:
         self, program: Program, mode: Any, default_mode: Any, backend: str, samples: Sequence[Sample]
     ) -> Any:
         with self._noting_failure(), pytensor.config.change_flags(mode=default_mode):
-            caller = Caller(program, mode, _Unread(backend))
+            autodiff = backend_named(backend).autodiff(program, mode) if program.by_autodiff else None
+            caller = Caller(program, mode, _Unread(backend), autodiff)
             with RECORDING.into(self._trace.calling):
                 for sample in samples if backend in DRY_RUNS else ():
                     with contextlib.suppress(Exception):

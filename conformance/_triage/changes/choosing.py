@@ -15,7 +15,7 @@ from conformance._triage.changes.kept_traces import KeptTraces
 from conformance._triage.changes.reach import Reach, Touch
 from conformance._triage.changes.source import JIT_BACKENDS, Source, backend_of
 from conformance._triage.changes.spreading import reach_of
-from conformance._triage.changes.tracer import Tracer
+from conformance._triage.changes.tracer import Tracer, run_on
 
 
 @dataclass
@@ -56,7 +56,7 @@ def choose(
     traces = {}
     for backend in concerned:
         if not reach.takes_all(backend):
-            traces[backend] = _traces(difference, reach, graphs, backend, tracer, ops)
+            traces[backend] = _traces(difference, reach, run_on(backend, graphs), backend, tracer, ops)
             spread.ran_once(traces[backend].once)
     for backend in concerned:
         if reach.takes_all(backend):
@@ -114,7 +114,7 @@ def _traces(
     # Once the base rules out little, it is worth the rest to have a new one.
     spared = spared if 2 * len(spared) > len(missing) else set()
     wanted = [graph for graph in missing if graph.id not in spared]
-    for group, found in tracer.trace(wanted, backend, "before the edit"):
+    for group, found in tracer.trace(wanted, backend, "before the edit", backend == REFERENCE):
         kept.keep(group, tracer.whole, found)
         traces.update(found.within(reach.lines))
     if not spared:

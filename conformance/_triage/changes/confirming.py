@@ -44,7 +44,7 @@ def confirm(
 
     for backend, before in choice.doubtful.items():
         pending = among(before.keys() - choice.reached.get(REFERENCE, set()))
-        for _, traces in tracer.trace(pending, backend, "after the edit"):
+        for _, traces in tracer.trace(pending, backend, "after the edit", backend == REFERENCE):
             changed.executed(traces.lines)
             choice.reached[backend] |= {
                 name for name, trace in traces.by_graph.items() if not trace or trace.graphs != before[name]

@@ -11,7 +11,7 @@ from conformance._triage.changes.checkout import Files
 from conformance._triage.changes.edits import Difference
 from conformance._triage.changes.kept_traces import KeptTraces
 from conformance._triage.changes.source import Source
-from conformance._triage.changes.tracer import Tracer
+from conformance._triage.changes.tracer import Tracer, run_on
 from conformance._triage.changes.unexecuted import ChangedLines
 
 
@@ -32,7 +32,7 @@ class FileLines:
 
 def trace_dispatch(graphs: Sequence[CaseGraph], backend: str, tracer: Tracer, files: Files) -> Traces:
     # Which lines of a closure run depends on the sample, but only where a dry run calls it.
-    every_sample = backend in DRY_RUNS
+    every_sample, graphs = backend in DRY_RUNS, run_on(backend, graphs)
     kept = KeptTraces(tracer.settings, backend, files, every_sample)
     traces = kept.recall(graphs, tracer.whole, _dispatch_of(backend, files))
     missing = [graph for graph in graphs if graph.id not in traces.by_graph]

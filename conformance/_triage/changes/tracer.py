@@ -24,6 +24,11 @@ def by_file(graphs: Sequence[CaseGraph]) -> list[list[CaseGraph]]:
     return [list(group) for _, group in groupby(graphs, key=lambda graph: graph.path)]
 
 
+def run_on(backend: str, graphs: Sequence[CaseGraph]) -> list[CaseGraph]:
+    """A line that only the others would execute is checked by no run."""
+    return [graph for graph in graphs if graph.runs_on(backend) and not graph.why_not_run]
+
+
 @dataclass(frozen=True)
 class Tracer:
     settings: Settings
