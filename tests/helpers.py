@@ -47,12 +47,13 @@ def statuses(folder="reports/latest", backend=None):
     return {key: row["status"] for key, row in rows_in(folder, backend).items()}
 
 
-def graph_of(outputs, values):
+def graph_of(outputs, values, **details):
     from conformance._sources.pickled import Pickled, detached
 
     outputs = outputs if isinstance(outputs, list) else [outputs]
     sample = Sample("only", tuple(Argument.of(np.asarray(v, x.dtype)) for x, v in values.items()))
-    return Graph.without_case("graph", Pickled.of(detached(Program(list(values), outputs))), [sample])
+    program = Program(list(values), outputs, **details)
+    return Graph.without_case("graph", Pickled.of(detached(program)), [sample])
 
 
 def row(

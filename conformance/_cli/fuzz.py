@@ -7,14 +7,15 @@ from collections import Counter
 from contextlib import closing
 
 from conformance._cli.session import Session, session
+from conformance._execution.executor import Executor
 from conformance._model.graph import Graph
 from conformance._model.results import Row, Search
 from conformance._reports import terminal
 from conformance._runner import environment
 from conformance._runner.backlog import Backlog
 
-# Time spent on one finding is time not spent looking for the next.
-_SECONDS_PER_REDUCTION = 25.0
+# Less than elsewhere, to go on looking. But the ledger may not know a cause in a graph that is half shrunk.
+_SECONDS_PER_REDUCTION = 90.0
 
 
 def fuzz(options: Namespace) -> int:
@@ -23,7 +24,7 @@ def fuzz(options: Namespace) -> int:
 
         spool = current.recorder.spool
         earlier = [*options.id, *(graph.id for graph in (spool if options.resume else ()))]
-        seed = parse_id(earlier[0])[0] if earlier else options.seed
+        seed = parse_id(earlier[0]).seed if earlier else options.seed
         seed = secrets.randbelow(10**6) if seed is None else seed
         for graph_id in options.id:
             parse_id(graph_id)
@@ -40,7 +41,7 @@ def fuzz(options: Namespace) -> int:
 
 
 def _search(current: Session, seed: int, options: Namespace) -> None:
-    from conformance._fuzz.sequence import GraphSequence, by_id
+    from conformance._fuzz.sequence import GraphSequence, parse_id
 
     recorder, backends = current.recorder, current.settings.backends
     terminal.status(f"Fuzzing {', '.join(backends)} with seed {seed}")
@@ -52,15 +53,28 @@ def _search(current: Session, seed: int, options: Namespace) -> None:
             nonlocal count
             count += 1
             if options.id:
-                return by_id(options.id[count - 1], executor) if count <= len(options.id) else None
+                return _named(options.id[count - 1], executor) if count <= len(options.id) else None
             over = time.monotonic() > deadline or (options.graphs is not None and count > options.graphs)
             return None if over else sequence.next(executor)
 
-        def show(_: Row) -> None:
-            if len(recorder.rows) % (10 * len(backends)) == 0:
+        def show(row: Row) -> None:
+            if row.backend != backends[-1] or parse_id(row.case).trails:
+                return
+            done = {case for case, _ in recorder.rows if not parse_id(case).trails}
+            if len(done) % 10 == 0:
                 groups = {row.group for row in recorder.rows.values() if row.is_new}
-                terminal.status(f"{len(recorder.rows) // len(backends)} graphs, {len(groups)} new causes")
+                terminal.status(f"{len(done)} graphs, {len(groups)} new causes")
 
         workers = options.workers or environment.default_workers()
         backlog = Backlog(recorder.spool, backends, recorder.rows, more)
         current.drain(backlog, min(workers, len(options.id) or options.graphs or workers), show=show)
+
+
+def _named(graph_id: str, executor: Executor) -> Graph:
+    from conformance._fuzz.sequence import by_id, parse_id
+    from conformance._triage.reduce.trails import retraced
+
+    graph = by_id(graph_id, executor)
+    for trail in parse_id(graph_id).trails:
+        graph = retraced(graph, trail, executor)
+    return graph

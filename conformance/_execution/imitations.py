@@ -4,6 +4,7 @@ The ledger names these. A wrong value is put down to a cause only if the graph, 
 in place of the faulty Op, gives the same wrong value.
 """
 
+import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import reduce
@@ -18,6 +19,7 @@ from pytensor.graph.op import Op
 from conformance._model.graph import Program, Recipe, Variable
 from conformance._pytensor import ops as _ops
 from conformance._pytensor.releases import toposort
+from conformance._pytensor.scans import Loop
 
 # Takes the node and its operands. Returns its outputs, or None where the cause does not apply.
 Imitation = Callable[..., Any]
@@ -26,19 +28,32 @@ IMITATIONS: dict[str, tuple[tuple[str, ...], Imitation]] = {}
 
 def applicable(recipe: Recipe, names: tuple[str, ...]) -> Iterator[str]:
     program = recipe.build()
-    yield from (name for name in names if name in IMITATIONS and with_faults(program, (name,))[1])
+    for name in (name for name in names if name in IMITATIONS):
+        # A later Op may refuse the dtype that the imitation gives.
+        with contextlib.suppress(TypeError, ValueError):
+            yield from [name] * with_faults(program, (name,))[1]
 
 
 def with_faults(program: Program, names: tuple[str, ...]) -> tuple[Program, bool]:
-    program, new = program.for_referee(), dict[Variable, Variable]()
-    for node in toposort(program.results):
-        operands = [new.get(variable, variable) for variable in node.inputs]
-        outputs = next(filter(None, (_apply(name, node, operands) for name in names)), None)
-        if outputs or any(variable in new for variable in node.inputs):
-            new |= zip(node.outputs, outputs or node.op.make_node(*operands).outputs, strict=True)
+    program = program.for_referee()
+    new = _imitated(program.results, names)
     outputs = [new.get(variable, variable) for variable in program.outputs]
     updates = [(old, new.get(value, value)) for old, value in program.updates]
     return replace(program, outputs=outputs, updates=updates, expect=None, cost=None), bool(new)
+
+
+def _imitated(results: list[Variable], names: tuple[str, ...]) -> dict[Variable, Variable]:
+    """Each variable that the faults change, and what it becomes."""
+    new: dict[Variable, Variable] = {}
+    for node in toposort(results):
+        operands = [new.get(variable, variable) for variable in node.inputs]
+        outputs = next(filter(None, (_apply(name, node, operands) for name in names)), None)
+        if not outputs and (loop := Loop.of(node)) and (inside := _imitated(loop.writes, names)):
+            with contextlib.suppress(TypeError, ValueError):  # a state cannot change its type
+                outputs = list(loop.writing([inside.get(v, v) for v in loop.writes]).built(new).values())
+        if outputs or any(variable in new for variable in node.inputs):
+            new |= zip(node.outputs, outputs or node.op.make_node(*operands).outputs, strict=True)
+    return new
 
 
 def _apply(name: str, node: Any, operands: list[Variable]) -> list[Variable] | None:

@@ -46,6 +46,8 @@ def evaluate(nodes: Iterable[Any], given: Mapping[Variable, Any]) -> dict[Variab
                 results = run_in_python(
                     node, [v.data if isinstance(v, Constant) else values[v] for v in node.inputs]
                 )
+                if type(node.op).__name__ == "AllocEmpty":
+                    results[0][...] = 0  # so that the values are the same each time
                 values |= {
                     v: result for v, result in zip(node.outputs, results, strict=True) if result is not None
                 }

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytensor
 from pytensor.graph.features import Feature
@@ -12,7 +12,7 @@ from conformance._execution.executor import Executor
 from conformance._execution.probes import rewritten
 from conformance._execution.process import WorkerLost
 from conformance._execution.tasks import quietly
-from conformance._fuzz.growing import grow
+from conformance._fuzz.growing import CONTENDERS, grow
 from conformance._model.errors import UsageError
 from conformance._model.graph import Graph, Program
 from conformance._model.status import REFERENCE
@@ -21,8 +21,6 @@ from conformance._sources.pickled import Pickled, detached
 from conformance._targets.registry import backend_named, why_absent
 
 FAMILY = "fuzz"
-# Of this many graphs, the one that fires the most rewrites not yet seen is run.
-_CONTENDERS = 2
 
 
 class GraphSequence:
@@ -30,13 +28,13 @@ class GraphSequence:
 
     def __init__(self, seed: int, earlier: Sequence[Graph] = ()) -> None:
         """It goes on after the `earlier` graphs of the same seed."""
-        last = max((parse_id(graph.id)[1] for graph in earlier), default=0)
-        self._seed, self._number = seed, last + -last % _CONTENDERS
+        last = max((parse_id(graph.id).number for graph in earlier), default=0)
+        self._seed, self._number = seed, last + -last % CONTENDERS
         self._fired = {rewrite for graph in earlier for rewrite in graph.rewrites}
 
     def next(self, executor: Executor) -> Graph:
         contenders: list[Graph] = []
-        while len(contenders) < _CONTENDERS:
+        while len(contenders) < CONTENDERS:
             self._number += 1
             with contextlib.suppress(WorkerLost):
                 contenders.append(_ask(executor, self._seed, self._number))
@@ -45,15 +43,24 @@ class GraphSequence:
         return best
 
 
-def parse_id(graph_id: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(rf"{FAMILY}:(\d+):(\d+)", graph_id)):
+class GraphId(NamedTuple):
+    seed: int
+    number: int
+    # Of a graph that was met while reducing: the reducer's way to it from the one that was generated.
+    trails: list[str]
+
+
+def parse_id(graph_id: str) -> GraphId:
+    if not (match := re.fullmatch(rf"{FAMILY}:(\d+):(\d+)((?::\w+(?:-\w+)+)*)", graph_id)):
         raise UsageError(f"{graph_id!r} is not the id of a generated graph, such as {FAMILY}:7:120")
-    return int(match[1]), int(match[2])
+    return GraphId(int(match[1]), int(match[2]), match[3].split(":")[1:])
 
 
 def by_id(graph_id: str, executor: Executor) -> Graph:
+    """The generated graph, before any trail in the id is followed."""
+    seed, number, _ = parse_id(graph_id)
     try:
-        return _ask(executor, *parse_id(graph_id))
+        return _ask(executor, seed, number)
     except WorkerLost as lost:
         raise UsageError(f"{graph_id} cannot be generated: {lost.failure.message}") from lost
 

@@ -1,5 +1,6 @@
 """Everything that differs between PyTensor releases, from 2.35.1 on."""
 
+import inspect
 from importlib.util import find_spec
 from typing import Any
 
@@ -69,3 +70,21 @@ def inner_graph_of(op: Any) -> tuple[list[Any], list[Any]]:
         graph = op.fgraph.unfreeze()
         return list(graph.inputs), list(graph.outputs)
     return list(op.inner_inputs), list(op.inner_outputs)
+
+
+def scan(step: Any, **options: Any) -> list[Any]:
+    """The results of a loop that updates no shared variable."""
+    if "return_updates" in inspect.signature(pytensor.scan).parameters:
+        results = pytensor.scan(step, return_updates=False, **options)
+    else:
+        results = pytensor.scan(step, **options)[0]
+    return results if isinstance(results, list) else [results]
+
+
+def promised(matrix: Any, structure: str) -> Any:
+    """With the promise that it has this structure, on the releases that take one."""
+    if not at_least("3.4.1"):
+        return matrix
+    from pytensor.assumptions.specify import assume
+
+    return assume(matrix, **{structure: True})

@@ -26,6 +26,8 @@ class Adapter(Backend):
     growth_limit = 150 * 2**20
     #: Of several divergent backends it is reduced last, starting from what the others came down to.
     compiles_slowly = False
+    #: It can differentiate a cost for itself: see `autodiff` and `autodiff_source`.
+    has_autodiff = False
     #: Distributions whose versions are recorded besides those in `requires`.
     also_records: tuple[str, ...] = ()
 
@@ -51,6 +53,10 @@ class Adapter(Backend):
     def autodiff(self, program: Program, mode: object) -> object:
         """A function like a compiled one, that gives the backend's own gradient of the cost; or None."""
         return None
+
+    def autodiff_source(self, wrt: tuple[int, ...]) -> list[str]:
+        """The lines with which a reproducer turns `f`, the compiled cost, into that gradient."""
+        raise NotImplementedError
 
     def remarks(self, function: Any) -> list[str]:
         """What a reader should know about the way in which this compiled function runs."""

@@ -19,6 +19,7 @@ _TF32 = (
 class Jax(DeviceAdapter):
     requires = ("jax", "jaxlib")
     memory_safe = True
+    has_autodiff = True
     # Under jit, shapes, slice bounds and masks must be known when the function is traced.
     _LIMITS = (
         "Shapes must be 1D sequences of concrete values",
@@ -91,6 +92,10 @@ class Jax(DeviceAdapter):
 
         function.maker = cost.maker  # type: ignore[attr-defined]
         return function
+
+    def autodiff_source(self, wrt: tuple[int, ...]) -> list[str]:
+        gradient = f"jax.grad(lambda *inputs, cost=f.vm.jit_fn: cost(*inputs)[0], argnums={wrt})"
+        return ["import jax", f"f = jax.jit({gradient})"]
 
     def attach_cache(self, store: Store, compiling: Compiling) -> None:
         """JAX keys its cache on the traced program, so an edited dispatch misses by itself."""

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from conformance._model.errors import UsageError, first_line
 from conformance._model.graph import Graph
 from conformance._model.locations import LEDGER
 from conformance._model.results import Finding, Row
+from conformance._model.status import REFERENCE
 from conformance._runner.bench import Bench
 from conformance._runner.settings import Settings
 from conformance._runner.trial import Trial
@@ -21,9 +23,12 @@ from conformance._triage.rerun import with_full_command
 from conformance._triage.way_round import with_way_round
 
 if TYPE_CHECKING:
+    from conformance._triage.reduce.bycatch import Bycatch
     from conformance._triage.reduce.reduction import Reducer
 
 SECONDS_PER_REDUCTION = 240.0
+# Per generated graph. Reducing a fault that was met may meet another, and so on.
+_MOST_MET = 8
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,25 @@ class Examiner:
             self._grouping = Grouping(self.ledger)
 
     def rows(self, graph: Graph, backends: Sequence[str]) -> list[Row]:
-        """May be called again with the same graph, for other backends."""
+        """May be called again with the same graph, for other backends.
+
+        In `fuzz`, the rows of the faults that were met while reducing follow the graph's own.
+        """
+        rows: list[Row] = []
+        due = [(graph, list(backends))]
+        for one, its_backends in islice(due, 1 + _MOST_MET):  # it grows on the way
+            own, met = self._examine(one, its_backends, rows)
+            rows += own if one is graph or any(row.diverges for row in own) else []
+            due += [(other, list(dict.fromkeys([REFERENCE, *failing]))) for other, failing in met]
+        return rows
+
+    def close(self) -> None:
+        self._bench.close()
+
+    def _examine(
+        self, graph: Graph, backends: Sequence[str], earlier: list[Row]
+    ) -> tuple[list[Row], list[tuple[Graph, list[str]]]]:
+        """The rows, and the graphs that were met on the way with the backends on which they fail."""
         if self._last is None or self._last[0] is not graph:
             complete = self._bench.with_edges(graph)
             self._last = graph, complete, self._bench.trial(complete, self.ledger.imitations)
@@ -71,12 +94,14 @@ class Examiner:
         for backend in (name for name in backends if self.ledger.may_damage_process(graph.id, name)):
             self._bench.executor(graph).discard(backend)
         rows = self._with_variables(graph, rows)
+        met: list[tuple[Graph, list[str]]] = []
         if any(map(self._needs_reducer, rows)):
-            rows = self._reduced(graph, rows)
-        return with_way_round(graph, rows, self._bench.executor(graph)) if graph.of_model else rows
+            from conformance._triage.reduce.bycatch import Bycatch
 
-    def close(self) -> None:
-        self._bench.close()
+            bycatch = Bycatch(self._bench.executor(graph), [*earlier, *rows]) if plan.group else None
+            rows = self._reduced(graph, rows, bycatch)
+            met = bycatch.graphs(graph) if bycatch else []
+        return with_way_round(graph, rows, self._bench.executor(graph)) if graph.of_model else rows, met
 
     def _with_variables(self, graph: Graph, rows: list[Row]) -> list[Row]:
         """Runs the terms of a log-density that diverges, to tell in which variables the fault lies."""
@@ -92,12 +117,14 @@ class Examiner:
             self._plan.reduce or (self._plan.match_by_parts and row.matched_by_signature and not row.known)
         )
 
-    def _reduced(self, graph: Graph, rows: list[Row]) -> list[Row]:
+    def _reduced(self, graph: Graph, rows: list[Row], bycatch: "Bycatch | None") -> list[Row]:
         from conformance._triage.reduce.reduction import Reducer
 
         plan = self._plan
         tell = (lambda _: None) if plan.group else lambda text: print(text, file=sys.stderr, flush=True)
-        reducer = Reducer(self._bench.executor(graph), plan.reduce_seconds, plan.reduce or plan.group, tell)
+        reducer = Reducer(
+            self._bench.executor(graph), plan.reduce_seconds, plan.reduce or plan.group, tell, bycatch
+        )
         done = {}
         for row in sorted(
             filter(self._needs_reducer, rows), key=lambda r: backend_named(r.backend).compiles_slowly

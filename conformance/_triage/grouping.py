@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import zlib
 from collections import defaultdict
 
 from msgspec.structs import replace
@@ -11,10 +12,14 @@ from conformance._model.results import Finding, Row
 from conformance._model.signatures import Signature
 from conformance._triage.ledger.matching import Ledger
 from conformance._triage.reduce.literals import Unwritable
-from conformance._triage.reduce.oracle import symptom_of
+from conformance._triage.reduce.oracle import Oracle, symptom_of
 from conformance._triage.reduce.origin import accounts_for, origin_of
+from conformance._triage.reduce.passes import ops_of, without_one_op
 from conformance._triage.reduce.reduction import Reducer, Reduction, Shrunk
 from conformance._triage.reduce.reproducer import case_source
+from conformance._triage.reduce.trails import proposal
+
+_LONGEST_NAME = 60
 
 
 class Grouping:
@@ -38,9 +43,10 @@ class Grouping:
         row = self._ledger.annotate(shrunk.row)
         if isinstance(shrunk, Shrunk):
             if row.findings[position].minimal and not row.findings[position].known:
-                row = self._ledger.annotate(_with_origin(row, shrunk, reducer))
+                row = self._ledger.annotate(self._with_origin(row, shrunk, reducer))
             finding = row.findings[position]
             if finding.known:
+                _try_the_rest(finding, shrunk, reducer)
                 return row
             # Another graph already has the reproducer for this cause.
             if not self._ledger.awaits_blame(row, finding) and (group := self._group_of(row, finding)):
@@ -54,6 +60,13 @@ class Grouping:
             return replace(row, group=group)
         return self._start_group(row, finding, shrunk)
 
+    def _with_origin(self, row: Row, shrunk: Shrunk, reducer: Reducer) -> Row:
+        finding = row.findings[shrunk.positions[0]]
+        oracle = Oracle(reducer.executor, row.backend, finding, imitations=self._ledger.imitations)
+        origin = origin_of(shrunk.shrinker.current, oracle, reducer.seconds)
+        followers = [n for n in shrunk.positions if origin and accounts_for(origin, row.findings[n])]
+        return row.with_findings_changed(followers, origin=origin)
+
     def _group_of(self, row: Row, finding: Finding) -> str | None:
         groups, parts = self._groups[row.backend, *symptom_of(finding)], _parts_of(finding)
         return next((name for guilty, name in groups.items() if guilty <= parts), None)
@@ -64,6 +77,7 @@ class Grouping:
         group = f"{finding.status} in {finding.signature} {where}"
         self._groups[row.backend, *symptom_of(finding)][_parts_of(finding)] = group
         row, name = replace(row, group=group), re.sub(r"\W+", "_", f"{row.case}_{row.backend}")
+        name = name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}_{zlib.crc32(name.encode()):x}"
         if reduction.smallest is not None:
             with contextlib.suppress(Unwritable):
                 source, path = case_source(reduction.smallest, name), f"cases/{name}.py"
@@ -73,11 +87,19 @@ class Grouping:
         return row
 
 
-def _with_origin(row: Row, shrunk: Shrunk, reducer: Reducer) -> Row:
-    finding = row.findings[shrunk.positions[0]]
-    origin = origin_of(shrunk.shrinker.current, finding, row.backend, reducer.executor, reducer.seconds)
-    followers = [n for n in shrunk.positions if origin and accounts_for(origin, row.findings[n])]
-    return row.with_findings_changed(followers, origin=origin)
+def _try_the_rest(known: Finding, shrunk: Shrunk, reducer: Reducer) -> None:
+    """Two faults in one result shrink to either. So the graph is run without an Op of the known one."""
+    start, needed = shrunk.shrinker.start, ops_of(shrunk.shrinker.current)
+    if reducer.bycatch is None or known.status != "wrong_value" or symptom_of(known)[1] == "slight":
+        return
+    present = ops_of(start)
+    for op in [op for op in needed if op in present][:1]:
+        rest = proposal(without_one_op, present.index(op), start, reducer.executor)
+        if rest is None or not rest.nodes or rest.shows_unwritten_memory:
+            return
+        row = shrunk.oracle.row(rest)
+        for finding in row.findings if row else ():
+            reducer.bycatch.keep(shrunk.row.backend, rest, finding)
 
 
 def _parts_of(finding: Finding) -> frozenset[str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.compile.mode import Mode, optdb, predefined_linkers, register_linker
+from pytensor.compile.ops import ViewOp
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.link.vm import VMLinker
 
@@ -74,9 +75,17 @@ FAULTS = {
 
 
 def plant(node, thunk, storage_map, compute_map):
+    plant_in_loops_and_solvers(node, storage_map)
     if fault := FAULTS.get(type(getattr(node.op, "scalar_op", None)).__name__):
         cell = storage_map[node.outputs[0]]
         cell[0] = np.asarray(fault(storage_map[node.inputs[0]][0], cell[0]))
+
+
+def plant_in_loops_and_solvers(node, storage_map):
+    far_tap = any(min(taps) < -2 for taps in getattr(getattr(node.op, "info", None), "mit_sot_in_slices", ()))
+    solves = type(getattr(node.op, "core_op", node.op)).__name__ == "SolveTriangular"
+    if far_tap or (solves and storage_map[node.outputs[0]][0].size > 1):
+        storage_map[node.outputs[0]][0] = storage_map[node.outputs[0]][0] + 1
 
 
 def round_to_float32(node, thunk, storage_map, compute_map):
@@ -130,6 +139,13 @@ class Narrow(Backend):
 
     def has_float64(self):
         return False
+
+
+class WrongGradient(ViewOp):
+    """The identity, with twice its gradient."""
+
+    def pullback(self, inputs, outputs, gradients):
+        return [2 * gradients[0]]
 
 
 def state():

@@ -157,10 +157,10 @@ class Ledger:
                 yield entry
         if not row.matched_by_signature:
             return
-        for entry, symptom in self._of_backend[row.backend]:
-            if symptom.imitation in finding.imitated_by and _fits(symptom, finding):
-                yield entry
         for found in filter(None, (finding, finding.origin)):
+            for entry, symptom in self._of_backend[row.backend]:
+                if symptom.imitation in found.imitated_by and _fits(symptom, found):
+                    yield entry
             for entry, symptom in self._by_signature(row.backend, found):
                 if not symptom.imitation and (not symptom.rewrite or symptom.rewrite in finding.cured_by):
                     yield entry

@@ -3,20 +3,31 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+import pytensor
+import pytensor.tensor as pt
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.basic import Constant
+from pytensor.scan.op import Scan
 
-from conformance._execution.description import signature_of
+from conformance._execution.description import is_inexact, signature_of
+from conformance._execution.executor import Executor
+from conformance._execution.process import WorkerLost
+from conformance._execution.tasks import quietly
 from conformance._model.graph import Argument, Graph, Program, Sample, Variable
-from conformance._pytensor.releases import graph_inputs, toposort
+from conformance._model.status import REFERENCE
+from conformance._pytensor.ops import nodes_of
+from conformance._pytensor.releases import ancestors, graph_inputs, toposort
+from conformance._pytensor.scans import Loop
 from conformance._sources.pickled import Pickled, detached
 from conformance._verdict.row import with_edge
 
 # The name of a candidate's one sample.
 SAMPLE = "reduced"
+# What the unrewritten graph computes for each intermediate that can be an input.
+Values = Mapping[Variable, Argument]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +36,43 @@ class Candidate:
     arguments: tuple[Argument, ...]
     imports: tuple[str, ...] = ()
     calls: int = Sample.calls
+    # Where set, what is run is the gradient of the outputs' sum in `program.wrt`, taken anew for each
+    # candidate: by PyTensor, or by the backend's own differentiation.
+    derivative: Literal["grad", "autodiff"] | None = None
+    # How it came from the whole graph: see trails.py.
+    trail: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, graph: Graph, sample: Sample) -> "Candidate":
+        imports = getattr(graph.recipe, "imports", ())
+        return cls(graph.recipe.build(), sample.arguments, imports, sample.calls, trail=(sample.name,))
 
     @cached_property
     def nodes(self) -> list[Any]:
         return list(toposort(self.program.results))
+
+    @cached_property
+    def loops(self) -> list[Loop]:
+        return [loop for node in self.nodes if (loop := Loop.of(node))]
+
+    @cached_property
+    def unwritten(self) -> set[Variable]:
+        """The variables that may hold memory which nothing has written, as a loop's buffer does."""
+        found: set[Variable] = set()
+        for node in self.nodes:
+            kind = type(getattr(node.op, "scalar_op", node.op)).__name__
+            read = () if kind in ("Scan", "Shape", "Shape_i") else node.inputs[kind == "Second" :]
+            if kind == "AllocEmpty" or found.intersection(read):
+                found.update(node.outputs)
+        return found
+
+    @property
+    def shows_unwritten_memory(self) -> bool:
+        return not self.unwritten.isdisjoint(self.program.results)
+
+    @property
+    def varying(self) -> list[Variable]:
+        return [self.program.inputs[n] for n in self.program.wrt] if self.derivative else []
 
     @cached_property
     def constants(self) -> list[Variable]:
@@ -40,8 +84,8 @@ class Candidate:
         program, arrays = self.program, [_numbers(argument.value) for argument in self.arguments]
         baked = sum(size for constant in self.constants if (size := _numbers(constant.data).size) > 1)
         return (
-            len(self.nodes),
-            len(program.results),
+            len(self.nodes) + sum(_size_inside(node) for node in self.nodes),
+            len(program.results) + len(self.varying),
             len(self.imports) + len(program.including) + len(program.excluding),
             sum(isinstance(variable, SharedVariable) for variable in program.inputs),
             baked + sum(array.size for array in arrays),
@@ -52,11 +96,45 @@ class Candidate:
 
     @cached_property
     def signature(self) -> str:
-        return with_edge(signature_of(self.program), self.arguments)
+        ops, _, rest = with_edge(signature_of(self.program), self.arguments).partition("(")
+        return f"{'+'.join(filter(None, (ops, self.derivative)))}({rest}"
+
+    @cached_property
+    def as_run(self) -> "Candidate":
+        """With its derivative taken. Raises NoGradient."""
+        if not self.derivative:
+            return self
+        sums = [v.sum() if v.ndim else v for v in self.program.outputs if is_inexact(v)]
+        try:
+            cost = pt.add(*sums) if sums[1:] else sums[0]
+            with quietly():
+                gradients = pytensor.grad(cost, self.varying, disconnected_inputs="ignore")
+        except Exception as error:
+            raise NoGradient from error
+        if not gradients:
+            raise NoGradient
+        program = replace(
+            self.program, outputs=gradients, cost=cost, by_autodiff=self.derivative == "autodiff"
+        )
+        return replace(self, program=program, derivative=None)
 
     def graph(self) -> Graph:
         sample = Sample(SAMPLE, self.arguments, calls=self.calls)
-        return Graph.without_case("reduced", Pickled.of(self.program, self.imports), [sample])
+        return Graph.without_case("reduced", Pickled.of(self.as_run.program, self.imports), [sample])
+
+    def value_of(self, variable: Variable, values: Values) -> Any:
+        """Raises KeyError where it is not known."""
+        if isinstance(variable, Constant):
+            return variable.data
+        return (dict(zip(self.program.inputs, self.arguments, strict=True)) | dict(values))[variable].value
+
+    def over(self, given: Values) -> "Candidate":
+        """With other inputs, from which `part` can then take results."""
+        wrt = tuple(
+            n for n, (variable, argument) in enumerate(given.items()) if _can_vary(variable, argument)
+        )
+        program = replace(self.program, inputs=list(given), outputs=[], updates=[], wrt=wrt)
+        return replace(self, program=program, arguments=tuple(given.values()))
 
     def with_argument(self, position: int, argument: Argument) -> "Candidate":
         return replace(
@@ -87,12 +165,15 @@ class Candidate:
         program.inputs = [
             variable for variable in values if variable in needed or variable in program.results
         ]
-        return Candidate(
-            detached(program),
-            tuple(values[variable] for variable in program.inputs),
-            self.imports,
-            self.calls,
-        )
+        varying = set(self.varying)
+        varying |= {
+            variable
+            for variable, argument in (cut or {} if varying else {}).items()
+            if _can_vary(variable, argument) and not varying.isdisjoint(ancestors([variable]))
+        }
+        program.wrt = tuple(n for n, variable in enumerate(program.inputs) if variable in varying)
+        arguments = tuple(values[variable] for variable in program.inputs)
+        return replace(self, program=detached(program), arguments=arguments)
 
     def rebuilt(self, replacements: Mapping[Variable, Variable]) -> "Candidate":
         """With variables swapped for others, whose static shapes may differ. May raise."""
@@ -111,6 +192,39 @@ class Candidate:
             updates=[(new.get(old, old), new.get(value, value)) for old, value in self.program.updates],
         )
         return replace(self, program=program).part(program.outputs, updates=program.updates)
+
+
+class NoGradient(Exception):
+    """PyTensor cannot differentiate this candidate."""
+
+
+def values_in(executor: Executor, candidate: Candidate) -> Values:
+    graph = replace(candidate, derivative=None).graph()
+    try:
+        (found,) = executor.ask(
+            REFERENCE, "conformance._execution.probes:intermediates", graph.recipe, graph.samples[0]
+        )
+    except WorkerLost:
+        return {}
+    values = {candidate.nodes[n].outputs[position]: value for (n, position), value in found.items()}
+    # A Scan's gradient in its buffer is meant to be read only where the buffer was written.
+    barred = candidate.unwritten if candidate.derivative else ()
+    return {variable: value for variable, value in values.items() if variable not in barred}
+
+
+def _can_vary(variable: Variable, argument: Argument) -> bool:
+    """Not a symmetric or triangular matrix, whose reader may rely on what moving one element would break."""
+    value = argument.value
+    if not is_inexact(variable) or value.ndim < 2 or not 1 < value.shape[-1] == value.shape[-2]:
+        return is_inexact(variable)
+    forms = np.swapaxes(value, -1, -2), np.tril(value), np.triu(value)
+    return not any(np.allclose(value, form) for form in forms)
+
+
+def _size_inside(node: Any) -> int:
+    if not isinstance(node.op, Scan):
+        return 0
+    return len(node.inputs) + sum(1 + _size_inside(inner) for inner in nodes_of(node.op.inner_outputs))
 
 
 def _numbers(value: Any) -> np.ndarray:

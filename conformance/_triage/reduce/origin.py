@@ -1,12 +1,17 @@
 """A fault in one Op shows in another guise after the next: an int32 for an int64 makes exp a float32."""
 
+import dataclasses
 import time
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import islice
 
 from msgspec.structs import replace
 
 from conformance._execution.executor import Executor
 from conformance._model.results import Finding
-from conformance._triage.reduce.candidate import Candidate
+from conformance._triage.reduce.candidate import Candidate, values_in
+from conformance._triage.reduce.loops import body_alone
 from conformance._triage.reduce.oracle import Oracle
 from conformance._triage.reduce.passes import GRAPH_PASSES
 from conformance._triage.reduce.shrinking import Shrinker
@@ -15,26 +20,38 @@ from conformance._triage.reduce.shrinking import Shrinker
 _SMALL_ERROR = 1e-3
 
 
-def origin_of(
-    minimal: Candidate, finding: Finding, backend: str, executor: Executor, seconds: float
-) -> Finding | None:
-    """How the first value in the graph that could account for the finding is wrong.
+def origin_of(minimal: Candidate, oracle: Oracle, seconds: float) -> Finding | None:
+    """How the first value in the graph that could account for the oracle's finding is wrong.
 
     The graph must be minimal: that shows the rest of it to be right when it is given the right intermediate.
     """
-    oracle, deadline = Oracle(executor, backend, finding, None), time.monotonic() + seconds
-    read = {variable for node in minimal.nodes for variable in node.inputs}
-    for variable in (v for node in minimal.nodes for v in node.outputs if v in read):
-        part = minimal.part([variable])
-        row = oracle.row(part) if time.monotonic() < deadline else None
+    finding, deadline = oracle.original, time.monotonic() + seconds
+    plain = Oracle(oracle.executor, oracle.backend, finding)
+    for part in _early_parts(minimal, oracle.executor):
+        row = plain.row(part) if time.monotonic() < deadline else None
         if early := next((f for f in row.findings if accounts_for(f, finding)), None) if row else None:
-            shrinker = Shrinker(part, Oracle(executor, backend, early, None), deadline, lambda _: None)
+            shrinker = Shrinker(part, dataclasses.replace(plain, original=early), deadline, lambda _: None)
             shrinker.shrink(GRAPH_PASSES)
-            return replace(early, signature=shrinker.current.signature, minimal=not shrinker.out_of_time)
-    # The Ops that were cut away may have made a loss of digits look larger than it is.
-    if _is_small(finding) and (own := oracle.finding(minimal)):
-        return replace(own, signature=finding.signature, minimal=True)
+            # Imitations are tried only now, since the Ops that were cut away may have faults of their own.
+            own = dataclasses.replace(oracle, original=early).finding(shrinker.current) or early
+            return replace(own, signature=shrinker.current.signature, minimal=not shrinker.out_of_time)
+    if finding.status in ("wrong_value", "wrong_shape") and (alone := oracle.finding(minimal)):
+        return replace(alone, signature=minimal.signature, minimal=True)
     return None
+
+
+def _early_parts(minimal: Candidate, executor: Executor) -> Iterator[Candidate]:
+    """Its intermediates and the steps of its loops. To a backend's own gradient, its results too."""
+    if minimal.derivative == "grad":
+        return  # it is wrong as built, whatever a backend does
+    forward = dataclasses.replace(minimal, derivative=None)
+    read = {variable for node in minimal.nodes for variable in node.inputs}
+    read |= set(minimal.program.results if minimal.derivative else ())
+    for node in minimal.nodes:
+        yield from (forward.part([v]) for v in node.outputs if v in read - minimal.unwritten)
+    yield from islice(
+        body_alone(forward, cache(partial(values_in, executor, forward))), len(minimal.loops) * 2
+    )
 
 
 def accounts_for(early: Finding, late: Finding) -> bool:

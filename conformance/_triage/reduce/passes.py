@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -16,13 +16,22 @@ from conformance._execution.description import is_inexact
 from conformance._model.graph import Argument, Variable
 from conformance._pytensor import ops as _ops
 from conformance._pytensor.releases import graph_inputs
-from conformance._triage.reduce.candidate import Candidate
+from conformance._triage.reduce.candidate import Candidate, Values
+from conformance._triage.reduce.loops import body_alone, simpler_loops
 
-# What the unrewritten graph computes for each intermediate that can be an input.
-Values = Mapping[Variable, Argument]
 Pass = Callable[[Candidate, Callable[[], Values]], Iterator[Candidate]]
 # Above this many nodes, there is no time to try each.
 _LARGE = 40
+
+
+def starts(whole: Candidate, _: Callable[[], Values]) -> Iterator[Candidate]:
+    """The results as they are. Of a gradient, then its cost, and that cost to be differentiated anew."""
+    program = whole.program
+    yield whole.part(program.outputs, updates=program.updates)
+    if program.cost is not None:
+        yield whole.part([program.cost])
+        yield replace(whole, derivative="grad").part([program.cost])
+        yield replace(whole, derivative="autodiff").part([program.cost])
 
 
 def around_one_node(current: Candidate, values: Callable[[], Values]) -> Iterator[Candidate]:
@@ -50,6 +59,8 @@ def _paths_from(node: Any, nodes: Sequence[Any], length: int = 3) -> Iterator[li
 
 def fewer_results(current: Candidate, _: Callable[[], Values]) -> Iterator[Candidate]:
     outputs, updates = current.program.outputs, current.program.updates
+    for position in current.program.wrt if current.derivative else ():
+        yield replace(current, program=replace(current.program, wrt=(position,)))
     for output in outputs:
         yield current.part([output])
     for old, new in updates:
@@ -84,10 +95,21 @@ def fewer_nodes(current: Candidate, values: Callable[[], Values]) -> Iterator[Ca
                 _subgraph(current, [other for other in current.nodes if other is not node], values())
             )
         for operand in node.inputs if len(node.outputs) == 1 else ():
-            if operand.type == node.outputs[0].type:
+            if operand.type == node.outputs[0].type and operand not in current.unwritten:
                 with contextlib.suppress(Exception):
                     proposals.append(current.rebuilt({node.outputs[0]: operand}))
     yield from sorted(proposals, key=lambda proposal: proposal.complexity)
+
+
+def without_one_op(current: Candidate, values: Callable[[], Values]) -> Iterator[Candidate]:
+    """For each of `ops_of`: all the other nodes, given the right values in place of that Op's."""
+    for op in ops_of(current):
+        yield _subgraph(current, [node for node in current.nodes if node.op != op], values())
+
+
+def ops_of(candidate: Candidate) -> list[Any]:
+    """Rare ones first."""
+    return list(dict.fromkeys(node.op for node in _one_of_each(candidate.nodes)))
 
 
 def plainer_setting(current: Candidate, _: Callable[[], Values]) -> Iterator[Candidate]:
@@ -139,7 +161,14 @@ def plainer_values(current: Candidate, _: Callable[[], Values]) -> Iterator[Cand
             yield current.with_argument(n, replace(argument, value=single))
 
 
-GRAPH_PASSES: tuple[Pass, ...] = (around_one_node, fewer_results, windows, fewer_nodes)
+GRAPH_PASSES: tuple[Pass, ...] = (
+    body_alone,
+    around_one_node,
+    fewer_results,
+    windows,
+    fewer_nodes,
+    simpler_loops,
+)
 DATA_PASSES: tuple[Pass, ...] = (plainer_setting, smaller_shapes, plainer_values)
 
 

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,12 +14,15 @@ from conformance._model.graph import Graph
 from conformance._model.results import Finding, Row
 from conformance._pytensor.ops import is_random
 from conformance._runner.trial import Trial
+from conformance._targets.registry import backend_named
 from conformance._triage.reduce.blame import curing_rewrites
+from conformance._triage.reduce.bycatch import Bycatch
 from conformance._triage.reduce.candidate import SAMPLE, Candidate
 from conformance._triage.reduce.literals import Unwritable
 from conformance._triage.reduce.oracle import Oracle
-from conformance._triage.reduce.passes import DATA_PASSES, GRAPH_PASSES
+from conformance._triage.reduce.passes import DATA_PASSES, GRAPH_PASSES, fewer_results, starts
 from conformance._triage.reduce.shrinking import Shrinker
+from conformance._triage.reduce.trails import proposal, proposals
 from conformance._triage.reduce.trying import script_name, tried_script
 from conformance._verdict.truth import Judge, Truth
 
@@ -53,8 +57,10 @@ class Reducer:
     seconds: float
     writes_script: bool = True
     tell: Callable[[str], None] = lambda _: None
+    # Where set, it gets the candidates that fail in another way.
+    bycatch: Bycatch | None = None
     # Per graph and result, what earlier rows came down to. A faulty rewrite is the same on every backend.
-    _earlier: dict[tuple[str, int | None], list[Candidate]] = field(default_factory=lambda: defaultdict(list))
+    _earlier: dict[tuple[object, ...], list[Candidate]] = field(default_factory=lambda: defaultdict(list))
 
     def reduce(self, graph: Graph, row: Row) -> Reduction:
         """Reduces the row's leading finding."""
@@ -76,20 +82,23 @@ class Reducer:
                 row.with_note("No reproducer: the graph cannot be built, so the case itself is one.")
             )
         truth, (sample,) = trial.truths(row.backend)[sample.name], trial.graph.samples
-        program = graph.recipe.build()
-        whole = Candidate(program, sample.arguments, getattr(graph.recipe, "imports", ()), sample.calls)
-        start = whole.part(program.outputs, updates=program.updates)
-        oracle = Oracle(self.executor, row.backend, finding, truth.must_raise)
+        whole, oracle = (
+            Candidate.of(graph, sample),
+            Oracle(self.executor, row.backend, finding, truth.must_raise),
+        )
+        if self.bycatch:
+            oracle.meets = partial(self.bycatch.meet, row.backend)
+        start = _start(whole, oracle)
 
         self.tell(f"Reducing {row.case} on {row.backend}, from {len(start.nodes)} nodes")
         shrinker = Shrinker(
             start, oracle, time.monotonic() + self.seconds, lambda step: self.tell(f"  {step}")
         )
         # Its own result first, or the graph might shrink to a similar fault in another, which may be known.
-        if finding.result is not None and finding.result < len(start.program.outputs):
-            own = start.part([start.program.outputs[finding.result]])
-            shrinker.shrink((lambda *_: iter([own]),))
-        earlier = self._earlier[graph.id, finding.result]
+        if finding.result is not None and finding.result < len(start.varying or start.program.outputs):
+            own = proposal(fewer_results, finding.result, start, self.executor)
+            shrinker.shrink((lambda *_: filter(None, [own]),))
+        earlier = self._earlier[graph.id, finding.result, start.derivative]
         shrinker.shrink((lambda *_: iter(earlier), *GRAPH_PASSES))
         earlier.append(shrinker.current)
         positions = _same_fault(row, finding)
@@ -116,7 +125,7 @@ class Reducer:
             return Reduction(
                 row.with_note("No reproducer: the fault shows only through the case's own comparison.")
             )
-        elif finding.judge == Judge.DIFFERENCES:
+        elif finding.judge == Judge.DIFFERENCES or shrunk.whole.program.by_autodiff:
             # The fault is in how the gradient is built, so the script has to build it again.
             smallest = shrunk.whole
         else:
@@ -146,7 +155,7 @@ class Reducer:
     def _with_script(self, row: Row, smallest: Candidate, finding: Finding, truth: Truth) -> Row:
         self.tell("  running the reproducer")
         try:
-            source, output = tried_script(self.executor, row.backend, smallest, finding, truth)
+            source, output = tried_script(self.executor, row.backend, smallest.as_run, finding, truth)
         except Unwritable as reason:
             return row.with_note(f"No reproducer: {reason}.")
         return replace(
@@ -156,6 +165,19 @@ class Reducer:
             reproducer_output=output,
             reproduced=replace(finding, signature=smallest.signature),
         )
+
+
+def _start(whole: Candidate, oracle: Oracle) -> Candidate:
+    """A fault in taking a gradient is shrunk in the cost. Any other is in the results as they are."""
+    results, *of_cost = proposals(starts, whole, dict)
+    if not of_cost:
+        return results
+    cost, by_pytensor, by_backend = of_cost
+    if whole.program.by_autodiff and backend_named(oracle.backend).has_autodiff:
+        options = [cost, by_backend]
+    else:
+        options = [by_pytensor] if oracle.original.judge == Judge.DIFFERENCES else []
+    return next(filter(oracle.finding, options), results)
 
 
 def _same_fault(row: Row, finding: Finding) -> list[int]:

@@ -57,7 +57,10 @@ def script(
             values.append(argument_source(argument))
     random = any(target and target.draws is not None for target in truth.targets)
     pairs = [*program.updates, *(advancing_generators(program) if random else ())]
-    if program.cost is None:
+    by_autodiff = program.by_autodiff and backend_named(backend).has_autodiff and mode != CONTROL_MODE
+    if by_autodiff:
+        outputs, paired = f"[{writer.write([program.cost])[0]}]", list[str]()
+    elif program.cost is None:
         texts = writer.write([*program.outputs, *(variable for pair in pairs for variable in pair)])
         outputs, paired = f"[{', '.join(texts[: len(program.outputs)])}]", texts[len(program.outputs) :]
     else:
@@ -65,7 +68,8 @@ def script(
         outputs, paired = f'pytensor.grad({cost}, [{", ".join(wrt)}], disconnected_inputs="ignore")', []
     entries = ", ".join(f"{old}: {new}" for old, new in zip(paired[::2], paired[1::2], strict=True))
     updates = f", updates={{{entries}}}" if pairs else ""
-    function = f"pytensor.function([{', '.join(explicit)}], outputs{updates}, mode="
+    unused = ', on_unused_input="ignore"' if program.cost is not None else ""
+    function = f"pytensor.function([{', '.join(explicit)}], outputs{updates}{unused}, mode="
     lines = [*writer.lines, f"outputs = {outputs}", ""]
     lines += (
         [f"values = [{', '.join(values)}]"]
@@ -83,6 +87,7 @@ def script(
         lines += _distribution_check(function, mode, result)
     else:
         lines.append(f"f = {function}{mode})")
+        lines += backend_named(backend).autodiff_source(program.wrt) if by_autodiff else []
         read = f"{result}.toarray()" if sparse else f"np.array({result})"
         lines += _check(
             finding, truth.targets[n] if truth.targets else None, truth, read, result, candidate, n
@@ -191,8 +196,9 @@ def case_source(candidate: Candidate, name: str) -> str:
     for variable, argument in zip(candidate.program.inputs, candidate.arguments, strict=True):
         operands.append(f"{writer.name(variable)}=fixed({array_source(argument.value)})")
     outputs = writer.write(candidate.program.outputs)
+    varying = ":".join(writer.write(candidate.varying))
     lines = [
-        "@case",
+        f'@case(variants="{candidate.derivative}:{varying}")' if candidate.derivative else "@case",
         f"def {name}({', '.join(operands)}):",
         *(f"    {line}" for line in writer.lines),
         f"    return {', '.join(outputs)}",

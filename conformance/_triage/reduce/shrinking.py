@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from conformance._model.results import Finding
-from conformance._triage.reduce.candidate import Candidate
+from conformance._triage.reduce.candidate import Candidate, values_in
 from conformance._triage.reduce.oracle import Oracle
 from conformance._triage.reduce.passes import Pass
+from conformance._triage.reduce.trails import proposals
 
 
 class Shrinker:
@@ -42,12 +43,13 @@ class Shrinker:
 
     def _improve(self, one: Pass) -> bool:
         current = self.current
-        for proposal in (
-            one(current, cache(partial(self._oracle.values, current))) if not self.out_of_time else ()
-        ):
+        values = cache(partial(values_in, self._oracle.executor, current))
+        for proposal in proposals(one, current, values) if not self.out_of_time else ():
             if self.out_of_time:
                 break
             if not proposal.program.results or not proposal.complexity < current.complexity:
+                continue
+            if proposal.shows_unwritten_memory and not current.shows_unwritten_memory:
                 continue
             if (identity := _identity(proposal)) in self._tried:
                 continue
@@ -75,5 +77,6 @@ def _identity(candidate: Candidate) -> object:
         *values,
         *(v.type for v in program.inputs),
         *(places.get(v, v) for v in program.results),
+        program.wrt,
         candidate.complexity,
     )

@@ -25,7 +25,7 @@ from conformance._triage.reduce.spelling import constructor, public_spellings
 
 _INLINE_WIDTH = 60
 _TAKEN = """
-    np pt pytensor scipy sys subprocess faulthandler Scan ScanInfo case fixed each shared
+    np pt pytensor scipy jax sys subprocess faulthandler Scan ScanInfo case fixed each shared
     f got expected values value outputs result rows statistic child mode draws first"""
 _LAZY_MODULES = ("pytensor.sparse", "pytensor.tensor.signal", "pytensor.typed_list", "pytensor.xtensor")
 

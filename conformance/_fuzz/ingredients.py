@@ -1,0 +1,43 @@
+"""The catalog's graphs that can be fed into one another."""
+
+from dataclasses import replace
+from functools import cache
+
+from conformance._pytensor import ops as _ops
+from conformance._pytensor.releases import at_least
+from conformance._sources.building import build
+from conformance._sources.catalog import CaseGraph
+from conformance._sources.operands import Fixed, Indices, Matrices, Numbers
+from conformance._sources.selection import Selection, select
+from conformance._sources.variants import Variant
+
+# Whether or not PyMC is installed, so that a seed gives the same graphs with it and without.
+_LEFT_OUT = ("pymc",)
+
+
+@cache
+def by_family() -> dict[str, list[list[CaseGraph]]]:
+    """Per family and case: the variants that are a plain function of dense operands."""
+    families: dict[str, dict[object, list[CaseGraph]]] = {}
+    for graph in select(Selection(full=True)):
+        case, family = graph.case, graph.path.parent.name
+        variant = case.variants[graph.label]
+        only_retyped = variant == replace(
+            Variant(variant.operands, variant.parameters), quick=variant.quick, retyped=variant.retyped
+        )
+        dense = all(
+            isinstance(o, Numbers | Indices | Fixed | Matrices)
+            and not o.is_shared
+            and "complex" not in o.dtype
+            for o in variant.operands.values()
+        )
+        usable = family not in _LEFT_OUT and not case.determined and at_least(case.since or "0")
+        if usable and dense and only_retyped:
+            families.setdefault(family, {}).setdefault(case, []).append(graph)
+    return {family: list(cases.values()) for family, cases in families.items()}
+
+
+@cache
+def takes_any_rank(graph: CaseGraph) -> bool:
+    nodes = _ops.nodes_of(build(graph.case, graph.case.variants[graph.label]).results)
+    return all(type(node.op).__name__ in ("Elemwise", "DimShuffle") for node in nodes)

@@ -1,0 +1,50 @@
+"""The other faults that are met while a finding of one graph is reduced."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from conformance._execution.executor import Executor
+from conformance._model.graph import Graph
+from conformance._model.results import Finding, Row
+from conformance._triage.reduce.candidate import Candidate, values_in
+from conformance._triage.reduce.loops import has_regular_loops
+from conformance._triage.reduce.oracle import symptom_of
+from conformance._triage.reduce.trails import as_graph
+
+
+class Bycatch:
+    """For each backend and way of failing, the simplest candidate."""
+
+    def __init__(self, executor: Executor, examined: Iterable[Row]) -> None:
+        """The findings of the `examined` rows are reduced in their own right, and so are not kept."""
+        self._executor = executor
+        self._examined = {(row.backend, symptom_of(f)) for row in examined for f in row.findings}
+        self._kept: dict[tuple[str, tuple[str, str]], Candidate] = {}
+
+    def meet(self, backend: str, candidate: Candidate, finding: Finding) -> None:
+        if (backend, symptom_of(finding)) not in self._examined:
+            self.keep(backend, candidate, finding)
+
+    def keep(self, backend: str, candidate: Candidate, finding: Finding) -> None:
+        key = backend, symptom_of(finding)
+        simpler = key not in self._kept or candidate.complexity < self._kept[key].complexity
+        if simpler and self._is_sound(candidate):
+            self._kept[key] = candidate
+
+    def graphs(self, parent: Graph) -> list[tuple[Graph, list[str]]]:
+        """Each with the backends on which it failed."""
+        found: dict[tuple[str, ...], tuple[Graph, list[str]]] = {}
+        for (backend, _), candidate in self._kept.items():
+            found.setdefault(candidate.trail, (as_graph(candidate, parent), []))[1].append(backend)
+        return list(found.values())
+
+    def _is_sound(self, candidate: Candidate) -> bool:
+        """Shrinking minds no Op's domain, and what an Op does outside its own is no fault."""
+        values = values_in(self._executor, candidate)
+        try:
+            results = [candidate.value_of(result, values) for result in candidate.program.results]
+            arrays = [*results, *(argument.value for argument in values.values())]
+            return all(np.isfinite(array).all() for array in arrays) and has_regular_loops(candidate, values)
+        except KeyError:  # the graph as written raises
+            return False
