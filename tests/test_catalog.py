@@ -49,7 +49,12 @@ def test_the_ledger_names_only_graphs_and_samples_that_exist(catalog):
     covered = [item for entry in ledger.known for symptom in entry.symptom for item in symptom.covers.items()]
     assert covered
     for graph_id, names in covered:
-        assert set(names) <= {EVERY_SAMPLE, "compile", *(s.name for s in graphs[graph_id].graph().samples)}
+        assert set(names) <= {
+            EVERY_SAMPLE,
+            "compile",
+            "rewrite",
+            *(s.name for s in graphs[graph_id].graph().samples),
+        }
     assert {graph_id for pin in ledger.support for graph_id in pin.declines} <= graphs.keys()
 
 

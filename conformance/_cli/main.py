@@ -59,8 +59,11 @@ def _handler(options: argparse.Namespace) -> str:
     changed, cause = getattr(options, "changed", None) is not None, getattr(options, "cause", None)
     if changed and cause:
         raise UsageError("--changed and --cause each choose the graphs: give one of them")
-    if getattr(options, "lines", None) is not None:
-        return "line_coverage:line_coverage"
+    lines, rewrites = getattr(options, "lines", None) is not None, getattr(options, "rewrites", False)
+    if lines and rewrites:
+        raise UsageError("--lines and --rewrites each choose what to list: give one of them")
+    if lines or rewrites:
+        return "line_coverage:line_coverage" if lines else "rewrite_coverage:rewrite_coverage"
     return "changed:run" if changed else "causes:verify" if cause else options.handler
 
 
@@ -149,6 +152,11 @@ def parser() -> argparse.ArgumentParser:
     )
     coverage.add_argument(
         "runs", nargs="*", type=Path, metavar="DIR", help=f"default: {DEFAULT_OUT}, if it exists"
+    )
+    coverage.add_argument(
+        "--rewrites",
+        action="store_true",
+        help="instead, show which rewrites the catalog fires; takes minutes",
     )
 
     causes = command("causes", "causes:causes", "list the known causes by harm, or print one as a bug report")

@@ -1,10 +1,12 @@
 """What a worker can be asked. Each task yields a header, then one item per sample."""
 
 import logging
+import re
+import sys
 import traceback
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -18,17 +20,20 @@ from conformance._execution.imitated import Imitated
 from conformance._execution.kept_draws import KeptDraws
 from conformance._execution.referee import Referee
 from conformance._model.graph import Program, Recipe, Sample
-from conformance._model.observation import Compiled, Description, Failure, Opinion, Outcome
+from conformance._model.observation import Compiled, Description, FailedRewrite, Failure, Opinion, Outcome
 from conformance._pytensor import ops as _ops
 from conformance._targets.adapter import Adapter
 from conformance._targets.base import Backend
 from conformance._targets.registry import backend_named
 
+# How PyTensor's log begins, for a rewrite of one node and for one of the whole graph.
+_BEFORE_A_FAILED_REWRITE = ("Rewrite failure due to: ", "SequentialGraphRewriter apply ")
+
 
 def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Compiled | Outcome]:
     backend = backend_named(name)
     compiled = Compiled(device=backend.device(), has_float64=backend.has_float64())
-    with collecting_warnings(compiled.warnings):
+    with collecting_warnings(compiled.warnings), collecting_failed_rewrites(compiled.failed_rewrites):
         try:
             program = recipe.build()
             ops = [op for node in _ops.nodes_of(program.results) for op in _ops.inner_ops(node.op)]
@@ -102,28 +107,37 @@ def mode_for(program: Program, backend: Backend) -> Any:
     return mode
 
 
-def quietly() -> AbstractContextManager[None]:
-    return collecting_warnings([])
+@contextmanager
+def quietly() -> Iterator[None]:
+    with collecting_warnings([]), collecting_failed_rewrites([]):
+        yield
 
 
 @contextmanager
 def collecting_warnings(messages: list[str]) -> Iterator[None]:
-    """Collects warnings, and the rewrite failures that PyTensor only logs."""
-
-    class Collector(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            if record.getMessage().startswith(("Rewrite failure", "SequentialGraphRewriter apply")):
-                messages.append(record.getMessage())
-
     def show(message: Any, category: type[Warning], *_: Any, **__: Any) -> None:
         if issubclass(category, UserWarning) and "link to a BLAS" not in str(message):
             messages.append(str(message))
 
+    with warnings.catch_warnings(action="always"), np.errstate(all="ignore"):
+        warnings.showwarning = show
+        yield
+
+
+@contextmanager
+def collecting_failed_rewrites(failed: list[FailedRewrite]) -> Iterator[None]:
+    class Collector(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            # PyTensor logs while it handles the exception.
+            text, error = record.getMessage(), sys.exception()
+            for opening in _BEFORE_A_FAILED_REWRITE:
+                if error and text.startswith(opening):
+                    name = re.sub(r" at 0x[0-9a-f]+", "", text.removeprefix(opening))
+                    failed.append(FailedRewrite(name.partition("\n")[0], Failure.of(error)))
+
     logger, collector = logging.getLogger("pytensor"), Collector(logging.ERROR)
     logger.addHandler(collector)
     try:
-        with warnings.catch_warnings(action="always"), np.errstate(all="ignore"):
-            warnings.showwarning = show
-            yield
+        yield
     finally:
         logger.removeHandler(collector)

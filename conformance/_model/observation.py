@@ -79,9 +79,18 @@ class Outcome:
     taints_worker: bool = False
 
 
+@dataclass(frozen=True)
+class FailedRewrite:
+    """It raised, and PyTensor logged that and went on without it."""
+
+    name: str
+    failure: Failure
+
+
 @dataclass
 class Compiled:
     failure: Failure | None = None
+    failed_rewrites: list[FailedRewrite] = field(default_factory=list)
     reached: set[str] = field(default_factory=set)
     in_python: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)

@@ -13,6 +13,8 @@ from conformance._model.status import DIVERGENCES, MOST_SHARDS, Divergence, Effe
 FORMAT = 1
 # Stands for the sample where a graph fails before it is given one.
 COMPILING = "compile"
+# Stands for the sample where a rewrite raises, and PyTensor compiles the graph without it.
+REWRITING = "rewrite"
 _LIBRARIES_WHERE_NOT_RECORDED = {"numba": "numba", "jax": "jax", "mlx": "mlx", "pytorch": "torch"}
 
 
@@ -80,6 +82,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     exception: str = ""
     exit_status: int | None = None
     effect: Effect | None = None
+    # The rewrite that raised and was skipped. Such a finding says nothing against the results.
+    failed_rewrite: str | None = None
     # The largest absolute error among finite values; for draws, of a mean in standard deviations.
     gap: float | None = None
     shift: float | None = None
@@ -155,7 +159,11 @@ class Row(Struct, frozen=True):
     @property
     def leading_finding(self) -> Finding | None:
         """What a person should look at first: a new finding, of the row's own status if there is one."""
-        return min(self.findings, key=lambda f: (bool(f.known), f.status != self.status), default=None)
+        return min(
+            self.findings,
+            key=lambda f: (bool(f.known), bool(f.failed_rewrite), f.status != self.status),
+            default=None,
+        )
 
     @property
     def counts_for(self) -> list[str]:
@@ -165,6 +173,11 @@ class Row(Struct, frozen=True):
     @property
     def diverges(self) -> bool:
         return self.status in DIVERGENCES
+
+    @property
+    def only_rewrites_failed(self) -> bool:
+        """It diverges, but its results agree."""
+        return bool(self.findings) and all(finding.failed_rewrite for finding in self.findings)
 
     @property
     def decided(self) -> bool:
@@ -254,8 +267,9 @@ class Results(Struct, frozen=True):
 
     @property
     def own_graph_diverges(self) -> bool:
-        """A graph of the user's program does, whether or not the cause is known."""
-        return any(row.diverges and row.matched_by_signature and not row.family for row in self.results)
+        """A graph of the user's program gets a wrong result, whether or not the cause is known."""
+        own = (row for row in self.results if row.matched_by_signature and not row.family)
+        return any(row.diverges and not row.only_rewrites_failed for row in own)
 
     @property
     def mistakes(self) -> list[str]:

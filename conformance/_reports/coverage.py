@@ -42,7 +42,7 @@ def _state(op: str, row: Row, suspects: Collection[Ops]) -> str:
         return "undecided"
     if op not in row.reached and not any(finding.sample == COMPILING for finding in row.findings):
         return "rewritten"
-    if not row.diverges:
+    if not row.diverges or row.only_rewrites_failed:
         return "passes"
     if {op} in suspects:
         return "diverges"

@@ -24,6 +24,7 @@ def _standing(rows: Sequence[Row], backend: str, role: Role) -> str:
     shared = [row for row in rows if role in row.roles and row.for_all_backends]
     # A backend's own kind of array in a shared variable still holds the right numbers.
     faults = [(row, f) for row in (*own, *shared) for f in row.findings if f.effect != "foreign_value"]
+    faults = [(row, finding) for row, finding in faults if not finding.failed_rewrite]
     if any(_role_of(row, finding) in (role, None) for row, finding in faults):
         return WRONG
     if any(row.status == "unsupported" for row in own):
@@ -40,11 +41,23 @@ def lines(rows: Sequence[Row], causes: Mapping[str, Cause]) -> list[str]:
         )
         for backend, standings in table(rows).items()
     ]
-    return verdicts + [fault(row, rows, causes) for row in rows if row.findings and any(row.roles)]
+    return verdicts + [
+        _skipped_rewrite(row) if row.only_rewrites_failed else fault(row, rows, causes)
+        for row in rows
+        if row.findings and any(row.roles)
+    ]
+
+
+def _skipped_rewrite(row: Row) -> str:
+    names = ", ".join(dict.fromkeys(finding.failed_rewrite or "" for finding in row.findings))
+    return (
+        f"On {row.backend} ({row.case}), PyTensor logs an error in the rewrite {names} and skips it. "
+        "The results agree, but the graph may be slower or less stable than it should be."
+    )
 
 
 def fault(row: Row, rows: Sequence[Row], causes: Mapping[str, Cause]) -> str:
-    finding = max(row.findings, key=lambda f: (not f.known, f.not_finite, f.gap or 0))
+    finding = max(row.findings, key=lambda f: (not f.failed_rewrite, not f.known, f.not_finite, f.gap or 0))
     role = _role_of(row, finding) or next(filter(None, row.roles))
     where = "on every backend" if row.for_all_backends else f"on {row.backend}"
     variables = f" of {', '.join(row.variables)}" if row.variables else ""
@@ -59,7 +72,9 @@ def fault(row: Row, rows: Sequence[Row], causes: Mapping[str, Cause]) -> str:
     right = [
         other.backend
         for other in rows
-        if other.case == row.case and other.status == "pass" and not other.undecided
+        if other.case == row.case
+        and (other.status == "pass" or other.only_rewrites_failed)
+        and not other.undecided
     ]
     if right := [backend for backend in right if backend != REFERENCE] or right:
         ways.append(f"use {' or '.join(right)}, where the same inputs give the right result")

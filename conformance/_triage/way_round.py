@@ -16,7 +16,9 @@ _SECONDS = 45.0
 
 def with_way_round(graph: Graph, rows: Sequence[Row], executor: Executor) -> list[Row]:
     """Only the row of the program's own backend is tried, or else the reference's."""
-    wrong = {row.backend: row for row in rows if row.diverges and any(row.roles)}
+    wrong = {
+        row.backend: row for row in rows if row.diverges and any(row.roles) and not row.only_rewrites_failed
+    }
     row = wrong.get(graph.own_backend or REFERENCE) or wrong.get(REFERENCE)
     if row is None or any(other.status == "pass" and not other.undecided for other in rows):
         return list(rows)

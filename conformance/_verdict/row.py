@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from conformance._model.commands import extended
 from conformance._model.graph import Argument, Graph
-from conformance._model.observation import Compiled, Description, Observation
-from conformance._model.results import COMPILING, Finding, Row
+from conformance._model.observation import Compiled, Description, FailedRewrite, Observation
+from conformance._model.results import COMPILING, REWRITING, Finding, Row
 from conformance._model.status import Status, worst
 from conformance._verdict.display import show
 from conformance._verdict.sample import SampleVerdict, judge_sample
@@ -48,6 +48,13 @@ def judge_row(
             for name, truth in truths.items()
         ]
     status, message = _summary(graph, verdicts, truths)
+    skipped = _failed_rewrites(compiled)
+    # A row without a verdict must not come to look decided, so there a failed rewrite is only a note.
+    if skipped and status not in ("unsupported", "inconclusive") and not failure:
+        verdicts.append(SampleVerdict(REWRITING, findings=skipped))
+        if status == "pass":
+            status, message = "error", f"{skipped[0].message}\nWithout it, the graph {message}."
+        skipped = []
     arguments = {sample.name: sample.arguments for sample in graph.samples}
     findings = [
         replace(finding, signature=with_edge(description.signature, arguments.get(finding.sample, ())))
@@ -71,9 +78,26 @@ def judge_row(
         device=compiled.device,
         in_python=sorted(compiled.in_python.intersection(description.subject)),
         reached=sorted(compiled.reached.intersection(description.subject) - compiled.in_python),
-        notes=_notes(graph, description.subject, compiled),
+        notes=[*(f.message for f in skipped), *_notes(graph, description.subject, compiled)],
         **_to_show(graph, backend, description, findings) if findings or undecided else {},
     )
+
+
+def _failed_rewrites(compiled: Compiled) -> list[Finding]:
+    """One for each rewrite and exception, since PyTensor tries a rewrite again in every pass."""
+    distinct: dict[tuple[str, str], FailedRewrite] = {}
+    for failed in compiled.failed_rewrites:
+        distinct.setdefault((failed.name, failed.failure.exception), failed)
+    return [
+        Finding(
+            REWRITING,
+            "error",
+            f"{failed.name} raised and was skipped: {failed.failure.message}",
+            exception=failed.failure.exception,
+            failed_rewrite=failed.name,
+        )
+        for failed in distinct.values()
+    ]
 
 
 def _variables(graph: Graph, findings: Sequence[Finding]) -> list[str]:

@@ -123,9 +123,17 @@ for rewrite in (exp_of_neg_is_neg_of_exp, drop_assertions):
     optdb.register(rewrite.__name__, in2out(rewrite), position=0.01)
 
 
+@node_rewriter([pt.arcsinh])
+def stumbles(fgraph, node):
+    raise KeyError("planted")
+
+
+optdb["canonicalize"].register("stumbles", stumbles, use_db_name_as_tag=False)
+
+
 class Misrewritten(Backend):
     def mode(self):
-        return Mode("py", "fast_run").including("exp_of_neg_is_neg_of_exp")
+        return Mode("py", "fast_run").including("exp_of_neg_is_neg_of_exp", "stumbles")
 
 
 class Narrow(Backend):

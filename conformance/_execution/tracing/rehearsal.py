@@ -21,11 +21,12 @@ from conformance._execution.calling import Caller
 from conformance._execution.description import describe
 from conformance._execution.probes import with_weights
 from conformance._execution.referee import unrewritten_mode
-from conformance._execution.tasks import collecting_warnings, mode_for
+from conformance._execution.tasks import collecting_failed_rewrites, collecting_warnings, mode_for
 from conformance._execution.tracing.graph_digest import graph_digest
 from conformance._execution.tracing.recording import RECORDING
 from conformance._execution.tracing.trace import Lines, Trace, Traces, include, without
 from conformance._model.graph import Program, Sample
+from conformance._model.observation import FailedRewrite
 from conformance._model.status import REFERENCE
 from conformance._pytensor import ops as _ops
 from conformance._sources.catalog import CaseGraph
@@ -87,7 +88,13 @@ class _Stage:
         RECORDING.classes.clear()
         for cached in self._caches:
             cached.cache_clear()
-        with RECORDING.into(trace.linking), collecting_warnings(notes), self._noting_failure():
+        failed = list[FailedRewrite]()
+        with (
+            RECORDING.into(trace.linking),
+            collecting_warnings(notes),
+            collecting_failed_rewrites(failed),
+            self._noting_failure(),
+        ):
             with RECORDING.into(trace.shaping):
                 program = graph.build()
             self._note([program.inputs, program.everything, program.updates, program.subject])
@@ -98,7 +105,7 @@ class _Stage:
             function = self._link_and_call(program, mode, mode, backend, samples)
             if backend == REFERENCE:
                 self._rehearse_the_others(program, function, samples)
-        trace.graphs = digest(*notes)
+        trace.graphs = digest(*notes, *map(repr, failed))
         classes = (base for kind in RECORDING.classes if issubclass(kind, Op) for base in kind.__mro__)
         trace.ops = frozenset(base.__name__ for base in classes)
         return trace

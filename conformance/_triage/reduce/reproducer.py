@@ -98,6 +98,7 @@ def script(
     header = [f'"""Exits non-zero while the {_safe(backend)} backend shows this fault: {plain}."""', ""]
     standard, opening = [], [f'pytensor.config.floatX = "{floatX}"'] if floatX != "float64" else []
     opening += device_lines
+    opening += ['pytensor.config.on_opt_error = "raise"'] if finding.failed_rewrite else []
     if finding.status == "timeout":
         standard, body = (
             ["import faulthandler"],
