@@ -47,6 +47,14 @@ def statuses(folder="reports/latest", backend=None):
     return {key: row["status"] for key, row in rows_in(folder, backend).items()}
 
 
+def trial(executor, graph_id, *paths):
+    from conformance._runner.trial import Trial
+    from conformance._sources.selection import Selection, select
+
+    (graph,) = select(Selection(paths, ids=[graph_id]))
+    return Trial(graph.graph(), executor)
+
+
 def graph_of(outputs, values, **details):
     from conformance._sources.pickled import Pickled, detached
 

@@ -5,22 +5,16 @@ import uuid
 import numpy as np
 import pytensor.tensor as pt
 import pytest
-from helpers import graph_of, write
+from helpers import graph_of, trial, write
 
 from conformance._cache.store import default_location
 from conformance._execution.description import signature_of
 from conformance._model.graph import Program
 from conformance._model.observation import Compiled, Observation, Outcome, Value
 from conformance._runner.trial import Trial
-from conformance._sources.selection import Selection, select
 from conformance._verdict.row import judge_row
 
 x, y = pt.dvectors("x", "y")
-
-
-def trial(executor, graph_id, *paths):
-    (graph,) = select(Selection(paths, ids=[graph_id]))
-    return Trial(graph.graph(), executor)
 
 
 @pytest.mark.parametrize(

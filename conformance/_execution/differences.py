@@ -29,6 +29,8 @@ def differences(
         if count >= elements // 4 and time.process_time() > deadline:
             break
         index = tuple(map(int, np.unravel_index(position, point.shape)))
+        if not np.isfinite(point[index]):
+            continue
         own: Any = (..., *index)
         found, bound = _estimate(cost_at, index, centre, _STEP)
         if np.any(np.isfinite(bound) & ~(np.abs(found - gradient[own]) <= bound)):

@@ -1,0 +1,109 @@
+"""Each kind of derivative and each edge of a gradient, against the fault that it is there to catch."""
+
+import pytest
+from helpers import trial, write
+
+FAULTY = """
+    import pytensor.tensor as pt
+    from pytensor.gradient import zero_grad
+    from pytensor.graph.basic import Apply
+    from pytensor.graph.op import Op
+    from pytensor.scalar import basic as ps
+    from pytensor.tensor.elemwise import Elemwise
+
+    from conformance import case, floats
+
+    def sine_with_slope(slope):
+        class Sin(ps.Sin):
+            def pullback(self, inputs, outputs, cotangents):
+                return [cotangents[0] * slope(inputs[0])]
+
+        return Elemwise(Sin())
+
+    class Doubled(Op):
+        __props__ = ("forward",)
+
+        def __init__(self, forward):
+            self.forward = forward
+
+        def make_node(self, x):
+            return Apply(self, [x], [x.type()])
+
+        def perform(self, node, inputs, outputs):
+            outputs[0][0] = 2 * inputs[0]
+
+        def pullback(self, inputs, outputs, cotangents):
+            return [2 * cotangents[0]]
+
+        def pushforward(self, inputs, outputs, tangents):
+            return [self.forward * tangents[0]]
+
+    @case(variants="grad forward", without="shapes")
+    def wrong_forward_rule(x=floats(4)):
+        return Doubled(forward=3)(x)
+
+    @case(variants="grad second", without="values shapes")
+    def slope_held_constant(x=floats(4)):
+        return pt.sin(zero_grad(x)) + pt.cos(zero_grad(x)) * (x - zero_grad(x))
+
+    @case(variants="grad", without="shapes")
+    def wrong_when_tiny(x=floats(12)):
+        return sine_with_slope(lambda x: ps.cos(x) * (1 + (abs(x) < 1e-7)))(x)
+
+    @case(variants="grad", without="shapes")
+    def wrong_when_large(x=floats(12)):
+        return sine_with_slope(lambda x: ps.cos(x) * (1 + (x > 30)))(x)
+
+    @case(variants="grad autodiff", without="values shapes")
+    def masked(x=floats(6)):
+        return pt.switch(x > 0, pt.sqrt(x), 0)
+
+    @case(variants="derivatives", without="shapes")
+    def sound(x=floats(6), y=floats(6)):
+        return pt.gamma(x) + x // y
+
+    @case(variants="grad", without="shapes")
+    def overflows_as_written(x=floats(12)):
+        return pt.exp(x) / (2 + pt.exp(x))
+    """
+
+
+@pytest.fixture
+def failing(executor):
+    def samples(graph, backend="py"):
+        row = trial(executor, f"faulty.{graph}", write("faulty.py", FAULTY)).row(backend)
+        assert row.decided and {finding.status for finding in row.findings} <= {"wrong_value"}, row.message
+        return {finding.sample for finding in row.findings}
+
+    return samples
+
+
+def test_forward_holds_an_ops_own_rule_to_finite_differences(failing):
+    assert not failing("wrong_forward_rule[grad]")
+    assert "ordinary" in failing("wrong_forward_rule[forward]")
+
+
+def test_second_catches_a_slope_that_is_right_and_cannot_be_differentiated(failing):
+    assert not failing("slope_held_constant[grad]")
+    assert failing("slope_held_constant[second]") == {"ordinary"}
+
+
+@pytest.mark.parametrize("edge", ["tiny", "large"])
+def test_a_gradient_that_is_wrong_on_one_edge_is_caught_there(failing, edge):
+    assert failing(f"wrong_when_{edge}[grad]") == {edge}
+
+
+def test_autodiff_is_jaxs_own_gradient(failing):
+    assert not failing("masked[grad]", "jax")
+    assert failing("masked[autodiff]", "jax") == {"ordinary"}
+
+
+@pytest.mark.parametrize("graph", ["sound[grad]", "sound[forward]", "overflows_as_written[grad]"])
+def test_a_pole_a_staircase_and_an_overflow_as_written_are_no_fault(failing, graph):
+    assert not failing(graph)
+
+
+def test_a_derivative_that_only_changes_the_graph_runs_on_the_reference_alone(cli):
+    path = write("faulty.py", FAULTY)
+    status, output, _ = cli("run", path, "--id=faulty.wrong_forward_rule[forward]", "-b", "py", "-n", "1")
+    assert status == 1 and "1 new" in output
