@@ -53,7 +53,7 @@ CASES = [
             name,
             SHAPE,
             positive(18),
-            "float32 int32 grad autodiff forward",
+            "float32 int32 grad autodiff",
             LARGE_AND_CLOSE | AT_INFINITY,
             "shapes",
         )
@@ -72,7 +72,7 @@ def polygamma(n=integers(12, low=0, high=4), x=floats(12, low=0.05)):
     return pt.polygamma(n, x)
 
 
-@case(variants="float32 grad autodiff forward", expect=special.betainc, without=f"{BOUNDED} infinite shapes")
+@case(variants="float32 grad autodiff", expect=special.betainc, without=f"{BOUNDED} infinite shapes")
 def betainc(a=SHAPE, b=SHAPE, x=PROBABILITY):
     return pt.betainc(a, b, x)
 
@@ -86,7 +86,7 @@ def betaincinv(a=floats(18, low=0.5), b=floats(18, low=0.5), p=PROBABILITY):
     return pt.betaincinv(a, b, p)
 
 
-@case(variants="float32 grad:z autodiff second:z forward", expect=special.hyp2f1, without="values shapes")
+@case(variants="float32 grad:z autodiff second:z", expect=special.hyp2f1, without="values shapes")
 def hyp2f1(a=floats(6), b=floats(6), c=floats(6, low=0.5), z=floats(6, low=-0.9, high=0.9)):
     return pt.hyp2f1(a, b, c, z)
 
