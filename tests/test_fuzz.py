@@ -109,8 +109,15 @@ def test_gradients_come_with_their_cost(grown):
     assert all([p.inputs[n].ndim for n in p.wrt] == [v.ndim for v in p.outputs] for p in gradients)
 
 
-def test_cases_that_need_pymc_are_left_out():
-    assert "pymc" not in ingredients.by_family()
+def test_a_case_that_needs_a_package_is_left_out_even_where_that_is_installed(monkeypatch):
+    cases = """
+        from conformance import case, floats
+        free = case(lambda x=floats(3): -x, name="free")
+        bound = case(lambda x=floats(3): -x, name="bound", needs="numpy")
+    """
+    monkeypatch.setattr(ingredients, "select", lambda _: graphs_in([write("some.py", cases)]))
+    (found,) = ingredients.by_family.__wrapped__().values()
+    assert [graphs[0].case_name for graphs in found] == ["free"]
 
 
 @pytest.mark.parametrize(
@@ -259,6 +266,16 @@ def test_a_wrong_gradient_is_reduced_in_its_cost(executor, backend, faulty, sign
         assert taken_by in row.reproducer_source
         (_, case) = graphs_in([write(row.case_file, row.case_source)])
         assert Trial(case.graph(), executor).row(backend).status == "wrong_value"
+
+
+@pytest.mark.parametrize(("outer", "known"), [(pt.exp, True), (WrongGradient(), False)])
+def test_a_repair_accounts_for_a_wrong_gradient_only_if_it_makes_it_right(executor, outer, known):
+    factor = pt.outer(x, x) + 4 * np.eye(3)
+    cost = outer(pt.linalg.cho_solve((factor, True), np.ones(3))).sum()
+    graph = graph_of(pytensor.grad(cost, [x]), {x: [0.3, 1.4, 2.6]}, cost=cost, wrt=(0,))
+    ledger = Ledger(environment())
+    row = ledger.annotate(Trial(graph, executor, None, False, ledger.imitations).row("py"))
+    assert (row.status, row.known) == ("wrong_value", known)
 
 
 def rows_with_bycatch(outputs, known=KNOWN):

@@ -93,6 +93,11 @@ def taps_of_a_sequence(x=floats(8)):
     return scan(lambda before, after: before - 2 * after, sequences=[{"input": x, "taps": [-1, 2]}])
 
 
+@case(variants="static+batched", expect=lambda x: (2 * x, x**2), without="values shapes", subject="Scan")
+def two_results_of_each_step(x=floats(4)):
+    return scan(lambda item: (2 * item, item**2), sequences=[x])
+
+
 @case(expect=lambda x, y: x[:4] * y, without="shapes", subject="Scan")
 def sequences_of_unequal_length(x=floats(6), y=floats(4)):
     return scan(lambda a, b: a * b, sequences=[x, y])

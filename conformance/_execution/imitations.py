@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+import pytensor
 import pytensor.tensor as pt
 from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
@@ -24,6 +25,8 @@ from conformance._pytensor.scans import Loop
 # Takes the node and its operands. Returns its outputs, or None where the cause does not apply.
 Imitation = Callable[..., Any]
 IMITATIONS: dict[str, tuple[tuple[str, ...], Imitation]] = {}
+# The names of those that stand for a fault in an Op's gradient: see `repairs`.
+_REPAIRS: set[str] = set()
 
 
 def applicable(recipe: Recipe, names: tuple[str, ...]) -> Iterator[str]:
@@ -36,10 +39,22 @@ def applicable(recipe: Recipe, names: tuple[str, ...]) -> Iterator[str]:
 
 def with_faults(program: Program, names: tuple[str, ...]) -> tuple[Program, bool]:
     program = program.for_referee()
-    new = _imitated(program.results, names)
+    new = _imitated(program.results, tuple(name for name in names if name not in _REPAIRS))
+    new = new or _repaired(program, tuple(name for name in names if name in _REPAIRS))
     outputs = [new.get(variable, variable) for variable in program.outputs]
     updates = [(old, new.get(value, value)) for old, value in program.updates]
     return replace(program, outputs=outputs, updates=updates, expect=None, cost=None), bool(new)
+
+
+def _repaired(program: Program, names: tuple[str, ...]) -> dict[Variable, Variable]:
+    """Each gradient, moved by what the repairs change in it. So an error of another cause stays."""
+    if program.cost is None or program.cost.ndim or not (new := _imitated([program.cost], names)):
+        return {}
+    wrt = [program.inputs[n] for n in program.wrt]
+    before, after = (
+        pytensor.grad(cost, wrt, disconnected_inputs="ignore") for cost in (program.cost, new[program.cost])
+    )
+    return {v: v + (right - wrong) for v, wrong, right in zip(program.outputs, before, after, strict=True)}
 
 
 def _imitated(results: list[Variable], names: tuple[str, ...]) -> dict[Variable, Variable]:
@@ -69,6 +84,16 @@ def imitates(*op_names: str) -> Callable[[Imitation], Imitation]:
     def register(imitation: Imitation) -> Imitation:
         IMITATIONS[imitation.__name__] = op_names, imitation
         return imitation
+
+    return register
+
+
+def repairs(*op_names: str) -> Callable[[Imitation], Imitation]:
+    """For an Op whose gradient is wrong as built: a function that gives its value and a right gradient."""
+
+    def register(repair: Imitation) -> Imitation:
+        _REPAIRS.add(repair.__name__)
+        return imitates(*op_names)(repair)
 
     return register
 
@@ -176,6 +201,17 @@ def incomplete_gamma_series_is_cut_short(node: Any, a: Variable, x: Variable) ->
     return _like(node, pt.switch((x < a + 1) & (a > 1024), cut_short, node.op(a, x)))
 
 
+@imitates("PolyGamma", "TriGamma")
+def polygamma_of_jax(node: Any, *operands: Variable) -> Any:
+    order = [] if operands[1:] else [1]
+    return _in_jax(node, lambda special, *values: special.polygamma(*order, *values))(*operands)
+
+
+@imitates("Owens_t")
+def owens_t_of_jax(node: Any, h: Variable, a: Variable) -> Any:
+    return _in_jax(node, lambda special, h, a: special.owens_t(h, a))(h, a)
+
+
 @imitates("TriGamma")
 def trigamma_of_non_positive_is_zero(node: Any, x: Variable) -> Any:
     return _like(node, pt.switch(x <= 0, 0, node.op(x)))
@@ -206,6 +242,28 @@ def sum_wraps_as_uint64(node: Any, *terms: Variable) -> Any:
 @imitates("Add")
 def booleans_are_counted(node: Any, *terms: Variable) -> Any:
     return pt.add(*(term.astype("int64") for term in terms)) if node.outputs[0].dtype == "bool" else None
+
+
+@imitates("Add", "Sub", "Mul", "TrueDiv")
+def integers_are_widened_before_they_wrap(node: Any, *operands: Variable) -> Any:
+    additive = type(_ops.core_of(node.op)).__name__ in ("Add", "Sub")
+
+    def widened(x: Variable) -> Variable:
+        inner = _made_by(x, "DimShuffle", *(("Add", "Sub") if additive else ("Mul",)))
+        # An outer product is rewritten to a Mul first.
+        if not additive and (factors := _made_by(x, "Dot")) and factors[0].type.broadcastable[-1]:
+            inner = factors
+        return x.owner.op(*map(widened, inner)) if inner and "int" in x.dtype else _like(node, x)
+
+    narrow = [x.owner and "int" in x.dtype and x.dtype != node.outputs[0].dtype for x in operands]
+    return _like(node, node.op(*map(widened, operands))) if any(narrow) else None
+
+
+@imitates("Pad")
+def pads_in_dtype_of_input(node: Any, x: Variable, widths: Variable, *values: Variable) -> Any:
+    if "int" not in x.dtype or node.op is not _ops.core_of(node.op):
+        return None
+    return _like(node, node.op(x, widths, *values).astype(x.dtype))
 
 
 @imitates("Invert")
@@ -270,6 +328,12 @@ def sum_is_not_cast_down(node: Any, x: Variable) -> Any:
 @imitates("AdvancedIncSubtensor")
 def boolean_increments_are_counted(node: Any, x: Variable, y: Variable, *indices: Variable) -> Any:
     return node.op(x.astype("int64"), y.astype("int64"), *indices) if x.dtype == "bool" else None
+
+
+@imitates("CumOp")
+def cumulates_in_64_bits(node: Any, x: Variable) -> Any:
+    narrow = "int" in x.dtype and not x.dtype.endswith("64")
+    return node.op(x.astype("uint64" if _unsigned(x) else "int64")) if narrow else None
 
 
 @imitates("CAReduce")
@@ -358,6 +422,11 @@ def lu_factors_are_floats(node: Any, x: Variable) -> Any:
 @imitates("Eigh", "Eigvalsh")
 def halves_are_averaged(node: Any, x: Variable, *others: Variable) -> Any:
     return node.op((x + x.mT) / 2, *others)
+
+
+@repairs("CholeskySolve")
+def factor_is_cut_to_its_triangle(node: Any, factor: Variable, b: Variable) -> Any:
+    return node.op(pt.tril(factor) if _option(node, "lower") else pt.triu(factor), b)
 
 
 @imitates("Schur")

@@ -11,9 +11,6 @@ from conformance._sources.operands import Fixed, Indices, Matrices, Numbers
 from conformance._sources.selection import Selection, select
 from conformance._sources.variants import Variant
 
-# Whether or not PyMC is installed, so that a seed gives the same graphs with it and without.
-_LEFT_OUT = ("pymc",)
-
 
 @cache
 def by_family() -> dict[str, list[list[CaseGraph]]]:
@@ -31,7 +28,8 @@ def by_family() -> dict[str, list[list[CaseGraph]]]:
             and "complex" not in o.dtype
             for o in variant.operands.values()
         )
-        usable = family not in _LEFT_OUT and not case.determined and at_least(case.since or "0")
+        # Whether or not the package is installed, so that a seed gives the same graphs with it and without.
+        usable = not case.needs and not case.determined and at_least(case.since or "0")
         if usable and dense and only_retyped:
             families.setdefault(family, {}).setdefault(case, []).append(graph)
     return {family: list(cases.values()) for family, cases in families.items()}

@@ -18,7 +18,7 @@ from conformance._model.observation import Compiled, Observation, Outcome, Refer
 from conformance._model.results import Finding, Row
 from conformance._model.status import REFERENCE
 from conformance._targets.registry import why_absent
-from conformance._verdict.accounting import gives_same_answer
+from conformance._verdict.accounting import gives_right_answer, gives_same_answer
 from conformance._verdict.mistakes import mistake_in_case, notes_on_case
 from conformance._verdict.row import bare_row, judge_row
 from conformance._verdict.truth import Judge, Truth, Truths, settle
@@ -117,10 +117,9 @@ class Trial:
         waiting = {
             position: (finding.sample, finding.result)
             for position, finding in enumerate(row.findings)
-            if finding.status in ("wrong_value", "wrong_shape")
-            and finding.result is not None
-            and not self._is_wrong_as_built(finding, seen, truths)
+            if finding.status in ("wrong_value", "wrong_shape") and finding.result is not None
         }
+        as_built = {p for p in waiting if self._is_wrong_as_built(row.findings[p], seen, truths)}
         graph, applicable = self.graph, []
         if waiting and (names := tuple(self._imitations(row))):
             with contextlib.suppress(WorkerLost):
@@ -139,8 +138,12 @@ class Trial:
                 position
                 for position, (name, n) in waiting.items()
                 if name in opinions
-                and gives_same_answer(
-                    opinions[name], promises[n], n, seen.outcomes[name], truths[name].targets[n]
+                and (
+                    gives_right_answer(opinions[name], n, truths[name].targets[n])
+                    if position in as_built
+                    else gives_same_answer(
+                        opinions[name], promises[n], n, seen.outcomes[name], truths[name].targets[n]
+                    )
                 )
             ]
             row = row.with_findings_changed(explained, imitated_by=list(group))
@@ -148,7 +151,7 @@ class Trial:
         return row
 
     def _is_wrong_as_built(self, finding: Finding, seen: Observation, truths: dict[str, Truth]) -> bool:
-        """Such a gradient gives the same wrong answer with any imitation, so none accounts for it."""
+        """Such a gradient stays as wrong with any imitation, so only a repair accounts for it."""
         name, n, refereeing = finding.sample, finding.result, self.evidence.refereeing
         if finding.judge != Judge.DIFFERENCES or n is None:
             return False

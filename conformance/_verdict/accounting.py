@@ -38,3 +38,11 @@ def gives_same_answer(
     target = Target.around(value, spread, promise, Judge.UNREWRITTEN)
     to_explain = right.wrong(got) if right and right.value.shape == got.shape else np.ones(got.shape, bool)
     return not target.wrong(got).any() and bool(within(got, value, target.tight)[to_explain].all())
+
+
+def gives_right_answer(repaired: Opinion, n: int, right: Target | None) -> bool:
+    """Whether a gradient that is wrong as built is right once the gradient of one of its Ops is repaired."""
+    value = None if repaired.unrewritten.failure else repaired.unrewritten.values[n].array
+    if value is None or right is None or value.shape != right.value.shape:
+        return False
+    return not right.wrong(value).any()

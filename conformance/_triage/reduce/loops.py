@@ -49,17 +49,22 @@ def has_regular_loops(candidate: Candidate, values: Values) -> bool:
     def fits(strand: Strand, steps: int) -> bool:
         if strand.kind == "non_sequence":
             return True
+        if strand.operand in candidate.unwritten and strand.operand not in values:
+            return True  # still as `scan` built it
         value = candidate.value_of(strand.operand, values)
         if strand.kind == "nit_sot":
             return bool(value == steps)
         wanted = steps + strand.depth + max(0, *strand.taps)
         return len(value) >= steps if strand.kind == "sequence" else len(value) == wanted
 
-    return all(
-        fits(strand, int(candidate.value_of(loop.node.inputs[0], values)))
-        for loop in candidate.loops
-        for strand in loop.strands
-    )
+    try:
+        return all(
+            fits(strand, int(candidate.value_of(loop.node.inputs[0], values)))
+            for loop in candidate.loops
+            for strand in loop.strands
+        )
+    except KeyError:  # an operand cannot be computed
+        return False
 
 
 def _read(current: Candidate, values: Values, strand: Strand, position: int, read: Variable) -> Argument:

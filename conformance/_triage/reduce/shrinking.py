@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from conformance._model.results import Finding
 from conformance._triage.reduce.candidate import Candidate, values_in
+from conformance._triage.reduce.loops import has_regular_loops
 from conformance._triage.reduce.oracle import Oracle
 from conformance._triage.reduce.passes import Pass
 from conformance._triage.reduce.trails import proposals
@@ -41,6 +42,11 @@ class Shrinker:
                 return candidate, finding
         return None
 
+    def _is_regular(self, candidate: Candidate) -> bool:
+        return not candidate.loops or has_regular_loops(
+            candidate, values_in(self._oracle.executor, candidate)
+        )
+
     def _improve(self, one: Pass) -> bool:
         current = self.current
         values = cache(partial(values_in, self._oracle.executor, current))
@@ -54,7 +60,9 @@ class Shrinker:
             if (identity := _identity(proposal)) in self._tried:
                 continue
             self._tried.add(identity)
-            if self._oracle.finding(proposal):
+            if self._oracle.finding(proposal) and (
+                self._is_regular(proposal) or not self._is_regular(current)
+            ):
                 self._accepted.append(proposal)
                 if len(proposal.nodes) < len(current.nodes):
                     self._tell(f"{len(proposal.nodes)} nodes")
