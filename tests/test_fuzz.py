@@ -1,4 +1,5 @@
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytensor
@@ -14,9 +15,10 @@ from conformance._fuzz import growing, ingredients
 from conformance._fuzz.matrix_kinds import is_of_kind
 from conformance._fuzz.sequence import GraphSequence, by_id
 from conformance._model.errors import UsageError
+from conformance._model.graph import Argument, Program
 from conformance._model.results import Finding
 from conformance._pytensor.ops import core_of, nodes_of, written_in
-from conformance._pytensor.releases import scan
+from conformance._pytensor.releases import promised, scan
 from conformance._runner.settings import Settings
 from conformance._runner.trial import Trial
 from conformance._sources.catalog import graphs_in
@@ -25,9 +27,12 @@ from conformance._sources.pickled import Pickled
 from conformance._triage.examining import Examination
 from conformance._triage.grouping import Grouping
 from conformance._triage.ledger.matching import Ledger
+from conformance._triage.reduce.candidate import Candidate, values_in
 from conformance._triage.reduce.origin import accounts_for
 from conformance._triage.reduce.reduction import Reducer
+from conformance._triage.reduce.reproducer import case_source
 from conformance._triage.reduce.trails import retraced
+from conformance._triage.reduce.validity import is_as_valid
 
 x = pt.dvector("x")
 KNOWN = """
@@ -243,6 +248,18 @@ def test_a_fault_behind_a_structured_matrix_keeps_a_matrix_that_it_can_take(exam
     assert row.group == "wrong_value in SolveTriangular{lower}(float64) on faulty" and row.reproducer, (
         row.notes
     )
+
+
+def test_a_promise_about_a_matrix_stays_true_and_can_be_written(executor):
+    a = pt.dmatrix("a")
+    whole = Candidate(Program([a], [pt.exp(promised(a, "diagonal"))]), (Argument(np.diag([2.0, 3.0])),))
+    spoilt = whole.with_argument(0, Argument(np.ones((2, 2))))
+    smaller = whole.part(whole.nodes[0].outputs)
+    assert [
+        is_as_valid(one, partial(values_in, executor, one), whole, partial(values_in, executor, whole))
+        for one in (smaller, spoilt)
+    ] == [True, False]
+    assert "assume(a, **{'diagonal': True})" in case_source(whole, "promise")
 
 
 @pytest.mark.parametrize(

@@ -66,8 +66,12 @@ def _forward(due: list[Step], rng: RandomState) -> Growth:
         step = pick(due, rng) if due and (growth.size >= wanted or rng.rand() < 0.3) else add_case
         if grown := growth.attempt(step, rng):
             growth, due = grown, [other for other in due if other is not step]
+            # A later case may round its result away, so it often stays an output.
+            if step is not add_case and rng.rand() < 0.5:
+                growth.outputs.append(growth.outputs[-1])
         if growth.size >= wanted and not due:
             break
+    growth.outputs = list(dict.fromkeys(growth.outputs))
     return growth
 
 
@@ -88,8 +92,15 @@ def _differentiate(growth: Growth, rng: RandomState) -> None:
     ]
     used = set(graph_inputs(growth.outputs))
     free = [variable for variable in free if variable in used and variable.dtype.startswith("float")]
-    growth.wrt = [variable for variable in free if rng.rand() < 0.5] or [pick(free, rng)]
-    growth.cost, growth.outputs = cost, pytensor.grad(cost, growth.wrt)
+    taken = pytensor.grad(cost, free, disconnected_inputs="ignore", null_gradients="return")
+    # A gradient of zero, as through a comparison, would be right under most faults.
+    telling = {
+        variable: gradient
+        for variable, gradient in zip(free, taken, strict=True)
+        if type(gradient.type) is pt.TensorType and growth.value_of(gradient).any()
+    }
+    growth.wrt = [variable for variable in telling if rng.rand() < 0.8] or [pick(list(telling), rng)]
+    growth.cost, growth.outputs = cost, [telling[variable] for variable in growth.wrt]
     if _ops.written_in(growth.outputs) <= _ops.PLUMBING:
         raise ValueError("the gradient is a constant")
     growth.witnesses.append(cost)

@@ -104,7 +104,8 @@ class Growth:
         if twins and rng.rand() < 0.35:
             return pick(twins, rng)
         value = np.asarray(declared.draw(rng, ORDINARY))
-        if rng.rand() < (0.5 if isinstance(declared, Fixed) else 0.15):
+        # A setting such as a number of steps must be constant for JAX, just as shapes must be static.
+        if rng.rand() < ((0.9 if self.static else 0.5) if isinstance(declared, Fixed) else 0.15):
             variable = pt.constant(value)
         else:
             variable = variable_for(f"x{len(self.inputs)}", declared, self.static)

@@ -18,6 +18,7 @@ from conformance._sources.pickled import copied
 
 _SEQUENCE_TAPS = ([0], [0], [0], [-1, 0], [0, 1], [-1, 1], [-2, 0])
 _STATE_TAPS = ([-1], [-1], [-1], [-2, -1], [-3, -1], [-2])
+# The last is symmetric, and would hide taps that are swapped.
 _MIXES = (
     lambda a, b: a / 2 + b,
     lambda a, b: b - a / 2,
@@ -63,7 +64,7 @@ def add_loop(growth: Growth, rng: RandomState) -> None:
     reads = [read for tapped in (*sequences, *states) for read in tapped.reads]
     written, extras = [], []
     for own in [state.reads for state in states] or [reads]:
-        mixed = _mixed(list(dict.fromkeys([*own, *reads[:2], pick(reads, rng), *others])), rng)
+        mixed = _mixed(list(dict.fromkeys([*own, *reads[:2], pick(reads, rng), *others])), len(own) > 1, rng)
         body, result = _grown_from(body, mixed, rng)
         # Only a value of its own type can be the next state. Any other is an output of each step.
         keeps = result.dtype == mixed.dtype and body.values[result].shape == body.values[mixed].shape
@@ -141,10 +142,10 @@ def _operands(
     return sequences, states, others
 
 
-def _mixed(terms: list[Variable], rng: RandomState) -> Variable:
+def _mixed(terms: list[Variable], tapped: bool, rng: RandomState) -> Variable:
     mixed = terms[0] if terms[1:] else pt.sin(terms[0])
-    for term in terms[1:]:
-        mixed = pick(_MIXES, rng)(mixed, term)
+    for n, term in enumerate(terms[1:]):
+        mixed = pick(_MIXES if n or not tapped else _MIXES[:-1], rng)(mixed, term)
     return mixed
 
 

@@ -8,7 +8,6 @@ from conformance._execution.executor import Executor
 from conformance._model.graph import Graph
 from conformance._model.results import Finding, Row
 from conformance._triage.reduce.candidate import Candidate, values_in
-from conformance._triage.reduce.loops import has_regular_loops
 from conformance._triage.reduce.oracle import symptom_of
 from conformance._triage.reduce.trails import as_graph
 
@@ -45,6 +44,6 @@ class Bycatch:
         try:
             results = [candidate.value_of(result, values) for result in candidate.program.results]
             arrays = [*results, *(argument.value for argument in values.values())]
-            return all(np.isfinite(array).all() for array in arrays) and has_regular_loops(candidate, values)
+            return all(np.isfinite(array).all() for array in arrays)
         except KeyError:  # the graph as written raises
             return False

@@ -43,30 +43,6 @@ def simpler_loops(current: Candidate, _: Callable[[], Values]) -> Iterator[Candi
     yield from sorted(proposals, key=lambda proposal: proposal.complexity)
 
 
-def has_regular_loops(candidate: Candidate, values: Values) -> bool:
-    """Whether each buffer has the length that `scan` gives it. No user can write a Scan with another."""
-
-    def fits(strand: Strand, steps: int) -> bool:
-        if strand.kind == "non_sequence":
-            return True
-        if strand.operand in candidate.unwritten and strand.operand not in values:
-            return True  # still as `scan` built it
-        value = candidate.value_of(strand.operand, values)
-        if strand.kind == "nit_sot":
-            return bool(value == steps)
-        wanted = steps + strand.depth + max(0, *strand.taps)
-        return len(value) >= steps if strand.kind == "sequence" else len(value) == wanted
-
-    try:
-        return all(
-            fits(strand, int(candidate.value_of(loop.node.inputs[0], values)))
-            for loop in candidate.loops
-            for strand in loop.strands
-        )
-    except KeyError:  # an operand cannot be computed
-        return False
-
-
 def _read(current: Candidate, values: Values, strand: Strand, position: int, read: Variable) -> Argument:
     whole = current.value_of(strand.operand if strand.result is None else strand.result, values)
     if not isinstance(read.type, pt.TensorType):

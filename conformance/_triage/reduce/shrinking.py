@@ -6,10 +6,10 @@ from functools import cache, partial
 
 from conformance._model.results import Finding
 from conformance._triage.reduce.candidate import Candidate, values_in
-from conformance._triage.reduce.loops import has_regular_loops
 from conformance._triage.reduce.oracle import Oracle
 from conformance._triage.reduce.passes import Pass
 from conformance._triage.reduce.trails import proposals
+from conformance._triage.reduce.validity import is_as_valid
 
 
 class Shrinker:
@@ -42,11 +42,6 @@ class Shrinker:
                 return candidate, finding
         return None
 
-    def _is_regular(self, candidate: Candidate) -> bool:
-        return not candidate.loops or has_regular_loops(
-            candidate, values_in(self._oracle.executor, candidate)
-        )
-
     def _improve(self, one: Pass) -> bool:
         current = self.current
         values = cache(partial(values_in, self._oracle.executor, current))
@@ -55,14 +50,11 @@ class Shrinker:
                 break
             if not proposal.program.results or not proposal.complexity < current.complexity:
                 continue
-            if proposal.shows_unwritten_memory and not current.shows_unwritten_memory:
-                continue
             if (identity := _identity(proposal)) in self._tried:
                 continue
             self._tried.add(identity)
-            if self._oracle.finding(proposal) and (
-                self._is_regular(proposal) or not self._is_regular(current)
-            ):
+            values_after = cache(partial(values_in, self._oracle.executor, proposal))
+            if is_as_valid(proposal, values_after, current, values) and self._oracle.finding(proposal):
                 self._accepted.append(proposal)
                 if len(proposal.nodes) < len(current.nodes):
                     self._tell(f"{len(proposal.nodes)} nodes")

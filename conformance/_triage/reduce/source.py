@@ -27,7 +27,13 @@ _INLINE_WIDTH = 60
 _TAKEN = """
     np pt pytensor scipy jax sys subprocess faulthandler Scan ScanInfo case fixed each shared
     f got expected values value outputs result rows statistic child mode draws first"""
-_LAZY_MODULES = ("pytensor.sparse", "pytensor.tensor.signal", "pytensor.typed_list", "pytensor.xtensor")
+_LAZY_MODULES = (
+    "pytensor.assumptions.specify",
+    "pytensor.sparse",
+    "pytensor.tensor.signal",
+    "pytensor.typed_list",
+    "pytensor.xtensor",
+)
 
 
 class GraphWriter:

@@ -137,6 +137,11 @@ def _join(op: Any, inputs: Sequence[Any], spell: Spell, _: Spell) -> str:
     return f"pt.concatenate({_listed(parts, spell)}, axis={int(axis)})"
 
 
+def _assume(op: Any, inputs: Sequence[Any], spell: Spell, _: Spell) -> str:
+    facts = {key.name: state.name == "TRUE" for key, state in op.assumptions}
+    return f"pytensor.assumptions.specify.assume({spell(inputs[0])}, **{facts!r})"
+
+
 def _convolve(op: Any, inputs: Sequence[Any], spell: Spell, _: Spell) -> str:
     flag = inputs[2]
     while flag.owner:
@@ -166,6 +171,7 @@ _SPECIAL: dict[str, Callable[[Any, Sequence[Any], Spell, Spell], str]] = {
     "AllocDiag": lambda op, v, spell, _: (
         f"pt.basic.alloc_diag({spell(v[0])}, offset={op.offset}, axis1={op.axis1}, axis2={op.axis2})"
     ),
+    "SpecifyAssumptions": _assume,
     "Join": _join,
     "Convolve1d": _convolve,
     "Convolve2d": _convolve,
