@@ -1,6 +1,7 @@
 """The long axes of a case's samples."""
 
 import numpy as np
+import pytest
 from helpers import trial, write
 
 from conformance import case, fixed, floats, indices, matrices
@@ -68,3 +69,8 @@ def test_a_case_that_cannot_take_a_long_axis_still_passes(executor):
 def test_cancellation_inside_an_inner_graph_is_no_fault_on_thousands_of_elements(executor):
     row = trial(executor, "sized.cancels_inside[plain]", write("sized.py", CASES)).row("py")
     assert (row.status, row.undecided) == ("pass", {})
+
+
+@pytest.mark.parametrize("graph", ["many.five_operands[plain]", "ordering.argsort[axis:-1+int16]"])
+def test_the_order_of_a_sum_and_of_ties_is_free_on_long_samples(executor, graph):
+    assert trial(executor, graph).row("jax" if "argsort" in graph else "py").status == "pass"

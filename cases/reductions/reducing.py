@@ -135,3 +135,9 @@ def mean(x=floats(3, 4), axis=each(0, None)):
 @case(variants="grad int16", expect=lambda x, ddof: x.var(1, ddof=ddof), without="short infinite")
 def var(x=floats(3, 5), ddof=each(0, 1)):
     return x.var(1, ddof=ddof)
+
+
+@case(variants="grad", cross=True, without="shapes")
+def extreme_of_equal_terms(x=floats(4), op=each("max", "min")):
+    """The terms tie wherever x lies, so the result is smooth."""
+    return getattr(pt.stack([x, x, x]), op)(0)

@@ -48,7 +48,7 @@ def arange_of_floats(start=fixed(0.5, 2.0), stop=fixed(2.1, -1.2), step=fixed(0.
     return pt.arange(start, stop, step)
 
 
-@case(expect=lambda x, dtype: np.arange(1, len(x), 2).astype(dtype), without="values")
+@case(expect=lambda x, dtype: np.arange(1, len(x), 2).astype(dtype), without="values sizes")
 def arange_to_a_length(x=floats(7), dtype=each("int64", "int8", "float32")):
     return pt.arange(1, x.shape[0], 2, dtype=dtype)
 

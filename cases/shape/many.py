@@ -64,11 +64,16 @@ CASES = [
 
 @case(
     variants="int32 uint16",
-    expect=lambda x: (x + 300, x * 200 // 129, x % 257, np.clip(x * 40, 130, 400), x < 70_000),
+    expect=lambda x: (x + 300, x * 200 // 129, x % 257, np.clip(x * 40, 130, 400)),
     without="extreme",
 )
 def integers_with_large_constants(x=integers(12, low=0, high=100)):
-    return x + 300, x * 200 // 129, x % 257, pt.clip(x * 40, 130, 400), x < 70_000
+    return x + 300, x * 200 // 129, x % 257, pt.clip(x * 40, 130, 400)
+
+
+@case(variants="int8 uint16", expect=lambda x: (x < 70_000, x != -300), without="shapes")
+def compared_with_a_constant_past_its_dtype(x=integers(12)):
+    return x < 70_000, pt.neq(x, -300)
 
 
 @case(

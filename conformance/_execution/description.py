@@ -89,6 +89,8 @@ def kind_of(node: Any) -> str:
         return "exact"
     if type(_ops.core_of(node.op)).__name__ in ("Abs", "Sign") and node.inputs[0].dtype.startswith("complex"):
         return "elementary"  # a modulus is a square root
+    if type(_ops.core_of(node.op)).__name__ == "Add" and len(node.inputs) > 2:
+        return "accumulation"
     ops = [op for op in _ops.inner_ops(node.op) if _ops.core_of(op) is op and not _only_wraps(op)]
     return tolerance.loosest(tolerance.kind_of(_ops.name_of(type(op))) for op in ops)
 

@@ -52,12 +52,23 @@ def _argsort(node: Any, inputs: Arrays, outputs: Arrays, rng: Any, sign: int) ->
     axis = int(op.axis if hasattr(op, "axis") else np.ravel(inputs[1])[0])
     axis += node.op.batch_ndim(node) if op is not node.op and axis >= 0 else 0
     values = inputs[0]
-    if sign > 0:
-        order = np.argsort(values, axis, kind="stable")
-    else:
-        order = values.shape[axis] - 1 - np.argsort(np.flip(values, axis), axis, kind="stable")
+    order = np.argsort(values, axis, kind="stable")
+    if sign < 0:
+        order = np.moveaxis(
+            _ties_rotated(np.moveaxis(values, axis, -1), np.moveaxis(order, axis, -1)), -1, axis
+        )
     ours, theirs = (np.take_along_axis(values, o, axis) for o in (order, outputs[0]))
     return [order.astype(outputs[0].dtype)] if np.array_equal(ours, theirs, equal_nan=True) else outputs
+
+
+def _ties_rotated(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Every tied element changes place. Reversing them would leave the middle one of three."""
+    ordered, places = np.take_along_axis(values, order, -1), np.arange(order.shape[-1])
+    following = np.roll(ordered, -1, -1)
+    tied = (ordered == following) | ((ordered != ordered) & (following != following))
+    tied &= places < len(places) - 1
+    first = np.maximum.accumulate(np.where(np.roll(tied, 1, -1), 0, places), -1)
+    return np.take_along_axis(order, np.where(tied, places + 1, first), -1)
 
 
 FREEDOMS: dict[str, Callable[[Any, Arrays, Arrays, Any, int], Arrays]] = {

@@ -60,7 +60,10 @@ class Referee:
             opinion.by_autodiff = self._program.by_autodiff
             if sample.must_raise:
                 return opinion
-            if opinion.unrewritten.failure and self._program.cost is not None and not self._program.weighted:
+            raises = opinion.unrewritten.failure is not None
+            if self._program.cost is not None and (
+                not self._program.weighted if raises else opinion.by_autodiff
+            ):
                 with contextlib.suppress(Exception):
                     cost: Any = self._cost.values(sample.fresh())[0].array
                     opinion.cost_is_finite = bool(np.isfinite(cost).all())

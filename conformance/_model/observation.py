@@ -148,7 +148,7 @@ class Opinion:
     through_overflow: dict[int, np.ndarray] = field(default_factory=dict)
     # An Op got an axis of length 1 that is not declared so, and its Python code may not have objected.
     broadcasts_unchecked: bool = False
-    # Of a program's gradient that raises: its cost does not, so there is a right answer.
+    # So there is a right gradient. Asked where a program's gradient raises, and under `by_autodiff`.
     cost_is_finite: bool = False
     # The results in 400 digits. They are asked for only where the reference is in doubt.
     precise: list[np.ndarray | None] | None = None

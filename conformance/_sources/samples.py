@@ -148,8 +148,15 @@ class _Drawer:
             value = operand.draw(rng, edge)
             if value is not None and name in self._variant.batched:
                 value = np.stack([value, *(operand.draw(rng, edge) for _ in range(BATCH - 1))])
+            if edge == "large" and self._variant.derivative == "autodiff" and name in self._variant.gradient:
+                value = None if value is None else _without_ties(value, rng)
             drawn[name] = value
         return drawn
+
+
+def _without_ties(value: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
+    """At a tie there is no derivative, and each library has its own convention."""
+    return np.asarray(value * rng.uniform(0.999, 1, value.shape), value.dtype)
 
 
 def _laid_out(value: Any, layout: str) -> Any:

@@ -30,6 +30,7 @@ class Jax(DeviceAdapter):
         # Options that the dispatch, or JAX itself, turns down by name.
         "JAX does not support the",
         "Unsupported QR decomposition mode",
+        "Betainc gradient with respect to a and b not supported",
     )
 
     def declines(self, error: Exception) -> bool:

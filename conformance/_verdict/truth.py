@@ -158,9 +158,10 @@ def _settle_result(graph: Graph, promise: Promise, n: int, reference: Outcome, o
     )
     own, others = _weigh_reference(promise, compiled, as_written)
     if opinion.by_autodiff:
-        # Other rules need not overflow in the same way.
-        others.loose = np.where(np.isfinite(others.value), others.loose, np.inf)
-        others.never_nan, others.least = others.never_nan & np.isfinite(others.value), 0.0
+        # Other rules need not overflow in the same way, nor agree where there is no cost to differentiate.
+        binding = np.isfinite(others.value) & opinion.cost_is_finite
+        others.loose = np.where(binding, others.loose, np.inf)
+        others.never_nan, others.least = others.never_nan & binding, 0.0
     if opinion.differences is None or opinion.differences[n][0].shape != written.shape:
         return own, others
     slope, error = opinion.differences[n]
