@@ -70,6 +70,9 @@ class Jitter:
                 aligned = kind == "special" and np.shape(at_root) == np.shape(original)
                 rooted = aligned and at_root & (original != 0)
                 value = original.astype(_float_like(original)) if np.any(rooted) else original
+                if scipy.sparse.issparse(value) and value.dtype.kind in "iu":
+                    value = value.copy()  # repeated entries are terms of the sum too, and may cancel
+                    value.data = value.data.astype("float64")
                 cell[0] = self._noisy(value, backward, False, rule.elementwise & ~np.array(rooted))
             for cell in outputs:
                 cell[0] = None  # or the thunk would write into an array that may be a view of an input

@@ -1,0 +1,15 @@
+"""Exits non-zero while a gradient through a sparse matrix is too large at a repeated entry."""
+
+import numpy as np
+import pytensor
+import pytensor.sparse as ps
+import pytensor.tensor as pt
+import scipy.sparse
+
+x, v = ps.csr_dmatrix("x"), pt.dvector("v")
+cost = ps.dense_from_sparse(ps.mul_s_v(x, v)).sum()
+f = pytensor.function([x, v], [cost, pytensor.grad(cost, v)], mode=pytensor.compile.mode.Mode("py", "fast_run"))
+
+value, gradient = f(scipy.sparse.csr_matrix(([1.0, 2.0], [0, 0], [0, 2]), shape=(1, 2)), [1.0, 1.0])
+assert value == 3.0
+np.testing.assert_allclose(gradient, [3.0, 0.0])
