@@ -86,7 +86,7 @@ def betaincinv(a=floats(18, low=0.5), b=floats(18, low=0.5), p=PROBABILITY):
     return pt.betaincinv(a, b, p)
 
 
-@case(variants="float32 grad:z autodiff second:z", expect=special.hyp2f1, without="values shapes")
+@case(variants="float32 grad:z autodiff:z second:z", expect=special.hyp2f1, without="values shapes")
 def hyp2f1(a=floats(6), b=floats(6), c=floats(6, low=0.5), z=floats(6, low=-0.9, high=0.9)):
     return pt.hyp2f1(a, b, c, z)
 

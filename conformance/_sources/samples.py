@@ -92,7 +92,9 @@ class _Drawer:
         """A derived graph gets one of them, which reaches its own code at little cost."""
         variant = self._variant
         edges = (
-            [] if variant.static or variant.only_on is not None else long_axes(variant.operands, variant.constant)
+            []
+            if variant.static or variant.only_on is not None
+            else long_axes(variant.operands, variant.constant)
         )
         wanted = [(edge, lengths) for edge, lengths in edges if edge not in skipped]
         for edge, lengths in wanted if variant.is_plain else wanted[-1:]:
