@@ -50,8 +50,9 @@ def samples_of(case: "Case", variant: Variant) -> tuple[Sample, ...]:
             for size, values in sizes.items()
             for layout in variant.layouts
         )
-    named = {ORDINARY: drawer.ordinary}
-    named |= {name: values for name, values in drawer.edges() if name not in skipped} | long
+    # The long ones come first, where no edge can have damaged the heap.
+    named = {ORDINARY: drawer.ordinary} | long
+    named |= {name: values for name, values in drawer.edges() if name not in skipped}
     for name, given in {**case.samples, **case.raises}.items():
         # A gradient need not compute the part of the graph that raises.
         if not (variant.gradient and name in case.raises) and (values := drawer.given(given)) is not None:
