@@ -153,3 +153,9 @@ def gradient_markers(
 def marked_gradient(x=floats(6)):
     cost = pt.sqr(pytensor.gradient.grad_clip(x, -1, 1)) + pt.sqr(pytensor.gradient.grad_scale(x, 3))
     return pytensor.grad(cost.sum(), x)
+
+
+@case(variants="grad", without="nan infinite extreme large", subject="IfElse")
+def one_condition_twice(flag=FLAG, x=floats(4), y=floats(4)):
+    nested = ifelse(flag, ifelse(flag, x, y), ifelse(flag, 2 * x, pt.exp(y)))
+    return nested, ifelse(flag, pt.sin(x), y) * ifelse(flag, pt.cos(y), x)

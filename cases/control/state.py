@@ -3,7 +3,7 @@
 import numpy as np
 import pytensor.tensor as pt
 
-from conformance import case, floats, indices, shared
+from conformance import case, floats, generator, indices, shared
 
 
 @case(variants="float32 int32", expect=lambda total, x: total + x)
@@ -47,3 +47,10 @@ def outputs_are_the_input(x=floats(3, 4)):
 @case(expect=lambda x: (np.arange(3.0), 2.5), subject="DeepCopyOp", without="values shapes")
 def outputs_are_constant(x=floats(3)):
     return pt.constant(np.arange(3.0)), pt.constant(2.5, dtype="float64")
+
+
+@case(without="values shapes")
+def draw_after_an_unused_draw(rng=generator(), mean=floats(3)):
+    following = pt.random.uniform(size=2, rng=rng).owner.outputs[0]
+    following, draws = pt.random.normal(mean, rng=following).owner.outputs
+    return draws, {rng: following}

@@ -6,12 +6,12 @@ from scipy import special
 
 from conformance import case, floats, integers, positive
 
-# These rewrites are for finite operands: x - x is 0 whatever x is.
-FINITE = "nan infinite extreme shapes ties"
+# A rewrite may drop a NaN: x - x is 0 whatever x is. It may not bring one in, so infinities are fed.
+NUMBERS = "nan extreme shapes ties"
 REAL, ABOVE_ZERO = floats(12), floats(12, low=0.05)
 
 
-def identity(name, build, operand=REAL, variants="int8 int64", without=FINITE):
+def identity(name, build, operand=REAL, variants="int8 int64", without=NUMBERS):
     """The referee is the graph as written. Integer variants catch a constant built in the input's dtype."""
 
     @case(name=name, variants=variants, without=without)
@@ -22,14 +22,14 @@ def identity(name, build, operand=REAL, variants="int8 int64", without=FINITE):
 
 
 def stabilised(name, build, expect, operand=REAL):
-    @case(name=name, variants="float32", expect=expect, stable=True, without="nan infinite shapes")
+    @case(name=name, variants="float32", expect=expect, stable=True, without="nan shapes")
     def graph(x=operand):
         return build(x)
 
     return graph
 
 
-SMALL = f"{FINITE} large"
+SMALL = f"{NUMBERS} large"
 CASES = [
     identity("log_of_sqrt", lambda x, y: pt.log(pt.sqrt(y))),
     identity("log_of_exp", lambda x, y: pt.log(pt.exp(x)), without=SMALL),
@@ -53,13 +53,13 @@ CASES = [
     identity("negated_terms", lambda x, y: -x + y - (-y) * 2, variants="uint8 int8"),
     identity("negated_quotient", lambda x, y: -(-x / y), variants="uint8 int8"),
     identity("abs_of_product", lambda x, y: abs(x * -2 * y), variants="int8"),
-    identity("sign_by_division", lambda x, y: x / abs(x), without=f"{FINITE} zeros"),
+    identity("sign_by_division", lambda x, y: x / abs(x), without=f"{NUMBERS} zeros"),
     identity("distributed_product", lambda x, y: (2 / y + x / y) * y),
     identity(
         "inverse_pairs", lambda x, y: pt.sinh(pt.arcsinh(x)) + pt.rad2deg(pt.deg2rad(y)), variants="int64"
     ),
     identity("cosh_then_arccosh", lambda x, y: pt.arccosh(pt.cosh(x)), without=SMALL, variants=""),
-    identity("one_minus_erf", lambda x, y: 1 - pt.erf(x) + (pt.erfc(-x) - 1), variants="uint8"),
+    identity("one_minus_erf", lambda x, y: (1 - pt.erf(x), pt.erfc(-x) - 1), variants="uint8"),
     identity("one_minus_sigmoid", lambda x, y: 1 - pt.sigmoid(x), variants="uint8 int8"),
     identity(
         "logistic_by_hand",
@@ -75,7 +75,10 @@ CASES = [
     ),
     identity("floor_division_by_one", lambda x, y: x // 1 + y % 1, variants="int8"),
     identity(
-        "cast_of_cast", lambda x, y: x.astype("int16").astype("float32").astype("float64"), variants="int64"
+        "cast_of_cast",
+        lambda x, y: x.astype("int16").astype("float32").astype("float64"),
+        variants="int64",
+        without=f"{NUMBERS} infinite",
     ),
     identity("product_then_halved", lambda x, y: (x * y) // 2, integers(12), "int8 uint8 int16"),
     identity(

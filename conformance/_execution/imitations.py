@@ -5,7 +5,7 @@ in place of the faulty Op, gives the same wrong value.
 """
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import reduce
 from importlib import import_module
@@ -14,13 +14,12 @@ from typing import Any
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
-from pytensor.compile.builders import OpFromGraph
-from pytensor.graph.basic import Apply
+from pytensor.graph.basic import Apply, equal_computations
 from pytensor.graph.op import Op
 
 from conformance._model.graph import Program, Recipe, Variable
 from conformance._pytensor import ops as _ops
-from conformance._pytensor.releases import graph_inputs, indices_of, inner_graph_applied, toposort
+from conformance._pytensor.releases import graph_inputs, indices_of, toposort
 from conformance._pytensor.scans import Loop
 
 # Takes the node and its operands. Returns its outputs, or None where the cause does not apply.
@@ -44,7 +43,7 @@ def with_faults(program: Program, names: tuple[str, ...]) -> tuple[Program, bool
     new = new or _repaired(program, tuple(name for name in names if name in _REPAIRS))
     outputs = [new.get(variable, variable) for variable in program.outputs]
     updates = [(old, new.get(value, value)) for old, value in program.updates]
-    return replace(program, outputs=outputs, updates=updates, expect=None, sampler=None, cost=None), bool(new)
+    return replace(program, outputs=outputs, updates=updates, expect=None, cost=None), bool(new)
 
 
 def _repaired(program: Program, names: tuple[str, ...]) -> dict[Variable, Variable]:
@@ -58,21 +57,15 @@ def _repaired(program: Program, names: tuple[str, ...]) -> dict[Variable, Variab
     return {v: v + (right - wrong) for v, wrong, right in zip(program.outputs, before, after, strict=True)}
 
 
-def _imitated(
-    results: list[Variable], names: tuple[str, ...], inputs: Sequence[Variable] = ()
-) -> dict[Variable, Variable]:
+def _imitated(results: list[Variable], names: tuple[str, ...]) -> dict[Variable, Variable]:
     """Each variable that the faults change, and what it becomes."""
     new: dict[Variable, Variable] = {}
-    for node in toposort(results, blockers=inputs):
+    for node in toposort(results):
         operands = [new.get(variable, variable) for variable in node.inputs]
         outputs = next(filter(None, (_apply(name, node, operands) for name in names)), None)
         if not outputs and (loop := Loop.of(node)) and (inside := _imitated(loop.writes, names)):
             with contextlib.suppress(TypeError, ValueError):  # a state cannot change its type
                 outputs = list(loop.writing([inside.get(v, v) for v in loop.writes]).built(new).values())
-        if not outputs and isinstance(node.op, OpFromGraph):  # such as a mixture of PyMC's
-            spelled_out = inner_graph_applied(node.op.make_node(*operands))
-            inside = _imitated(spelled_out, names, operands)
-            outputs = [inside.get(v, v) for v in spelled_out] if inside else None
         if outputs or any(variable in new for variable in node.inputs):
             new |= zip(node.outputs, outputs or node.op.make_node(*operands).outputs, strict=True)
     return new
@@ -454,6 +447,162 @@ def branches_are_broadcast(node: Any, condition: Variable, *branches: Variable) 
 def diagonal_of_kron_from_diagonals(node: Any, x: Variable) -> Any:
     factors = _made_by(x, "KroneckerProduct")
     return pt.outer(*map(pt.diagonal, factors)).ravel() if factors else None
+
+
+@imitates("ExtractDiag")
+def diagonal_of_blocks_from_diagonals(node: Any, x: Variable) -> Any:
+    blocks = _made_by(x, "BlockDiagonal")
+    return pt.concatenate([pt.diagonal(block) for block in blocks]) if blocks and x.ndim == 2 else None
+
+
+@imitates("ExtractDiag")
+def diagonal_stays_in_place_of_its_axes(node: Any, x: Variable) -> Any:
+    first, second = _option(node, "axis1"), _option(node, "axis2")
+    moves = first + 1 == second < x.ndim - 1 and x.owner and type(node.op).__name__ == "ExtractDiag"
+    return pt.moveaxis(node.op(x), -1, first) if moves else None
+
+
+@imitates("TrueDiv")
+def softmax_whatever_the_broadcast(node: Any, above: Variable, below: Variable) -> Any:
+    while operands := _made_by(below, "DimShuffle"):
+        below = operands[0]
+    exponent, summed = _made_by(above, "Exp"), _made_by(below, "Sum")
+    if not (exponent and summed and equal_computations([above], summed)):
+        return None
+    return pt.special.softmax(exponent[0], axis=below.owner.op.axis)
+
+
+def _constant_over(x: Variable) -> list[Variable]:
+    """The numerator and the denominator of a reciprocal, or of a constant over a variable."""
+    if below := _made_by(x, "Reciprocal"):
+        return [pt.ones((), x.dtype), *below]
+    parts = _made_by(x, "TrueDiv")
+    return parts if parts and all(hasattr(root, "data") for root in graph_inputs(parts[:1])) else []
+
+
+@imitates("Sign")
+def sign_of_quotient_is_product_of_signs(node: Any, x: Variable) -> Any:
+    return _like(node, pt.sign(parts[0]) * pt.sign(parts[1])) if (parts := _constant_over(x)) else None
+
+
+@imitates("Sum", "Prod")
+def common_factor_leaves_the_reduction(node: Any, x: Variable) -> Any:
+    axes = tuple(range(x.ndim)) if _option(node, "axis") is None else _option(node, "axis")
+    factors = _made_by(x, "Mul")
+    common = [factor for factor in factors if all(factor.type.broadcastable[axis] for axis in axes)]
+    if (len(factors), len(common)) != (2, 1):
+        return None
+    varying, scale = factors[1 - factors.index(common[0])], common[0].squeeze(axes)
+    power = pt.prod([varying.shape[axis] for axis in axes]) if type(node.op).__name__ == "Prod" else 1
+    return _like(node, scale**power * node.op(varying))
+
+
+def _written_at(x: Variable, index: tuple[Variable, ...]) -> list[Variable]:
+    """The array and the values of a write at this very index."""
+    operands = _made_by(x, "AdvancedIncSubtensor")
+    return operands[:2] if operands and tuple(operands[2:]) == index else []
+
+
+@imitates("AdvancedSubtensor")
+def read_gives_back_what_was_written(node: Any, x: Variable, *index: Variable) -> Any:
+    if not (written := _written_at(x, index)) or not x.owner.op.set_instead_of_inc:
+        return None
+    return _like(node, pt.broadcast_to(written[1], tuple(node.op(x, *index).shape)))
+
+
+@imitates("AdvancedIncSubtensor")
+def merged_increments_count_duplicates(node: Any, x: Variable, y: Variable, *index: Variable) -> Any:
+    if not (written := _written_at(x, index)) or node.op.set_instead_of_inc or x.owner.op.set_instead_of_inc:
+        return None
+    return written[0][tuple(indices_of(node, 2))].inc(written[1] + y)
+
+
+@imitates("Det")
+def dets_of_blocks_are_multiplied_along_the_stack(node: Any, x: Variable) -> Any:
+    blocks = _made_by(x, "BlockDiagonal")
+    if not blocks or x.ndim == 2 or len({block.type.broadcastable for block in blocks}) > 1:
+        return None
+    return pt.prod([pt.linalg.det(block) for block in blocks], axis=-1)
+
+
+@imitates("Cholesky")
+def cholesky_of_kron_from_factors(node: Any, x: Variable) -> Any:
+    return pt.linalg.kron(*map(node.op, factors)) if (factors := _made_by(x, "KroneckerProduct")) else None
+
+
+@imitates("Cholesky")
+def cholesky_cancels_product(node: Any, x: Variable) -> Any:
+    factors = _made_by(x, "Dot")
+    cancels = factors and factors[:1] == _made_by(factors[1], "DimShuffle")
+    return factors[0 if _option(node, "lower") else 1] if cancels else None
+
+
+@imitates("CholeskySolve", "SolveTriangular")
+def any_solve_cancels_inverse(node: Any, a: Variable, b: Variable) -> Any:
+    return inverted[0] @ b if (inverted := _made_by(a, "MatrixInverse")) and a.ndim == 2 else None
+
+
+@imitates("MatrixPinv")
+def pinv_of_diagonal_is_reciprocal(node: Any, x: Variable) -> Any:
+    return pt.diag(1 / diagonal[0]) if (diagonal := _made_by(x, "AllocDiag")) and x.ndim == 2 else None
+
+
+@imitates("QR")
+def qr_of_diagonal_from_signs(node: Any, x: Variable) -> Any:
+    if not (diagonal := _made_by(x, "AllocDiag")) or x.ndim != 2 or _option(node, "mode") in ("r", "raw"):
+        return None
+    factors = [pt.diag(pt.sign(diagonal[0])), pt.diag(abs(diagonal[0])), pt.arange(x.shape[0], dtype="int32")]
+    return factors[: len(node.outputs)]
+
+
+@imitates("MatrixInverse", "Dot")
+def generalised_eigenvectors_are_orthogonal(node: Any, x: Variable, *others: Variable) -> Any:
+    vectors = (_made_by(x, "DimShuffle") or [x])[0]
+    if len(_made_by(vectors, "Eigh")) != 2 or vectors.ndim != 2:
+        return None
+    if not others:
+        return x.T
+    return pt.eye(x.shape[0]) if (_made_by(others[0], "DimShuffle") or others)[0] is vectors else None
+
+
+@imitates("SolveTriangular")
+def paired_solves_use_the_diagonal(node: Any, a: Variable, b: Variable) -> Any:
+    factor = (_made_by(a, "DimShuffle") or [a])[0]
+    if not (_option(node, "unit_diagonal") and _made_by(factor, "Cholesky")):
+        return None
+    return pt.linalg.solve_triangular(a, b, lower=_option(node, "lower"), b_ndim=_option(node, "b_ndim"))
+
+
+@imitates("Dot")
+def any_written_stack_is_diagonal(node: Any, a: Variable, b: Variable) -> Any:
+    index = _made_by(a, "AdvancedIncSubtensor")[2:]
+    on_a_diagonal = a.ndim > 2 and len(index) == 2 and equal_computations(index[:1], index[1:])
+    return pt.diagonal(a, 0, -2, -1)[..., None] * b if on_a_diagonal else None
+
+
+@imitates("Subtensor")
+def backward_slice_of_one_starts_at_zero(node: Any, x: Variable, *_: Variable) -> Any:
+    def runs_back_from_the_end(sliced: Any) -> bool:
+        first = indices_of(sliced, 1)[0]
+        return isinstance(first, slice) and first.start is None and getattr(first.step, "data", 1) < 0
+
+    if node.outputs[0].type.shape[:1] != (1,) or len(indices_of(node, 1)) != 1:
+        return None
+    if runs_back_from_the_end(node):
+        return x[:1]
+    inner = _made_by(x, "Subtensor")
+    return inner[0][:1] if inner and inner[0].ndim == x.ndim and runs_back_from_the_end(x.owner) else None
+
+
+@imitates("Pow")
+def minus_half_power_is_reciprocal_root(node: Any, x: Variable, y: Variable) -> Any:
+    return _like(node, 1 / pt.sqrt(x)) if _is_constant(y, -0.5) else None
+
+
+@imitates("Erfc")
+def erfc_of_unsigned_negation_does_not_wrap(node: Any, x: Variable) -> Any:
+    negated = _made_by(x, "Neg")
+    return _like(node, 1 + pt.erf(negated[0])) if negated and _unsigned(x) else None
 
 
 @imitates("xtensor.Stack")

@@ -3,13 +3,12 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pytensor
-from pytensor.graph.features import Feature
 
 from conformance._execution.executor import Executor
-from conformance._execution.probes import rewritten
+from conformance._execution.firing import fired_on
 from conformance._execution.process import WorkerLost
 from conformance._execution.tasks import quietly
 from conformance._fuzz.growing import CONTENDERS, grow
@@ -87,18 +86,7 @@ def generate(seed: int, number: int) -> Iterator[Graph]:
     )
 
 
-class _FiredRewrites(Feature):
-    def __init__(self) -> None:
-        self.fired: set[str] = set()
-
-    def on_change_input(self, fgraph: Any, node: Any, i: int, old: Any, new: Any, reason: Any = None) -> None:
-        if name := re.match(r"\w+", str(reason or "")):
-            self.fired.add(name[0])
-
-
 def _fired_on(program: Program) -> frozenset[str]:
     """Under Numba's rewrites, which are the most. Without a compiler, constants are folded in Python."""
-    listener = _FiredRewrites()
-    with contextlib.suppress(Exception), pytensor.config.change_flags(cxx=""):
-        rewritten(program, backend_named("py" if why_absent("numba") else "numba").mode(), listener)
-    return frozenset(listener.fired)
+    with pytensor.config.change_flags(cxx=""):
+        return fired_on(program, backend_named("py" if why_absent("numba") else "numba").mode())
