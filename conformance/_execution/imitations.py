@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
+from pytensor.gradient import zero_grad
 from pytensor.graph.basic import Apply, equal_computations
 from pytensor.graph.op import Op
 
@@ -650,6 +651,38 @@ def lu_factors_are_floats(node: Any, x: Variable) -> Any:
 @imitates("Eigh", "Eigvalsh")
 def halves_are_averaged(node: Any, x: Variable, *others: Variable) -> Any:
     return node.op((x + x.mT) / 2, *others)
+
+
+@repairs("Max", "Min")
+def ties_share_the_gradient(node: Any, x: Variable) -> Any:
+    if not x.dtype.startswith("float") or node.op is not _ops.core_of(node.op):
+        return None
+    axes = tuple(range(x.ndim)) if node.op.axis is None else node.op.axis
+    tied = pt.eq(x, pt.expand_dims(node.op(x), axes))
+    return _like(node, (x * tied).sum(axes) / tied.sum(axes))
+
+
+@repairs("Clip")
+def upper_bound_is_idle_below_the_lower(node: Any, x: Variable, low: Variable, high: Variable) -> Any:
+    return node.op(x, low, pt.switch(x < low, zero_grad(high), high))
+
+
+@repairs("AdvancedIncSubtensor")
+def overwritten_values_get_no_gradient(node: Any, x: Variable, y: Variable, *operands: Variable) -> Any:
+    if node.op is not _ops.core_of(node.op) or not (node.op.set_instead_of_inc or node.op.ignore_duplicates):
+        return None
+    index = tuple(indices_of(node, 2))
+    order = pt.arange(x[index].size).reshape(x[index].shape)
+    stays = pt.eq(pt.zeros(x.shape, "int64")[index].set(order)[index], order)
+    return node.op(x, pt.switch(stays, y, zero_grad(y)), *operands)
+
+
+@repairs("Solve")
+def matrix_is_cut_to_what_is_read(node: Any, a: Variable, b: Variable) -> Any:
+    if _option(node, "assume_a") == "tridiagonal":
+        return node.op(pt.triu(pt.tril(a, 1), -1), b)
+    half = a if _option(node, "lower") else a.mT
+    return node.op(pt.tril(half) + pt.tril(half, -1).mT, b) if _option(node, "assume_a") != "gen" else None
 
 
 @repairs("CholeskySolve")
