@@ -14,7 +14,9 @@ PINNED = list(nox.project.dependency_groups(PROJECT, "pinned"))
 TORCH = list(nox.project.dependency_groups(PROJECT, "pinned-pytorch"))
 BACKENDS = ["cvm", "c", "py", "numba", "jax", "mlx", "pytorch"]
 # Not a dependency group: uv would resolve it together with the pins, and might move NumPy or SciPy for it.
-SAMPLERS = ["pymc==6.5.0", "nutpie", "numpyro", "blackjax<1.6"]
+PYMC = "pymc==6.5.0"
+SAMPLERS = [PYMC, "nutpie", "numpyro", "blackjax<1.6"]
+TESTS_WITH_PYMC = [f"tests/test_{name}.py" for name in ("samplers", "distributions", "causes")]
 each_backend = nox.parametrize("name", BACKENDS, ids=BACKENDS)
 
 
@@ -78,7 +80,15 @@ def tests(session: nox.Session) -> None:
 def samplers(session: nox.Session) -> None:
     """The tests that need the real PyMC and its samplers."""
     install_all_pinned(session, *nox.project.dependency_groups(PROJECT, "test"), *SAMPLERS)
-    session.run("pytest", "-n", "auto", "tests/test_samplers.py", *session.posargs)
+    session.run("pytest", "-n", "auto", *TESTS_WITH_PYMC, *session.posargs)
+
+
+@nox.session
+def distributions(session: nox.Session) -> None:
+    """PyMC's distributions on the pinned versions: on the reference, Numba, JAX and MLX."""
+    install_all_pinned(session, PYMC)
+    words = ["run", "--full", "-k", "pymc/", "--out=reports/distributions"]
+    session.run("pytensor-conformance", *words, *session.posargs)
 
 
 @nox.session
@@ -130,7 +140,7 @@ def scripts(session: nox.Session) -> None:
 @nox.session
 def reproducers(session: nox.Session) -> None:
     """Each ledger entry's reproducer still fails on the pinned versions."""
-    install_all_pinned(session, *TORCH)
+    install_all_pinned(session, *TORCH, PYMC)
     session.run("python", "-m", "benchmarks.reproducers", *session.posargs)
 
 
@@ -144,14 +154,14 @@ def ranges(session: nox.Session) -> None:
 @nox.session
 def bug_reports(session: nox.Session) -> None:
     """The scripts in the reports of the 20 worst causes fail as printed."""
-    install_all_pinned(session)
+    install_all_pinned(session, PYMC)
     session.run("python", "-m", "benchmarks.bug_reports", *session.posargs)
 
 
 @nox.session
 def excuses(session: nox.Session) -> None:
     """No `wrong_value` cause in the ledger excuses an error of 100 on top of it."""
-    install_all_pinned(session, *TORCH)
+    install_all_pinned(session, *TORCH, PYMC)
     session.run("python", "-m", "benchmarks.plus_hundred", *session.posargs)
 
 

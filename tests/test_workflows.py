@@ -92,6 +92,7 @@ def test_the_nightly_jobs_run_on_one_commit_of_pytensor(start, origin):
     shard = {"matrix.pytensor": "main", "matrix.os": MAC, "matrix.shard": 3}
     assert "run on the cpu" in passes(run.job("catalog", context | shard)).log
     passes(run.job("fuzz"))
+    assert "* distributions" in passes(run.job("distributions")).log
     passes(run.job("upstream-tests", context))
     assert {str(path.parent.relative_to(run.artifacts)) for path in run.artifacts.rglob("results.json")} == {
         f"catalog-main-{MAC}-3/main/{MAC}/3",

@@ -59,6 +59,20 @@ jobs:
           name: catalog-${{ matrix.pytensor }}-${{ matrix.os }}-${{ matrix.shard }}
           path: reports/run
 
+  # On the pinned versions: a release of PyMC takes only one series of PyTensor.
+  distributions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+      - run: uvx --python "$(cat .python-version)" nox -s distributions -- --out reports/run/distributions
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        if: ${{ !cancelled() }}
+        with:
+          name: catalog-distributions
+          path: reports/run
+
   fuzz:
     runs-on: ubuntu-latest
     timeout-minutes: 60
@@ -114,7 +128,7 @@ jobs:
       - run: uvx --python "$(cat .python-version)" nox -s reproducers founding package
 
   publish:
-    needs: catalog
+    needs: [catalog, distributions]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     permissions:

@@ -5,7 +5,7 @@ in place of the faulty Op, gives the same wrong value.
 """
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from importlib import import_module
@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
+from pytensor.compile.builders import OpFromGraph
 from pytensor.gradient import zero_grad
 from pytensor.graph.basic import Apply, equal_computations
 from pytensor.graph.op import Op
 
 from conformance._model.graph import Program, Recipe, Variable
 from conformance._pytensor import ops as _ops
-from conformance._pytensor.releases import graph_inputs, indices_of, toposort
+from conformance._pytensor.releases import graph_inputs, indices_of, inner_graph_applied, toposort
 from conformance._pytensor.scans import Loop
 
 # Takes the node and its operands. Returns its outputs, or None where the cause does not apply.
@@ -44,7 +45,7 @@ def with_faults(program: Program, names: tuple[str, ...]) -> tuple[Program, bool
     new = new or _repaired(program, tuple(name for name in names if name in _REPAIRS))
     outputs = [new.get(variable, variable) for variable in program.outputs]
     updates = [(old, new.get(value, value)) for old, value in program.updates]
-    return replace(program, outputs=outputs, updates=updates, expect=None, cost=None), bool(new)
+    return replace(program, outputs=outputs, updates=updates, expect=None, sampler=None, cost=None), bool(new)
 
 
 def _repaired(program: Program, names: tuple[str, ...]) -> dict[Variable, Variable]:
@@ -58,15 +59,21 @@ def _repaired(program: Program, names: tuple[str, ...]) -> dict[Variable, Variab
     return {v: v + (right - wrong) for v, wrong, right in zip(program.outputs, before, after, strict=True)}
 
 
-def _imitated(results: list[Variable], names: tuple[str, ...]) -> dict[Variable, Variable]:
+def _imitated(
+    results: list[Variable], names: tuple[str, ...], inputs: Sequence[Variable] = ()
+) -> dict[Variable, Variable]:
     """Each variable that the faults change, and what it becomes."""
     new: dict[Variable, Variable] = {}
-    for node in toposort(results):
+    for node in toposort(results, blockers=inputs):
         operands = [new.get(variable, variable) for variable in node.inputs]
         outputs = next(filter(None, (_apply(name, node, operands) for name in names)), None)
         if not outputs and (loop := Loop.of(node)) and (inside := _imitated(loop.writes, names)):
             with contextlib.suppress(TypeError, ValueError):  # a state cannot change its type
                 outputs = list(loop.writing([inside.get(v, v) for v in loop.writes]).built(new).values())
+        if not outputs and isinstance(node.op, OpFromGraph):  # such as a mixture of PyMC's
+            spelled_out = inner_graph_applied(node.op.make_node(*operands))
+            inside = _imitated(spelled_out, names, operands)
+            outputs = [inside.get(v, v) for v in spelled_out] if inside else None
         if outputs or any(variable in new for variable in node.inputs):
             new |= zip(node.outputs, outputs or node.op.make_node(*operands).outputs, strict=True)
     return new

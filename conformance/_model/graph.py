@@ -11,6 +11,8 @@ from conformance._model.results import Topic
 from conformance._model.status import REFERENCE, Role
 
 Variable = Any
+# No PyMC model is compiled with these linkers, and the reference and the referee run the same code.
+_NOT_FOR_MODELS = ("c", "py")
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,12 @@ class Program:
         return [*self.outputs, *(new for _, new in self.updates)]
 
 
+def runs_on(backend: str, only_on: tuple[str, ...] | None, topic: Topic | None) -> bool:
+    if topic and backend in _NOT_FOR_MODELS:
+        return False
+    return only_on is None or backend in (REFERENCE, *only_on)
+
+
 class Recipe(Protocol):
     """Travels to a worker process by pickle and builds the graph there."""
 
@@ -158,7 +166,7 @@ class Graph:
         return any(self.roles) and not self.in_suite
 
     def runs_on(self, backend: str) -> bool:
-        return self.only_on is None or backend in (REFERENCE, *self.only_on)
+        return runs_on(backend, self.only_on, self.topic)
 
     @classmethod
     def without_case(cls, id: str, recipe: Recipe, samples: Iterable[Sample], **details: Any) -> "Graph":

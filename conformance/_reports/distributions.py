@@ -30,8 +30,12 @@ class Line:
     cells: list[Cell]
 
 
+def shown_among(columns: Sequence[Column]) -> list[Column]:
+    """Those on which some distribution was run."""
+    return [c for c in columns if any(row.topic and row.status != "not_run" for row in c.rows.values())]
+
+
 def table(columns: Sequence[Column]) -> list[Line]:
-    """Empty unless some distribution was run."""
     rows: dict[str, dict[Quantity, list[Row | None]]] = {}
     for n, column in enumerate(columns):
         for row in column.rows.values():

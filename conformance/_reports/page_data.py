@@ -25,13 +25,12 @@ _OF_FINDING = (
 
 
 def of_report(runs: Sequence[Results], columns: list[Column], causes: Mapping[str, Cause]) -> Json:
-    lines = distributions.table(columns)
     return {
         "columns": [{"title": column.title, "backend": column.backend} for column in columns],
         "graphs": _graphs(columns, causes),
         "causes": causes,
         "coverage": _coverage(runs, columns),
-        "distributions": {"lines": lines, "meanings": distributions.states_in(lines)},
+        "distributions": _distributions(distributions.shown_among(columns)),
     }
 
 
@@ -79,6 +78,11 @@ def _graphs(columns: list[Column], causes: Mapping[str, Cause]) -> list[Json]:
             if row.graph and graph.setdefault("graph", row.graph) == row.graph:
                 del cell["graph"]
     return sorted(graphs.values(), key=lambda graph: (graph["family"], graph["id"]))
+
+
+def _distributions(columns: list[Column]) -> Json:
+    lines = distributions.table(columns)
+    return {"titles": [c.title for c in columns], "lines": lines, "meanings": distributions.states_in(lines)}
 
 
 def _coverage(runs: Sequence[Results], columns: list[Column]) -> Json:

@@ -102,7 +102,7 @@ def _distributions(columns: Sequence[Column]) -> None:
 
 def scores(runs: Sequence[Results]) -> None:
     columns = columns_of(runs)
-    _distributions(columns)
+    _distributions(distributions.shown_among(columns))
     rows: list[list[str | Text]] = [
         [
             column.title,

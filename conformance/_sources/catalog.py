@@ -14,9 +14,8 @@ from typing import Any
 
 from conformance._cache.fingerprint import version_of
 from conformance._model.errors import UsageError, first_line
-from conformance._model.graph import Graph, Program
+from conformance._model.graph import Graph, Program, runs_on
 from conformance._model.locations import CATALOG
-from conformance._model.status import REFERENCE
 from conformance._sources.case import DECLARED, Case
 from conformance._sources.samples import samples_of
 
@@ -61,8 +60,7 @@ class CaseGraph:
         return self.case.variants[self.label].quick
 
     def runs_on(self, backend: str) -> bool:
-        only_on = self.case.variants[self.label].only_on
-        return only_on is None or backend in (REFERENCE, *only_on)
+        return runs_on(backend, self.case.variants[self.label].only_on, self.case.topic)
 
     def build(self) -> Program:
         from conformance._sources.building import build

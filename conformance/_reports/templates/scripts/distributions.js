@@ -2,9 +2,8 @@
 const stateLabel = (state) => label(toneOf(state), state);
 
 function drawDistributionList({distribution_q: query, distribution_backend: backend}) {
-  const matches = matcher(query);
+  const matches = matcher(query), {titles, lines: all} = data.distributions;
   const columns = [...titles.keys()].filter((n) => !backend || titles[n] === backend);
-  const all = data.distributions.lines;
   const lines = all.filter((line) =>
     matches(() => searchable(line.distribution, columns.map((n) => Object.entries(line.cells[n])))));
   const linkOf = ({distribution, cells}, n) => el("a",
@@ -24,5 +23,5 @@ function drawDistributions() {
   if (!byId("distributions")) return;
   const meanings = Object.entries(data.distributions.meanings);
   byId("distribution-states").append(...meanings.map(([state, meaning]) => muted(stateLabel(state), ` ${meaning}`)));
-  filtered("distributions", {distribution_backend: titles}, drawDistributionList);
+  filtered("distributions", {distribution_backend: data.distributions.titles}, drawDistributionList);
 }
