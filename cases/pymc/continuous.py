@@ -546,6 +546,20 @@ FORMS = cases_of(
         has="logcdf icdf",
         draw=truncated_normal_draws,
     ),
+    truncated(
+        LOG_NORMAL,
+        "Truncated(LogNormal)",
+        {
+            "ordinary": POSITIVE_BULK,
+            "wide": at(lower=1e-12, upper=1e12, unconstrained={"free": [-28.0, -27.0]}),
+            "in_a_tail": at(400.0, 410.0, 450.0, 600.0, lower=400.0, upper=900.0),
+            "from_zero": at(lower=0.0),
+            "outside": at(-1.0, 0.05, 5.0, 5.1),
+        },
+        lower=0.1,
+        upper=5.0,
+        has="logcdf",
+    ),
     censored(
         NORMAL,
         "Censored(Normal)",

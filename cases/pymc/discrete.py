@@ -11,7 +11,7 @@ from mpmath import betainc, binomial, gammainc, inf, log, loggamma
 
 from conformance._sources.distributions.cases import cases_of
 from conformance._sources.distributions.exact import sigmoid
-from conformance._sources.distributions.forms import hurdle, zero_inflated
+from conformance._sources.distributions.forms import censored, hurdle, zero_inflated
 from conformance._sources.distributions.table import (
     FROM_ZERO,
     Distribution,
@@ -26,6 +26,10 @@ from conformance._sources.distributions.table import (
 )
 
 COUNTS, NEGATIVE, CLASSES, NO_CLASS = at(0, 2, 3, 7), at(-3, -1, 2), at(0, 1, 2, 3), at(-1, 4, 2)
+
+
+def log_beta(a, b):
+    return loggamma(a) + loggamma(b) - loggamma(a + b)
 
 
 def negative_binomial_logp(x, mu, alpha):
@@ -133,6 +137,76 @@ PLAIN = cases_of(
         like=lambda p: scipy.stats.bernoulli(p),
     ),
     Distribution(
+        "BetaBinomial",
+        {"n": data(9), "alpha": positive(0.7), "beta": positive(2.5)},
+        lambda x, n, alpha, beta: (
+            log(binomial(n, x)) + log_beta(x + alpha, n - x + beta) - log_beta(alpha, beta)
+        ),
+        {
+            "ordinary": at(2, 0, 5, 9),
+            "large": at(20, 700, 800, 1999, n=2000, alpha=400.0, beta=600.0),
+            "outside": at(-1, 10, 2),
+        },
+        Support(0, "n"),
+        has="logcdf",
+        scalar_logcdf=True,
+        like=lambda n, alpha, beta: scipy.stats.betabinom(n, alpha, beta),
+    ),
+    Distribution(
+        "Geometric",
+        {"p": chance(0.35)},
+        lambda x, p: log(p) + (x - 1) * log(1 - p),
+        {
+            "ordinary": at(1, 2, 3, 7),
+            "rare": at(1, 900, 10**5, 10**7, p=1e-5),
+            "tails": at(120, 3000),
+            "outside": at(-3, 0, 2),
+        },
+        Support(1),
+        cdf=lambda x, p: 1 - (1 - p) ** x,
+        has="logcdf icdf",
+        like=lambda p: scipy.stats.geom(p),
+    ),
+    Distribution(
+        "DiscreteWeibull",
+        {"q": chance(0.8), "beta": positive(1.3)},
+        lambda x, q, beta: log((q ** (x**beta) if x else 1) - q ** ((x + 1) ** beta)),
+        {
+            "ordinary": at(1, 2, 3, 7),
+            "zero": at(0, 2),
+            "tails": at(60, 200),
+            "far_tails": at(600, 2000),
+            "outside": NEGATIVE,
+        },
+        FROM_ZERO,
+        cdf=lambda x, q, beta: 1 - q ** ((x + 1) ** beta),
+        has="logcdf",
+        draw=lambda rng, size, q, beta: np.floor(rng.weibull(beta, size) / (-np.log(q)) ** (1 / beta)),
+    ),
+    Distribution(
+        "HyperGeometric",
+        {"N": data(30), "k": data(12), "n": data(9)},
+        lambda x, N, k, n: log(binomial(k, x) * binomial(N - k, n - x) / binomial(N, n)),
+        {
+            "ordinary": at(3, 0, 5, 9),
+            "large": at(20, 390, 400, 900, N=5000, k=2000, n=1000),
+            "outside": at(-1, 10, 2),
+        },
+        Support(0, "n"),
+        has="logcdf",
+        scalar_logcdf=True,
+        like=lambda N, k, n: scipy.stats.hypergeom(N, k, n),
+    ),
+    Distribution(
+        "DiscreteUniform",
+        {"lower": data(-2), "upper": data(8)},
+        lambda x, lower, upper: -log(upper - lower + 1),
+        {"ordinary": at(-2, 0, 3, 8), "one_value": at(4, lower=4, upper=4), "outside": at(-3, 9, 2)},
+        Support("lower", "upper"),
+        has="logcdf icdf",
+        like=lambda lower, upper: scipy.stats.randint(lower, upper + 1),
+    ),
+    Distribution(
         "Categorical",
         {"p": weights([0.1, 0.2, 0.45, 0.25])},
         lambda x, p: log(p[x]),
@@ -155,4 +229,17 @@ WITH_ZEROS = {
 FORMS = cases_of(
     zero_inflated(POISSON, WITH_ZEROS, has="logcdf"),
     hurdle(POISSON, WITH_ZEROS),
+    censored(
+        POISSON,
+        "Censored(Poisson)",
+        {
+            "ordinary": at(1, 2, 3, 6),
+            "wide": at(0, 2, 3, 7, lower=0, upper=1000),
+            "tails": at(1, 2, 30, upper=30),
+            "outlier": at(1, 2, 30, upper=1000),
+            "outside": at(0, 7, 2),
+        },
+        lower=1,
+        upper=6,
+    ),
 )

@@ -13,8 +13,10 @@ from conformance._sources.distributions.table import (
     Distribution,
     Transformed,
     at,
+    data,
     positive,
     real,
+    weights,
 )
 
 VECTORS, FAR = at([0.3, -1.2, 2.5], [1.1, 0.4, -0.6]), at([60.0, -900.0, 2.5], [-3000.0, 0.4, 55.0])
@@ -64,6 +66,49 @@ def on_the_simplex(logp):
         return logp(x, **parameters) + log(fprod(x))
 
     return Transformed([-1.1, 0.4], of_free)
+
+
+def counts_logp(x, n, term):
+    if min(x) < 0 or sum(x) != n:
+        return -inf
+    return loggamma(n + 1) + fsum(term(k, count) - loggamma(count + 1) for k, count in enumerate(x))
+
+
+def lkj_logp(determinant, eta):
+    """Of a correlation matrix of 3 rows, as a density of its three correlations."""
+    volume = 1.5 * log(pi) + loggamma(eta) + loggamma(eta + 0.5) - 2 * loggamma(eta + 1)
+    return (eta - 1) * log(determinant) - volume
+
+
+def lkj_factor_draws(rng, size, eta):
+    """By the onion method: the squared length of a row's part below the diagonal has a Beta distribution."""
+    lower = np.zeros((*size, 3, 3))
+    lower[..., 0, 0] = 1
+    for row in (1, 2):
+        share, direction = rng.beta(row / 2, eta + (2 - row) / 2, size), rng.normal(size=(*size, row))
+        lower[..., row, :row] = (
+            np.sqrt(share)[..., None] * direction / np.linalg.norm(direction, axis=-1, keepdims=True)
+        )
+        lower[..., row, row] = np.sqrt(1 - share)
+    return lower
+
+
+def packed_logp(x, lam, eta=2):
+    """Exponential standard deviations and LKJ correlations, as a density of the covariance's factor."""
+    diagonal, rows = x[[0, 2, 5]], (x[:1], x[1:3], x[3:])
+    sds = [sqrt(fsum(row**2)) for row in rows]
+    jacobian = diagonal[0] ** 3 * diagonal[1] ** 2 * diagonal[2] / fprod(sds) ** 3
+    of_sds = fsum(log(lam) - lam * sd for sd in sds)
+    return lkj_logp((fprod(diagonal) / fprod(sds)) ** 2, mpf(eta)) + of_sds + log(jacobian)
+
+
+def with_positive_diagonal(free):
+    return np.array([exp(x) if n in (0, 2, 5) else x for n, x in enumerate(free)])
+
+
+def packed_draws(rng, size, lam):
+    lower = lkj_factor_draws(rng, size, 2) * rng.exponential(1 / lam, (*size, 3, 1))
+    return lower[..., *np.tril_indices(3)]
 
 
 def walk(rng, size, first, step):
@@ -118,6 +163,12 @@ SHARES = {
 }
 FAR_SHARES = {"far_unconstrained": at(unconstrained={"free": [-12.0, 9.0]})}
 OFF_THE_SIMPLEX = {"outside": at([-0.1, 0.5, 0.6], [0.2, 0.5, 0.3])}
+TALLIES = {
+    "ordinary": at([2, 3, 4], [0, 9, 0]),
+    "large": at([390, 1010, 600], [0, 1, 1999], n=2000),
+    "outside": at([2, 3, 5], [-1, 6, 4]),
+}
+PACKED = [0.2, 0.5, -0.3, -0.7, 0.4, 0.6]
 
 MULTIVARIATE = cases_of(
     of_arrays(
@@ -143,6 +194,32 @@ MULTIVARIATE = cases_of(
         },
         on_the_simplex(dirichlet_logp),
         like=lambda a: scipy.stats.dirichlet(a),
+    ),
+    of_arrays(
+        "Multinomial",
+        {"n": data(9), "p": weights([0.2, 0.5, 0.3])},
+        lambda x, n, p: counts_logp(x, n, lambda k, count: count * log(p[k])),
+        {**TALLIES, "tails": at(p=[1e-30, 1.0, 1e-200])},
+        None,
+        like=lambda n, p: scipy.stats.multinomial(n, p),
+    ),
+    of_arrays(
+        "LKJCholeskyCov",
+        {"lam": positive(1.4)},
+        packed_logp,
+        {
+            "ordinary": at([1.3, 0.5, 0.8, -0.7, 0.4, 2.0]),
+            "correlated": at([1.3, 1.2, 0.02, -0.7, 0.4, 0.05]),
+        },
+        Transformed(
+            PACKED,
+            lambda free, lam: packed_logp(with_positive_diagonal(free), lam) + free[0] + free[2] + free[5],
+        ),
+        draw=packed_draws,
+        make=lambda pymc, shape, lam: pymc.LKJCholeskyCov.dist(
+            2, 3, pymc.Exponential.dist(lam), compute_corr=False, shape=shape
+        ),
+        unbatched=True,
     ),
 )
 

@@ -12,7 +12,7 @@ State = Literal["new", "wrong", "edge", "unsupported", "undecided", "not run", "
 STATES: dict[State, str] = {
     "new": "Has a finding that the ledger does not know.",
     "wrong": "Wrong, or fails, on ordinary values.",
-    "edge": "Right on ordinary values, but not in a tail, outside the support or at certain parameters.",
+    "edge": "Wrong only in a tail, outside the support, at certain parameters, or in its dtype.",
     "unsupported": "The backend declines the graph.",
     "undecided": "No sample could be decided.",
     "not run": "No run holds a verdict on it.",
@@ -66,8 +66,9 @@ def _cell(rows: Sequence[tuple[Quantity, Row | None]], backend: str) -> Cell:
             continue
         for part, state in _states(quantity, row):
             cell.setdefault(state, []).append(part)
-    troubles = {state: cell[state] for state in STATES if state in cell and state != "passes"}
-    return troubles or ({"passes": []} if cell else {"not run": []})
+    troubles: Cell = {state: cell[state] for state in STATES if state in cell and state != "passes"}
+    whole: State = "passes" if cell else "not run"
+    return troubles or {whole: []}
 
 
 def _states(quantity: Quantity, row: Row | None) -> Iterator[tuple[str, State]]:
@@ -80,7 +81,8 @@ def _states(quantity: Quantity, row: Row | None) -> Iterator[tuple[str, State]]:
         if row.lost_support or row.lost_evidence or any(not finding.known for finding in findings):
             yield part, "new"
         elif findings:
-            yield part, "wrong" if any(f.sample in _ORDINARY_SAMPLES for f in findings) else "edge"
+            ordinary = any(f.sample in _ORDINARY_SAMPLES and f.status != "wrong_dtype" for f in findings)
+            yield part, "wrong" if ordinary else "edge"
         elif row.decided:
             yield part, "passes"
         else:
