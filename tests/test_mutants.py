@@ -114,7 +114,9 @@ def in_jax_sort(copies, old, new):
 def test_the_catalog_catches_only_a_fault_that_changes_a_result(copies):
     settings, sort = Settings.here(["jax"], 300), "ordering.sort[axis:0]"
     graphs = select(Selection(ids=[sort, "unary.exp[plain]"]))
-    traces = reaching.traces_of(graphs, "jax", Tracer(settings, 1, True), Store(Path("kept")), [JAX_SORT])
+    traces = reaching.traces_of(
+        graphs, "jax", Tracer(settings, 1, True, True), Store(Path("kept")), [JAX_SORT]
+    )
 
     def verdict(new, seconds=300):
         mutant = in_jax_sort(copies, "jnp.sort(", new)

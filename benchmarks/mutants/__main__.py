@@ -67,7 +67,7 @@ def run_catalog(
     spreads = {n: reaching.spread_of(mutant, copies.source, ops) for n, mutant in mutants.items()}
     paths = {path for spread in spreads.values() for path in spread.reach.lines}
     concerned = {backend for spread in spreads.values() for backend in spread.reach.backends}
-    tracer, kept = Tracer(settings, options.workers, whole=True), Store(options.out / "traces")
+    tracer, kept = Tracer(settings, options.workers, whole=True, brief=True), Store(options.out / "traces")
     traces = {b: reaching.traces_of(graphs, b, tracer, kept, paths) for b in _TRACED if concerned & {None, b}}
     with closing(Catalog(settings, copies.mutated)) as catalog:
         for n, mutant in mutants.items():

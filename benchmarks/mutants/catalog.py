@@ -32,7 +32,7 @@ class Steps:
     """On the PyTensor that is first on this process's path."""
 
     def __init__(self, settings: Settings) -> None:
-        self._tracer, self._crews = Tracer(settings, 1, whole=True), dict[str, Crew]()
+        self._tracer, self._crews = Tracer(settings, 1, whole=True, brief=True), dict[str, Crew]()
         self._examiner = Examination(settings, match_by_parts=False).examiner()
 
     def shape(self, graph: CaseGraph, backend: str) -> str | None:

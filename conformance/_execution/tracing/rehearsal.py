@@ -41,6 +41,15 @@ def traces(graphs: Sequence[CaseGraph], backend: str, every_sample: bool) -> Ite
         yield _STAGE.traced(graph, backend, every_sample)
 
 
+def brief_traces(graphs: Sequence[CaseGraph], backend: str, every_sample: bool) -> Iterator[Traces]:
+    """Enough for edits to rewrites, gradients and dispatch, in a fraction of the time.
+
+    The reference only builds and rewrites, and lines that fill a cache are not told apart.
+    """
+    _STAGE.is_brief = True
+    return traces(graphs, backend, every_sample)
+
+
 class _Unread(Backend):
     def to_numpy(self, value: Any) -> Any:
         return np.zeros(())
@@ -58,6 +67,7 @@ class _Stage:
     def __init__(self) -> None:
         self._trace, self._notes = Trace(), list[str]()
         self._seen: Lines = {}
+        self.is_brief = False
         # With only a backend's own folder recorded, no edit to building or rewriting is in question.
         self._whole = not RECORDING.folder
         _ops.installed()
@@ -69,16 +79,17 @@ class _Stage:
             if type(member).__name__ == "_lru_cache_wrapper"
         }
         wrapt.wrap_function_wrapper(Apply, "__init__", self._applying)
-        wrapt.wrap_function_wrapper(CLinker, "make_thunk", _only_writing_c)
+        wrapt.wrap_function_wrapper(CLinker, "make_thunk", self._only_writing_c)
         if self._whole:
             wrapt.wrap_function_wrapper(GraphRewriter, "rewrite", self._rewriting)
 
     def traced(self, graph: CaseGraph, backend: str, every_sample: bool) -> Traces:
-        samples = graph.graph().samples
+        is_called = backend in DRY_RUNS and not (self.is_brief and backend == REFERENCE)
+        samples = graph.graph().samples if is_called else ()
         rehearse = partial(self._rehearse, graph, backend, samples if every_sample else samples[:1])
         trace = rehearse()
         # A line that runs for the first time, and not on a second go, has filled a cache.
-        if self._whole and (fresh := without(trace.lines, self._seen)):
+        if self._whole and not self.is_brief and (fresh := without(trace.lines, self._seen)):
             include(self._seen, fresh)
             include(RECORDING.lines, without(fresh, rehearse().lines))
         return Traces({graph.id: trace}, RECORDING.lines)
@@ -98,12 +109,12 @@ class _Stage:
             with RECORDING.into(trace.shaping):
                 program = graph.build()
             self._note([program.inputs, program.everything, program.updates, program.subject])
-            if program.weighted and backend in DRY_RUNS:
+            if program.weighted and samples:
                 with RECORDING.into(trace.calling), self._noting_failure():
                     samples = list(with_weights(_Built(program), samples))
             mode = mode_for(program, backend_named(backend))
             function = self._link_and_call(program, mode, mode, backend, samples)
-            if backend == REFERENCE:
+            if backend == REFERENCE and not self.is_brief:
                 self._rehearse_the_others(program, function, samples)
         trace.graphs = digest(*notes, *map(repr, failed))
         classes = (base for kind in RECORDING.classes if issubclass(kind, Op) for base in kind.__mro__)
@@ -128,7 +139,7 @@ class _Stage:
             autodiff = backend_named(backend).autodiff(program, mode) if program.by_autodiff else None
             caller = Caller(program, mode, _Unread(backend), autodiff)
             with RECORDING.into(self._trace.calling):
-                for sample in samples if backend in DRY_RUNS else ():
+                for sample in samples:
                     with contextlib.suppress(Exception):
                         DRY_RUNS[backend](partial(caller.values, sample.fresh()))
             return caller.function
@@ -167,15 +178,15 @@ class _Stage:
             RECORDING.classes.add(type(op))
             op = getattr(op, "scalar_op", None) or getattr(op, "core_op", None)
 
-
-def _only_writing_c(_: Any, linker: Any, *__: Any) -> None:
-    """The caller then falls back on the Op's Python code."""
-    with contextlib.suppress(KeyError):
-        linker.cmodule_key()
-    linker.get_dynamic_module()
-    for ask in (linker.header_dirs, linker.lib_dirs, linker.libraries, linker.compile_args):
-        ask()
-    raise NotImplementedError
+    def _only_writing_c(self, _: Any, linker: Any, *__: Any) -> None:
+        """The caller then falls back on the Op's Python code."""
+        if not self.is_brief:
+            with contextlib.suppress(KeyError):
+                linker.cmodule_key()
+            linker.get_dynamic_module()
+            for ask in (linker.header_dirs, linker.lib_dirs, linker.libraries, linker.compile_args):
+                ask()
+        raise NotImplementedError
 
 
 _STAGE = _Stage()

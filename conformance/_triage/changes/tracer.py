@@ -35,6 +35,8 @@ class Tracer:
     cores: int
     # Whether all of PyTensor is recorded, and not only each backend's own folder.
     whole: bool
+    # See `rehearsal.brief_traces`.
+    brief: bool = False
 
     def trace(
         self, graphs: Sequence[CaseGraph], backend: str, purpose: str, every_sample: bool = False
@@ -73,10 +75,11 @@ class Crew:
 
     def traces(self, graphs: list[CaseGraph]) -> Traces:
         traces, timeout = Traces(), max(self._tracer.settings.timeout, DEFAULT_TIMEOUT)
+        task = f"{_PACKAGE}.rehearsal:{'brief_traces' if self._tracer.brief else 'traces'}"
         while pending := graphs[len(traces.by_graph) :]:
             worker, arguments = self._worker(), (pending, self._backend, self._every_sample)
             try:
-                for one in worker.stream(f"{_PACKAGE}.rehearsal:traces", arguments, timeout):
+                for one in worker.stream(task, arguments, timeout):
                     traces.update(one)
             except WorkerLost:
                 traces.by_graph |= {graph.id: None for graph in graphs[len(traces.by_graph) :][:1]}
