@@ -64,12 +64,31 @@ def expm(a=matrices(3, 3, kind="contraction")):
     return pt.linalg.expm(a)
 
 
-@case(variants="autodiff int8", expect=sl.expm, without="shapes")
+# The degree of the approximation goes by the norm.
+NORMS = {f"norm_{n}": {"a": n * np.array([[0.4, -0.5], [0.6, 0.3]])} for n in (0.01, 0.2, 0.9, 2, 5)}
+
+
+@case(variants="autodiff int8", expect=sl.expm, samples=NORMS, without="shapes")
 def expm_of_large_norm(a=matrices(3, 3)):
     return pt.linalg.expm(a)
 
 
-@case(variants="batched derivatives", expect=sl.sqrtm, without="empty", since="3.4.1")
+COMPLEX_PAIRS = [
+    [3.0, -2, 1, 0.5, 1],
+    [2, 3, -1, 1, 0],
+    [0, 0.2, 6, 1, 2],
+    [0.1, 0, 0, -1, -4],
+    [0, 0, 0.3, 3, -1],
+]
+
+
+@case(
+    variants="batched derivatives",
+    samples={"complex_pairs": {"a": COMPLEX_PAIRS}},
+    expect=sl.sqrtm,
+    without="empty",
+    since="3.4.1",
+)
 def sqrtm(a=matrices(3, 3, kind="positive_definite")):
     return pt.linalg.sqrtm(a)
 

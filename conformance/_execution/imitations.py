@@ -182,6 +182,13 @@ def gammaln_keeps_minus_infinity(node: Any, x: Variable) -> Any:
     return _like(node, pt.switch(pt.eq(x, -np.inf), -np.inf, pt.gammaln(x)))
 
 
+@imitates("Ive")
+def ive_series_without_its_sign(node: Any, order: Variable, x: Variable) -> Any:
+    in_series = abs(x) <= pt.maximum(20, order * order / 4 + abs(order) / 2 + 15)
+    is_flipped = in_series & pt.neq(order, pt.round(order)) & (pt.gamma(order + 1) < 0)
+    return _like(node, pt.switch(is_flipped, -1, 1) * pt.ive(order, x))
+
+
 def _in_jax(node: Any, function: Callable[..., Any]) -> _Computed:
     """`function` takes `jax.scipy.special` and the operands."""
     return _Computed(lambda *operands: function(import_module("jax.scipy.special"), *operands), node)
