@@ -224,7 +224,9 @@ def _judge_draws(
             judge=target.by,
             histogram=quantity.histogram(),
             # Draws of which none is finite are the same in every run, so the ledger can record them.
-            answer=None if np.isfinite(first).any() else answer_of(verdict.result, first, ~np.isfinite(first)),
+            answer=None
+            if np.isfinite(first).any()
+            else answer_of(verdict.result, first, ~np.isfinite(first)),
         )
     elif min(len(draws.size), len(target.draws.size)) < distributions.ENOUGH_DRAWS:
         verdict.undecided = "too slow to draw often enough for a comparison of distributions"
