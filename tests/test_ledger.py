@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytensor.tensor as pt
 import pytest
-from helpers import environment, row, run_of, write
+from helpers import environment, row, run_of, trial, write
 
 from conformance._execution.description import signature_of
 from conformance._execution.imitations import IMITATIONS
@@ -11,6 +11,7 @@ from conformance._model.errors import UsageError
 from conformance._model.graph import Program
 from conformance._model.locations import LEDGER
 from conformance._model.results import Finding
+from conformance._runner.trial import Trial
 from conformance._triage.ledger.caveats import caveats
 from conformance._triage.ledger.drafting import draft, support_text
 from conformance._triage.ledger.format import read_all
@@ -315,3 +316,23 @@ def test_a_draft_notices_a_cause_that_has_an_entry(found, pytensor, remark):
     own = write("known.toml", TEXT.replace("platforms =", "every_backend = true\nplatforms ="))
     text = draft(run_of([found], pytensor=pytensor), [own])
     assert remark in text if remark else "an entry" not in text
+
+
+def test_an_imitation_that_changes_nothing_excuses_nothing(executor):
+    """The graph is as wrong in Python as on the backend, and holds the imitated Op by chance."""
+    cases = write(
+        "shared_fault.py",
+        """
+        import numpy as np
+        import pytensor.tensor as pt
+        from conformance import case, floats
+
+        @case(expect=lambda x: np.sign(x) * x, without="values shapes")
+        def doubled(x=floats(3)):
+            return 2 * pt.sign(x) * x
+        """,
+    )
+    graph = trial(executor, "shared_fault.doubled[plain]", cases).graph
+    judged = Trial(graph, executor, imitations=lambda _: ["sign_of_nan_is_zero"]).row("py")
+    assert judged.status == "wrong_value"
+    assert not any(finding.imitated_by for finding in judged.findings)

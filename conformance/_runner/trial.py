@@ -21,7 +21,7 @@ from conformance._targets.registry import why_absent
 from conformance._verdict.accounting import gives_right_answer, gives_same_answer
 from conformance._verdict.mistakes import mistake_in_case, notes_on_case
 from conformance._verdict.row import bare_row, judge_row
-from conformance._verdict.truth import Judge, Truth, Truths, settle
+from conformance._verdict.truth import Truth, Truths, settle
 
 _PROBES = "conformance._execution.probes"
 # Names the imitations of known faults that are worth trying on a row.
@@ -151,10 +151,9 @@ class Trial:
         return row
 
     def _is_wrong_as_built(self, finding: Finding, seen: Observation, truths: dict[str, Truth]) -> bool:
-        """Such a gradient stays as wrong with any imitation, so only a repair accounts for it."""
+        """An imitation that changes nothing gives such an answer too, so only a repair accounts for it."""
         name, n, refereeing = finding.sample, finding.result, self.evidence.refereeing
-        if finding.judge != Judge.DIFFERENCES or n is None:
-            return False
+        assert n is not None
         promise, target = refereeing.description.promises[n], truths[name].targets[n]
         return gives_same_answer(refereeing.opinions[name], promise, n, seen.outcomes[name], target)
 
