@@ -74,3 +74,30 @@ def test_cancellation_inside_an_inner_graph_is_no_fault_on_thousands_of_elements
 @pytest.mark.parametrize("graph", ["many.five_operands[plain]", "ordering.argsort[axis:-1+int16]"])
 def test_the_order_of_a_sum_and_of_ties_is_free_on_long_samples(executor, graph):
     assert trial(executor, graph).row("jax" if "argsort" in graph else "py").status == "pass"
+
+
+@pytest.mark.parametrize(("mistaken", "status"), [(True, "wrong_value"), (False, "pass")])
+def test_a_wrongly_inferred_shape_shows_only_in_the_shape_variant(executor, mistaken, status):
+    cases = write(
+        f"inferring_{mistaken}.py",
+        f"""
+        from pytensor.graph import Apply, Op
+        from conformance import case, floats
+
+        class Tail(Op):
+            def make_node(self, x):
+                return Apply(self, [x], [x.type()])
+
+            def perform(self, node, inputs, outputs):
+                outputs[0][0] = inputs[0][1:].copy()
+
+            def infer_shape(self, *arguments):
+                return [(arguments[-1][0][0] - {int(not mistaken)},)]
+
+        @case(variants="shape", without="shapes")
+        def tail(x=floats(4)):
+            return Tail()(x)
+        """,
+    )
+    assert trial(executor, f"{cases.stem}.tail[plain]", cases).row("cvm").status == "pass"
+    assert trial(executor, f"{cases.stem}.tail[shape]", cases).row("cvm").status == status

@@ -15,7 +15,7 @@ from conformance import case, each, fixed, floats, integers, positive
 FLAG = fixed(True, False)
 
 
-@case(variants="grad int8 int32:flag float64:flag", expect=lambda flag, x, y: x if flag else y)
+@case(variants="grad int8 int32:flag float64:flag shape", expect=lambda flag, x, y: x if flag else y)
 def either(flag=FLAG, x=floats(3, 4), y=floats(3, 4)):
     return ifelse(flag, x, y)
 
@@ -47,6 +47,7 @@ def computed_condition(x=floats()):
 
 
 @case(
+    variants="shape",
     expect=lambda x, check: x,
     raises={"violated": {"x": [1.0, -2.0]}},
     without="values",
@@ -73,7 +74,7 @@ def op_from_graph(x=floats(4), y=floats(4), inline=each(False, True)):
     return OpFromGraph([a, b], [a * b + 1, pt.sin(a).sum()], inline=inline)(x, y)
 
 
-@case(expect=lambda x: np.exp(x) + x, subject="OpFromGraph")
+@case(variants="shape", expect=lambda x: np.exp(x) + x, subject="OpFromGraph")
 def op_from_graph_returning_its_input(x=floats(4)):
     a = x.type()
     return pt.exp(OpFromGraph([a], [a])(x)) + x
@@ -134,7 +135,7 @@ def printed(x=floats(3)):
     return 2 * pytensor.printing.Print("x")(x)
 
 
-@case(expect=lambda x, marker: 2 * x)
+@case(variants="shape", expect=lambda x, marker: 2 * x)
 def gradient_markers(
     x=floats(4),
     marker=each(
@@ -149,7 +150,12 @@ def gradient_markers(
     return 2 * marker(x)
 
 
-@case(expect=lambda x: np.clip(2 * x, -1, 1) + 6 * x, subject="GradClip GradScale", without="nan infinite")
+@case(
+    variants="shape",
+    expect=lambda x: np.clip(2 * x, -1, 1) + 6 * x,
+    subject="GradClip GradScale",
+    without="nan infinite",
+)
 def marked_gradient(x=floats(6)):
     cost = pt.sqr(pytensor.gradient.grad_clip(x, -1, 1)) + pt.sqr(pytensor.gradient.grad_scale(x, 3))
     return pytensor.grad(cost.sum(), x)

@@ -45,7 +45,7 @@ def map_over_no_rows(x=floats(4, 3)):
 
 
 @case(
-    variants="grad static batched float32",
+    variants="derivatives static batched float32",
     expect=lambda x, start, w: iterate(lambda item, state: np.tanh(state * w + item), start, x),
     without=MODERATE,
     subject="Scan",
@@ -76,7 +76,7 @@ def two_taps(start):
 
 
 @case(
-    variants="grad",
+    variants="derivatives shape",
     expect=lambda start, part: two_taps(start)[part],
     without="shapes extreme infinite",
     subject="Scan",
@@ -88,7 +88,7 @@ def several_past_states(
     return scan(lambda oldest, newest: oldest / 2 - newest, outputs_info=taps, n_steps=6)[part]
 
 
-@case(variants="grad", expect=lambda x: x[:-3] - 2 * x[3:], without="shapes", subject="Scan")
+@case(variants="grad shape", expect=lambda x: x[:-3] - 2 * x[3:], without="shapes", subject="Scan")
 def taps_of_a_sequence(x=floats(8)):
     return scan(lambda before, after: before - 2 * after, sequences=[{"input": x, "taps": [-1, 2]}])
 
@@ -103,7 +103,7 @@ def sequences_of_unequal_length(x=floats(6), y=floats(4)):
     return scan(lambda a, b: a * b, sequences=[x, y])
 
 
-@case(variants="constant:n", expect=lambda start, n: start * 1.5 ** np.arange(1, n + 1), subject="Scan")
+@case(variants="constant:n shape", expect=lambda start, n: start * 1.5 ** np.arange(1, n + 1), subject="Scan")
 def run_time_steps(start=floats(), n=fixed(4, 1, 0)):
     return scan(lambda state: 1.5 * state, outputs_info=[start], n_steps=n)
 
@@ -113,7 +113,7 @@ def last_of_run_time_steps(start=floats(), n=fixed(4, 1)):
     return scan(lambda state: 1.5 * state, outputs_info=[start], n_steps=n)[-1]
 
 
-@case(subject="Scan")
+@case(variants="shape", subject="Scan")
 def stops_early(limit=fixed(20.0, 1.0, 1e9), part=each(all=slice(None), last=-1)):
     start = pt.constant(1.5, dtype="float64")
     states = scan(
@@ -122,7 +122,7 @@ def stops_early(limit=fixed(20.0, 1.0, 1e9), part=each(all=slice(None), last=-1)
     return states[part]
 
 
-@case(variants="grad", without=MODERATE, subject="Scan")
+@case(variants="grad autodiff shape", without=MODERATE, subject="Scan")
 def mixed_outputs(x=floats(5, 3), total=floats(3), past=floats(2)):
     def step(row, total, older, newer, count):
         return total + row, row.sum() * newer, older - newer / 2, count + 1
@@ -153,7 +153,7 @@ def two_loops_that_merge(x=floats(5)):
     ]
 
 
-@case(expect=lambda x: np.cumsum(x, 1), without=MODERATE, subject="Scan")
+@case(variants="second forward shape", expect=lambda x: np.cumsum(x, 1), without=MODERATE, subject="Scan")
 def nested(x=floats(3, 4)):
     zero = pt.zeros((), x.dtype)
     return scan(lambda row: scan(lambda a, b: a + b, sequences=[row], outputs_info=[zero]), sequences=[x])

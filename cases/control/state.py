@@ -54,3 +54,8 @@ def draw_after_an_unused_draw(rng=generator(), mean=floats(3)):
     following = pt.random.uniform(size=2, rng=rng).owner.outputs[0]
     following, draws = pt.random.normal(mean, rng=following).owner.outputs
     return draws, {rng: following}
+
+
+@case(expect=lambda total, x: total + x, without="extreme")
+def update_without_an_output(total=shared(floats(3)), x=floats(3)):
+    return {total: total + x}

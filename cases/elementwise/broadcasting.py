@@ -76,3 +76,15 @@ def pushforward_in_two_operands(
     x=floats(3), y=floats(3), u=floats(3), v=floats(3), op=each("add", "sub", "mul")
 ):
     return pytensor.gradient.pushforward(getattr(pt, op)(x, y), [x, y], [u, v])
+
+
+@case(variants="float32", without="shapes")
+def chosen_from_constants_that_are_not_finite(x=floats(4)):
+    def constant(*values):
+        return np.array(values, x.dtype)
+
+    return (
+        pt.switch(x > 0, x, constant(np.nan)),
+        pt.switch(x < 1, constant(-np.inf), pt.switch(x > 2, constant(np.inf), x)),
+        pt.maximum(x, constant(np.nan, -np.inf, np.inf, 0)),
+    )

@@ -21,27 +21,27 @@ def after_set(x, place, y):
     return x
 
 
-@case(variants="layouts derivatives batched int8 static", expect=lambda x, place: x[place])
+@case(variants="layouts derivatives batched int8 static shape", expect=lambda x, place: x[place])
 def read(x=floats(5, 4), place=PLACES):
     return x[place]
 
 
-@case(variants="autodiff", expect=lambda x: x[None, ..., ::-1, None])
+@case(variants="autodiff shape", expect=lambda x: x[None, ..., ::-1, None])
 def read_with_new_axes(x=floats(3, 4, 2)):
     return x[None, ..., ::-1, None]
 
 
-@case(variants="grad uint8:i batched:i", expect=lambda x, i: x[:, i], without="short")
+@case(variants="grad uint8:i batched:i shape", expect=lambda x, i: x[:, i], without="short")
 def read_run_time_integer(x=floats(3, 5), i=fixed(2, 0, 4)):
     return x[:, i]
 
 
-@case(variants="autodiff", expect=lambda x, i: x[i], without="short")
+@case(variants="autodiff shape", expect=lambda x, i: x[i], without="short")
 def read_negative_run_time_integer(x=floats(5, 3), i=fixed(-1, -5)):
     return x[i]
 
 
-@case(variants="grad constant:start:stop:step", expect=lambda x, start, stop, step: x[start:stop:step])
+@case(variants="grad constant:start:stop:step shape", expect=lambda x, start, stop, step: x[start:stop:step])
 def read_run_time_slice(
     x=floats(7), start=fixed(1, -1, 5, -20), stop=fixed(6, 0, 2, 20), step=fixed(2, -2, 1, 3)
 ):

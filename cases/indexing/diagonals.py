@@ -6,12 +6,12 @@ import pytensor.tensor as pt
 from conformance import case, each, fixed, floats
 
 
-@case(variants="layouts derivatives batched int8", expect=lambda x, offset: np.diagonal(x, offset))
+@case(variants="layouts derivatives batched int8 shape", expect=lambda x, offset: np.diagonal(x, offset))
 def diagonal(x=floats(4, 5), offset=each(1, 0, -2, 7)):
     return pt.diagonal(x, offset)
 
 
-@case(variants="grad", expect=lambda x, axes: np.diagonal(x, 1, *axes))
+@case(variants="grad shape", expect=lambda x, axes: np.diagonal(x, 1, *axes))
 def diagonal_of_other_axes(x=floats(3, 4, 5), axes=each((0, 2), (2, 1), (-1, 0))):
     return pt.diagonal(x, 1, *axes)
 
@@ -22,7 +22,7 @@ def from_vector(x=floats(4), k=each(0, 2, -1)):
 
 
 @case(
-    variants="static autodiff",
+    variants="static autodiff shape",
     expect=lambda x: np.einsum("bi,ij->ibj", x, np.eye(x.shape[1])),
     without="nan infinite long_last all_long",
 )
@@ -47,7 +47,7 @@ def filled(x, value, offset=0):
     return x
 
 
-@case(variants="fortran derivatives int32", expect=filled)
+@case(variants="fortran derivatives int32 shape", expect=filled)
 def fill_diagonal(x=floats(3, 5), value=floats()):
     return pt.fill_diagonal(x, value)
 
@@ -62,6 +62,6 @@ def fill_diagonal_of_cube(x=floats(3, 3, 3), value=floats()):
     return pt.fill_diagonal(x, value)
 
 
-@case(variants="fortran derivatives constant:offset", expect=filled, without="short")
+@case(variants="fortran derivatives constant:offset shape", expect=filled, without="short")
 def fill_diagonal_offset(x=floats(4, 6), value=floats(), offset=fixed(1, -2, 0, 4)):
     return pt.fill_diagonal_offset(x, value, offset)

@@ -11,12 +11,12 @@ def unravel_index(i=integers(5, low=0, high=23), dims=fixed([2, 3, 4]), order=ea
     return pt.unravel_index(i, pt.specify_shape(dims, 3), order=order)
 
 
-@case(variants="batched", expect=lambda i: np.unravel_index(i, (3, 4)))
+@case(variants="batched shape", expect=lambda i: np.unravel_index(i, (3, 4)))
 def unravel_matrix_of_indices(i=integers(2, 3, low=0, high=11)):
     return pt.unravel_index(i, (3, 4))
 
 
-@case(expect=lambda i, j, order: np.ravel_multi_index((i, j), (3, 5), order=order))
+@case(variants="shape", expect=lambda i, j, order: np.ravel_multi_index((i, j), (3, 5), order=order))
 def ravel_multi_index(i=integers(4, low=0, high=2), j=integers(4, low=0, high=4), order=each("C", "F")):
     return pt.ravel_multi_index((i, j), (3, 5), order=order)
 
@@ -26,7 +26,7 @@ def ravel_out_of_range(i=integers(4), j=integers(4), mode=each("wrap", "clip")):
     return pt.ravel_multi_index((i, j), (3, 5), mode=mode)
 
 
-@case(expect=lambda i, options: np.choose(i, options), variants="int32:options", without="all_long")
+@case(expect=lambda i, options: np.choose(i, options), variants="int32:options shape", without="all_long")
 def choose(i=integers(5, low=0, high=2), options=floats(3, 5)):
     return pt.choose(i, options)
 
@@ -37,7 +37,7 @@ def choose_out_of_range(i=integers(5), options=floats(3, 5), mode=each("wrap", "
 
 
 @case(
-    variants="derivatives",
+    variants="derivatives shape",
     expect=lambda x, p, inverse: x[:, np.argsort(p) if inverse else p],
     without="negative",
 )

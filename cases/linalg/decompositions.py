@@ -32,6 +32,7 @@ def cholesky_reads_one_half(a=POSITIVE_DEFINITE, lower=each(True, False)):
 
 
 @case(
+    variants="shape",
     samples={"indefinite": {"a": [[1.0, 2], [2, 1]]}},
     determined=lambda factor: np.where(np.isnan(factor).any(), np.nan, factor),
     without="shapes",
@@ -69,13 +70,15 @@ def gradient_of_batched_log_determinant(a=matrices(5, 3, 3, kind="positive_defin
 
 
 @case(
-    variants="fortran derivatives batched float32", expect=lambda a, form: sl.lu(a, **form), without=NOT_EMPTY
+    variants="fortran derivatives batched float32 shape",
+    expect=lambda a, form: sl.lu(a, **form),
+    without=NOT_EMPTY,
 )
 def lu(a=matrices(4, 4), form=each(matrix={}, permuted={"permute_l": True}, indices={"p_indices": True})):
     return pt.linalg.lu(a, **form)
 
 
-@case(variants="fortran batched float32 int32 autodiff", expect=sl.lu_factor, without=NOT_EMPTY)
+@case(variants="fortran batched float32 int32 autodiff shape", expect=sl.lu_factor, without=NOT_EMPTY)
 def lu_factor(a=matrices(4, 4)):
     return pt.linalg.lu_factor(a)
 
@@ -86,7 +89,7 @@ def pivots_to_permutation(a=matrices(4, 4), inverse=each(False, True)):
 
 
 @case(
-    variants="fortran batched float32 int32",
+    variants="fortran batched float32 int32 shape",
     determined=np.abs,
     expect=lambda a: sl.qr(a, mode="economic"),
     without=NOT_EMPTY,
@@ -106,7 +109,7 @@ def qr_of_wide(a=matrices(3, 5), mode=each("full", "r")):
     return pt.linalg.qr(a, mode=mode)
 
 
-@case(determined=np.abs, without=NOT_EMPTY)
+@case(variants="shape", determined=np.abs, without=NOT_EMPTY)
 def qr_in_other_forms(
     a=matrices(5, 3),
     form=each(pivoted={"mode": "economic", "pivoting": True}, r={"mode": "r"}, raw={"mode": "raw"}),
@@ -125,7 +128,7 @@ def singular_values(a=matrices(5, 3)):
 
 
 @case(
-    variants="batched float32 autodiff",
+    variants="batched float32 autodiff shape",
     determined=np.abs,
     expect=lambda a: np.linalg.svd(a, False),
     without=NOT_EMPTY,
@@ -162,7 +165,7 @@ def eigh_reads_one_half(a=SYMMETRIC, half=each("L", "U")):
     return pt.linalg.eigh(a + pt.triu(a, 1), UPLO=half)
 
 
-@case(variants="autodiff", determined=np.abs, expect=sl.eigh, without=NOT_EMPTY, since="3.0.0")
+@case(variants="autodiff shape", determined=np.abs, expect=sl.eigh, without=NOT_EMPTY, since="3.0.0")
 def generalised_eigh(a=SYMMETRIC, b=POSITIVE_DEFINITE):
     return pt.linalg.eigh(a, b)
 
@@ -178,13 +181,15 @@ def eigvalsh(a=SYMMETRIC, lower=each(True, False)):
     return pt.linalg.eigvalsh(a + pt.triu(a, 1), None, lower=lower)
 
 
-@case(variants="grad:b autodiff second forward", expect=sl.eigvalsh, without=NOT_EMPTY, subject="Eigvalsh")
+@case(
+    variants="grad:b autodiff second forward shape", expect=sl.eigvalsh, without=NOT_EMPTY, subject="Eigvalsh"
+)
 def generalised_eigvalsh(a=SYMMETRIC, b=POSITIVE_DEFINITE):
     return pt.linalg.eigvalsh(a, (b + b.T) / 2)
 
 
 @case(
-    variants="batched float32",
+    variants="batched float32 shape",
     determined=lambda w: np.stack([np.sort(w.real), np.sort(w.imag)]),
     expect=np.linalg.eigvals,
     without=NOT_EMPTY,
@@ -207,7 +212,7 @@ def schur_multiplies_back(a=matrices(4, 4), output=each("real", "complex")):
     return z @ t @ z.conj().T
 
 
-@case(without="shapes", subject="Schur", since="3.0.0")
+@case(variants="shape", without="shapes", subject="Schur", since="3.0.0")
 def schur_sorted(a=matrices(3, 3, kind="symmetric"), sort=each("lhp", "rhp")):
     return pt.sign(pt.diagonal(pt.linalg.schur(a, sort=sort)[0]))
 

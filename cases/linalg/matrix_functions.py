@@ -9,13 +9,13 @@ from conformance import case, each, floats, matrices
 SINGULAR = {"singular": {"a": [[1.0, 2], [2, 4]]}}
 
 
-@case(variants="layouts derivatives batched float32 int32", expect=np.linalg.inv, without="empty")
+@case(variants="layouts derivatives batched float32 int32 shape", expect=np.linalg.inv, without="empty")
 def inverse(a=matrices(4, 4)):
     return pt.linalg.inv(a)
 
 
 @case(
-    variants="derivatives batched float32 int32",
+    variants="derivatives batched float32 int32 shape",
     expect=np.linalg.pinv,
     without="empty empty_last",
     samples={"rank_one": {"a": [[1.0, 2], [2, 4], [0, 0]]}},
@@ -29,7 +29,7 @@ def pinv_hermitian(a=matrices(4, 4, kind="symmetric")):
     return pt.linalg.pinv(a, hermitian=True)
 
 
-@case(expect=lambda a: np.linalg.tensorinv(a.reshape(6, 2, 3), 1), without="shapes")
+@case(variants="shape", expect=lambda a: np.linalg.tensorinv(a.reshape(6, 2, 3), 1), without="shapes")
 def tensorinv(a=matrices(6, 6)):
     return pt.linalg.tensorinv(a.reshape((6, 2, 3)), ind=1)
 
@@ -59,7 +59,7 @@ def slogdet(a=matrices(4, 4)):
     return pt.linalg.slogdet(a)
 
 
-@case(variants="fortran derivatives batched float32", expect=sl.expm, without="empty")
+@case(variants="fortran derivatives batched float32 shape", expect=sl.expm, without="empty")
 def expm(a=matrices(3, 3, kind="contraction")):
     return pt.linalg.expm(a)
 
@@ -83,7 +83,7 @@ COMPLEX_PAIRS = [
 
 
 @case(
-    variants="batched derivatives",
+    variants="batched derivatives shape",
     samples={"complex_pairs": {"a": COMPLEX_PAIRS}},
     expect=sl.sqrtm,
     without="empty",
@@ -112,6 +112,6 @@ def vector_norm(a=floats(3, 4), order=each(None, 0, 3)):
     return pt.linalg.norm(a, order, axis=1)
 
 
-@case(variants="fortran derivatives batched:b int8:a", expect=sl.block_diag, without="short long")
+@case(variants="fortran derivatives batched:b int8:a shape", expect=sl.block_diag, without="short long")
 def block_diag(a=floats(2, 3), b=floats(1, 4), c=floats(5, 2)):
     return pt.linalg.block_diag(a, b, c)

@@ -68,7 +68,13 @@ def pivoted_qr(a=matrices(5, 3)):
     return flattened(linalg.qr(a, mode=mode, pivoting=True) for mode in ("full", "r", "raw"))
 
 
-@case(determined=np.abs, samples={"scattered": {"a": SCATTERED}}, without="sizes empty", since="3.0.0")
+@case(
+    variants="shape",
+    determined=np.abs,
+    samples={"scattered": {"a": SCATTERED}},
+    without="sizes empty",
+    since="3.0.0",
+)
 def ordered_qz(a=matrices(4, 4), b=POSITIVE_DEFINITE, output=each("real", "complex")):
     choices = [(None, True), *itertools.product(("lhp", "rhp", "iuc", "ouc"), (False, True))]
     return flattened(linalg.qz(a, b, output, sort, eigenvalues) for sort, eigenvalues in choices)

@@ -16,7 +16,8 @@ def from_half(a, lower):
 
 
 @case(
-    variants="layouts derivatives batched batched:b batched:a float32 float32:a int32:b int64 complex128",
+    variants="layouts derivatives batched batched:b batched:a shape "
+    "float32 float32:a int32:b int64 complex128",
     expect=np.linalg.solve,
     without=REGULAR,
 )
@@ -78,7 +79,7 @@ def tridiagonal_factor_and_solve(
 
 
 @case(
-    variants="layouts derivatives static+grad batched batched:b float32 float32:a float32:b int32:b",
+    variants="layouts derivatives static+grad batched batched:b float32 float32:a float32:b int32:b shape",
     expect=lambda a, b, lower, unit: sl.solve_triangular(a, b, lower=lower, unit_diagonal=unit),
     without=REGULAR,
 )
@@ -120,7 +121,11 @@ def cho_solve(c=matrices(4, 4, kind="positive_definite"), b=floats(4, 3), lower=
     return pt.linalg.cho_solve((c, lower), b)
 
 
-@case(variants="autodiff batched:b+int32:b", expect=lambda c, b: sl.cho_solve((c, False), b), without=REGULAR)
+@case(
+    variants="autodiff batched:b+int32:b shape",
+    expect=lambda c, b: sl.cho_solve((c, False), b),
+    without=REGULAR,
+)
 def cho_solve_vector(c=matrices(4, 4, kind="upper"), b=floats(4)):
     return pt.linalg.cho_solve((c, False), b)
 
@@ -148,19 +153,29 @@ def lstsq(a=matrices(5, 3), b=floats(5, 2)):
     return pt.linalg.lstsq(a, b, -1.0)[0]
 
 
-@case(expect=lambda a, b: np.linalg.solve(a, b.ravel()), without="values shapes", subject="TensorSolve")
+@case(
+    variants="shape",
+    expect=lambda a, b: np.linalg.solve(a, b.ravel()),
+    without="values shapes",
+    subject="TensorSolve",
+)
 def tensorsolve(a=matrices(6, 6), b=floats(2, 3)):
     return pt.linalg.tensorsolve(a.reshape((2, 3, 6)), b)
 
 
-@case(variants="derivatives", expect=sl.solve_sylvester, without="values short", since="3.0.0")
+@case(variants="derivatives shape", expect=sl.solve_sylvester, without="values short", since="3.0.0")
 def sylvester(
     a=matrices(3, 3, kind="positive_definite"), b=matrices(2, 2, kind="positive_definite"), q=floats(3, 2)
 ):
     return pt.linalg.solve_sylvester(a, b, q)
 
 
-@case(expect=lambda a, b, q: sl.solve_sylvester(a, b, q), without="values short", since="3.0.0")
+@case(
+    variants="shape",
+    expect=lambda a, b, q: sl.solve_sylvester(a, b, q),
+    without="values short",
+    since="3.0.0",
+)
 def triangular_sylvester(a=matrices(3, 3, kind="upper"), b=matrices(2, 2, kind="upper"), q=floats(3, 2)):
     from pytensor.tensor.linalg.solvers.linear_control import TRSYL
 
@@ -173,7 +188,9 @@ def continuous_lyapunov(a=matrices(3, 3, kind="positive_definite"), q=floats(3, 
 
 
 @case(
-    variants="autodiff", expect=lambda a, q, method: sl.solve_discrete_lyapunov(a, q), without="values shapes"
+    variants="autodiff shape",
+    expect=lambda a, q, method: sl.solve_discrete_lyapunov(a, q),
+    without="values shapes",
 )
 def discrete_lyapunov(
     a=matrices(3, 3, kind="contraction"), q=floats(3, 3), method=each("bilinear", "direct")
@@ -181,7 +198,7 @@ def discrete_lyapunov(
     return pt.linalg.solve_discrete_lyapunov(a, q, method=method)
 
 
-@case(variants="derivatives", expect=sl.solve_discrete_are, without="values short")
+@case(variants="derivatives shape", expect=sl.solve_discrete_are, without="values short")
 def discrete_riccati(
     a=matrices(3, 3, kind="contraction"),
     b=floats(3, 2),

@@ -39,12 +39,18 @@ def dot_of_unequal_lengths(a=floats(3, 4), b=floats(4, 2)):
     return pt.dot(a, b)
 
 
-@case(variants="fortran grad static+grad float32 int16:a float32:b int32", expect=np.matmul, without=FINITE)
+@case(
+    variants="fortran grad static+grad float32 int16:a float32:b int32 shape",
+    expect=np.matmul,
+    without=FINITE,
+)
 def matmul_with_broadcast(a=floats(2, 1, 3, 4), b=floats(5, 4, 6)):
     return a @ b
 
 
-@case(variants="layouts derivatives float32 int32", expect=np.matmul, without=FINITE, subject="BatchedDot")
+@case(
+    variants="layouts derivatives float32 int32 shape", expect=np.matmul, without=FINITE, subject="BatchedDot"
+)
 def batched_dot(a=floats(2, 3, 4), b=floats(2, 4, 5)):
     return blas.BatchedDot()(a, b)
 
@@ -59,7 +65,7 @@ def outer(a=floats(3), b=floats(4)):
     return pt.outer(a, b)
 
 
-@case(variants="derivatives static int32", expect=np.kron, without=f"{FINITE} sizes")
+@case(variants="derivatives static int32 shape", expect=np.kron, without=f"{FINITE} sizes")
 def kron(a=floats(2, 3), b=floats(4, 5)):
     return pt.linalg.kron(a, b)
 
@@ -94,22 +100,22 @@ def rank_one_update(a=floats(3, 4), x=floats(3), y=floats(4)):
     return a + 0.5 * pt.outer(x, y)
 
 
-@case(variants="fortran", expect=lambda a, b, c, s, t: t * c + s * a @ b, without=FINITE)
+@case(variants="fortran shape", expect=lambda a, b, c, s, t: t * c + s * a @ b, without=FINITE)
 def gemm(a=floats(3, 4), b=floats(4, 5), c=floats(3, 5), s=floats(), t=floats()):
     return blas.Gemm(inplace=False)(c, s, a, b, t)
 
 
-@case(expect=lambda a, x, y, s, t: t * y + s * a @ x, without=FINITE)
+@case(variants="shape", expect=lambda a, x, y, s, t: t * y + s * a @ x, without=FINITE)
 def gemv(a=floats(3, 4), x=floats(4), y=floats(3), s=floats(), t=floats()):
     return blas.Gemv(inplace=False)(y, s, a, x, t)
 
 
-@case(expect=np.dot, without=FINITE)
+@case(variants="shape", expect=np.dot, without=FINITE)
 def dot22(a=floats(3, 4), b=floats(4, 5)):
     return blas.Dot22()(a, b)
 
 
-@case(expect=lambda a, b, s: s * a @ b, without=FINITE)
+@case(variants="shape", expect=lambda a, b, s: s * a @ b, without=FINITE)
 def dot22_scalar(a=floats(3, 4), b=floats(4, 5), s=floats()):
     return blas.Dot22Scalar()(a, b, s)
 

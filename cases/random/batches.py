@@ -16,7 +16,7 @@ def in_turn(rng, *draws):
     return *results, {rng: following}
 
 
-@case(without=ORDINARY_ONLY)
+@case(variants="shape", without=ORDINARY_ONLY)
 def size_from_shape_and_scale(rng=generator(), shape=fixed([[3.0], [7.0]]), scale=fixed([0.5, 2.0, 4.0])):
     return in_turn(
         rng,
@@ -26,11 +26,29 @@ def size_from_shape_and_scale(rng=generator(), shape=fixed([[3.0], [7.0]]), scal
     )
 
 
-@case()
+@case(variants="shape")
 def von_mises_of_any_concentration(rng=generator(), kappa=fixed([1e-9, 1e-6, 0.3, 50.0, 1e7])):
     return pt.random.vonmises([[-3.1], [3.14159]], kappa, rng=rng)
 
 
-@case(variants="batched:x", without=ORDINARY_ONLY)
+@case(variants="batched:x shape", without=ORDINARY_ONLY)
 def shuffled_rows(rng=generator(), x=floats(4, 3)):
     return pt.random.permutation(x, rng=rng)
+
+
+@case(without=ORDINARY_ONLY)
+def of_integer_parameters(rng=generator(), k=fixed([1, 2, 5])):
+    return in_turn(
+        rng,
+        lambda rng: pt.random.dirichlet(k, rng=rng),
+        lambda rng: pt.random.beta(k, 2, rng=rng),
+        lambda rng: pt.random.uniform(-k, k, rng=rng),
+        lambda rng: pt.random.multivariate_normal(k, pt.diag(k), rng=rng),
+    )
+
+
+@case(variants="shape")
+def around_a_drawn_mean(rng=generator(), n=fixed(3, 1)):
+    following, mean = pt.random.normal(size=(2, n), rng=rng).owner.outputs
+    following, draws = pt.random.multivariate_normal(mean, pt.eye(n), rng=following).owner.outputs
+    return draws, {rng: following}

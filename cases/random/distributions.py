@@ -51,12 +51,12 @@ CASES = [
 ]
 
 
-@case()
+@case(variants="shape")
 def gamma(rng=generator(), shape=fixed(SHAPES), scale=fixed(2.5)):
     return pt.random.gamma(shape, scale=scale, size=SIZE, rng=rng)
 
 
-@case(variants="float32 static", without=ORDINARY_ONLY)
+@case(variants="float32 static shape", without=ORDINARY_ONLY)
 def size_from_parameters(
     rng=generator(),
     mean=floats(4, 1),
@@ -71,7 +71,7 @@ def scalar_draw(rng=generator(), mean=floats(), dtype=each("float64", "float32")
     return pt.random.normal(mean, 2, rng=rng, dtype=dtype)
 
 
-@case(without="values")
+@case(variants="shape", without="values")
 def size_from_a_shape(rng=generator(), x=floats(3, 4)):
     return x + pt.random.uniform(size=x.shape, rng=rng)
 
@@ -106,12 +106,12 @@ def random_walk(rng=generator()):
 WEIGHTS = fixed([[0.1, 0.2, 0.7], [0.6, 0.4, 0.0]])
 
 
-@case()
+@case(variants="shape")
 def of_weights(rng=generator(), p=WEIGHTS, name=each("categorical", "dirichlet"), size=each(None, (4, 2))):
     return getattr(pt.random, name)(p if name == "categorical" else 3 * p + 0.5, size=size, rng=rng)
 
 
-@case()
+@case(variants="shape")
 def multinomial(rng=generator(), n=fixed([5, 20]), p=WEIGHTS, size=each(None, (4, 2))):
     return pt.random.multinomial(n, p, size=size, rng=rng)
 
@@ -126,14 +126,14 @@ def multivariate_normal(
     return pt.random.multivariate_normal(mean, cov, size=(4,), method=method, rng=rng)
 
 
-@case(without=ORDINARY_ONLY)
+@case(variants="shape", without=ORDINARY_ONLY)
 def multivariate_normal_of_stacked_covariances(
     rng=generator(), mean=floats(3), cov=matrices(2, 3, 3, kind="positive_definite")
 ):
     return pt.random.multivariate_normal(mean, cov, rng=rng)
 
 
-@case(variants="static", cross=True, without=ORDINARY_ONLY)
+@case(variants="static shape", cross=True, without=ORDINARY_ONLY)
 def choice(rng=generator(), x=floats(10), replace=each(False, True)):
     return pt.random.choice(x, size=(3,), replace=replace, rng=rng)
 
@@ -143,7 +143,7 @@ def weighted_choice(rng=generator(), x=floats(4), p=fixed([0.05, 0.15, 0.3, 0.5]
     return pt.random.choice(x, size=(2,), replace=replace, p=p, rng=rng)
 
 
-@case(without=ORDINARY_ONLY)
+@case(variants="shape", without=ORDINARY_ONLY)
 def choice_of_rows(rng=generator(), x=floats(6, 2)):
     return pt.random.choice(x, size=(3,), replace=False, rng=rng)
 

@@ -20,7 +20,7 @@ def cumsum(x=floats(3, 5), axis=each(1, None)):
 
 @case(
     quick=True,
-    variants="derivatives batched float32 int16",
+    variants="derivatives batched float32 int16 shape",
     expect=lambda x, axis: np.cumprod(x, axis, dtype=x.dtype),
     without="extreme",
     source=MLX_REPORT,

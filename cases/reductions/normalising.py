@@ -13,7 +13,7 @@ DEFINED = "infinite empty empty_last"
 
 @case(
     quick="grad float32",
-    variants="layouts batched int8 uint8 autodiff second forward",
+    variants="layouts batched int8 uint8 autodiff second forward shape",
     expect=lambda x, axis: special.log_softmax(x, axis),
     samples=MASKED,
     without=DEFINED,
@@ -24,7 +24,7 @@ def log_softmax(x=floats(3, 5), axis=each(-1, 0, None)):
 
 
 @case(
-    variants="layouts derivatives batched float32 int8 uint8",
+    variants="layouts derivatives batched float32 int8 uint8 shape",
     expect=lambda x, axis: special.softmax(x, axis),
     samples=MASKED,
     without=DEFINED,
@@ -39,7 +39,7 @@ def over_the_middle_axis(x=floats(2, 3, 4), op=each("softmax", "log_softmax")):
 
 
 @case(
-    variants="derivatives float32 batched",
+    variants="derivatives float32 batched shape",
     expect=lambda x, axis: special.logsumexp(x, axis),
     samples=MASKED,
     without="empty empty_last",

@@ -66,6 +66,7 @@ def prod_promised_no_zeros(x=floats(3, 4)):
 
 
 @case(
+    variants="shape",
     subject="ProdWithoutZeros MulWithoutZeros",
     samples={"one_zero": {"x": [[2.0, 0, 3], [1.5, 2, -1]]}, "two_zeros": {"x": [[0, 0, 3.0], [0, 2, -1]]}},
     expect=lambda x: np.stack([np.delete(x, n, 1).prod(1) for n in range(x.shape[1])], 1),
@@ -84,12 +85,12 @@ def max(x=floats(3, 4, 5), axis=AXES):
     return x.max(axis)
 
 
-@case(variants="grad int8 uint8 uint64 bool", expect=lambda x, axis: x.min(axis))
+@case(variants="grad int8 uint8 uint64 bool shape", expect=lambda x, axis: x.min(axis))
 def min(x=floats(3, 4, 5), axis=FEWER_AXES):
     return x.min(axis)
 
 
-@case(variants="int8", cross=True, without="extreme", since="3.4.1")
+@case(variants="int8 shape", cross=True, without="extreme", since="3.4.1")
 def extreme_with_initial(x=integers(3, 4), reduce=each("min", "max")):
     return getattr(pt, reduce)(x, axis=0, initial=np.inf if reduce == "min" else -np.inf)
 
@@ -100,7 +101,7 @@ def extreme_of_nothing(x=floats(2, 3), reduce=each(max=pt.max, min=pt.min, argma
 
 
 @case(
-    variants="float64:x int8:x batched",
+    variants="float64:x int8:x batched shape",
     expect=lambda x, axis: x.all(axis),
     samples={"mostly": {"x": np.arange(24).reshape(2, 3, 4) != 7}},
 )
@@ -109,7 +110,7 @@ def all(x=booleans(2, 3, 4), axis=FEWER_AXES):
 
 
 @case(
-    variants="float64:x uint8:x fortran",
+    variants="float64:x uint8:x fortran shape",
     expect=lambda x, axis: x.any(axis),
     samples={"rarely": {"x": np.arange(24).reshape(2, 3, 4) == 7}},
 )
@@ -118,7 +119,7 @@ def any(x=booleans(2, 3, 4), axis=FEWER_AXES):
 
 
 @case(
-    variants="int8 uint64 bool",
+    variants="int8 uint64 bool shape",
     cross=True,
     expect=lambda x, op: getattr(np, f"bitwise_{op}").reduce(x, 1),
     subject="CAReduce",

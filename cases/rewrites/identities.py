@@ -152,6 +152,12 @@ def with_a_constant_zero(x=floats(4, 3), y=floats(3, low=0.5)):
     return 0 // y, pt.zeros((2, x.shape[0])) @ x, x[1:].inc(0.0), pt.zeros(x.shape)[:, 1:].set(0.0)
 
 
+@case(variants="int8:x", without="nan infinite extreme sizes")
+def times_a_constant_zero(x=floats(4, 1), y=floats(3, low=0.5)):
+    """The factors that it absorbs still give the result its shape and dtype."""
+    return pt.mul(2, x, 0, y), x * (0.0 / y), np.zeros((1, 1, 1)) * x / y, x * 0 + y * 0
+
+
 @case(without="nan infinite extreme shapes")
 def beside_a_larger_constant(
     x=floats(3, low=0.5),

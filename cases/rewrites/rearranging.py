@@ -172,3 +172,51 @@ def index_computed_as_a_scalar(x=floats(5), n=fixed(3, 0)):
 @case(without=AS_GIVEN)
 def index_of_a_narrowed_sum(x=floats(4, 3)):
     return x.sum(0, dtype="float32")[1]
+
+
+@case(variants="float32:x float32:y int32:x+int8:y", without=AS_GIVEN)
+def read_back_in_the_dtype_of_the_array(x=floats(6), y=floats(3), stop=fixed(3)):
+    at = np.array([4, 0, 2])
+    return x[:stop].inc(y)[:stop], x[1:4].set(y)[1:4], x[at].set(y)[at], x[at].inc(y)[at[::-1]]
+
+
+@case(variants="static", without=AS_GIVEN)
+def write_into_zeros_that_broadcast(a=floats(4, 3), y=floats(3), s=floats()):
+    first = np.array([0])
+    return (
+        a + pt.zeros((1, 3))[first].set(y),
+        y + pt.zeros(1)[first].inc(s),
+        a + pt.zeros(3)[1:].set(s),
+        y + pt.zeros((4, 3))[np.array([3, 1])].inc(s),
+    )
+
+
+@case(variants="static", without=AS_GIVEN)
+def write_of_what_was_read(a=floats(3, 3), b=floats(3, 3), y=floats(3)):
+    """Only a read of the same positions, each once, may turn such a write into an increment."""
+    order, twice = np.array([2, 0, 1]), np.array([1, 1, 0])
+    return (
+        a[:, order].set(a[:, order] + b),
+        a[order].set(a[:, order] + b),
+        a[twice, order].set(a[twice, order] + y),
+        a[twice, twice].set(a[twice, twice] + y[0]),
+        a[1:].set(a[:-1] + y),
+    )
+
+
+@case(variants="static", without=AS_GIVEN)
+def at_constant_masks(x=floats(5), y=floats(3)):
+    written, read = np.array([1, 0, 1, 0, 1], bool), np.array([0, 1, 1, 0, 1], bool)
+    return x[written].set(y)[read], x[written].inc(y)[np.array([4, 1])], x[np.array([3, 2, 0])].set(y)[read]
+
+
+@case(without="values empty empty_last")
+def index_past_axes_of_one(x=floats(1, 4, 1, 3, 1), y=floats(4, 3)):
+    spread = pt.expand_dims(y, (0, 2, 3))
+    return (
+        x.squeeze()[:, -1],
+        x.squeeze((0, 2))[1:, 0],
+        x.squeeze((-1, 0))[-1, :, ::-1],
+        spread[0, :, 0, :, -1],
+        (spread * x.dimshuffle(0, 1, 2, 4, 3))[:, 1:, :, 0],
+    )

@@ -5,7 +5,7 @@ import pytensor.sparse as ps
 import pytensor.tensor as pt
 import scipy.sparse
 
-from conformance import case, each, floats, sparse
+from conformance import case, each, floats, indices, sparse
 
 # With an empty row and an empty column.
 DESIGN = np.array([[1.0, 0, 2, 0], [0, 0, 0, 0], [0, 0, -3, 4], [5, 0, 0, 0], [0, 0, 1, 1]])
@@ -45,3 +45,9 @@ def constant_beside_a_dense_array(x=floats(5, 4), s=floats()):
 @case(expect=lambda x, a: (np.sin(x), 2 * a.toarray()), without=f"{FINITE} repeated")
 def made_within_the_graph(x=floats(5, 4), a=sparse(5, 4)):
     return ps.dense_from_sparse(ps.csr_from_dense(pt.sin(x))), ps.remove0(a + a)
+
+
+@case(variants="batched:b shape", expect=lambda b, i: DESIGN[i] @ b, without=FINITE)
+def rows_of_a_constant(b=floats(4, 2), i=indices(3, into=5)):
+    design = ps.as_sparse_variable(scipy.sparse.csr_matrix(DESIGN))
+    return ps.structured_dot(ps.get_item_list(design, i), b)

@@ -63,6 +63,13 @@ def blocks_in_a_product(a=WIDE, b=floats(4, 2), x=floats(5, 7), y=floats(6)):
     return la.block_diag(a, b) @ x, y @ la.block_diag(b, a), nested
 
 
+@case(without=AS_GIVEN)
+def changed_blocks_in_a_product(a=WIDE, b=floats(4, 2), x=floats(6, 2), y=floats(5, 2)):
+    """A rewrite of the product must not look through what is done to the blocks."""
+    blocks = la.block_diag(a, b)
+    return blocks.T @ x, pt.exp(blocks) @ y, y.T @ blocks[::-1].T
+
+
 @case(variants="grad", without=AS_GIVEN)
 def functions_of_blocks(p=P, q=SMALL, b=floats(5)):
     p, q = declared((p + p.T) / 2, 3, 3), declared((q + q.T) / 2, 2, 2)

@@ -38,12 +38,12 @@ def empty_then_filled(x=floats(4, low=0), dtype=each("float64", "float32", "int1
     return pt.empty((2, x.shape[0]), dtype=dtype)[0].set(x.astype(dtype))[1].set(x.astype(dtype))
 
 
-@case(variants="int32", expect=lambda start, stop, step: np.arange(start, stop, step))
+@case(variants="int32 shape", expect=lambda start, stop, step: np.arange(start, stop, step))
 def arange(start=fixed(1, 9, 4), stop=fixed(8, -2, 4), step=fixed(2, -3, 1)):
     return pt.arange(start, stop, step)
 
 
-@case(expect=lambda start, stop, step: np.arange(start, stop, step))
+@case(variants="shape", expect=lambda start, stop, step: np.arange(start, stop, step))
 def arange_of_floats(start=fixed(0.5, 2.0), stop=fixed(2.1, -1.2), step=fixed(0.25, -0.5)):
     return pt.arange(start, stop, step)
 
@@ -53,7 +53,7 @@ def arange_to_a_length(x=floats(7), dtype=each("int64", "int8", "float32")):
     return pt.arange(1, x.shape[0], 2, dtype=dtype)
 
 
-@case(expect=lambda n, m, k, dtype: np.eye(n, m, k, dtype=dtype))
+@case(variants="shape", expect=lambda n, m, k, dtype: np.eye(n, m, k, dtype=dtype))
 def eye(n=fixed(3, 4, 0, 2), m=fixed(5, 2, 3, 2), k=fixed(1, -1, 0, 4), dtype=each("float64", "int8")):
     return pt.eye(n, m, k, dtype=dtype)
 
@@ -81,7 +81,7 @@ def linspace(a=floats(), b=floats(), endpoint=each(True, False)):
     return pt.linspace(a, b, 5, endpoint=endpoint)
 
 
-@case(quick=True, expect=np.bartlett, source="pymc-devs/pytensor#1684")
+@case(variants="shape", quick=True, expect=np.bartlett, source="pymc-devs/pytensor#1684")
 def bartlett(m=fixed(7, 4, 1, 0)):
     return pt.bartlett(m)
 
@@ -89,3 +89,8 @@ def bartlett(m=fixed(7, 4, 1, 0)):
 @case(variants="autodiff second forward", quick=True, expect=lambda x: np.bartlett(len(x)), without="values")
 def bartlett_to_a_length(x=floats(6)):
     return pt.bartlett(x.shape[0])
+
+
+@case(expect=lambda a, b, dtype: np.linspace(a, b, 4, retstep=True, dtype=dtype), without="values")
+def linspace_and_its_step(a=fixed(0), b=fixed(7), dtype=each("float64", "int64")):
+    return pt.linspace(a, b, 4, retstep=True, dtype=dtype)

@@ -78,7 +78,7 @@ def split(x=floats(6, 6), axis=each(1, 0, -1)):
 
 
 @case(
-    variants="autodiff",
+    variants="autodiff shape",
     expect=lambda x, sizes: np.split(x, sizes[:1]),
     raises={"wrong_total": {"sizes": [2, 2]}, "negative_size": {"sizes": [6, -1]}},
     without="short long all_long",

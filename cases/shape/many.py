@@ -102,7 +102,7 @@ def four_index_arrays(
 
 
 @case(
-    variants="static",
+    variants="static shape",
     expect=lambda *factors: functools.reduce(np.dot, factors),
     without="nan infinite extreme",
 )

@@ -11,7 +11,7 @@ COUNTS = fixed([2, 0, 3, 1], [1, 1, 1, 1], [0, 0, 0, 0])
 
 @case(
     quick=True,
-    variants="grad batched static",
+    variants="grad batched static shape",
     expect=lambda x, axis: np.repeat(x, 3, axis),
     source=MLX_REPORT,
 )
@@ -19,14 +19,14 @@ def repeat_by_scalar(x=floats(2, 4), axis=each(1, None)):
     return pt.repeat(x, 3, axis)
 
 
-@case(variants="autodiff", quick=True, expect=lambda x, n: np.repeat(x, n, 0))
+@case(variants="autodiff shape", quick=True, expect=lambda x, n: np.repeat(x, n, 0))
 def repeat_by_run_time_scalar(x=floats(2, 4), n=fixed(3, 0, 1)):
     return pt.repeat(x, n, 0)
 
 
 @case(
     quick="constant:n",
-    variants="derivatives int8:x uint8:n fortran",
+    variants="derivatives int8:x uint8:n fortran shape",
     expect=lambda x, n: np.repeat(x, n, 0),
     without="unit empty",
     source=MLX_REPORT,
@@ -35,13 +35,17 @@ def repeat_by_vector(x=floats(4, 2), n=COUNTS):
     return pt.repeat(x, n, 0)
 
 
-@case(variants="constant:n autodiff", expect=lambda x, n: np.repeat(x, n, -1), without="unit_last empty_last")
+@case(
+    variants="constant:n autodiff shape",
+    expect=lambda x, n: np.repeat(x, n, -1),
+    without="unit_last empty_last",
+)
 def repeat_last_axis_by_vector(x=floats(2, 3, 4), n=COUNTS):
     return pt.repeat(x, n, -1)
 
 
 @case(
-    variants="constant:n autodiff",
+    variants="constant:n autodiff shape",
     expect=np.repeat,
     samples={"one_count": {"n": [2]}},
     raises={"negative": {"n": [1, -1, 2, 1]}},

@@ -24,7 +24,7 @@ def reshape_by_own_shape(x=floats(3, 4)):
 
 
 @case(
-    variants="autodiff",
+    variants="autodiff shape",
     expect=lambda x, rows: x.reshape(rows, -1),
     raises={"no_divisor": {"rows": 5}},
     without="short long_last all_long",
@@ -84,7 +84,7 @@ def lengths_in_arithmetic(x=floats(3, 5)):
 
 
 @case(
-    variants="derivatives",
+    variants="derivatives shape",
     expect=lambda x: x,
     raises={"other_width": {"x": np.ones((3, 5))}},
     without="short long_last all_long",
@@ -99,7 +99,7 @@ def specify_shape_at_run_time(x=floats(3), n=fixed(3)):
 
 
 @case(
-    variants="fortran derivatives",
+    variants="fortran derivatives shape",
     expect=lambda x: x.reshape(len(x), -1, x.shape[3]),
     since="3.0.0",
     without="short",
@@ -109,7 +109,7 @@ def join_dims(x=floats(2, 3, 4, 5)):
 
 
 @case(
-    variants="derivatives",
+    variants="derivatives shape",
     expect=lambda x: x.reshape(len(x), 2, 3),
     since="3.0.0",
     without="short long_last all_long",

@@ -12,7 +12,7 @@ FINITE = "nan infinite extreme empty empty_last"
 
 @case(
     variants="strided derivatives batched batched:x batched:k float32 batched:x+float32 int32 int8:k"
-    " batched+static+layouts batched:k+int16:x",
+    " batched+static+layouts batched:k+int16:x shape",
     expect=lambda x, k, mode: np.convolve(x, k, mode),
     without=FINITE,
 )
@@ -20,23 +20,23 @@ def convolve1d(x=floats(9), k=floats(4), mode=each("valid", "full")):
     return signal.convolve1d(x, k, mode=mode)
 
 
-@case(variants="static autodiff", expect=lambda x, k: np.convolve(x, k, "same"), without="values short")
+@case(variants="static autodiff shape", expect=lambda x, k: np.convolve(x, k, "same"), without="values short")
 def convolve1d_same(x=floats(9), k=floats(4)):
     return signal.convolve1d(x, k, mode="same")
 
 
-@case(variants="grad", expect=lambda x, k, mode: np.convolve(x, k, mode), without=FINITE)
+@case(variants="grad shape", expect=lambda x, k, mode: np.convolve(x, k, mode), without=FINITE)
 def kernel_longer_than_signal(x=floats(3), k=floats(7), mode=each("valid", "full")):
     return signal.convolve1d(x, k, mode=mode)
 
 
-@case(variants="grad:x autodiff", without="values short")
+@case(variants="grad:x autodiff shape", without="values short")
 def twice_through_batched_filters(x=floats(8), k=floats(2, 3)):
     return signal.convolve1d(signal.convolve1d(x, k, mode="full"), k, mode="full")
 
 
 @case(
-    variants="fortran derivatives batched:x float32 int32 float32:k",
+    variants="fortran derivatives batched:x float32 int32 float32:k shape",
     expect=lambda x, k, mode: scipy.signal.convolve2d(x, k, mode),
     without="nan infinite extreme short",
     since="3.0.0",
@@ -46,7 +46,7 @@ def convolve2d(x=floats(5, 6), k=floats(2, 3), mode=each("valid", "full", "same"
 
 
 @case(
-    variants="autodiff",
+    variants="autodiff shape",
     expect=lambda x, k: scipy.signal.convolve2d(x, k),
     without="values short",
     since="3.0.0",
@@ -60,7 +60,7 @@ def as_pairs(z):
 
 
 @case(
-    variants="derivatives float32 int16",
+    variants="derivatives float32 int16 shape",
     expect=lambda x, norm: as_pairs(np.fft.rfft(x, norm=norm)),
     without=FINITE,
 )
@@ -68,13 +68,13 @@ def rfft(x=floats(2, 7), norm=each(None, "ortho")):
     return fft.rfft(x, norm=norm)
 
 
-@case(variants="autodiff", expect=lambda x: as_pairs(np.fft.rfft2(x)), without=FINITE)
+@case(variants="autodiff shape", expect=lambda x: as_pairs(np.fft.rfft2(x)), without=FINITE)
 def rfft_of_two_axes(x=floats(2, 3, 6)):
     return fft.rfft(x)
 
 
 @case(
-    variants="derivatives",
+    variants="derivatives shape",
     expect=lambda x, odd: np.fft.irfft(x[..., 0] + 1j * x[..., 1], 6 + odd),
     without="values short all_long",
 )
@@ -82,6 +82,6 @@ def irfft(x=floats(3, 4, 2), odd=each(False, True)):
     return fft.irfft(x, is_odd=odd)
 
 
-@case(expect=lambda x: np.fft.fft(x, 5, 1), without=FINITE)
+@case(variants="shape", expect=lambda x: np.fft.fft(x, 5, 1), without=FINITE)
 def fourier_transform(x=floats(2, 6)):
     return fourier.Fourier()(x, pt.constant(5), pt.constant(1))

@@ -10,7 +10,7 @@ MLX_REPORT = "pymc-devs/pytensor#1684"
 
 @case(
     quick="int32",
-    variants="layouts derivatives batched static float32 uint8 bool batched+int8",
+    variants="layouts derivatives batched static float32 uint8 bool batched+int8 shape",
     expect=lambda x, axis: np.sort(x, axis),
     source=MLX_REPORT,
 )
@@ -31,7 +31,7 @@ def sort_kinds(x=floats(9), kind=each("stable", "mergesort", "heapsort")):
 # The default kind leaves the order of ties open.
 @case(
     quick="float32",
-    variants="layouts batched int16",
+    variants="layouts batched int16 shape",
     expect=lambda x, axis: np.argsort(x, axis),
     without="values",
     source=MLX_REPORT,

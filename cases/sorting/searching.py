@@ -19,7 +19,7 @@ def searchsorted(v=floats(12), table=fixed(EDGES, [1.0, 1.0], []), side=each("le
     return pt.searchsorted(table, v, side)
 
 
-@case(expect=lambda v, table: np.searchsorted(table, v))
+@case(variants="shape", expect=lambda v, table: np.searchsorted(table, v))
 def searchsorted_of_matrix(v=floats(3, 4), table=fixed(EDGES)):
     return pt.searchsorted(table, v)
 
@@ -36,12 +36,12 @@ def unique(x=floats(3, 4)):
     return pt.unique(x)
 
 
-@case(expect=lambda x, extra: np.unique(x, **{f"return_{extra}": True}))
+@case(variants="shape", expect=lambda x, extra: np.unique(x, **{f"return_{extra}": True}))
 def unique_with_extra(x=integers(12, low=-3, high=3), extra=each("index", "inverse", "counts")):
     return pt.unique(x, **{f"return_{extra}": True})
 
 
-@case(expect=lambda x, axis: np.unique(x, True, True, True, axis), without="short")
+@case(variants="shape", expect=lambda x, axis: np.unique(x, True, True, True, axis), without="short")
 def unique_along_axis(x=integers(6, 2, low=0, high=1), axis=each(0, -1)):
     return pt.unique(x, True, True, True, axis)
 
@@ -51,7 +51,11 @@ def argmax(x=floats(3, 4, 5), axis=each(1, None, -1, 0)):
     return pt.argmax(x, axis)
 
 
-@case(expect=lambda x: np.argmax(x.transpose(1, 0, 2).reshape(x.shape[1], -1), 1), without="short")
+@case(
+    variants="shape",
+    expect=lambda x: np.argmax(x.transpose(1, 0, 2).reshape(x.shape[1], -1), 1),
+    without="short",
+)
 def argmax_of_two_axes(x=floats(3, 4, 5)):
     return pt.argmax(x, (0, 2))
 

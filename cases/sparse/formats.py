@@ -15,7 +15,7 @@ def of_dense(function):
     return lambda *operands: function(*(x.toarray() if hasattr(x, "toarray") else x for x in operands))
 
 
-@case(expect=of_dense(lambda r, c, d: (c + d, r + c, c * d, c * r)), without="short")
+@case(variants="shape", expect=of_dense(lambda r, c, d: (c + d, r + c, c * d, c * r)), without="short")
 def arithmetic(r=CSR, c=CSC, d=CSC):
     return c + d, r + c, c * d, c * r
 
@@ -35,7 +35,7 @@ def dense_products(r=CSR, c=CSC, u=floats(4), v=floats(5), m=floats(3, 4)):
     return ps.dot(c, v), ps.dot(u, r), ps.dot(u, c), ps.dot(m, c), ps.dot(r, v[:, None])
 
 
-@case(without=f"{FINITE} zeros", subject="sparse.StructuredDotGradCSR")
+@case(variants="shape", without=f"{FINITE} zeros", subject="sparse.StructuredDotGradCSR")
 def gradient_of_product_with_a_column(r=CSR, v=floats(5)):
     return pt.grad(pt.sqr(ps.structured_dot(r, v[:, None])).sum(), r)
 

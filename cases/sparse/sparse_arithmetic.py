@@ -28,7 +28,7 @@ def sparse_and_sparse(x=CSR, y=CSR, op=ARITHMETIC):
     return op(x, y)
 
 
-@case(variants="layouts", cross=True, expect=lambda x, y, op: op(dense(x), y), without=FINITE)
+@case(variants="layouts shape", cross=True, expect=lambda x, y, op: op(dense(x), y), without=FINITE)
 def csr_and_dense(x=CSR, y=floats(4, 5), op=each(add=operator.add, mul=operator.mul)):
     return op(x, y)
 
@@ -38,53 +38,57 @@ def dense_form_of_product_with_transpose(x=CSR, y=floats(5, 4)):
     return ps.dense_from_sparse(x * y.T)
 
 
-@case(variants="layouts", expect=lambda x, y: dense(x) * y, without=FINITE)
+@case(variants="layouts shape", expect=lambda x, y: dense(x) * y, without=FINITE)
 def csc_times_dense(x=CSC, y=floats(4, 5)):
     return x * y
 
 
-@case(variants="strided grad:v", expect=lambda x, v: dense(x) * v, without=FINITE)
+@case(variants="strided grad:v shape", expect=lambda x, v: dense(x) * v, without=FINITE)
 def times_vector(x=CSR, v=floats(5)):
     return ps.mul_s_v(x, v)
 
 
-@case(expect=lambda x, v: (dense(x) != 0) * (dense(x) + v), without=f"{FINITE} zeros repeated")
+@case(
+    variants="shape", expect=lambda x, v: (dense(x) != 0) * (dense(x) + v), without=f"{FINITE} zeros repeated"
+)
 def structured_add_of_vector(x=CSR, v=floats(5)):
     return ps.structured_add_s_v(x, v)
 
 
-@case(expect=lambda x: 3 * dense(x), without="short", subject="sparse.AddSparseSparseData")
+@case(variants="shape", expect=lambda x: 3 * dense(x), without="short", subject="sparse.AddSparseSparseData")
 def add_of_the_same_pattern(x=CSR):
     return ps.add_s_s_data(x, ps.CSR(2 * ps.csm_data(x), *ps.csm_properties(x)[1:]))
 
 
-@case(variants="grad:r:c", expect=lambda x, r, c: r[:, None] * dense(x) * c, without=FINITE)
+@case(variants="grad:r:c shape", expect=lambda x, r, c: r[:, None] * dense(x) * c, without=FINITE)
 def rows_and_columns_scaled(x=CSC, r=floats(4), c=floats(5)):
     return ps.col_scale(ps.row_scale(x, r), c)
 
 
-@case(expect=compare, without="short repeated")
+@case(variants="shape", expect=compare, without="short repeated")
 def compared_with_sparse(x=CSR, y=CSR, op=COMPARISONS):
     return getattr(ps, op)(x, y)
 
 
-@case(expect=compare, without=f"{FINITE} repeated")
+@case(variants="shape", expect=compare, without=f"{FINITE} repeated")
 def compared_with_dense(x=CSR, y=floats(4, 5), op=COMPARISONS):
     return getattr(ps, op)(x, y)
 
 
-@case(variants="int8 grad", expect=lambda x, axis: dense(x).sum(axis))
+@case(variants="int8 grad shape", expect=lambda x, axis: dense(x).sum(axis))
 def summed(x=CSR, axis=each(None, 0, 1)):
     return ps.sp_sum(x, axis)
 
 
-@case(expect=lambda x: np.sin(dense(x)), without="repeated")
+@case(variants="shape", expect=lambda x: np.sin(dense(x)), without="repeated")
 def elementwise(x=CSC):
     return ps.sin(x)
 
 
 @case(
-    variants="fortran grad:y float32 int32:x float32:y", expect=lambda x, y, op: dense(x) @ y, without=FINITE
+    variants="fortran grad:y float32 int32:x float32:y shape",
+    expect=lambda x, y, op: dense(x) @ y,
+    without=FINITE,
 )
 def csr_by_dense(x=CSR, y=floats(5, 3), op=each("structured_dot", "dot", "true_dot")):
     return (
@@ -92,7 +96,7 @@ def csr_by_dense(x=CSR, y=floats(5, 3), op=each("structured_dot", "dot", "true_d
     )
 
 
-@case(variants="fortran", expect=lambda x, y, op: dense(x) @ y, without=FINITE)
+@case(variants="fortran shape", expect=lambda x, y, op: dense(x) @ y, without=FINITE)
 def csc_by_dense(x=CSC, y=floats(5, 3), op=each("structured_dot", "dot")):
     return getattr(ps, op)(x, y)
 
@@ -127,7 +131,7 @@ def structured_gradient(x):
 GRADIENTS = [structured_gradient(CSR), structured_gradient(CSC)]
 
 
-@case(expect=lambda a, b, p: a @ b.T * dense(p), without=FINITE)
+@case(variants="shape", expect=lambda a, b, p: a @ b.T * dense(p), without=FINITE)
 def sampling_dot(a=floats(4, 3), b=floats(5, 3), p=CSR):
     return ps.sampling_dot(a, b, p)
 

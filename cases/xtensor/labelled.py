@@ -15,12 +15,13 @@ def named(x, dims):
     return px.as_xtensor(x, dims=tuple(dims))
 
 
-@case(expect=lambda x, y: np.exp(x)[..., None] * y.T[None], without="extreme")
+@case(variants="shape", expect=lambda x, y: np.exp(x)[..., None] * y.T[None], without="extreme")
 def broadcast_by_name(x=floats(2, 3), y=floats(4, 3)):
     return (px.math.exp(named(x, "ab")) * named(y, "cb")).transpose("a", "b", "c").values
 
 
 @case(
+    variants="shape",
     expect=lambda x: x.T,
     subject="xtensor.XTensorFromTensor xtensor.TensorFromXTensor xtensor.Rename xtensor.Transpose",
 )
@@ -37,7 +38,7 @@ def reduced(x=floats(2, 3, 4), op=each("sum", "max", "mean", "prod", "std")):
     return getattr(named(x, "abc"), op)(("c", "a")).values
 
 
-@case(expect=lambda x: x.cumsum(1))
+@case(variants="int8", expect=lambda x: x.cumsum(1))
 def accumulated(x=floats(2, 3)):
     return named(x, "ab").cumsum("b").values
 
@@ -67,7 +68,7 @@ def squeezed_and_expanded(x=floats(3, 1)):
     return named(x, "ab").squeeze("b").expand_dims("c").values
 
 
-@case(expect=lambda x, y: np.broadcast_arrays(x[:, None], y))
+@case(variants="int32:y", expect=lambda x, y: np.broadcast_arrays(x[:, None], y))
 def broadcast(x=floats(3), y=floats(4)):
     return [result.values for result in px.broadcast(named(x, "a"), named(y, "b"))]
 
@@ -92,7 +93,7 @@ def solved(a=matrices(4, 4), b=floats(4)):
     return px.linalg.solve(named(a, "ij"), named(b, "j"), dims=("i", "j")).values
 
 
-@case(since="3.0.0", subject="NormalRV xtensor.RNGToXRNG xtensor.XRNGToRNG")
+@case(variants="shape", since="3.0.0", subject="NormalRV xtensor.RNGToXRNG xtensor.XRNGToRNG")
 def drawn(rng=generator(), mean=fixed([-2.0, 0.5, 4.0])):
     from pytensor.xtensor.random.type import rng_to_xrng, xrng_to_rng
 

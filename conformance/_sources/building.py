@@ -46,7 +46,12 @@ def build(case: Case, variant: Variant) -> Program:
     program = Program([stacks.get(v, v) for v in inputs.values()], outputs, updates, subject=subject)
     wrt = [v for name, v in zip(inputs, program.inputs, strict=True) if name in variant.gradient]
 
-    if variant.derivative == "forward":
+    if variant.shapes:
+        program.outputs, program.updates = (
+            [pt.shape(output) for output in outputs if hasattr(output, "ndim")],
+            [],
+        )
+    elif variant.derivative == "forward":
         derivatives.push_forward(program, wrt, lambda moved: written(moved)[0])
     elif variant.derivative == "second":
         derivatives.take_second_derivative(program, wrt)

@@ -97,9 +97,10 @@ class CaseGraph:
 
     def graph(self) -> Graph:
         case, shipped = self.case, self.path.is_relative_to(CATALOG)
+        variant = case.variants[self.label]
         where = [] if shipped else [str(self.path)]
         try:
-            samples = samples_of(case, case.variants[self.label])
+            samples = samples_of(case, variant)
         except (ValueError, TypeError) as error:
             raise UsageError(f"{self.path}: no samples for {self.id}: {first_line(error)}") from error
         return Graph(
@@ -110,12 +111,12 @@ class CaseGraph:
             family=self.path.parent.name,
             source=case.source,
             not_run=self.why_not_run,
-            determined=None if case.variants[self.label].gradient else self._portable_determined(shipped),
+            determined=None if variant.gradient or variant.shapes else self._portable_determined(shipped),
             stable=case.stable,
             needs=case.needs,
             topic=case.topic,
-            weighted=case.variants[self.label].derivative not in (None, "forward") and not case.topic,
-            only_on=case.variants[self.label].only_on,
+            weighted=variant.derivative not in (None, "forward") and not case.topic,
+            only_on=variant.only_on,
             tier=("quick" if self.quick else "full") if shipped else None,
             # A user's file may import anything, so only the catalog's content is known in full.
             content_key=hashlib.sha256(self.content).hexdigest() if shipped else None,

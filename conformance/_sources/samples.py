@@ -36,6 +36,7 @@ Drawn = dict[str, Any]
 def samples_of(case: "Case", variant: Variant) -> tuple[Sample, ...]:
     drawer = _Drawer(case, variant)
     skipped = case.without | (NOT_DIFFERENTIABLE if variant.gradient else {"tiny"})
+    skipped |= set(_NUMBER_EDGES) if variant.shapes else set()
     long = dict(drawer.long_edges(skipped))
     if variant.layouts:
         sizes = {"": drawer.ordinary} | dict(zip(["long_"], long.values(), strict=False))
@@ -54,8 +55,9 @@ def samples_of(case: "Case", variant: Variant) -> tuple[Sample, ...]:
     named = {ORDINARY: drawer.ordinary} | long
     named |= {name: values for name, values in drawer.edges() if name not in skipped}
     for name, given in {**case.samples, **case.raises}.items():
-        # A gradient need not compute the part of the graph that raises.
-        if not (variant.gradient and name in case.raises) and (values := drawer.given(given)) is not None:
+        # A gradient or a shape need not compute the part of the graph that raises.
+        spared = (variant.gradient or variant.shapes) and name in case.raises
+        if not spared and (values := drawer.given(given)) is not None:
             named[name] = values
     return tuple(
         _sample(name, values, variant, name in case.raises, values is long.get(name))

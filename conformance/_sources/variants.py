@@ -33,14 +33,17 @@ class Variant:
     layouts: tuple[str, ...] = ()
     # Which derivative is taken in the operands of `gradient`.
     derivative: Derivative | None = None
+    # Its results are the shapes of the case's outputs, which rewrites infer alike for every backend.
+    shapes: bool = False
 
     @property
     def is_plain(self) -> bool:
-        return not any((self.retyped, self.static, self.batched, self.constant, self.gradient, self.layouts))
+        changes = self.retyped, self.static, self.batched, self.constant, self.gradient, self.layouts
+        return not (any(changes) or self.shapes)
 
     @property
     def only_on(self) -> tuple[str, ...] | None:
-        return _ONLY_ON.get(self.derivative)
+        return () if self.shapes else _ONLY_ON.get(self.derivative)
 
 
 def derive_variants(
@@ -55,7 +58,9 @@ def derive_variants(
     for position, labels in enumerate(itertools.product(*sweeps.values())):
         chosen = dict(zip(sweeps, labels, strict=True))
         parameters = {name: sweeps[name][label] for name, label in chosen.items()}
-        derived = [*quick_words, *_spelled_out(words)] if cross or position == 0 else []
+        derived = [*quick_words, *_spelled_out(words)]
+        if position and not cross:  # an option often changes the shape, and this variant costs little
+            derived = [word for word in derived if word == "shape"]
         for word in dict.fromkeys([PLAIN, *derived]):
             variant = Variant(operands, parameters, quick=word in quick_words)
             steps = [] if word == PLAIN else word.split("+")
@@ -63,6 +68,8 @@ def derive_variants(
                 variant = _apply(step, variant)
             if variant.derivative == "forward" and variant.batched:
                 raise ValueError(f"cannot derive {word!r}: forward does not combine with batched")
+            if variant.shapes and variant.derivative:
+                raise ValueError(f"cannot derive {word!r}: shape does not combine with a derivative")
             parts = [f"{name}:{label}" for name, label in chosen.items()] + steps
             variants["+".join(parts) or PLAIN] = variant
     return variants
@@ -89,6 +96,8 @@ def _apply(step: str, variant: Variant) -> Variant:
         )
     if verb == "static":
         return replace(variant, static=True)
+    if verb == "shape":
+        return replace(variant, shapes=True)
     if verb in ("layouts", *LAYOUTS):
         # A variant of their own, because Numba compiles again for each layout.
         return replace(variant, layouts=LAYOUTS if verb == "layouts" else (verb,))
@@ -100,6 +109,6 @@ def _apply(step: str, variant: Variant) -> Variant:
     if verb in get_args(Derivative) and (names or inexact):
         return replace(variant, gradient=frozenset(names or inexact), derivative=cast(Derivative, verb))
     raise ValueError(
-        f"cannot derive {step!r}: use a dtype, static, layouts, batched, constant:NAME, "
+        f"cannot derive {step!r}: use a dtype, static, shape, layouts, batched, constant:NAME, "
         f"or for floats one of {', '.join(get_args(Derivative))}"
     )
