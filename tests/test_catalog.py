@@ -25,7 +25,10 @@ def test_nearly_every_op_is_the_subject_of_a_case(catalog):
 def test_samples_are_the_same_everywhere():
     (graph,) = select(Selection(ids=["advanced_write.inc_columns[plain]"]))
     values = [(s.name, [a.value.tolist() for a in s.arguments]) for s in graph.graph().samples]
-    assert hashlib.sha256(repr(values).encode()).hexdigest()[:12] == "c4514ec3a1a4"
+    # Released ledgers hold answers to these.
+    short = [(name, arguments) for name, arguments in values if "long" not in name]
+    assert hashlib.sha256(repr(short).encode()).hexdigest()[:12] == "c4514ec3a1a4"
+    assert hashlib.sha256(repr(values).encode()).hexdigest()[:12] == "8d600afd955a"
 
 
 def test_op_matches_wrapped_ops_and_subclasses(cli):

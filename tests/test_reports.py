@@ -88,6 +88,15 @@ def test_a_divergent_row_that_fails_on_another_sample_has_regressed():
     assert comparison.kind_of_change(old, new) == comparison.BROKE
 
 
+def test_a_sample_that_the_old_run_lacked_is_no_regression_where_that_can_be_told():
+    new = row("a", "wrong_value", sample="long", samples=3)
+    assert comparison.kind_of_change(row("a", "wrong_value", sample="nan", samples=1), new) is None
+    # One sample passed, and the row does not say which.
+    old = row("a", "wrong_value", sample="nan", samples=2, samples_passed=1)
+    found = comparison.compare([run_of([old])], [run_of([new])])
+    assert found.regressions == 1 and "more samples than in the old run: 1" in found.warnings[0]
+
+
 @pytest.mark.parametrize(
     "new", [run_of([row("b")]), run_of([row("a")], complete=False), run_of([row("a")], shard=(1, 2))]
 )

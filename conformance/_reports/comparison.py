@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from conformance._model import answers
 from conformance._model.causes import Cause
 from conformance._model.errors import UsageError
-from conformance._model.results import COMPILING, Finding, Results, Row
+from conformance._model.results import COMPILING, REWRITING, Finding, Results, Row
 from conformance._reports.columns import Column, columns_of, missing_shards
 from conformance._reports.explanation import headline
 
@@ -20,6 +20,8 @@ _GROWTH = 2
 _SMALL_ERROR = 1e-3
 # After one of these, nothing else could have been seen on that sample.
 _BLINDING = ("crash", "timeout", "error", "missing_error", "wrong_shape")
+# A finding may name one of these in place of a sample.
+_STAGES = {COMPILING, REWRITING}
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Comparison:
 
 def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
     changes: dict[str, list[Change]] = {kind: [] for kind in KINDS}
-    compared = 0
+    compared, resampled = 0, set()
     for title, before, after in _paired(columns_of(old), columns_of(new)):
         for case in sorted(before.keys() | after.keys()):
             sides = before.get(case), after.get(case)
@@ -80,14 +82,22 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
                 if kind == UNDECIDED and was and now:
                     sample, reason = next(iter(lost_samples(was, now).items()))
                     told = f"undecided on {sample}: {reason}"
+                if kind in REGRESSIONS and was and now and 0 < was.samples < now.samples:
+                    resampled.add(case)
                 changes[kind].append(Change(case, title, _told(was), told, *sides))
+    warnings = [f"{side}: {gap}" for side, runs in (("Old", old), ("New", new)) for gap in _gaps(runs)]
+    if resampled:
+        warnings.append(
+            f"Graphs that regressed and have more samples than in the old run: {len(resampled)}. "
+            "A fault on an added sample may be an old one. Run both sides with the same catalog to tell."
+        )
     facts = _facts(old), _facts(new)
     versions = [(name, *(side.get(name, "absent") for side in facts)) for name in facts[0] | facts[1]]
     return Comparison(
         changes={kind: found for kind, found in changes.items() if found},
         versions=[(name, was, now) for name, was, now in versions if was != now],
         compared=compared,
-        warnings=[f"{side}: {gap}" for side, runs in (("Old", old), ("New", new)) for gap in _gaps(runs)],
+        warnings=warnings,
         whole=not _gaps(new),
         causes={name: cause for run in (*old, *new) for name, cause in run.causes.items()},
     )
@@ -113,7 +123,14 @@ def lost_samples(old: Row, new: Row) -> dict[str, str]:
     """The samples that had a verdict and now have none, with the reasons."""
     if not old.decided or (new.undecided and any(f.sample == COMPILING for f in _findings(old))):
         return {}
-    return {sample: reason for sample, reason in new.open_samples.items() if sample not in old.undecided}
+    return {sample: reason for sample, reason in new.open_samples.items() if _had_verdict(old, sample)}
+
+
+def _had_verdict(row: Row, sample: str) -> bool:
+    """A row does not name the samples that passed. But if it names all that it had, another is new."""
+    named = {finding.sample for finding in row.findings} | row.undecided.keys()
+    names_all = row.diverges and not row.samples_passed and 0 < row.samples <= len(named - _STAGES)
+    return sample not in row.undecided and (sample in named | _STAGES or not names_all)
 
 
 def fresh_findings(old: Row, new: Row) -> list[Finding]:
@@ -130,7 +147,7 @@ def fresh_findings(old: Row, new: Row) -> list[Finding]:
             for was in earlier
         )
 
-    return [f for f in _findings(new) if not seen(f) and f.sample not in old.undecided]
+    return [f for f in _findings(new) if not seen(f) and _had_verdict(old, f.sample)]
 
 
 def _hid(old: Finding, new: Finding) -> bool:
