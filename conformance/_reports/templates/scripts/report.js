@@ -29,7 +29,7 @@ function drawMatrix({q, status, backend, family, op, distribution}) {
     && (!op || graph.subject.includes(op)) && columns.some((n) => fits(graph.cells[n])));
   const cellsOf = (graph) => [
     el("td", {className: "id", title: graph.ops.join(", ")}, breakable(graph.id)),
-    columns.map((n) => el("td", {}, graph.cells[n] ? chip(graph.cells[n]) : label("not_run", "missing"))),
+    columns.map((n) => el("td", {}, graph.cells[n] ? chip(graph.cells[n]) : label("not_run", "no row"))),
   ];
   byId("shown").textContent = `${number(graphs.length)} of ${plural(data.graphs.length, "graph")}`;
   byId("grid").replaceChildren(
