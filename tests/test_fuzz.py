@@ -3,8 +3,10 @@ from functools import partial
 
 import numpy as np
 import pytensor
+import pytensor.sparse
 import pytensor.tensor as pt
 import pytest
+import scipy.sparse
 from helpers import environment, graph_of, rows_in, write
 from planted import WrongGradient
 from pytensor.scan.op import Scan
@@ -27,6 +29,7 @@ from conformance._sources.pickled import Pickled
 from conformance._triage.examining import Examination
 from conformance._triage.grouping import Grouping
 from conformance._triage.ledger.matching import Ledger
+from conformance._triage.reduce.bycatch import Bycatch
 from conformance._triage.reduce.candidate import Candidate, values_in
 from conformance._triage.reduce.origin import accounts_for
 from conformance._triage.reduce.reduction import Reducer
@@ -349,6 +352,14 @@ def test_a_fault_that_is_met_while_reducing_is_kept_and_its_id_gives_it_again(ex
     for trail in ("only-s0-a99", "other-s0", "only-z0"):
         with pytest.raises(UsageError, match="no graph is reached"):
             retraced(graph, trail, executor)
+
+
+@pytest.mark.parametrize(("entry", "kept"), [(2.0, 1), (np.inf, 0)])
+def test_a_fault_that_is_met_in_a_sparse_constant_is_kept_if_it_is_finite(executor, entry, kept):
+    graph = graph_of([x + 1, pytensor.sparse.as_sparse(scipy.sparse.csr_matrix([[entry]]))], {x: [0.3]})
+    bycatch = Bycatch(executor, [])
+    bycatch.keep("py", Candidate.of(graph, graph.samples[0]), Finding("only", "error", "it raises"))
+    assert len(bycatch.graphs(graph)) == kept
 
 
 def test_a_known_fault_does_not_hide_another_in_the_same_result():

@@ -1,6 +1,7 @@
 """The referee, its jitter and the comparison, in this process and with no backend."""
 
 import numpy as np
+import pytensor
 import pytensor.tensor as pt
 import pytest
 from helpers import environment, graph_of, write
@@ -74,6 +75,21 @@ def test_the_jitter_shows_cancellation_and_thresholds_element_by_element():
     cancelled = Refereed((x + y) - y, {x: [0.1, 0.1], y: [0.5, 1e12]}).spread
     assert cancelled[0] < 1e-14 and cancelled[1] > 1e-5
     assert list(Refereed(pt.floor(x / y), {x: [0.2, 0.25], y: [0.1, 0.1]}).spread) == [1, 0]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_the_jitter_reaches_into_a_scan(nested):
+    """Near 1, tanh does not move with its input, and yet its last digit may differ."""
+
+    def slopes(values):
+        return pytensor.scan(lambda v: 1 - pt.tanh(v) ** 2, [values], return_updates=False)
+
+    output = pytensor.scan(slopes, [x[None]], return_updates=False)[0] if nested else slopes(x)
+    refereed = Refereed(output, {x: [0.5, 12.0]})
+    (written,) = refereed.written
+    assert not refereed.row([written + np.array([0, 2.3e-16])]).diverges
+    for error in ([1e-11, 0], [0, 1e-11]):
+        assert refereed.row([written + error]).status == "wrong_value"
 
 
 def test_only_the_elements_downstream_of_an_overflow_are_doubted():

@@ -4,16 +4,23 @@ How far a result moves is how far a backend may differ there. This is what tells
 `floor` of a rounded value, or the sign of an eigenvector from a fault.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import wraps
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 from pytensor.graph.op import HasInnerGraph
+from pytensor.scan.op import Scan
 
 from conformance._execution.description import kind_of
 from conformance._execution.freedom import FREEDOMS
 from conformance._model.tolerance import RULES
 from conformance._pytensor import ops as _ops
+
+# In one run of a graph. Each takes a tenth of a millisecond, and a Scan may have thousands of steps.
+_NODES_IN_SCANS = 2000
 
 
 class Jitter:
@@ -21,6 +28,7 @@ class Jitter:
 
     def __init__(self, narrow: bool, seed: int, sign: int) -> None:
         self._narrow, self._rng, self._sign = narrow, np.random.default_rng(seed), sign
+        self._nodes_in_scans = 0
 
     def narrowed(self, arguments: list[Any]) -> list[Any]:
         """A device without float64 rounds its inputs first."""
@@ -38,15 +46,43 @@ class Jitter:
         inputs, outputs = [storage_map[v] for v in node.inputs], [storage_map[v] for v in node.outputs]
         if kind != "exact" and not self._is_integer_arithmetic(kind, inputs, outputs):
             # Terms may cancel inside an inner graph, which shows only if its inputs move.
-            wraps = any(isinstance(op, HasInnerGraph) for op in _ops.inner_ops(node.op))
-            backward = RULES[kind].backward or (kind if wraps else None)
-            self._disturb(kind, backward, thunk, inputs, outputs)
+            has_inner_graph = any(isinstance(op, HasInnerGraph) for op in _ops.inner_ops(node.op))
+            backward = RULES[kind].backward or (kind if has_inner_graph else None)
+            with self._inside(node.op):
+                self._disturb(kind, backward, thunk, inputs, outputs)
         if freedom := FREEDOMS.get(type(_ops.core_of(node.op)).__name__):
             chosen = freedom(
                 node, [cell[0] for cell in inputs], [cell[0] for cell in outputs], self._rng, self._sign
             )
             for cell, value in zip(outputs, chosen, strict=True):
                 cell[0] = value
+
+    @contextmanager
+    def _inside(self, op: Any) -> Iterator[None]:
+        """A Scan's body has a VM of its own, without a callback. Its tanh near 1 moves with no input."""
+        if not isinstance(op, Scan) or not hasattr(vm := op.fn.vm, "thunks"):
+            yield
+            return
+        plain = list(vm.thunks)
+        vm.thunks[:] = map(self._followed, vm.nodes, plain)
+        try:
+            yield
+        finally:
+            vm.thunks[:] = plain
+
+    def _followed(self, node: Any, thunk: Any) -> Any:
+        if getattr(thunk, "lazy", False) or node.op.destroy_map:  # neither can be run a second time
+            return thunk
+        storage = dict(zip([*node.inputs, *node.outputs], [*thunk.inputs, *thunk.outputs], strict=True))
+
+        @wraps(thunk)
+        def followed() -> None:
+            thunk()
+            self._nodes_in_scans += 1
+            if self._nodes_in_scans <= _NODES_IN_SCANS:
+                self(node, thunk, storage, None)
+
+        return followed
 
     def _is_integer_arithmetic(self, kind: str, inputs: list[list[Any]], outputs: list[list[Any]]) -> bool:
         """Sums and products of small whole numbers are exact in every order."""

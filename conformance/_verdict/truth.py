@@ -216,7 +216,7 @@ class _AsWritten:
             return np.ones(self.value.shape, bool)
         believed = np.isfinite(self.value) & ~self.through_non_finite
         if promise.opaque and self.value.dtype.kind in "fc":
-            # Digits lost inside an inner graph do not show in the jitter, so only a gross error counts.
+            # The jitter may miss digits lost inside an inner graph, so only a gross error counts.
             believed &= ~within(compiled, self.value, _GROSS * (np.abs(self.value) + 1))
         return believed
 

@@ -1,8 +1,10 @@
 """The other faults that are met while a finding of one graph is reduced."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from conformance._execution.executor import Executor
 from conformance._model.graph import Graph
@@ -44,6 +46,12 @@ class Bycatch:
         try:
             results = [candidate.value_of(result, values) for result in candidate.program.results]
             arrays = [*results, *(argument.value for argument in values.values())]
-            return all(np.isfinite(array).all() for array in arrays)
+            return all(map(_is_finite, arrays))
         except KeyError:  # the graph as written raises
             return False
+
+
+def _is_finite(value: Any) -> bool:
+    """A constant may also be a sparse matrix, a slice or None."""
+    array = np.asarray(value.data if issparse(value) else value)
+    return array.dtype == object or bool(np.isfinite(array).all())
