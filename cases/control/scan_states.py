@@ -68,3 +68,24 @@ def draws_for_run_time_steps(rng=generator(), n=fixed(3, 1, 0)):
 
     moves, following, walk = scan(step, outputs_info=[None, rng, np.float64(4)], n_steps=n)
     return moves.sum(), walk.owner.inputs[0][-1], {rng: following}
+
+
+@case(variants="forward", without=AS_GIVEN, subject="Scan", since="2.36.0")
+def two_states_that_stop(start=floats(low=1, high=1.5), w=floats(low=1.5, high=2)):
+    def step(total, other, w):
+        return [total * w + other, pt.sin(total)], until(total > 6)
+
+    return scan(step, outputs_info=[start, start / 2], non_sequences=[w], n_steps=8)
+
+
+@case(expect=lambda x, step: np.cumsum(x)[step], without=AS_GIVEN, subject="Scan", since="2.36.0")
+def one_step_of_a_state(x=floats(6), step=each(0, 1, -2)):
+    """A rewrite ends the loop at the last step that is read."""
+    return scan(lambda item, total: total + item, sequences=[x], outputs_info=[np.float64(0)])[step]
+
+
+@case(without=AS_GIVEN, subject="Scan", since="2.36.0")
+def last_of_three_states(x=floats(3), y=floats(3), z=floats(3)):
+    """Each is updated in place, and one starts as an input, which must be left as it is."""
+    states = scan(lambda a, b, c: [a / 2, b + 1, pt.tanh(c)], outputs_info=[x * y, y, z], n_steps=3)
+    return [state[-1] for state in states]

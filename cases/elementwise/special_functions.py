@@ -1,5 +1,6 @@
 """Special functions, held to SciPy."""
 
+import mpmath
 import numpy as np
 import pytensor.tensor as pt
 from scipy import special
@@ -91,9 +92,14 @@ def hyp2f1(a=floats(6), b=floats(6), c=floats(6, low=0.5), z=floats(6, low=-0.9,
     return pt.hyp2f1(a, b, c, z)
 
 
-@case(subject="Grad2F1Loop", without="values shapes")
+def slopes_of_hyp2f1(*operands, orders=((1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0))):
+    points = list(zip(*(operand.tolist() for operand in operands), strict=True))
+    return [np.array([float(mpmath.diff(mpmath.hyp2f1, at, order)) for at in points]) for order in orders]
+
+
+@case(expect=slopes_of_hyp2f1, subject="Grad2F1Loop", without="values shapes")
 def gradient_of_hyp2f1(a=positive(3), b=positive(3), c=floats(3, low=1), z=fixed([0.2, -0.4, 0.5])):
-    return pt.grad(pt.hyp2f1(a, b, c, z).sum(), a)
+    return pt.grad(pt.hyp2f1(a, b, c, z).sum(), [a, b, c])
 
 
 @case(variants="grad", expect=special.betaln, without=f"{BOUNDED} infinite")
@@ -129,3 +135,9 @@ def xlog1py(x=floats(18), y=floats(18, low=-1)):
 @case(expect=special.owens_t)
 def owens_t_far_in_the_tail(h=fixed(19.0), a=fixed(-0.8)):
     return pt.owens_t(h, a)
+
+
+@case(expect=lambda x: special.ive([[0.0], [1.0], [2.5]], x), without=f"{BOUNDED} infinite")
+def ive_of_orders_in_an_expression(x=floats(6, low=0.01)):
+    """A backend may need to know the order when it compiles, and then finds it in an expression."""
+    return pt.ive((pt.constant([1.0, 2.0, 3.5], dtype="float64") - 1)[:, None], x)

@@ -65,6 +65,11 @@ def solve_tridiagonal(a=matrices(5, 5, kind="tridiagonal"), b=floats(5, 2)):
     return pt.linalg.solve(a, b, assume_a="tridiagonal")
 
 
+@case(expect=np.linalg.solve, without=f"{REGULAR} unit")
+def solve_tridiagonal_for_a_vector(a=matrices(5, 5, kind="tridiagonal"), b=floats(5)):
+    return pt.linalg.solve(a, b, assume_a="tridiagonal")
+
+
 @case(
     expect=lambda a, b, transposed: np.linalg.solve(a.T if transposed else a, b),
     without="values short",

@@ -110,6 +110,11 @@ def gemv(a=floats(3, 4), x=floats(4), y=floats(3), s=floats(), t=floats()):
     return blas.Gemv(inplace=False)(y, s, a, x, t)
 
 
+@case(expect=lambda a, x, y: 3 * y - 0.5 * a @ x, without=FINITE)
+def gemv_with_constant_factors(a=floats(3, 4), x=floats(4), y=floats(3)):
+    return blas.Gemv(inplace=False)(y, np.float64(-0.5), a, x, np.float64(3))
+
+
 @case(variants="shape", expect=np.dot, without=FINITE)
 def dot22(a=floats(3, 4), b=floats(4, 5)):
     return blas.Dot22()(a, b)

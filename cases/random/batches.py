@@ -1,10 +1,12 @@
 """Draws whose batch comes from their parameters, and parameters at which a sampler changes its method."""
 
 import pytensor.tensor as pt
+from pytensor.graph.replace import vectorize_graph
 
 from conformance import case, fixed, floats, generator
 
 ORDINARY_ONLY = "values shapes"
+WEIGHTS = fixed([[0.1, 0.2, 0.7], [0.6, 0.3, 0.1]])
 
 
 def in_turn(rng, *draws):
@@ -52,3 +54,14 @@ def around_a_drawn_mean(rng=generator(), n=fixed(3, 1)):
     following, mean = pt.random.normal(size=(2, n), rng=rng).owner.outputs
     following, draws = pt.random.multivariate_normal(mean, pt.eye(n), rng=following).owner.outputs
     return draws, {rng: following}
+
+
+@case(without=ORDINARY_ONLY)
+def counts_of_one_total_by_several_weights(rng=generator(), n=fixed(12), p=WEIGHTS):
+    return pt.random.multinomial(n, p, rng=rng)
+
+
+@case(without=ORDINARY_ONLY, since="3.0.0")
+def choices_from_each_row(rng=generator(), a=floats(2, 3, 4)):
+    row = pt.dvector()
+    return vectorize_graph(pt.random.choice(row, size=2, replace=False, rng=rng), {row: a})

@@ -85,6 +85,11 @@ def declared_shapes(x=floats(4, 3), y=floats(3)):
     )
 
 
+@case(raises={"other_rows": {"rows": 5}, "other_columns": {"columns": 2}}, without=AS_GIVEN)
+def declared_twice_at_run_time(x=floats(4, 3), rows=fixed(4), columns=fixed(3)):
+    return pt.specify_shape(pt.specify_shape(x, (rows, None)), (None, columns))
+
+
 @case(variants="grad", without=FINITE)
 def slice_of_a_gather(x=floats(5, 3), y=floats(5, 3), i=indices(4, into=5)):
     return x[i][1:], y[i][:, ::2]

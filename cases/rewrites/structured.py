@@ -181,6 +181,11 @@ def factors_of_a_diagonal(v=V, w=V):
     return *la.eigh(e), *la.svd(e), *la.qr(e), *la.schur(e), *la.qz(e, d)
 
 
+@case(determined=np.abs, without=AS_GIVEN, since="3.0.0")
+def eigenvalues_of_two_diagonals(v=V, w=V):
+    return la.qz(pt.diag(w * SIGNS), pt.diag(v), return_eigenvalues=True)
+
+
 @case(without=AS_GIVEN, since="3.4.1")
 def functions_of_a_gram_matrix(a=A, v=V, c=floats(3, 3)):
     gram = a @ a.T

@@ -80,6 +80,13 @@ def summed(x=CSR, axis=each(None, 0, 1)):
     return ps.sp_sum(x, axis)
 
 
+@case(expect=lambda x, w, v: np.broadcast_arrays(w, v[:, None]), without="values shapes")
+def gradient_of_sums_in_every_entry(x=floats(4, 5), w=floats(5), v=floats(4)):
+    """Without `sparse_grad`, an entry that is not stored has a slope too."""
+    x = ps.csr_from_dense(x * (x > 0))
+    return [ps.dense_from_sparse(pt.grad(ps.sp_sum(x, axis) @ by, x)) for axis, by in enumerate((w, v))]
+
+
 @case(variants="shape", expect=lambda x: np.sin(dense(x)), without="repeated")
 def elementwise(x=CSC):
     return ps.sin(x)

@@ -76,7 +76,16 @@ def rows(x=CSR, i=indices(3, into=4)):
     return ps.get_item_list(x, i)
 
 
-@case(expect=lambda x, i, j: dense(x)[i, j], without="short")
+@case(
+    expect=lambda x, i, j: dense(x)[i, j],
+    raises={
+        "past_the_rows": {"i": [0, 4, 1]},
+        "before_the_rows": {"i": [0, -5, 1]},
+        "past_the_columns": {"j": [0, 5, 1]},
+        "before_the_columns": {"j": [0, -6, 1]},
+    },
+    without="short",
+)
 def pairs(x=CSC, i=indices(3, into=4), j=indices(3, into=5)):
     return ps.get_item_2lists(x, i, j)
 
