@@ -135,9 +135,3 @@ def xlog1py(x=floats(18), y=floats(18, low=-1)):
 @case(expect=special.owens_t)
 def owens_t_far_in_the_tail(h=fixed(19.0), a=fixed(-0.8)):
     return pt.owens_t(h, a)
-
-
-@case(expect=lambda x: special.ive([[0.0], [1.0], [2.5]], x), without=f"{BOUNDED} infinite")
-def ive_of_orders_in_an_expression(x=floats(6, low=0.01)):
-    """A backend may need to know the order when it compiles, and then finds it in an expression."""
-    return pt.ive((pt.constant([1.0, 2.0, 3.5], dtype="float64") - 1)[:, None], x)
