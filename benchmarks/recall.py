@@ -13,21 +13,22 @@ _AIM = 0.9
 
 
 def witness(bug: Bug, releases: Releases) -> str | None:
-    """A graph with the bug's own status on the faulty release, which passes on the fixed one."""
+    """A graph with the bug's own status on the faulty release, which passes on the fixed one, and its message."""
     bad, good, backend = bug.fails_on[0], bug.passes_on[0], bug.shows_on
     listed = releases.python(bad, "-m", "conformance", "list", *(f"--op={op}" for op in bug.ops))
     ids = listed.stdout.split()
     for start in range(0, len(ids), _BATCH):
         rows = releases.rows(bad, "run", "-b", backend, *(f"--id={i}" for i in ids[start : start + _BATCH]))
-        flagged = [
-            row.case
+        flagged = {
+            row.case: finding.message.partition("\n")[0]
             for row in rows
-            if row.backend == backend and any(finding.status == bug.symptom for finding in row.findings)
-        ]
+            for finding in reversed(row.findings)
+            if row.backend == backend and finding.status == bug.symptom
+        }
         if flagged:
             rows = releases.rows(good, "run", "-b", backend, *(f"--id={case}" for case in flagged))
             if cured := [row.case for row in rows if row.backend == backend and row.status == "pass"]:
-                return cured[0]
+                return f"{cured[0]}: {flagged[cured[0]]}"
     return None
 
 
@@ -43,7 +44,7 @@ def main() -> int:
             case = witness(bug, releases)
             found += case is not None
             print(f"{bug.script:48}{bug.fails_on[0]:8}{bug.shows_on:7}{case or 'MISSED'}", flush=True)
-    print(f"Recall: {found} of {len(bugs)}")
+    print(f"Recall: {found} of {len(bugs)}. Read each message: the graph may fail for another reason.")
     return not bugs or found < _AIM * len(bugs)
 
 

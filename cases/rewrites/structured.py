@@ -40,6 +40,12 @@ def one_column_in_a_product(x=floats(4, 3), w=floats(3), s=floats(3)):
     return x @ w, (x * s) @ (x.T @ x[:, 0]), x @ pt.diag(s) @ w, pt.outer(w, s) @ x.T
 
 
+@case(variants="grad", without=AS_GIVEN)
+def length_one_declared_on_one_side(x=floats(4, 1), w=floats(3), i=indices(2, into=3)):
+    """A product over one term becomes elementwise, where the other operand may not broadcast."""
+    return x @ w[i[1:]]
+
+
 @case(variants="grad", without="nan infinite extreme large shapes")
 def selection_in_a_product(b=floats(4, 3), i=indices(3, into=4)):
     chosen, constant = pt.eye(b.shape[0])[:, i], np.eye(3)[:, [2, 0, 0, 1]]
