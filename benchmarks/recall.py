@@ -13,7 +13,7 @@ _AIM = 0.9
 
 
 def witness(bug: Bug, releases: Releases) -> str | None:
-    """A graph with the bug's own status on the faulty release, which passes on the fixed one, and its message."""
+    """A graph with the bug's status on the faulty release and a pass on the fixed one, and its message."""
     bad, good, backend = bug.fails_on[0], bug.passes_on[0], bug.shows_on
     listed = releases.python(bad, "-m", "conformance", "list", *(f"--op={op}" for op in bug.ops))
     ids = listed.stdout.split()

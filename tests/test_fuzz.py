@@ -9,9 +9,11 @@ import pytest
 import scipy.sparse
 from helpers import environment, graph_of, rows_in, write
 from planted import WrongGradient
+from pytensor.graph.replace import vectorize_graph
 from pytensor.scan.op import Scan
 from pytensor.scan.utils import until
 
+from conformance._execution.imitations import IMITATIONS, applicable
 from conformance._execution.tasks import quietly
 from conformance._fuzz import growing, ingredients
 from conformance._fuzz.matrix_kinds import is_of_kind
@@ -292,6 +294,17 @@ def known_as(executor, outputs, **gradient):
     graph, ledger = graph_of(outputs, {x: [0.3, 1.4, 2.6]}, **gradient), Ledger(environment())
     row = ledger.annotate(Trial(graph, executor, None, False, ledger.imitations).row("py"))
     return {finding.known for finding in row.findings}
+
+
+def test_no_imitation_fails_on_a_batched_graph():
+    batch, at = pt.dmatrix("batch"), x.argsort()
+    cores = [
+        x[at].inc(x, ignore_duplicates=True),
+        x[at].set(x)[at].inc(x),
+        *pt.unravel_index(at, (2, 2), "F"),
+    ]
+    graph = graph_of(vectorize_graph(cores, {x: batch}), {batch: [[0.3, 1.4, 2.6]]})
+    assert "duplicates_are_not_ignored" not in applicable(graph.recipe, tuple(IMITATIONS))
 
 
 def matrix_of(v):

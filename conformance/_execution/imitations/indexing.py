@@ -12,16 +12,21 @@ from conformance._pytensor import ops as _ops
 from conformance._pytensor.releases import indices_of
 
 
+def _is_wrapped(node: Any) -> bool:
+    """In a Blockwise, which lacks the Op's attributes."""
+    return _ops.core_of(node.op) is not node.op
+
+
 @imitates("AdvancedIncSubtensor")
 def duplicates_are_not_ignored(node: Any, *operands: Variable) -> Any:
-    if not node.op.ignore_duplicates:
+    if _is_wrapped(node) or not node.op.ignore_duplicates:
         return None
     return type(node.op)(**node.op._props_dict() | {"ignore_duplicates": False})(*operands)
 
 
 @imitates("UnravelIndex")
 def unravels_in_c_order(node: Any, *operands: Variable) -> Any:
-    return type(node.op)(order="C")(*operands) if node.op.order != "C" else None
+    return None if _is_wrapped(node) or node.op.order == "C" else type(node.op)(order="C")(*operands)
 
 
 @imitates("FillDiagonal")
@@ -45,14 +50,20 @@ def _written_at(x: Variable, index: tuple[Variable, ...]) -> list[Variable]:
 
 @imitates("AdvancedSubtensor")
 def read_gives_back_what_was_written(node: Any, x: Variable, *index: Variable) -> Any:
-    if not (written := _written_at(x, index)) or not x.owner.op.set_instead_of_inc:
+    if (
+        _is_wrapped(node)
+        or not (written := _written_at(x, index))
+        or not option(x.owner, "set_instead_of_inc")
+    ):
         return None
     return like(node, pt.broadcast_to(written[1], tuple(node.op(x, *index).shape)))
 
 
 @imitates("AdvancedIncSubtensor")
 def merged_increments_count_duplicates(node: Any, x: Variable, y: Variable, *index: Variable) -> Any:
-    if not (written := _written_at(x, index)) or node.op.set_instead_of_inc or x.owner.op.set_instead_of_inc:
+    if _is_wrapped(node) or not (written := _written_at(x, index)):
+        return None
+    if node.op.set_instead_of_inc or option(x.owner, "set_instead_of_inc"):
         return None
     return written[0][tuple(indices_of(node, 2))].inc(written[1] + y)
 
