@@ -40,6 +40,10 @@ class Change:
     old: Side | None = None
     new: Side | None = None
 
+    @property
+    def gained_samples(self) -> bool:
+        return bool(self.old and self.new and 0 < self.old.row.samples < self.new.row.samples)
+
 
 @dataclass
 class Comparison:
@@ -70,7 +74,7 @@ class Comparison:
 
 def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
     changes: dict[str, list[Change]] = {kind: [] for kind in KINDS}
-    compared, resampled = 0, set()
+    compared = 0
     for title, before, after in _paired(columns_of(old), columns_of(new)):
         for case in sorted(before.keys() | after.keys()):
             sides = before.get(case), after.get(case)
@@ -82,11 +86,9 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
                 if kind == UNDECIDED and was and now:
                     sample, reason = next(iter(lost_samples(was, now).items()))
                     told = f"undecided on {sample}: {reason}"
-                if kind in REGRESSIONS and was and now and 0 < was.samples < now.samples:
-                    resampled.add(case)
                 changes[kind].append(Change(case, title, _told(was), told, *sides))
     warnings = [f"{side}: {gap}" for side, runs in (("Old", old), ("New", new)) for gap in _gaps(runs)]
-    if resampled:
+    if resampled := {c.case for kind in REGRESSIONS for c in changes[kind] if c.gained_samples}:
         warnings.append(
             f"Graphs that regressed and have more samples than in the old run: {len(resampled)}. "
             "A fault on an added sample may be an old one. Run both sides with the same catalog to tell."

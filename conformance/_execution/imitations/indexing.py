@@ -6,27 +6,21 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 
-from conformance._execution.imitations.registry import Computed, imitates, like, made_by, option
+from conformance._execution.imitations.registry import Computed, imitates, is_wrapped, like, made_by, option
 from conformance._model.graph import Variable
-from conformance._pytensor import ops as _ops
 from conformance._pytensor.releases import indices_of
-
-
-def _is_wrapped(node: Any) -> bool:
-    """In a Blockwise, which lacks the Op's attributes."""
-    return _ops.core_of(node.op) is not node.op
 
 
 @imitates("AdvancedIncSubtensor")
 def duplicates_are_not_ignored(node: Any, *operands: Variable) -> Any:
-    if _is_wrapped(node) or not node.op.ignore_duplicates:
+    if is_wrapped(node) or not node.op.ignore_duplicates:
         return None
     return type(node.op)(**node.op._props_dict() | {"ignore_duplicates": False})(*operands)
 
 
 @imitates("UnravelIndex")
 def unravels_in_c_order(node: Any, *operands: Variable) -> Any:
-    return None if _is_wrapped(node) or node.op.order == "C" else type(node.op)(order="C")(*operands)
+    return None if is_wrapped(node) or node.op.order == "C" else type(node.op)(order="C")(*operands)
 
 
 @imitates("FillDiagonal")
@@ -51,7 +45,7 @@ def _written_at(x: Variable, index: tuple[Variable, ...]) -> list[Variable]:
 @imitates("AdvancedSubtensor")
 def read_gives_back_what_was_written(node: Any, x: Variable, *index: Variable) -> Any:
     if (
-        _is_wrapped(node)
+        is_wrapped(node)
         or not (written := _written_at(x, index))
         or not option(x.owner, "set_instead_of_inc")
     ):
@@ -61,7 +55,7 @@ def read_gives_back_what_was_written(node: Any, x: Variable, *index: Variable) -
 
 @imitates("AdvancedIncSubtensor")
 def merged_increments_count_duplicates(node: Any, x: Variable, y: Variable, *index: Variable) -> Any:
-    if _is_wrapped(node) or not (written := _written_at(x, index)):
+    if is_wrapped(node) or not (written := _written_at(x, index)):
         return None
     if node.op.set_instead_of_inc or option(x.owner, "set_instead_of_inc"):
         return None
@@ -90,7 +84,7 @@ def stacks_in_order_of_input(node: Any, x: Variable) -> Any:
 
 def _argsort_by(node: Any, x: Variable, argsort: Callable[[np.ndarray, int], Any]) -> Variable:
     axis = option(node, "axis")
-    axis += node.op.batch_ndim(node) if _ops.core_of(node.op) is not node.op and axis >= 0 else 0
+    axis += node.op.batch_ndim(node) if is_wrapped(node) and axis >= 0 else 0
     return Computed(lambda values: argsort(values, axis), node)(x)
 
 

@@ -11,6 +11,7 @@ from conformance._execution.imitations.registry import (
     imitates,
     is_constant,
     is_unsigned,
+    is_wrapped,
     like,
     made_by,
 )
@@ -47,7 +48,7 @@ def integers_are_widened_before_they_wrap(node: Any, *operands: Variable) -> Any
 
 @imitates("Pad")
 def pads_in_dtype_of_input(node: Any, x: Variable, widths: Variable, *values: Variable) -> Any:
-    if "int" not in x.dtype or node.op is not _ops.core_of(node.op):
+    if "int" not in x.dtype or is_wrapped(node):
         return None
     return like(node, node.op(x, widths, *values).astype(x.dtype))
 
