@@ -20,7 +20,7 @@ SIGN_OF_LIFE = "compiling"
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".c", ".cc", ".cpp")
 # Of every PyTensor module, and of every kernel of MLX and of PyTorch.
 _COMMON_OPENING = (
-    rb'#include <Python.h>\n(#include [<"](?:numpy/|math|pytensor|iostr).*\n)*'
+    rb'#include <Python.h>\n(#include (?:<|"pytensor).*\n)*'
     rb'|#include "mlx/backend/cpu/compiled_preamble.h"\n'
     rb"|\s*#include <torch/csrc/inductor/cpp_prefix.h>\n"
 )
