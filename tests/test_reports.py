@@ -97,6 +97,12 @@ def test_a_sample_that_the_old_run_lacked_is_no_regression_where_that_can_be_tol
     assert found.regressions == 1 and "more samples than in the old run: 1" in found.warnings[0]
 
 
+@pytest.mark.parametrize(("had", "kind"), [("ordinary", None), ("long", comparison.BROKE)])
+def test_a_row_that_names_its_samples_tells_an_added_one(had, kind):
+    old = row("a", "wrong_value", sample="nan", samples=2, samples_passed=1, sample_names=["nan", had])
+    assert comparison.kind_of_change(old, row("a", "wrong_value", sample="long", samples=3)) == kind
+
+
 @pytest.mark.parametrize(
     "new", [run_of([row("b")]), run_of([row("a")], complete=False), run_of([row("a")], shard=(1, 2))]
 )

@@ -107,6 +107,8 @@ class Row(Struct, frozen=True):
     undecided: dict[str, str] = {}
     samples: int = 0
     samples_passed: int = 0
+    # Empty in results that were stored before rows had it.
+    sample_names: list[str] = []
     lost_support: bool = False
     # The samples that were decided on the pinned versions and no longer are, with the reasons.
     lost_evidence: dict[str, str] = {}

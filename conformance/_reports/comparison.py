@@ -42,7 +42,10 @@ class Change:
 
     @property
     def gained_samples(self) -> bool:
-        return bool(self.old and self.new and 0 < self.old.row.samples < self.new.row.samples)
+        """And the old row does not say which."""
+        if not (self.old and self.new) or self.old.row.sample_names:
+            return False
+        return 0 < self.old.row.samples < self.new.row.samples
 
 
 @dataclass
@@ -129,10 +132,15 @@ def lost_samples(old: Row, new: Row) -> dict[str, str]:
 
 
 def _had_verdict(row: Row, sample: str) -> bool:
-    """A row does not name the samples that passed. But if it names all that it had, another is new."""
+    names = _sample_names(row)
+    return sample not in row.undecided and (not names or sample in names | _STAGES)
+
+
+def _sample_names(row: Row) -> set[str]:
+    """Empty if they are not known. An older row names only those that did not pass, which may be all."""
     named = {finding.sample for finding in row.findings} | row.undecided.keys()
     names_all = row.diverges and not row.samples_passed and 0 < row.samples <= len(named - _STAGES)
-    return sample not in row.undecided and (sample in named | _STAGES or not names_all)
+    return set(row.sample_names) or (named if names_all else set())
 
 
 def fresh_findings(old: Row, new: Row) -> list[Finding]:

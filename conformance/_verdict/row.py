@@ -70,6 +70,7 @@ def judge_row(
         findings=findings,
         variables=_variables(graph, findings),
         samples=len(graph.samples),
+        sample_names=list(arguments),
         samples_passed=sum(not (v.findings or v.undecided) for v in verdicts),
         undecided={} if status == "unsupported" else undecided,
         unrepeated=list(seen.unrepeated),
