@@ -69,5 +69,8 @@ def _imitated(
 def _apply(name: str, node: Any, operands: list[Variable]) -> list[Variable] | None:
     op_names, imitation = IMITATIONS[name]
     applies = not op_names or _ops.name_of(type(_ops.core_of(node.op))) in op_names
-    result = imitation(node, *operands) if applies else None
+    try:
+        result = imitation(node, *operands) if applies else None
+    except Exception:  # it was not written for this form of the Op, such as a Blockwise, so explains nothing
+        return None
     return None if result is None else list(result) if isinstance(result, list | tuple) else [result]

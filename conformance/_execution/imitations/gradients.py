@@ -5,14 +5,14 @@ from typing import Any
 import pytensor.tensor as pt
 from pytensor.gradient import zero_grad
 
-from conformance._execution.imitations.registry import is_wrapped, like, option, repairs
+from conformance._execution.imitations.registry import like, option, repairs
 from conformance._model.graph import Variable
 from conformance._pytensor.releases import indices_of
 
 
 @repairs("Max", "Min")
 def ties_share_the_gradient(node: Any, x: Variable) -> Any:
-    if not x.dtype.startswith("float") or is_wrapped(node):
+    if not x.dtype.startswith("float"):
         return None
     axes = tuple(range(x.ndim)) if node.op.axis is None else node.op.axis
     tied = pt.eq(x, pt.expand_dims(node.op(x), axes))
@@ -26,7 +26,7 @@ def upper_bound_is_idle_below_the_lower(node: Any, x: Variable, low: Variable, h
 
 @repairs("AdvancedIncSubtensor")
 def overwritten_values_get_no_gradient(node: Any, x: Variable, y: Variable, *operands: Variable) -> Any:
-    if is_wrapped(node) or not (node.op.set_instead_of_inc or node.op.ignore_duplicates):
+    if not (node.op.set_instead_of_inc or node.op.ignore_duplicates):
         return None
     index = tuple(indices_of(node, 2))
     order = pt.arange(x[index].size).reshape(x[index].shape)

@@ -5,22 +5,23 @@ from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
+from pytensor.tensor.blockwise import Blockwise
 
-from conformance._execution.imitations.registry import Computed, imitates, is_wrapped, like, made_by, option
+from conformance._execution.imitations.registry import Computed, imitates, like, made_by, option
 from conformance._model.graph import Variable
 from conformance._pytensor.releases import indices_of
 
 
 @imitates("AdvancedIncSubtensor")
 def duplicates_are_not_ignored(node: Any, *operands: Variable) -> Any:
-    if is_wrapped(node) or not node.op.ignore_duplicates:
+    if not node.op.ignore_duplicates:
         return None
     return type(node.op)(**node.op._props_dict() | {"ignore_duplicates": False})(*operands)
 
 
 @imitates("UnravelIndex")
 def unravels_in_c_order(node: Any, *operands: Variable) -> Any:
-    return None if is_wrapped(node) or node.op.order == "C" else type(node.op)(order="C")(*operands)
+    return None if node.op.order == "C" else type(node.op)(order="C")(*operands)
 
 
 @imitates("FillDiagonal")
@@ -44,18 +45,14 @@ def _written_at(x: Variable, index: tuple[Variable, ...]) -> list[Variable]:
 
 @imitates("AdvancedSubtensor")
 def read_gives_back_what_was_written(node: Any, x: Variable, *index: Variable) -> Any:
-    if (
-        is_wrapped(node)
-        or not (written := _written_at(x, index))
-        or not option(x.owner, "set_instead_of_inc")
-    ):
+    if not (written := _written_at(x, index)) or not option(x.owner, "set_instead_of_inc"):
         return None
     return like(node, pt.broadcast_to(written[1], tuple(node.op(x, *index).shape)))
 
 
 @imitates("AdvancedIncSubtensor")
 def merged_increments_count_duplicates(node: Any, x: Variable, y: Variable, *index: Variable) -> Any:
-    if is_wrapped(node) or not (written := _written_at(x, index)):
+    if not (written := _written_at(x, index)):
         return None
     if node.op.set_instead_of_inc or option(x.owner, "set_instead_of_inc"):
         return None
@@ -84,7 +81,7 @@ def stacks_in_order_of_input(node: Any, x: Variable) -> Any:
 
 def _argsort_by(node: Any, x: Variable, argsort: Callable[[np.ndarray, int], Any]) -> Variable:
     axis = option(node, "axis")
-    axis += node.op.batch_ndim(node) if is_wrapped(node) and axis >= 0 else 0
+    axis += node.op.batch_ndim(node) if isinstance(node.op, Blockwise) and axis >= 0 else 0
     return Computed(lambda values: argsort(values, axis), node)(x)
 
 
@@ -106,3 +103,13 @@ def quicksort_of_numba(node: Any, x: Variable) -> Any:
 
     quicksort = numba.njit(lambda row: np.argsort(row, kind="quicksort"))
     return _argsort_by(node, x, lambda v, axis: np.apply_along_axis(lambda r: quicksort(r.copy()), axis, v))
+
+
+@imitates("sparse.DenseFromSparse")
+def last_repeated_entry_stays(node: Any, x: Variable) -> Any:
+    def assigned(matrix: Any) -> np.ndarray:
+        dense, entries = np.zeros(matrix.shape, matrix.dtype), matrix.tocoo()
+        dense[entries.row, entries.col] = entries.data
+        return dense
+
+    return Computed(assigned, node)(x)

@@ -11,7 +11,6 @@ from conformance._execution.imitations.registry import (
     imitates,
     is_constant,
     is_unsigned,
-    is_wrapped,
     like,
     made_by,
 )
@@ -48,7 +47,7 @@ def integers_are_widened_before_they_wrap(node: Any, *operands: Variable) -> Any
 
 @imitates("Pad")
 def pads_in_dtype_of_input(node: Any, x: Variable, widths: Variable, *values: Variable) -> Any:
-    if "int" not in x.dtype or is_wrapped(node):
+    if "int" not in x.dtype:
         return None
     return like(node, node.op(x, widths, *values).astype(x.dtype))
 
@@ -133,3 +132,9 @@ def bitwise_reduction_is_logical(node: Any, x: Variable) -> Any:
 def erfc_of_unsigned_negation_does_not_wrap(node: Any, x: Variable) -> Any:
     negated = made_by(x, "Neg")
     return like(node, 1 + pt.erf(negated[0])) if negated and is_unsigned(x) else None
+
+
+@imitates("Maximum", "Minimum", "Max", "Min")
+def extremum_passes_through_double(node: Any, *operands: Variable) -> Any:
+    is_long = node.outputs[0].dtype == "int64"
+    return like(node, node.op(*(x.astype("float64") for x in operands))) if is_long else None

@@ -114,3 +114,9 @@ def solves_with_lower_half(node: Any, a: Variable, b: Variable) -> Any:
     if (option(node, "assume_a"), option(node, "lower")) != ("pos", False):
         return None
     return pt.linalg.solve(a, b, assume_a="pos", lower=True, b_ndim=option(node, "b_ndim"))
+
+
+@imitates("Solve")
+def symmetric_solve_drops_transpose(node: Any, a: Variable, b: Variable) -> Any:
+    transposed = made_by(a, "DimShuffle") and a.owner.op.is_matrix_transpose
+    return node.op(a.mT, b) if transposed and option(node, "assume_a") == "sym" else None

@@ -54,11 +54,6 @@ class Computed(Op):
             cell[0] = np.asarray(result).astype(declared.dtype) if hasattr(declared, "dtype") else result
 
 
-def is_wrapped(node: Any) -> bool:
-    """In a wrapper such as Blockwise, which lacks the Op's attributes."""
-    return _ops.core_of(node.op) is not node.op
-
-
 def option(node: Any, name: str) -> Any:
     return getattr(_ops.core_of(node.op), name)
 
