@@ -66,6 +66,7 @@ def run_catalog(
     edition = digest(fingerprint.of_harness(), fingerprint.of_files({graph.path for graph in graphs}))[:12]
     spreads = {n: reaching.spread_of(mutant, copies.source, ops) for n, mutant in mutants.items()}
     paths = {path for spread in spreads.values() for path in spread.reach.lines}
+    paths |= {path for path in copies.source.files if path.startswith("link/numba/dispatch/")}
     concerned = {backend for spread in spreads.values() for backend in spread.reach.backends}
     tracer, kept = Tracer(settings, options.workers, whole=True, brief=True), Store(options.out / "traces")
     traces = {b: reaching.traces_of(graphs, b, tracer, kept, paths) for b in _TRACED if concerned & {None, b}}

@@ -7,6 +7,7 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from benchmarks.mutants.drawing import Mutant
 from conformance._cache.store import Store, digest
@@ -78,10 +79,13 @@ def candidates(
 
 
 def _in_order(mutant: Mutant, reached: dict[CaseGraph, Trace]) -> Iterator[CaseGraph]:
-    """The nearest first; among those, the least like the graphs before it; among those, the smallest."""
+    """The nearest first; among those, the least like the graphs before it; then by name, and by size."""
     graphs, seen = list(reached), Counter[Hashable]()
     traits = [_traits(mutant, graph, trace) for graph, trace in reached.items()]
-    queue = [(_distance(mutant, t), 0.0, len(t.ops), n) for n, t in enumerate(reached.values())]
+    queue = [
+        (_distance(mutant, trace), 0.0, (-_words_in_common(mutant, graph), len(trace.ops)), n)
+        for n, (graph, trace) in enumerate(reached.items())
+    ]
     heapq.heapify(queue)
     while queue:
         distance, likeness, size, n = heapq.heappop(queue)
@@ -93,10 +97,20 @@ def _in_order(mutant: Mutant, reached: dict[CaseGraph, Trace]) -> Iterator[CaseG
 
 
 def _distance(mutant: Mutant, trace: Trace) -> int:
-    """0 if the graph executes the statement, and more for each function around it that it only defines."""
+    """0 if the graph executes the statement, and more for each function around it that it only defines.
+
+    A trace does not reach into what Numba compiles. There, a graph that runs code beside it is nearer.
+    """
     lines, place = trace.lines, mutant.place
     near = [place.own_lines, *(function.lines for function in reversed(place.functions))]
-    return next((n for n, wanted in enumerate(near) if overlap(wanted, lines)), len(near))
+    is_beside = any(PurePosixPath(path).parent == PurePosixPath(mutant.path).parent for path in lines)
+    return next((n for n, wanted in enumerate(near) if overlap(wanted, lines)), len(near) + (not is_beside))
+
+
+def _words_in_common(mutant: Mutant, graph: CaseGraph) -> int:
+    """Such as `csc` and `dense`, or `qz` and `complex`."""
+    in_code, in_id = (set(re.findall("[a-z]+", name.lower())) for name in (mutant.function, graph.id))
+    return len(in_code & in_id)
 
 
 def _traits(mutant: Mutant, graph: CaseGraph, trace: Trace) -> list[Hashable]:
