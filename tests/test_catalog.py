@@ -1,8 +1,12 @@
 import hashlib
+import pickle
+import subprocess
+import sys
 import warnings
 
 import pytest
 
+from conformance import case, each, floats
 from conformance._model.locations import LEDGER
 from conformance._sources.op_inventory import user_facing_ops
 from conformance._sources.selection import Selection, in_shard, select
@@ -63,3 +67,25 @@ def test_the_ledger_names_only_graphs_and_samples_that_exist(catalog):
 
 def test_each_ledger_entry_has_a_reproducer():
     assert {path.stem for path in LEDGER.glob("reproducers/*.py")} == {e.id for e in read_all([LEDGER]).known}
+
+
+def test_the_catalog_can_be_judged_in_a_process_that_has_not_loaded_its_files(catalog):
+    judged_in_part = [graph.graph() for graph in catalog if graph.case.determined and not graph.case.topic]
+    subprocess.run(
+        [sys.executable, "-c", "import pickle, sys; pickle.load(sys.stdin.buffer)"],
+        input=pickle.dumps(judged_in_part),
+        check=True,
+    )
+
+
+def test_a_gradient_is_taken_once_for_every_option_and_a_case_can_spare_the_backends():
+    @case(variants="derivatives")
+    def summed(x=floats(2, 3), axis=each(0, 1)):
+        return x.sum(axis)
+
+    gradients = {
+        label: v.only_on for label, v in summed.variants.items() if v.derivative in ("grad", "reverse")
+    }
+    assert gradients == {"axis:0+grad": None, "axis:1+reverse": ()}
+    spared = case(summed.function, variants="float32", reference_only=True)
+    assert {variant.only_on for variant in spared.variants.values()} == {()}

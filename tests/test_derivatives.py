@@ -11,7 +11,7 @@ FAULTY = """
     from pytensor.scalar import basic as ps
     from pytensor.tensor.elemwise import Elemwise
 
-    from conformance import case, floats
+    from conformance import case, each, floats
 
     def sine_with_slope(slope):
         class Sin(ps.Sin):
@@ -41,6 +41,10 @@ FAULTY = """
     @case(variants="grad forward", without="shapes")
     def wrong_forward_rule(x=floats(4)):
         return Doubled(forward=3)(x)
+
+    @case(variants="derivatives", without="values shapes")
+    def wrong_for_one_option(x=floats(4), factor=each(1, 2)):
+        return sine_with_slope(lambda x: factor * ps.cos(x))(x)
 
     @case(variants="grad second", without="values shapes")
     def slope_held_constant(x=floats(4)):
@@ -86,6 +90,11 @@ def test_forward_holds_an_ops_own_rule_to_finite_differences(failing):
 def test_second_catches_a_slope_that_is_right_and_cannot_be_differentiated(failing):
     assert not failing("slope_held_constant[grad]")
     assert failing("slope_held_constant[second]") == {"ordinary"}
+
+
+def test_reverse_catches_a_gradient_that_is_wrong_for_a_later_option(failing):
+    assert not failing("wrong_for_one_option[factor:1+grad]")
+    assert failing("wrong_for_one_option[factor:2+reverse]") == {"ordinary"}
 
 
 @pytest.mark.parametrize("edge", ["tiny", "large"])

@@ -65,7 +65,7 @@ def two_conditions(x=floats(low=1, high=5)):
 
 
 @case(
-    variants="grad batched float32",
+    variants="grad batched float32 reverse",
     expect=lambda x, y, inline: (x * y + 1, np.sin(x).sum()),
     without="extreme",
 )
@@ -88,7 +88,7 @@ def nested_op_from_graph(x=floats(4)):
 
 
 @case(
-    variants="layouts grad",
+    variants="layouts reverse",
     expect=lambda x, y: (x * y).sum(-1)[..., None] - x,
     without="extreme infinite",
     subject="Blockwise OpFromGraph",
@@ -161,7 +161,7 @@ def marked_gradient(x=floats(6)):
     return pytensor.grad(cost.sum(), x)
 
 
-@case(variants="grad", without="nan infinite extreme large", subject="IfElse")
+@case(variants="reverse", without="nan infinite extreme large", subject="IfElse")
 def one_condition_twice(flag=FLAG, x=floats(4), y=floats(4)):
     nested = ifelse(flag, ifelse(flag, x, y), ifelse(flag, 2 * x, pt.exp(y)))
     return nested, ifelse(flag, pt.sin(x), y) * ifelse(flag, pt.cos(y), x)

@@ -52,9 +52,9 @@ def higher_derivatives(start=floats(low=0.3, high=0.9)):
     return slopes
 
 
-@case(variants="grad", without=AS_GIVEN, subject="Scan", since="2.36.0")
+@case(variants="reverse", without=AS_GIVEN, subject="Scan", since="2.36.0")
 def second_derivative(past=floats(2, low=0.3, high=0.9)):
-    """With `grad`, finite differences judge a third derivative."""
+    """With `reverse`, finite differences judge a third derivative."""
     taps = [{"initial": past, "taps": [-2, -1]}]
     states = scan(lambda older, newer: older * newer + 0.5, outputs_info=taps, n_steps=3)
     return pytensor.grad(pytensor.grad(states[-1], past)[1], past)

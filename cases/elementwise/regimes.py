@@ -58,3 +58,13 @@ def incomplete_gamma(a=floats(4, low=0.1), x=floats(4, low=0)):
 @case(expect=special.betainc, samples={"grid": BETA_GRID}, without="values shapes")
 def incomplete_beta(a=floats(4, low=0.1), b=floats(4, low=0.1), x=floats(4, low=0, high=1)):
     return pt.betainc(a, b, x)
+
+
+@case(
+    expect=lambda x: special.ive(24, x),
+    samples={"sweep": {"x": np.linspace(30, 200, 18)}},
+    without="values shapes",
+)
+def ive_of_a_computed_order(x=floats(4, low=1)):
+    """The method changes at an `x` that grows with the square of the order."""
+    return pt.ive(pt.constant(12.0, dtype="float64") * 2, x)

@@ -11,7 +11,7 @@ from conformance import case, fixed, floats, matrices
 POSITIVE_DEFINITE = matrices(3, 3, kind="positive_definite")
 
 
-@case(variants="grad", determined=np.abs, without="shapes", since="3.0.0")
+@case(variants="reverse", determined=np.abs, without="shapes", since="3.0.0")
 def from_the_upper_half(a=POSITIVE_DEFINITE, b=POSITIVE_DEFINITE):
     a, b = a + a.T * 0.5, b + b.T * 0.5
     return (
@@ -40,3 +40,14 @@ def scan_with_each_kind_of_state(x=floats(5), past=floats(3), start=floats(), w=
 def product_or_its_square(a=floats(2, 3, 4), b=floats(2, 4, 5), first=fixed(True, False)):
     product = blas.BatchedDot()(a, b)
     return ifelse(first, product, product**2)
+
+
+@case(variants="reverse", without="values shapes", reference_only=True)
+def range_of_floats(start=floats(low=0.1, high=0.4), step=floats(low=0.9, high=1)):
+    return pt.arange(start, 3.6, step)
+
+
+@case(variants="reverse", determined=np.abs, without="shapes", since="3.0.0", reference_only=True)
+def eigenvalues_from_the_upper_half(a=POSITIVE_DEFINITE):
+    a = a + a.T * 0.5
+    return *linalg.eigh(a, lower=False), linalg.eigvalsh(2 * a, None, lower=False)

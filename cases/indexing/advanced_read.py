@@ -62,7 +62,7 @@ def matrix_of_indices(x=floats(5, 4), i=indices(2, 3, into=5)):
     return x[i]
 
 
-@case(variants="grad shape", expect=lambda x, i, part: x[part, i])
+@case(variants="grad shape reverse", expect=lambda x, i, part: x[part, i])
 def beside_a_partial_slice(
     x=floats(6, 5),
     i=indices(3, into=5),

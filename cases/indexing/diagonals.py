@@ -11,7 +11,7 @@ def diagonal(x=floats(4, 5), offset=each(1, 0, -2, 7)):
     return pt.diagonal(x, offset)
 
 
-@case(variants="grad shape", expect=lambda x, axes: np.diagonal(x, 1, *axes))
+@case(variants="grad shape reverse", expect=lambda x, axes: np.diagonal(x, 1, *axes))
 def diagonal_of_other_axes(x=floats(3, 4, 5), axes=each((0, 2), (2, 1), (-1, 0))):
     return pt.diagonal(x, 1, *axes)
 
@@ -37,7 +37,7 @@ def triangle(x=floats(4, 5), k=each(0, -1), side=each("tril", "triu")):
     return getattr(pt, side)(x, k)
 
 
-@case(variants="grad float32", expect=lambda x, offset: np.trace(x, offset))
+@case(variants="grad float32 reverse", expect=lambda x, offset: np.trace(x, offset))
 def trace(x=floats(4, 5), offset=each(0, -1)):
     return pt.trace(x, offset)
 

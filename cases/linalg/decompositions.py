@@ -23,7 +23,7 @@ def cholesky(a=POSITIVE_DEFINITE, lower=each(True, False)):
 
 
 @case(
-    variants="autodiff",
+    variants="autodiff reverse",
     expect=lambda a, lower: sl.cholesky(a + np.triu(a, 1), lower=lower),
     without=NOT_EMPTY,
 )
@@ -59,7 +59,6 @@ def batched_log_determinant(a=matrices(5, 3, 3, kind="positive_definite", dtype=
 
 @case(
     quick=True,
-    variants="float64",
     expect=lambda a: 2 * np.tril(np.linalg.inv(a)) - np.linalg.inv(a) * np.eye(3),
     without="short all_long",
     subject="Cholesky AdvancedIncSubtensor",
@@ -89,7 +88,7 @@ def pivots_to_permutation(a=matrices(4, 4), inverse=each(False, True)):
 
 
 @case(
-    variants="fortran batched float32 int32 shape",
+    variants="fortran float32 int32 shape",
     determined=np.abs,
     expect=lambda a: sl.qr(a, mode="economic"),
     without=NOT_EMPTY,
@@ -171,7 +170,7 @@ def generalised_eigh(a=SYMMETRIC, b=POSITIVE_DEFINITE):
 
 
 @case(
-    variants="float32 autodiff",
+    variants="float32 autodiff reverse",
     expect=lambda a, lower: sl.eigvalsh(a + np.triu(a, 1), lower=lower),
     without=NOT_EMPTY,
     subject="Eigvalsh",

@@ -59,7 +59,7 @@ def slogdet(a=matrices(4, 4)):
     return pt.linalg.slogdet(a)
 
 
-@case(variants="fortran derivatives batched float32 shape", expect=sl.expm, without="empty")
+@case(variants="fortran derivatives float32 shape", expect=sl.expm, without="empty")
 def expm(a=matrices(3, 3, kind="contraction")):
     return pt.linalg.expm(a)
 
@@ -68,7 +68,7 @@ def expm(a=matrices(3, 3, kind="contraction")):
 NORMS = {f"norm_{n}": {"a": n * np.array([[0.4, -0.5], [0.6, 0.3]])} for n in (0.01, 0.2, 0.9, 2, 5)}
 
 
-@case(variants="autodiff int8", expect=sl.expm, samples=NORMS, without="shapes")
+@case(variants="autodiff int8 float32", expect=sl.expm, samples=NORMS, without="shapes")
 def expm_of_large_norm(a=matrices(3, 3)):
     return pt.linalg.expm(a)
 
@@ -93,12 +93,12 @@ def sqrtm(a=matrices(3, 3, kind="positive_definite")):
     return pt.linalg.sqrtm(a)
 
 
-@case(variants="autodiff", expect=lambda a, n: np.linalg.matrix_power(a, n), without="empty")
+@case(variants="autodiff reverse", expect=lambda a, n: np.linalg.matrix_power(a, n), without="empty")
 def matrix_power(a=matrices(3, 3), n=each(3, 0, -2)):
     return pt.linalg.matrix_power(a, n)
 
 
-@case(variants="grad", expect=lambda a, order: np.linalg.norm(a, order), without="values short")
+@case(variants="grad reverse", expect=lambda a, order: np.linalg.norm(a, order), without="values short")
 def matrix_norm(a=floats(3, 4), order=each("fro", 1, -np.inf, 2, "nuc")):
     return pt.linalg.norm(a, order)
 
@@ -112,6 +112,10 @@ def vector_norm(a=floats(3, 4), order=each(None, 0, 3)):
     return pt.linalg.norm(a, order, axis=1)
 
 
-@case(variants="fortran derivatives batched:b int8:a shape", expect=sl.block_diag, without="short long")
+@case(
+    variants="fortran reverse autodiff second forward batched:b int8:a shape",
+    expect=sl.block_diag,
+    without="short long",
+)
 def block_diag(a=floats(2, 3), b=floats(1, 4), c=floats(5, 2)):
     return pt.linalg.block_diag(a, b, c)

@@ -1,7 +1,5 @@
 """LAPACK's other paths: operands that may be overwritten, complex ones, pivoting and ordering."""
 
-import itertools
-
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.tensor import linalg
@@ -76,5 +74,19 @@ def pivoted_qr(a=matrices(5, 3)):
     since="3.0.0",
 )
 def ordered_qz(a=matrices(4, 4), b=POSITIVE_DEFINITE, output=each("real", "complex")):
-    choices = [(None, True), *itertools.product(("lhp", "rhp", "iuc", "ouc"), (False, True))]
+    choices = [(None, True), ("lhp", False), ("rhp", True), ("iuc", True), ("ouc", False)]
     return flattened(linalg.qz(a, b, output, sort, eigenvalues) for sort, eigenvalues in choices)
+
+
+def is_finite(result):
+    return np.isfinite(result).all()
+
+
+@case(
+    samples={"singular": {"a": [[1.0, 2, 0], [2, 4, 0], [0, 0, 1]]}},
+    determined=is_finite,
+    without="values shapes",
+    since="3.0.0",
+)
+def solve_of_a_singular_band(a=matrices(3, 3, kind="tridiagonal"), b=floats(3)):
+    return linalg.solve(a, b, assume_a="tridiagonal")

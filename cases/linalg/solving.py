@@ -95,7 +95,7 @@ def solve_triangular(
 
 
 @case(
-    variants="batched autodiff batched+float32:a batched+int64",
+    variants="batched autodiff batched+float32:a batched+int64 reverse",
     expect=lambda a, b, trans: sl.solve_triangular(a, b, trans=trans),
     without=REGULAR,
 )
@@ -193,7 +193,7 @@ def continuous_lyapunov(a=matrices(3, 3, kind="positive_definite"), q=floats(3, 
 
 
 @case(
-    variants="autodiff shape",
+    variants="autodiff shape reverse",
     expect=lambda a, q, method: sl.solve_discrete_lyapunov(a, q),
     without="values shapes",
 )
@@ -203,7 +203,7 @@ def discrete_lyapunov(
     return pt.linalg.solve_discrete_lyapunov(a, q, method=method)
 
 
-@case(variants="derivatives shape", expect=sl.solve_discrete_are, without="values short")
+@case(variants="reverse autodiff second forward shape", expect=sl.solve_discrete_are, without="values short")
 def discrete_riccati(
     a=matrices(3, 3, kind="contraction"),
     b=floats(3, 2),

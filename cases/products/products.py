@@ -1,10 +1,12 @@
 """Dot, matmul and einsum, and the BLAS Ops that rewrites make of them."""
 
+import itertools
+
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.tensor import blas
 
-from conformance import case, each, floats
+from conformance import case, each, fixed, floats
 
 # BLAS may skip a zero times NaN, and the order of an infinite sum is free.
 FINITE = "nan infinite"
@@ -146,3 +148,24 @@ def einsum_of_one(a=floats(3, 3, 4), spec=each(diagonal="iij->ji", trace="iij->j
 @case(variants="static autodiff", expect=lambda a, b, c: np.einsum("ij,jk,k->i", a, b, c), without=FINITE)
 def einsum_of_three(a=floats(2, 3), b=floats(3, 4), c=floats(4)):
     return pt.einsum("ij,jk,k->i", a, b, c)
+
+
+STEPS = [*itertools.product((1, -1), repeat=4), (2, 1, 1, 2), (1, -2, 2, -1), (-2, 2, -2, 1)]
+VIEWS = {"_".join(map(str, ["steps", *steps])): {"steps": steps} for steps in STEPS}
+VIEWS |= {
+    f"{name}_{step}": {"steps": [step] * 4, **operands}
+    for name, operands in {"row": {"a": [[1.0, -2, 3, 5]]}, "column": {"b": [[1.0], [-2], [3], [5]]}}.items()
+    for step in (-1, 2)
+}
+
+
+def product_of_views(a, b, steps):
+    """The inner axes take one step and differ in direction alone, so that their lengths agree."""
+    inner = abs(steps[1])
+    return a[:: steps[0], :: steps[1]] @ b[:: steps[2] // abs(steps[2]) * inner, :: steps[3]]
+
+
+@case(expect=product_of_views, samples=VIEWS, without="values shapes")
+def of_views_in_any_direction(a=floats(3, 4), b=floats(4, 5), steps=fixed([1, 1, 1, 1])):
+    """BLAS takes no negative strides, so a backend reverses or copies its operands by their directions."""
+    return product_of_views(a, b, steps)

@@ -18,7 +18,7 @@ def in_turn(rng, *draws):
     return *results, {rng: following}
 
 
-@case(variants="shape", without=ORDINARY_ONLY)
+@case(without=ORDINARY_ONLY)
 def size_from_shape_and_scale(rng=generator(), shape=fixed([[3.0], [7.0]]), scale=fixed([0.5, 2.0, 4.0])):
     return in_turn(
         rng,
@@ -49,7 +49,7 @@ def of_integer_parameters(rng=generator(), k=fixed([1, 2, 5])):
     )
 
 
-@case(variants="shape")
+@case()
 def around_a_drawn_mean(rng=generator(), n=fixed(3, 1)):
     following, mean = pt.random.normal(size=(2, n), rng=rng).owner.outputs
     following, draws = pt.random.multivariate_normal(mean, pt.eye(n), rng=following).owner.outputs
@@ -65,3 +65,9 @@ def counts_of_one_total_by_several_weights(rng=generator(), n=fixed(12), p=WEIGH
 def choices_from_each_row(rng=generator(), a=floats(2, 3, 4)):
     row = pt.dvector()
     return vectorize_graph(pt.random.choice(row, size=2, replace=False, rng=rng), {row: a})
+
+
+@case(without=ORDINARY_ONLY, since="3.0.0")
+def weighted_choices_from_each_row(rng=generator(), a=floats(3), p=WEIGHTS):
+    weights = pt.dvector()
+    return vectorize_graph(pt.random.choice(a, size=2, replace=False, p=weights, rng=rng), {weights: p})

@@ -56,7 +56,7 @@ def gamma(rng=generator(), shape=fixed(SHAPES), scale=fixed(2.5)):
     return pt.random.gamma(shape, scale=scale, size=SIZE, rng=rng)
 
 
-@case(variants="float32 static shape", without=ORDINARY_ONLY)
+@case(variants="float32 static", without=ORDINARY_ONLY)
 def size_from_parameters(
     rng=generator(),
     mean=floats(4, 1),
@@ -71,7 +71,7 @@ def scalar_draw(rng=generator(), mean=floats(), dtype=each("float64", "float32")
     return pt.random.normal(mean, 2, rng=rng, dtype=dtype)
 
 
-@case(variants="shape", without="values")
+@case(without="values")
 def size_from_a_shape(rng=generator(), x=floats(3, 4)):
     return x + pt.random.uniform(size=x.shape, rng=rng)
 
@@ -106,7 +106,7 @@ def random_walk(rng=generator()):
 WEIGHTS = fixed([[0.1, 0.2, 0.7], [0.6, 0.4, 0.0]])
 
 
-@case(variants="shape")
+@case()
 def of_weights(rng=generator(), p=WEIGHTS, name=each("categorical", "dirichlet"), size=each(None, (4, 2))):
     return getattr(pt.random, name)(p if name == "categorical" else 3 * p + 0.5, size=size, rng=rng)
 
@@ -133,7 +133,7 @@ def multivariate_normal_of_stacked_covariances(
     return pt.random.multivariate_normal(mean, cov, rng=rng)
 
 
-@case(variants="static shape", cross=True, without=ORDINARY_ONLY)
+@case(variants="static", cross=True, without=ORDINARY_ONLY)
 def choice(rng=generator(), x=floats(10), replace=each(False, True)):
     return pt.random.choice(x, size=(3,), replace=replace, rng=rng)
 

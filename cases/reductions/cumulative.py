@@ -10,7 +10,7 @@ MLX_REPORT = "pymc-devs/pytensor#1684"
 
 @case(
     quick="grad int64",
-    variants="layouts batched float32 int8 uint8 batched+int16",
+    variants="layouts batched float32 int8 uint8 batched+int16 reverse",
     expect=lambda x, axis: np.cumsum(x, axis, dtype=x.dtype),
     source=MLX_REPORT,
 )
@@ -39,6 +39,6 @@ def along_a_vector(x=floats(6), op=each("cumsum", "cumprod")):
     return getattr(pt, op)(x, 0)
 
 
-@case(quick=True, variants="grad uint8", expect=lambda x, n: np.diff(x, n, axis=0), source=MLX_REPORT)
+@case(quick=True, variants="grad uint8 reverse", expect=lambda x, n: np.diff(x, n, axis=0), source=MLX_REPORT)
 def diff(x=floats(5, 3), n=each(1, 2)):
     return pt.diff(x, n, axis=0)

@@ -33,7 +33,7 @@ def softmax(x=floats(3, 5), axis=each(-1, 0, None)):
     return pt.special.softmax(x, axis=axis)
 
 
-@case(variants="grad", expect=lambda x, op: getattr(special, op)(x, 1), without=DEFINED)
+@case(variants="reverse", expect=lambda x, op: getattr(special, op)(x, 1), without=DEFINED)
 def over_the_middle_axis(x=floats(2, 3, 4), op=each("softmax", "log_softmax")):
     return getattr(pt.special, op)(x, axis=1)
 

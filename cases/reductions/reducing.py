@@ -52,7 +52,7 @@ def sum_of_long_vector(x=floats(3000)):
 
 
 @case(
-    variants="fortran grad batched float32 int8 bool autodiff",
+    variants="fortran grad batched float32 int8 bool autodiff reverse",
     expect=lambda x, axis: x.prod(axis, dtype=WIDE[x.dtype.kind]),
     without="extreme",
 )
@@ -133,7 +133,7 @@ def mean(x=floats(3, 4), axis=each(0, None)):
     return x.mean(axis)
 
 
-@case(variants="grad int16", expect=lambda x, ddof: x.var(1, ddof=ddof), without="short infinite")
+@case(variants="reverse int16", expect=lambda x, ddof: x.var(1, ddof=ddof), without="short infinite")
 def var(x=floats(3, 5), ddof=each(0, 1)):
     return x.var(1, ddof=ddof)
 

@@ -8,7 +8,7 @@ from conformance import booleans, case, each, fixed, floats, indices, integers, 
 FINITE = "nan infinite extreme large"
 
 
-@case(variants="fortran grad", without=FINITE)
+@case(variants="fortran grad reverse", without=FINITE)
 def gather_into_elementwise(
     x=floats(5, 6), i=indices(4, into=5), place=each("rows", "columns", "sliced", "stepped")
 ):
@@ -201,3 +201,8 @@ def of_structured_matrices(
     ),
 ):
     return build(a, v)
+
+
+@case(without=FINITE)
+def elementwise_into_scatter_on_a_later_axis(x=floats(2, 3, 5), y=floats(4), i=indices(4, into=5)):
+    return x[:, :, i].inc(pt.exp(y))

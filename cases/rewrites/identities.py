@@ -7,8 +7,9 @@ import itertools
 
 import numpy as np
 import pytensor.tensor as pt
+from scipy import special
 
-from conformance import case, each, floats, positive
+from conformance import booleans, case, each, floats, positive
 
 REAL, ABOVE_ZERO, BELOW_ONE = floats(12), floats(12, low=0.05), floats(12, low=0.05, high=0.95)
 # Rewrites may turn a NaN into a number, so a NaN that is fed in shows nothing.
@@ -107,7 +108,7 @@ def sign_of_a_reciprocal(x=REAL):
     return pt.sign(1 / x), pt.sign(-2 / x)
 
 
-@case(variants="grad", without=f"{NUMBERS} infinite")
+@case(variants="reverse", without=f"{NUMBERS} infinite")
 def probabilities(p=BELOW_ONE, x=REAL):
     s = pt.sigmoid(x / 40)
     return (
@@ -172,7 +173,7 @@ def beside_a_larger_constant(
 
 
 @case(
-    variants="grad",
+    variants="reverse",
     samples={"masked": {"x": [[0.5, -np.inf, 1, 2], [-np.inf, -np.inf, 0, -1], [1, 2, 3, 4]]}},
     without="nan infinite extreme empty empty_last sizes",
 )
@@ -212,3 +213,56 @@ def sum_of_squared_products(
     build=each(outer=lambda x, y, z: x[None] * y[:, None], elementwise=lambda x, y, z: z * x),
 ):
     return pt.sqr(build(x, y, z)).sum((1, 2))
+
+
+@case(
+    variants="reverse",
+    samples={"far_tail": {"x": [8.0, 20, 25]}},
+    without=f"{NUMBERS} infinite large",
+    reference_only=True,
+)
+def log_tails(x=REAL):
+    """The gradient of each has a rewrite for where `erfc` underflows."""
+    return pt.log(pt.erfc(x)), pt.log(pt.erfc(x / np.sqrt(2))), pt.log(pt.erfc(0.5 * x))
+
+
+@case(
+    expect=lambda x, y: [k * y / special.erfcx(x) for k in (1, 3 * x)],
+    stable=True,
+    samples={"far_tail": {"x": [8.0, 20, 26, 27, 30, 100]}},
+    without=f"{NUMBERS} infinite large",
+    reference_only=True,
+)
+def scaled_slopes_of_a_log_tail(x=REAL, y=floats()):
+    density = pt.exp(-pt.sqr(x))
+    return y * density / pt.erfc(x), pt.mul(3 * x, density, y) / pt.erfc(x)
+
+
+@case(variants="float32:x", without=f"{NUMBERS} infinite large", reference_only=True)
+def logistic_among_other_factors(x=REAL, y=ABOVE_ZERO):
+    odds = pt.exp(x)
+    return (
+        -odds / (1 + odds),
+        odds / -(1 + odds),
+        odds / ((1 + odds) * y),
+        pt.exp(y) / pt.mul(1 + odds, y, y + 1),
+        -odds / pt.mul(1 + odds, 1 + pt.exp(y)),
+    )
+
+
+@case(without=f"{NUMBERS} infinite", reference_only=True)
+def products_of_magnitudes(x=REAL, y=ABOVE_ZERO):
+    z = x[::-1]
+    return abs(x) / abs(-y), pt.mul(abs(x), abs(z), -2.0), pt.mul(abs(x), abs(y), z), 3 * abs(x) * abs(z + 1)
+
+
+@case(without="values sizes", reference_only=True)
+def comparisons_that_need_no_values(x=floats(4, 3), b=booleans(5)):
+    rows, columns = x.shape
+    return (
+        *(compare(x, x) for compare in (pt.lt, pt.le, pt.ge, pt.neq)),
+        *(compare(n, 0) for compare in (pt.lt, pt.le, pt.ge, pt.gt, pt.eq) for n in (rows, rows + columns)),
+        *(pick(rows, bound) for pick in (pt.minimum, pt.maximum) for bound in (0, 1)),
+        pt.eq(rows, -1),
+        b ^ b,
+    )

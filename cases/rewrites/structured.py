@@ -63,7 +63,7 @@ def chain_of_products(a=floats(6, 2), b=floats(2, 7), c=floats(7, 5), v=floats(5
     return a @ b @ c @ v[:, None], rows @ a
 
 
-@case(variants="grad", without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def blocks_in_a_product(a=WIDE, b=floats(4, 2), x=floats(5, 7), y=floats(6)):
     nested = la.BlockDiagonal(2)(la.BlockDiagonal(2)(a, b[:1]), b[1:])
     return la.block_diag(a, b) @ x, y @ la.block_diag(b, a), nested
@@ -106,7 +106,7 @@ def of_blocks_and_krons(
     return build(a, p, w, stack)
 
 
-@case(variants="grad", without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def solves_that_simplify(a=A, p=P, v=V, rows=floats(4, 3)):
     factor = la.cholesky((p + p.T) / 2)
     return (

@@ -29,7 +29,7 @@ def alloc_from_undeclared_broadcast(x=floats(4)):
 
 
 @case(
-    variants="derivatives",
+    variants="grad autodiff second forward",
     expect=lambda x, dtype: np.stack([x, x]).astype(dtype),
     subject="AllocEmpty",
     without="values",

@@ -46,7 +46,7 @@ def join_rows(a=floats(2, 4), b=floats(3, 4), c=floats(1, 4)):
     return pt.concatenate([a, b, c])
 
 
-@case(variants="grad", expect=lambda a, b, axis: np.concatenate([a, b, a], axis))
+@case(variants="reverse", expect=lambda a, b, axis: np.concatenate([a, b, a], axis))
 def join_on_other_axes(a=floats(2, 3, 4), b=floats(2, 3, 4), axis=each(1, -1)):
     return pt.concatenate([a, b, a], axis)
 
@@ -56,7 +56,7 @@ def join_of_unequal_widths(a=floats(2, 4), b=floats(3, 4)):
     return pt.concatenate([a, b])
 
 
-@case(variants="grad batched batched+int16:a", expect=lambda a, b, axis: np.stack([a, b, a], axis))
+@case(variants="reverse batched batched+int16:a", expect=lambda a, b, axis: np.stack([a, b, a], axis))
 def stack(a=floats(2, 4), b=floats(2, 4), axis=each(0, -1)):
     return pt.stack([a, b, a], axis)
 
@@ -96,6 +96,6 @@ def roll(x=floats(3, 5), shift=each(2, -7), axis=each(1, None)):
     return pt.roll(x, shift, axis)
 
 
-@case(variants="grad static forward", expect=lambda x, reps: np.tile(x, reps))
+@case(variants="reverse static forward", expect=lambda x, reps: np.tile(x, reps))
 def tile(x=floats(2, 3), reps=each((2, 3), (2,), (2, 1, 2))):
     return pt.tile(x, reps)

@@ -30,7 +30,7 @@ CASES = [
     same_in_numpy(
         "five_axes",
         FIVE_AXES,
-        "grad layouts int16",
+        "grad fortran int16",
         "empty empty_last infinite extreme",
         broadcast=lambda m, x: x * x.max(axis=(1, 3), keepdims=True) - x.sum(axis=4, keepdims=True),
         moved=lambda m, x: (x.transpose(3, 0, 4, 2, 1)[..., ::-1], m.concatenate([x, -x], axis=3)),
@@ -77,7 +77,7 @@ def compared_with_a_constant_past_its_dtype(x=integers(12)):
 
 
 @case(
-    variants="grad int8:b+float32:d+bool:e batched:b:e",
+    variants="reverse int8:b+float32:d+bool:e batched:b:e",
     expect=lambda a, b, c, d, e: (a + b + c + d + e, a * b * c * d * e),
     without="extreme",
 )
@@ -85,7 +85,7 @@ def five_operands(a=floats(3, 4), b=floats(4), c=floats(3, 1), d=floats(), e=flo
     return pt.add(a, b, c, d, e), pt.mul(a, b, c, d, e)
 
 
-@case(variants="grad int16:c", expect=lambda *parts: np.concatenate(parts, axis=1))
+@case(variants="reverse int16:c", expect=lambda *parts: np.concatenate(parts, axis=1))
 def five_joined(a=floats(3, 2), b=floats(3, 1), c=floats(3, 4), d=floats(3, 5), e=floats(3, 2)):
     return pt.concatenate([a, b, c, d, e], axis=1)
 

@@ -10,7 +10,7 @@ FINITE = "short extreme nan infinite"
 
 
 @case(
-    variants="grad static int32 autodiff second",
+    variants="reverse static int32 autodiff second",
     expect=lambda x, mode: np.pad(x, WIDTHS, mode),
     without=FINITE,
 )
@@ -21,12 +21,14 @@ def pad(
     return pt.pad(x, WIDTHS, mode)
 
 
-@case(variants="autodiff", expect=lambda x, mode: np.pad(x, (7, 5), mode), without=FINITE)
+@case(variants="autodiff reverse", expect=lambda x, mode: np.pad(x, (7, 5), mode), without=FINITE)
 def wider_than_the_array(x=floats(3), mode=each("wrap", "symmetric", "reflect")):
     return pt.pad(x, (7, 5), mode)
 
 
-@case(variants="grad int16:x", expect=lambda x, c: np.pad(x, 2, constant_values=c), without="short all_long")
+@case(
+    variants="reverse int16:x", expect=lambda x, c: np.pad(x, 2, constant_values=c), without="short all_long"
+)
 def with_values(x=floats(3, 4), c=floats(2)):
     return pt.pad(x, 2, constant_values=c)
 
@@ -41,7 +43,9 @@ def linear_ramp(x=floats(4)):
 
 
 @case(
-    variants="batched autodiff", expect=lambda x, mode: np.pad(x, 2, mode, stat_length=(2, 3)), without=FINITE
+    variants="batched autodiff reverse",
+    expect=lambda x, mode: np.pad(x, 2, mode, stat_length=(2, 3)),
+    without=FINITE,
 )
 def with_stat_length(x=floats(6), mode=each("mean", "maximum")):
     return pt.pad(x, 2, mode, stat_length=(2, 3))

@@ -11,7 +11,7 @@ COUNTS = fixed([2, 0, 3, 1], [1, 1, 1, 1], [0, 0, 0, 0])
 
 @case(
     quick=True,
-    variants="grad batched static shape",
+    variants="grad batched static shape reverse",
     expect=lambda x, axis: np.repeat(x, 3, axis),
     source=MLX_REPORT,
 )

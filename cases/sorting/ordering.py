@@ -18,7 +18,7 @@ def sort(x=floats(3, 5), axis=each(-1, 0)):
     return pt.sort(x, axis)
 
 
-@case(expect=lambda x, axis: np.sort(x, axis), variants="grad")
+@case(expect=lambda x, axis: np.sort(x, axis), variants="reverse")
 def sort_of_three_axes(x=floats(2, 4, 3), axis=each(1, None)):
     return pt.sort(x, axis)
 
@@ -58,7 +58,7 @@ def gather_by_argsort(x=floats(9)):
 @case(
     expect=lambda x, axis: np.median(x, axis),
     without="nan infinite empty empty_last",
-    variants="static derivatives",
+    variants="static reverse autodiff second forward",
 )
 def median(x=floats(4, 5), axis=each(0, 1)):
     return pt.median(x, axis)

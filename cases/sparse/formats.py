@@ -53,3 +53,42 @@ def indexed(r=CSR, c=CSC, i=indices(3, into=4, dtype="int32"), j=indices(3, into
 @case(expect=lambda x: np.full_like(x, 2), without="values shapes", subject="sparse.MultiplySparseDense")
 def gradient_through_a_constant_factor(x=floats(4, 5)):
     return pt.grad(ps.dense_from_sparse(ps.csc_from_dense(x) * 2).sum(), x)
+
+
+@case(
+    expect=of_dense(lambda r, c, i, j: (r[i, j], c[i, j])),
+    samples={"corner": {"i": -4, "j": -5}, "last": {"i": 3, "j": 4}},
+    raises={"past_the_rows": {"i": 4}, "before_the_rows": {"i": -5}, "past_the_columns": {"j": 5}},
+    without="short sizes",
+)
+def element(r=CSR, c=CSC, i=indices(into=4, dtype="int32"), j=indices(into=5, dtype="int32")):
+    return r[i, j], c[i, j]
+
+
+@case(
+    samples={
+        "from_the_end": {"i": [-4, -1, 1], "j": [-5, -1, 0]},
+        "corners": {"i": [0, 3, 2], "j": [0, 4, 0]},
+    },
+    without="values shapes repeated unsorted",
+)
+def gradients_of_indexing(
+    c=CSC, i=indices(3, into=4, unique=True), j=indices(3, into=5), g=floats(3), rows=sparse(3, 5, "csc")
+):
+    return ps.get_item_2lists_grad(c, i, j, g), ps.get_item_list_grad(c, i, rows)
+
+
+@case(expect=of_dense(lambda r, c: (np.diag(r), c[::-1, 1:4], c[-9:2, 4:0:-3])), without="short")
+def diagonal_and_slices(r=sparse(6, 6), c=CSC):
+    return ps.diag(r), c[::-1, 1:4], c[-9:2, 4:0:-3]
+
+
+@case(without="extreme short sizes zeros repeated")
+def stored_entries_plus_a_vector(r=CSR, c=CSC, v=floats(5)):
+    """It is fed NaN and infinities too, for which a backend has another loop."""
+    return ps.structured_add_s_v(r, v), ps.structured_add_s_v(c, v)
+
+
+@case(without="short sizes zeros repeated", subject="sparse.StructuredDotGradCSR sparse.StructuredDotGradCSC")
+def gradient_of_sparse_products(r=CSR, c=CSC, other=sparse(5, 3), g=sparse(4, 3), h=sparse(4, 3, "csc")):
+    return ps.structured_dot_grad(r, other, g), ps.structured_dot_grad(c, other, h)

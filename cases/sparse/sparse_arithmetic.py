@@ -75,7 +75,7 @@ def compared_with_dense(x=CSR, y=floats(4, 5), op=COMPARISONS):
     return getattr(ps, op)(x, y)
 
 
-@case(variants="int8 grad shape", expect=lambda x, axis: dense(x).sum(axis))
+@case(variants="int8 grad shape reverse", expect=lambda x, axis: dense(x).sum(axis))
 def summed(x=CSR, axis=each(None, 0, 1)):
     return ps.sp_sum(x, axis)
 

@@ -70,9 +70,8 @@ def _operand(variant: Variant, name: str, variable: Variable) -> Variable:
     """Libraries differ in how they share a derivative between the halves of a symmetric matrix."""
     operand = variant.operands[name]
     symmetric = isinstance(operand, Matrices) and operand.kind in ("symmetric", "positive_definite")
-    return (
-        (variable + variable.mT) / 2 if symmetric and variant.derivative not in (None, "grad") else variable
-    )
+    averaged = symmetric and variant.derivative not in (None, "grad", "reverse")
+    return (variable + variable.mT) / 2 if averaged else variable
 
 
 def variable_for(name: str, operand: Operand, static: bool) -> Variable:

@@ -71,6 +71,7 @@ def case(
     source: str | None = None,
     since: str | None = None,
     needs: str | None = None,
+    reference_only: bool = False,
     name: str | None = None,
 ) -> Any:
     """Declare a case: a function from operands to PyTensor variables. See docs/cases.md."""
@@ -99,7 +100,7 @@ def case(
             name=title,
             function=function,
             operands=operands,
-            variants=derive_variants(operands, sweeps, variants, quick, cross),
+            variants=derive_variants(operands, sweeps, variants, quick, cross, reference_only),
             expect=expect,
             determined=determined,
             samples=samples or {},

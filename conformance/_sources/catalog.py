@@ -20,6 +20,7 @@ from conformance._sources.case import DECLARED, Case
 from conformance._sources.samples import samples_of
 
 _version_of = cache(version_of)
+_MODULE_PREFIX = "_conformance_cases_"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class _ByValue:
     def __reduce__(self) -> tuple[Any, ...]:
         import cloudpickle
 
+        # Or a function with a name would be looked up in a module that the reader has not loaded.
+        if (module := getattr(self.function, "__module__", "")).startswith(_MODULE_PREFIX):
+            cloudpickle.register_pickle_by_value(sys.modules[module])
         return _from_pickle, (cloudpickle.dumps(self.function),)
 
 
@@ -169,7 +173,7 @@ def mistakes_in(path: Path) -> list[str]:
 @cache
 def _load(path: Path) -> tuple[dict[str, Case], list[str]]:
     earlier = len(DECLARED)
-    module = ModuleType(f"_conformance_cases_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
+    module = ModuleType(_MODULE_PREFIX + hashlib.sha256(bytes(path)).hexdigest()[:12])
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     # Last, so that a case file can import its neighbours but `random.py` shadows nothing.

@@ -1,6 +1,7 @@
 """The graphs that one case stands for. Needs no PyTensor, so ids are the same on every release."""
 
 import itertools
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, cast, get_args
@@ -14,10 +15,17 @@ DTYPES = (
     *("float16", "float32", "float64", "complex64", "complex128"),
 )
 
-Derivative = Literal["grad", "autodiff", "second", "forward"]
+Derivative = Literal["grad", "reverse", "autodiff", "second", "forward"]
 # The backends besides the reference on which a kind of derivative runs, where those are not all.
-# What is new in `second` and `forward` is how the graph is built, and that is the same for every backend.
-_ONLY_ON: dict[Derivative | None, tuple[str, ...]] = {"autodiff": ("jax",), "second": (), "forward": ()}
+# Three of them test how the graph is built, and that is the same for every backend.
+_ONLY_ON: dict[Derivative | None, tuple[str, ...]] = {
+    "autodiff": ("jax",),
+    "reverse": (),
+    "second": (),
+    "forward": (),
+}
+# An option often changes the shape or the gradient, and these variants cost little.
+_FOR_EVERY_OPTION = re.compile(r"shape|reverse(:[^+]+)?")
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,8 @@ class Variant:
     derivative: Derivative | None = None
     # Its results are the shapes of the case's outputs, which rewrites infer alike for every backend.
     shapes: bool = False
+    # The case is about rewrites or gradients, which are made before a backend sees the graph.
+    reference_only: bool = False
 
     @property
     def is_plain(self) -> bool:
@@ -43,7 +53,7 @@ class Variant:
 
     @property
     def only_on(self) -> tuple[str, ...] | None:
-        return () if self.shapes else _ONLY_ON.get(self.derivative)
+        return () if self.shapes or self.reference_only else _ONLY_ON.get(self.derivative)
 
 
 def derive_variants(
@@ -52,6 +62,7 @@ def derive_variants(
     words: str,
     quick: bool | str,
     cross: bool,
+    reference_only: bool = False,
 ) -> dict[str, Variant]:
     quick_words = [PLAIN, *quick.split()] if isinstance(quick, str) else [PLAIN] * quick
     variants = {}
@@ -59,10 +70,12 @@ def derive_variants(
         chosen = dict(zip(sweeps, labels, strict=True))
         parameters = {name: sweeps[name][label] for name, label in chosen.items()}
         derived = [*quick_words, *_spelled_out(words)]
-        if position and not cross:  # an option often changes the shape, and this variant costs little
-            derived = [word for word in derived if word == "shape"]
-        for word in dict.fromkeys([PLAIN, *derived]):
-            variant = Variant(operands, parameters, quick=word in quick_words)
+        if position and not cross:
+            derived = list(filter(_FOR_EVERY_OPTION.fullmatch, derived))
+        # `grad` runs on the reference too.
+        repeated = {word.replace("grad", "reverse", 1) for word in derived if word.startswith("grad")}
+        for word in dict.fromkeys(word for word in [PLAIN, *derived] if word not in repeated):
+            variant = Variant(operands, parameters, quick=word in quick_words, reference_only=reference_only)
             steps = [] if word == PLAIN else word.split("+")
             for step in steps:
                 variant = _apply(step, variant)
