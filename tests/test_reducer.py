@@ -6,9 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytensor
 import pytensor.tensor as pt
 import pytest
 from helpers import command, graph_of, run_of, write
+from pytensor.tensor.signal.conv import Convolve1d
 
 from conformance._reports.columns import columns_of
 from conformance._reports.markdown import issue_text
@@ -18,6 +20,7 @@ from conformance._sources.selection import Selection, select
 from conformance._triage.reduce.candidate import Candidate
 from conformance._triage.reduce.reduction import Reducer
 from conformance._triage.reduce.reproducer import case_source
+from conformance._triage.reduce.source import GraphWriter
 
 x, y = pt.dmatrix("x"), pt.dvector("y")
 VALUES = {x: np.linspace(0.3, 2.9, 12).reshape(3, 4), y: [0.7, 1.3, 2.1, 0.4]}
@@ -110,3 +113,14 @@ def test_the_issue_text_has_the_numbers_that_its_script_prints(cancelled_cosh):
     assert printed.split() == errors[errors.rindex("AssertionError") :].split()
     assert "is -2.0, expected 2.0" in happens
     assert "3.5" in cancelled_cosh.message and "expected 3.5" not in text
+
+
+@pytest.mark.parametrize("is_full", [True, False])
+def test_a_convolution_is_written_with_the_mode_that_it_computes(is_full):
+    signal, flag = pt.dvector("signal"), pt.scalar("flag", dtype="bool")
+    writer = GraphWriter()
+    scope = {writer.name(variable): variable for variable in (signal, flag)}
+    (text,) = writer.write([Convolve1d()(signal, signal[:2], pt.scalar_from_tensor(~flag))])
+    exec("\n".join([*writer.lines, f"result = {text}"]), {"np": np, "pt": pt, "pytensor": pytensor}, scope)
+    values = {signal: np.ones(4), flag: not is_full}
+    assert len(scope["result"].eval(values, mode="FAST_COMPILE")) == (5 if is_full else 3)

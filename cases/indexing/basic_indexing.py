@@ -94,3 +94,9 @@ def set_from_overlapping_view(x=floats(6)):
 @case(variants="grad", expect=lambda x, axis: np.flip(x, axis))
 def flip(x=floats(3, 4), axis=each(None, -1)):
     return pt.flip(x, axis)
+
+
+@case(expect=lambda x: x * [[2.0], [3.0]], without="values shapes")
+def constant_reversed_along_an_axis_of_one(x=floats(2, 3)):
+    """Folded, it has a negative stride, and NumPy still calls it contiguous."""
+    return x * pt.constant(np.array([[2.0], [3.0]])[:, ::-1])

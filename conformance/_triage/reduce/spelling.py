@@ -144,9 +144,11 @@ def _assume(op: Any, inputs: Sequence[Any], spell: Spell, _: Spell) -> str:
 
 def _convolve(op: Any, inputs: Sequence[Any], spell: Spell, _: Spell) -> str:
     flag = inputs[2]
-    while flag.owner:
+    while flag.owner and type(flag.owner.op).__name__ in ("DimShuffle", "TensorFromScalar"):
         flag = flag.owner.inputs[0]
-    mode = "full" if np.all(getattr(flag, "data", True)) else "valid"
+    if not hasattr(flag, "data"):
+        raise ValueError("the public function takes no mode that is computed")
+    mode = "full" if np.all(flag.data) else "valid"
     return f'pt.signal.{type(op).__name__.lower()}({spell(inputs[0])}, {spell(inputs[1])}, mode="{mode}")'
 
 
