@@ -22,6 +22,8 @@ from conformance._triage.reduce.loops import body_alone, simpler_loops
 Pass = Callable[[Candidate, Callable[[], Values]], Iterator[Candidate]]
 # Above this many nodes, there is no time to try each.
 _LARGE = 40
+# The most elements of an array of flags or lengths.
+_FEW = 16
 
 
 def starts(whole: Candidate, _: Callable[[], Values]) -> Iterator[Candidate]:
@@ -99,6 +101,11 @@ def fewer_nodes(current: Candidate, values: Callable[[], Values]) -> Iterator[Ca
                 with contextlib.suppress(Exception):
                     proposals.append(current.rebuilt({node.outputs[0]: operand}))
     yield from sorted(proposals, key=lambda proposal: proposal.complexity)
+    # Last: rewrites may have folded a computed flag or length, which as an input takes another path.
+    for variable in inner:
+        if variable in values() and not is_inexact(variable) and values()[variable].value.size <= _FEW:
+            with contextlib.suppress(Exception):
+                yield current.rebuilt({variable: pt.constant(values()[variable].value)})
 
 
 def without_one_op(current: Candidate, values: Callable[[], Values]) -> Iterator[Candidate]:
