@@ -69,3 +69,12 @@ def complex_from_parts(x=floats(8), y=floats(8)):
 @case(expect=lambda z, op: getattr(np, op)(z))
 def complex_functions(z=floats(8, dtype="complex128"), op=each("exp", "log", "sqrt", "tanh")):
     return getattr(pt, op)(z)
+
+
+WIDTHS = ("int8", "uint8", "int16", "uint16", "int32", "uint32")
+
+
+@case(variants="uint8 int16 uint32", without="shapes", reference_only=True)
+def through_another_integer(x=integers(12)):
+    """A rewrite drops the cast in between where it takes that to lose nothing."""
+    return [x.astype(between).astype("int64") for between in WIDTHS]

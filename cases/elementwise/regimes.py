@@ -68,3 +68,12 @@ def incomplete_beta(a=floats(4, low=0.1), b=floats(4, low=0.1), x=floats(4, low=
 def ive_of_a_computed_order(x=floats(4, low=1)):
     """The method changes at an `x` that grows with the square of the order."""
     return pt.ive(pt.constant(12.0, dtype="float64") * 2, x)
+
+
+@case(
+    expect=lambda x: (special.erfinv(x), special.erfcinv(x)),
+    samples={"outside": {"x": [-3.0, -1.5, -0.5, 1.5, 2.5]}},
+    without="values shapes",
+)
+def inverses_outside_their_domains(x=floats(4, low=0, high=1)):
+    return pt.erfinv(x), pt.erfcinv(x)

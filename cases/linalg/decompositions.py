@@ -164,7 +164,9 @@ def eigh_reads_one_half(a=SYMMETRIC, half=each("L", "U")):
     return pt.linalg.eigh(a + pt.triu(a, 1), UPLO=half)
 
 
-@case(variants="autodiff shape constant:a", determined=np.abs, expect=sl.eigh, without=NOT_EMPTY, since="3.0.0")
+@case(
+    variants="autodiff shape constant:a", determined=np.abs, expect=sl.eigh, without=NOT_EMPTY, since="3.0.0"
+)
 def generalised_eigh(a=SYMMETRIC, b=POSITIVE_DEFINITE):
     return pt.linalg.eigh(a, b)
 

@@ -86,3 +86,9 @@ def part_of_what_was_assembled(v=floats(4), rows=floats(2, 4), s=floats(), t=flo
         pt.diagonal(pt.basic.alloc_diag(rows, 1, 1, 2), 2, 1, 2),
         pt.alloc(v, 3, 4)[None, None],
     )
+
+
+@case(without=AS_GIVEN, reference_only=True)
+def product_at_a_matrix_of_indices(a=floats(5, 3), b=floats(3, 7), i=indices(3, 1, into=5)):
+    a, b, i = pt.specify_shape(a, (5, 3)), pt.specify_shape(b, (3, 7)), pt.specify_shape(i, (3, 1))
+    return (a @ b)[:, i], (2 * a @ b)[i]
