@@ -115,7 +115,8 @@ def measure(options: argparse.Namespace, scratch: Path) -> None:
         if pending:
             run_catalog(pending, copies, record, options)
         if copies.has_tests and options.tests_seconds != 0:
-            run_tests(mutants, copies, record, options)
+            may_matter = {n: m for n, m in mutants.items() if not any(h.is_about(m) for h in harmless)}
+            run_tests(may_matter, copies, record, options)
     finally:
         if record.ours:
             summarise(mutants, record, harmless)
