@@ -77,6 +77,15 @@ def test_the_jitter_shows_cancellation_and_thresholds_element_by_element():
     assert list(Refereed(pt.floor(x / y), {x: [0.2, 0.25], y: [0.1, 0.1]}).spread) == [1, 0]
 
 
+@pytest.mark.parametrize("is_input", [True, False])
+def test_a_denormal_may_be_read_as_zero_where_it_is_widened(is_input):
+    given = pt.fvector("given") if is_input else x
+    refereed = Refereed(given.astype("float32") + y, {given: [1e-42, 1e-36], y: [0, 0]})
+    (written,) = refereed.written
+    assert refereed.row([written * [0, 1]]).status == "pass"
+    assert refereed.row([written * [1, 0]]).status == "wrong_value"
+
+
 @pytest.mark.parametrize("nested", [False, True])
 def test_the_jitter_reaches_into_a_scan(nested):
     """Near 1, tanh does not move with its input, and yet its last digit may differ."""

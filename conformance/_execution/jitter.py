@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 from pytensor.graph.op import HasInnerGraph
+from pytensor.scalar.basic import Cast
 from pytensor.scan.op import Scan
 
 from conformance._execution.description import kind_of
@@ -30,14 +31,11 @@ class Jitter:
         self._narrow, self._rng, self._sign = narrow, np.random.default_rng(seed), sign
         self._nodes_in_scans = 0
 
-    def narrowed(self, arguments: list[Any]) -> list[Any]:
-        """A device without float64 rounds its inputs first."""
-        if not self._narrow:
-            return arguments
-        return [
-            a.astype("float32").astype(a.dtype) if is_float_array(a) and a.dtype == "float64" else a
-            for a in arguments
-        ]
+    def as_read(self, argument: Any) -> Any:
+        """A device without float64 rounds its inputs first, and any may read a denormal as zero."""
+        if self._narrow and is_float_array(argument) and argument.dtype == "float64":
+            argument = argument.astype("float32").astype(argument.dtype)
+        return _flushed(argument)
 
     def __call__(self, node: Any, thunk: Any, storage_map: Any, compute_map: Any) -> None:
         if getattr(thunk, "lazy", False):
@@ -50,6 +48,8 @@ class Jitter:
             backward = RULES[kind].backward or (kind if has_inner_graph else None)
             with self._inside(node.op):
                 self._disturb(kind, backward, thunk, inputs, outputs)
+        elif isinstance(getattr(node.op, "scalar_op", node.op), Cast):
+            outputs[0][0] = _flushed(outputs[0][0])
         if freedom := FREEDOMS.get(type(_ops.core_of(node.op)).__name__):
             chosen = freedom(
                 node, [cell[0] for cell in inputs], [cell[0] for cell in outputs], self._rng, self._sign
@@ -152,6 +152,17 @@ class Jitter:
         spared = ~finite | ((value == np.round(value)) & spare_whole)
         noisy = np.where(spared, value, value + noise).astype(value.dtype)
         return noisy if isinstance(value, np.ndarray) else noisy[()]
+
+
+def _flushed(value: Any) -> Any:
+    """With zero for each denormal."""
+    if not is_float_array(value):
+        return value
+    denormal = (np.abs(value) < np.finfo(value.dtype).tiny) & (value != 0)
+    if not denormal.any():
+        return value
+    flushed = np.where(denormal, 0, value).astype(value.dtype)
+    return flushed if isinstance(value, np.ndarray) else flushed[()]
 
 
 def _float_like(value: Any) -> np.dtype[Any]:

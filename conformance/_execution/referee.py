@@ -96,7 +96,7 @@ class Referee:
 
     def _jittered(self, sample: Sample, seed: int, sign: int) -> list[Value] | None:
         jitter = Jitter(self._narrow, seed, sign)
-        return self._run(jitter, jitter.narrowed(sample.fresh()))
+        return self._run(jitter, [*map(jitter.as_read, sample.fresh())])
 
     def _run(self, callback: Callable[..., None], arguments: list[Any]) -> list[Value] | None:
         self._callback = callback
