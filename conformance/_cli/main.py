@@ -219,7 +219,7 @@ def _execution_options(sub: argparse.ArgumentParser) -> None:
     add("--device", choices=("cpu", "gpu"), help="where JAX, MLX and PyTorch run")
     _ledger_options(sub)
     add("--reduce", action="store_true", help="shrink each divergence to a reproducer")
-    add("--reduce-seconds", type=_positive, metavar="SECONDS", help="for each; default: 240, in fuzz 25")
+    add("--reduce-seconds", type=_positive, metavar="SECONDS", help="for each; default: 240, in fuzz 90")
     add("--no-cache", action="store_true", help="neither read nor write the cache")
 
 
