@@ -9,11 +9,9 @@ import pytest
 import scipy.sparse
 from helpers import environment, graph_of, rows_in, write
 from planted import WrongGradient
-from pytensor.graph.replace import vectorize_graph
 from pytensor.scan.op import Scan
 from pytensor.scan.utils import until
 
-from conformance._execution.imitations import IMITATIONS, applicable
 from conformance._execution.tasks import quietly
 from conformance._fuzz import growing, ingredients
 from conformance._fuzz.matrix_kinds import is_of_kind
@@ -288,63 +286,6 @@ def test_a_wrong_gradient_is_reduced_in_its_cost(executor, backend, faulty, sign
         assert taken_by in row.reproducer_source
         (_, case) = graphs_in([write(row.case_file, row.case_source)])
         assert Trial(case.graph(), executor).row(backend).status == "wrong_value"
-
-
-def known_as(executor, outputs, **gradient):
-    graph, ledger = graph_of(outputs, {x: [0.3, 1.4, 2.6]}, **gradient), Ledger(environment())
-    row = ledger.annotate(Trial(graph, executor, None, False, ledger.imitations).row("py"))
-    return {finding.known for finding in row.findings}
-
-
-def test_no_imitation_fails_on_a_batched_graph():
-    batch, at = pt.dmatrix("batch"), x.argsort()
-    cores = [
-        x[at].inc(x, ignore_duplicates=True),
-        x[at].set(x)[at].inc(x),
-        *pt.unravel_index(at, (2, 2), "F"),
-    ]
-    graph = graph_of(vectorize_graph(cores, {x: batch}), {batch: [[0.3, 1.4, 2.6]]})
-    assert "duplicates_are_not_ignored" not in applicable(graph.recipe, tuple(IMITATIONS))
-
-
-def matrix_of(v):
-    return pt.outer(v, v**2) + 40 * np.eye(3)
-
-
-@pytest.mark.parametrize(
-    ("faulty", "cause"),
-    [
-        (pt.linalg.cho_solve((matrix_of(x), True), x), "cholesky-solve-gradient-reads-both-halves"),
-        (
-            pt.linalg.solve(matrix_of(x), matrix_of(x).T, assume_a="tridiagonal"),
-            "solve-gradient-ignores-structure",
-        ),
-        (pt.stack([x, x]).max(axis=0), "max-gradient-counts-each-tie"),
-        (pt.clip(x[0], x[2], x[0] / 2), "clip-gradient-of-crossed-bounds"),
-        (x[[0, 0]].set(x[1:]), "write-gradient-counts-overwritten-values"),
-    ],
-)
-def test_a_repair_accounts_for_a_wrong_gradient_only_if_it_makes_it_right(executor, faulty, cause):
-    for outer, known in ((pt.sin, cause), (WrongGradient(), None)):
-        cost = outer(faulty).sum()
-        assert known_as(executor, pytensor.grad(cost, [x]), cost=cost, wrt=(0,)) == {known}
-
-
-def test_the_faults_of_shortened_loops_are_told_apart(executor):
-    def stopping(limit):
-        states = [x[0], None]
-        return scan(lambda s: ([s + 1, s - 1], until(s > limit)), outputs_info=states, n_steps=5)
-
-    (constant,) = scan(lambda _: pt.exp(x), outputs_info=[x], n_steps=3)
-    (rows,) = scan(pt.cumsum, sequences=[pt.outer(x, x)])
-    for output, cause in (
-        (stopping(3)[0][1:], "rewrite-scan-that-stops-is-indexed-from-its-limit"),
-        (stopping(0)[0][-2:], "rewrite-scan-that-stops-returns-initial-state"),
-        (stopping(0)[1][-2:], "scan-that-stops-trims-a-shortened-buffer"),
-        (constant, "rewrite-scan-of-constant-step-loses-a-step"),
-        (rows[-4:], "rewrite-scan-pads-the-last-rows-of-a-map"),
-    ):
-        assert known_as(executor, output) == {cause}
 
 
 def rows_with_bycatch(outputs, known=KNOWN):

@@ -173,6 +173,19 @@ def test_a_draft_does_not_excuse_a_whole_op_for_a_fault_on_special_values(sample
     assert ("Solve(float64)" in draft(run_of([wrong]))) is signed
 
 
+@pytest.mark.parametrize("every_backend", [True, False])
+def test_a_fault_of_every_backend_is_known_by_its_imitation_on_one_that_it_does_not_list(every_backend):
+    text = TEXT.replace("max_error = 1e-6", 'imitation = "sign_of_nan_is_zero"')
+    told = ledger(text.replace("platforms =", f"every_backend = {str(every_backend).lower()}\nplatforms ="))
+    imitated = {"finding": {"imitated_by": ["sign_of_nan_is_zero"]}}
+    rows = [
+        slight("model.py:3", backend="mlx", matched_by_signature=True, **imitated),
+        slight("model.py:3", backend="mlx", matched_by_signature=True, finding={"signature": "Erf(float64)"}),
+        slight("a", backend="mlx", **imitated),
+    ]
+    assert [told.annotate(one).known for one in rows] == [every_backend, False, False]
+
+
 def test_any_graph_is_excused_only_by_a_message_and_only_outside_the_catalog():
     text = TEXT.replace('"Erf(float64)"', '"*"')
     with pytest.raises(UsageError, match="needs a `message`"):

@@ -13,6 +13,7 @@ from conformance._execution.imitations import (  # noqa: F401
     indexing,
     integers,
     linalg,
+    lost_digits,
     special_functions,
 )
 from conformance._execution.imitations.applying import applicable, with_faults

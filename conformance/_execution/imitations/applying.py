@@ -8,14 +8,14 @@ from typing import Any
 import pytensor
 from pytensor.compile.builders import OpFromGraph
 
-from conformance._execution.imitations.registry import (
-    IMITATIONS,
-    REPAIRS,
-)
+from conformance._execution.imitations.registry import IMITATIONS, REPAIRS
 from conformance._model.graph import Program, Recipe, Variable
 from conformance._pytensor import ops as _ops
 from conformance._pytensor.releases import inner_graph_applied, toposort
 from conformance._pytensor.scans import Loop
+
+# How an imitation refuses a form of its Op that it was not written for, such as a Blockwise.
+_OTHER_FORM = (AssertionError, AttributeError, IndexError, NotImplementedError, TypeError, ValueError)
 
 
 def applicable(recipe: Recipe, names: tuple[str, ...]) -> Iterator[str]:
@@ -53,7 +53,7 @@ def _imitated(
     new: dict[Variable, Variable] = {}
     for node in toposort(results, blockers=inputs):
         operands = [new.get(variable, variable) for variable in node.inputs]
-        outputs = next(filter(None, (_apply(name, node, operands) for name in names)), None)
+        outputs = _with_own_faults(node, operands, names)
         if not outputs and (loop := Loop.of(node)) and (inside := _imitated(loop.writes, names)):
             with contextlib.suppress(TypeError, ValueError):  # a state cannot change its type
                 outputs = list(loop.writing([inside.get(v, v) for v in loop.writes]).built(new).values())
@@ -66,11 +66,22 @@ def _imitated(
     return new
 
 
+def _with_own_faults(node: Any, operands: list[Variable], names: tuple[str, ...]) -> list[Variable] | None:
+    """An Op may have two faults. Where the first imitation falls back on the Op, the second takes over."""
+    for name in names:
+        if outputs := _apply(name, node, operands):
+            op_name = _ops.name_of(type(_ops.core_of(node.op)))
+            others = tuple(other for other in names if other != name and op_name in IMITATIONS[other][0])
+            inside = _imitated(outputs, others, operands)
+            return [inside.get(variable, variable) for variable in outputs]
+    return None
+
+
 def _apply(name: str, node: Any, operands: list[Variable]) -> list[Variable] | None:
     op_names, imitation = IMITATIONS[name]
     applies = not op_names or _ops.name_of(type(_ops.core_of(node.op))) in op_names
     try:
         result = imitation(node, *operands) if applies else None
-    except Exception:  # it was not written for this form of the Op, such as a Blockwise, so explains nothing
+    except _OTHER_FORM:
         return None
     return None if result is None else list(result) if isinstance(result, list | tuple) else [result]

@@ -45,3 +45,11 @@ def matrix_is_cut_to_what_is_read(node: Any, a: Variable, b: Variable) -> Any:
 @repairs("CholeskySolve")
 def factor_is_cut_to_its_triangle(node: Any, factor: Variable, b: Variable) -> Any:
     return node.op(pt.tril(factor) if option(node, "lower") else pt.triu(factor), b)
+
+
+@repairs("LU")
+def permutation_is_applied_apart(node: Any, x: Variable) -> Any:
+    if not option(node, "permute_l"):
+        return None
+    permutation, lower, upper = pt.linalg.lu(x)
+    return [zero_grad(permutation) @ lower, upper]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 
-from conformance._execution.imitations.registry import Computed, imitates, like
+from conformance._execution.imitations.registry import Computed, imitates, is_constant, like
 from conformance._model.graph import Variable
 
 
@@ -71,9 +71,11 @@ def owens_t_of_jax(node: Any, h: Variable, a: Variable) -> Any:
     return _in_jax(node, lambda special, h, a: special.owens_t(h, a))(h, a)
 
 
-@imitates("TriGamma")
-def trigamma_of_non_positive_is_zero(node: Any, x: Variable) -> Any:
-    return like(node, pt.switch(x <= 0, 0, node.op(x)))
+@imitates("TriGamma", "PolyGamma")
+def trigamma_of_non_positive_is_zero(node: Any, *operands: Variable) -> Any:
+    *order, x = operands
+    is_trigamma = all(is_constant(n, 1) for n in order)
+    return like(node, pt.switch(x <= 0, 0, node.op(*operands))) if is_trigamma else None
 
 
 @imitates("NdtriExp")

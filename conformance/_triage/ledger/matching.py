@@ -44,6 +44,8 @@ class Ledger:
                     self._patterns[backend] += [(s, entry, symptom) for s in signatures if s.is_pattern]
                     for key in (*symptom.covers, *symptom.reduced):
                         self._symptoms[backend, key].append((entry, symptom))
+        # The catalog may not show these on a backend, as where that declines the one graph that has them.
+        self._of_any_backend = [(e, s) for e in self._entries if e.every_backend for s in e.symptom]
 
     def annotate(self, row: Row) -> Row:
         """A row is known only if every one of its findings is."""
@@ -81,6 +83,7 @@ class Ledger:
             for _, symptom in self._of_backend[row.backend]
             if row.matched_by_signature or (row.case in symptom.covers and row.case not in symptom.answers)
         ]
+        symptoms += [symptom for _, symptom in self._of_any_backend if row.matched_by_signature]
         return list(dict.fromkeys(symptom.imitation for symptom in symptoms if symptom.imitation))
 
     def may_damage_process(self, graph: str, backend: str) -> bool:
@@ -158,8 +161,11 @@ class Ledger:
         if not row.matched_by_signature:
             return
         for found in filter(None, (finding, finding.origin)):
-            for entry, symptom in self._of_backend[row.backend]:
-                if symptom.imitation in found.imitated_by and _fits(symptom, found):
+            for entry, symptom in (*self._of_backend[row.backend], *self._of_any_backend):
+                of_failed_rewrite = (
+                    found.failed_rewrite and ANY_GRAPH in symptom.reduced and not symptom.rewrite
+                )
+                if (of_failed_rewrite or symptom.imitation in found.imitated_by) and _fits(symptom, found):
                     yield entry
             for entry, symptom in self._by_signature(row.backend, found):
                 if not symptom.imitation and (not symptom.rewrite or symptom.rewrite in finding.cured_by):

@@ -1,0 +1,122 @@
+"""The shipped imitations and repairs, on graphs that the catalog does not have."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+import pytest
+from helpers import environment, graph_of
+from planted import WrongGradient
+from pytensor.graph.replace import vectorize_graph
+from pytensor.scan.utils import until
+from pytensor.tensor.signal import convolve1d
+
+from conformance._execution.imitated import Imitated
+from conformance._execution.imitations import IMITATIONS, applicable
+from conformance._pytensor.releases import scan
+from conformance._runner.trial import Trial
+from conformance._triage.ledger.matching import Ledger
+
+x = pt.dvector("x")
+
+
+def known_as(executor, outputs, values=None, backend="py", **gradient):
+    graph, ledger = graph_of(outputs, values or {x: [0.3, 1.4, 2.6]}, **gradient), Ledger(environment())
+    row = ledger.annotate(Trial(graph, executor, None, False, ledger.imitations).row(backend))
+    return {finding.known for finding in row.findings}
+
+
+def test_no_imitation_fails_on_a_batched_graph():
+    batch, at = pt.dmatrix("batch"), x.argsort()
+    cores = [
+        x[at].inc(x, ignore_duplicates=True),
+        x[at].set(x)[at].inc(x),
+        *pt.unravel_index(at, (2, 2), "F"),
+    ]
+    graph = graph_of(vectorize_graph(cores, {x: batch}), {batch: [[0.3, 1.4, 2.6]]})
+    assert "duplicates_are_not_ignored" not in applicable(graph.recipe, tuple(IMITATIONS))
+
+
+def matrix_of(v):
+    return pt.outer(v, v**2) + 40 * np.eye(3)
+
+
+@pytest.mark.parametrize(
+    ("faulty", "cause"),
+    [
+        (pt.linalg.cho_solve((matrix_of(x), True), x), "cholesky-solve-gradient-reads-both-halves"),
+        (
+            pt.linalg.solve(matrix_of(x), matrix_of(x).T, assume_a="tridiagonal"),
+            "solve-gradient-ignores-structure",
+        ),
+        (pt.stack([x, x]).max(axis=0), "max-gradient-counts-each-tie"),
+        (pt.clip(x[0], x[2], x[0] / 2), "clip-gradient-of-crossed-bounds"),
+        (pt.linalg.lu(matrix_of(x)[::-1], permute_l=True)[0], "lu-gradient-ignores-permutation"),
+        (x[[0, 0]].set(x[1:]), "write-gradient-counts-overwritten-values"),
+    ],
+)
+def test_a_repair_accounts_for_a_wrong_gradient_only_if_it_makes_it_right(executor, faulty, cause):
+    for outer, known in ((pt.sin, cause), (WrongGradient(), None)):
+        cost = outer(faulty).sum()
+        assert known_as(executor, pytensor.grad(cost, [x]), cost=cost, wrt=(0,)) == {known}
+
+
+def test_the_faults_of_shortened_loops_are_told_apart(executor):
+    def stopping(limit):
+        states = [x[0], None]
+        return scan(lambda s: ([s + 1, s - 1], until(s > limit)), outputs_info=states, n_steps=5)
+
+    (constant,) = scan(lambda _: pt.exp(x), outputs_info=[x], n_steps=3)
+    (rows,) = scan(pt.cumsum, sequences=[pt.outer(x, x)])
+    for output, cause in (
+        (stopping(3)[0][1:], "rewrite-scan-that-stops-is-indexed-from-its-limit"),
+        (stopping(0)[0][-2:], "rewrite-scan-that-stops-returns-initial-state"),
+        (stopping(0)[1][-2:], "scan-that-stops-trims-a-shortened-buffer"),
+        (constant, "rewrite-scan-of-constant-step-loses-a-step"),
+        (rows[-4:], "rewrite-scan-pads-the-last-rows-of-a-map"),
+    ):
+        assert known_as(executor, output) == {cause}
+
+
+narrow, whole = pt.fvector("narrow"), pt.ivector("whole")
+ROUGH = [0.3137, 1.4219, 2.6073]
+
+
+def first_digits_cancelled(value):
+    return value - pt.floor(value * 1e4) / 1e4
+
+
+@pytest.mark.parametrize(
+    ("backend", "faulty", "values", "cause"),
+    [
+        ("mlx", convolve1d(x, x[:2]), {x: ROUGH}, "mlx-convolve-in-float32"),
+        ("mlx", pt.erfinv(x / 3), {x: ROUGH}, "mlx-erfinv-in-float32"),
+        ("mlx", pt.log(whole), {whole: [3, 5, 7]}, "mlx-integers-become-float32"),
+        ("jax", pt.log(whole), {whole: [3, 5, 7]}, "jax-function-of-32-bit-integers"),
+        ("mlx", narrow / whole, {narrow: ROUGH, whole: [3, 5, 7]}, "mlx-mixed-precision-in-float32"),
+        ("jax", narrow / whole, {narrow: ROUGH, whole: [3, 5, 7]}, "jax-mixed-precision-in-float32"),
+    ],
+)
+def test_lost_digits_are_known_where_they_cancel_but_excuse_no_other_fault(
+    executor, backend, faulty, values, cause
+):
+    graph, ledger = graph_of(first_digits_cancelled(faulty), values), Ledger(environment())
+    row = ledger.annotate(Trial(graph, executor, None, False, ledger.imitations).row(backend))
+    (finding,) = (finding for finding in row.findings if finding.status == "wrong_value")
+    assert finding.known == cause and finding.error > 1e-5
+    graph = graph_of(faulty, values)
+    imitated = replace(graph, recipe=Imitated(graph.recipe, tuple(finding.imitated_by)))
+    right, wrong = (
+        executor.referee(one, beside=backend).opinions["only"].unrewritten.values[0].array
+        for one in (graph, imitated)
+    )
+    assert 0 < np.abs(wrong / right - 1).max() < 1e-6
+
+
+def test_two_faults_of_one_op_are_known_in_one_result(executor):
+    graph, ledger = graph_of(pt.tri_gamma(x), {x: [-1.5, 4.2, 5.1]}), Ledger(environment())
+    (finding,) = ledger.annotate(Trial(graph, executor, imitations=ledger.imitations).row("cvm")).findings
+    assert finding.known and {"trigamma_of_non_positive_is_zero", "trigamma_series_is_short"} <= {
+        *finding.imitated_by
+    }
