@@ -1,5 +1,6 @@
 """The shipped imitations and repairs, on graphs that the catalog does not have."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -14,8 +15,11 @@ from pytensor.tensor.signal import convolve1d
 
 from conformance._execution.imitated import Imitated
 from conformance._execution.imitations import IMITATIONS, applicable
+from conformance._model.locations import LEDGER
 from conformance._pytensor.releases import scan
 from conformance._runner.trial import Trial
+from conformance._sources.selection import Selection, select
+from conformance._triage.ledger.format import read_all
 from conformance._triage.ledger.matching import Ledger
 
 x = pt.dvector("x")
@@ -120,3 +124,17 @@ def test_two_faults_of_one_op_are_known_in_one_result(executor):
     assert finding.known and {"trigamma_of_non_positive_is_zero", "trigamma_series_is_short"} <= {
         *finding.imitated_by
     }
+
+
+def test_each_imitation_applies_to_a_graph_of_its_cause():
+    """One that raises is taken not to apply, so a mistake in it would go unseen."""
+    catalog = {graph.id: graph for graph in select(Selection(full=True))}
+    graphs_of = defaultdict(list)
+    for entry in read_all([LEDGER]).known:
+        for name in filter(None, (symptom.imitation for symptom in entry.symptom)):
+            graphs_of[name] += [catalog[key] for s in entry.symptom for key in s.covers if key in catalog]
+    assert graphs_of.keys() == IMITATIONS.keys()
+    # No catalog graph shows it under those causes.
+    graphs_of["boolean_increments_are_counted"] = [catalog["advanced_write.inc_columns[bool]"]]
+    for name, graphs in graphs_of.items():
+        assert any(any(applicable(one.graph().recipe, (name,))) for one in graphs), name
