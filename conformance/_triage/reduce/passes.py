@@ -86,8 +86,7 @@ def fewer_nodes(current: Candidate, values: Callable[[], Values]) -> Iterator[Ca
     proposals = []
     for variable in inner:
         if _is_setting(variable, values()):
-            with contextlib.suppress(Exception):
-                proposals.append(current.rebuilt({variable: pt.constant(values()[variable].value)}))
+            proposals += _as_constant(current, variable, values())
         elif variable in values():
             proposals.append(current.part([variable]))
             proposals.append(current.part(program.outputs, {variable: values()[variable]}, program.updates))
@@ -104,8 +103,14 @@ def fewer_nodes(current: Candidate, values: Callable[[], Values]) -> Iterator[Ca
     # Last: rewrites may have folded a computed flag or length, which as an input takes another path.
     for variable in inner:
         if variable in values() and not is_inexact(variable) and values()[variable].value.size <= _FEW:
-            with contextlib.suppress(Exception):
-                yield current.rebuilt({variable: pt.constant(values()[variable].value)})
+            yield from _as_constant(current, variable, values())
+
+
+def _as_constant(current: Candidate, variable: Variable, values: Values) -> list[Candidate]:
+    try:
+        return [current.rebuilt({variable: pt.constant(values[variable].value)})]
+    except Exception:  # an Op may refuse a constant in that place
+        return []
 
 
 def without_one_op(current: Candidate, values: Callable[[], Values]) -> Iterator[Candidate]:
