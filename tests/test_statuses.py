@@ -15,6 +15,7 @@ import psutil
 import pytensor.tensor as pt
 import pytest
 from helpers import FAULTS, HARNESS, graph_of, harness, rows_in, statuses, write
+from planted import SlowInPython
 
 from conformance._execution.executor import Executor
 from conformance._reports import storage as stored
@@ -76,6 +77,13 @@ def test_a_hang_left_by_an_earlier_graph_names_that_graph(cache):
             for name in ("arcsin", "arccos")
         )
     assert (locks.status, hangs.status, hangs.findings[0].needs) == ("pass", "timeout", ["arcsin"])
+
+
+@pytest.mark.parametrize(("seconds", "status"), [(0.8, "pass"), (600, "inconclusive")])
+def test_the_timeout_is_for_one_run_of_the_referee_and_not_for_all(cache, seconds, status):
+    x = pt.dvector("x")
+    with closing(Executor(cache, timeout=3)) as executor:
+        assert Trial(graph_of(-SlowInPython(seconds)(x), {x: [1.0]}), executor).row("cvm").status == status
 
 
 def test_a_crash_that_does_not_recur_is_shown(cli):

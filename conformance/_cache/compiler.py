@@ -15,8 +15,6 @@ from conformance._cache.store import Store, digest
 # Standard output, standard error and exit status.
 Completed = tuple[bytes, bytes, int]
 Runner = Callable[[list[str]], Completed]
-# The stand-in touches this file in the worker's temporary folder, so that compiling is not taken for a hang.
-SIGN_OF_LIFE = "compiling"
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".c", ".cc", ".cpp")
 # Of every PyTensor module, and of every kernel of MLX and of PyTorch.
 _COMMON_OPENING = (

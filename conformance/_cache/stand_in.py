@@ -11,7 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from conformance._cache.compiler import SIGN_OF_LIFE, Completed, compile_library
+from conformance._cache.compiler import Completed, compile_library
+from conformance._cache.sign_of_life import give_sign_of_life
 from conformance._cache.store import Store
 from conformance._model.locations import PACKAGE
 
@@ -48,7 +49,7 @@ def _serve(compiler: str, store: Store, folder: Path) -> None:
         try:
             directory, *words = os.fsdecode(request).split("\0")[:-1]
             os.chdir(directory)
-            Path(tempfile.gettempdir(), SIGN_OF_LIFE).touch()
+            give_sign_of_life()
             status = compile_library([compiler, *words], store, _run)[2]
         except OSError as error:
             print(error, file=sys.stderr)

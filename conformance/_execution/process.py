@@ -15,15 +15,15 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
-from conformance._cache.compiler import SIGN_OF_LIFE
 from conformance._cache.fingerprint import Imported, pytensor_folder
+from conformance._cache.sign_of_life import take_sign_of_life
 from conformance._cache.store import LOCATION_VARIABLE
 from conformance._execution import whereabouts
 from conformance._execution.recurrence import Task
 from conformance._model.errors import UsageError
 from conformance._model.observation import Failure
 
-# For start-up, and for one call of g++ or Numba's compiler.
+# For start-up, for one call of g++ or Numba's compiler, and for work that gives signs of life.
 COMPILER_ALLOWANCE = 600.0
 _OUTPUT_LIMIT = 2**20
 _LEAST_ROOM = 16 * 2**20
@@ -102,7 +102,7 @@ class Worker:
         with contextlib.suppress(OSError):  # a dead worker shows when its answer is read
             self._connection.send((task, arguments))
         allowed = timeout
-        self._has_compiled()
+        take_sign_of_life(self._scratch)
         while True:
             kind, content = self._receive(allowed)
             allowed = max(timeout, COMPILER_ALLOWANCE) if kind == "compiling" and content else timeout
@@ -163,8 +163,9 @@ class Worker:
         started = time.monotonic()
         try:
             while not (answered := self._connection.poll(timeout)):
-                compiling = self._has_compiled() and time.monotonic() - started < COMPILER_ALLOWANCE
-                if not compiling and not self.is_excused():
+                # MLX compiles inside a call, kernel by kernel, and the referee runs a sample many times.
+                at_work = take_sign_of_life(self._scratch) and time.monotonic() - started < COMPILER_ALLOWANCE
+                if not at_work and not self.is_excused():
                     break
             if answered:
                 return self._connection.recv()
@@ -179,13 +180,6 @@ class Worker:
             time.sleep(0.02)
         rewrite = answer.read_text(encoding="utf-8").strip() if answer.exists() else ""
         return f", in the rewrite {rewrite}" if rewrite else ""
-
-    def _has_compiled(self) -> bool:
-        """Since this was last asked. MLX compiles inside a call, kernel by kernel."""
-        sign = self._scratch / SIGN_OF_LIFE
-        found = sign.exists()
-        sign.unlink(missing_ok=True)
-        return found
 
     def _death(self) -> Failure:
         try:

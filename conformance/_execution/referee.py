@@ -38,8 +38,9 @@ _ELEMENTS, _ELEMENTS_ON_AN_EDGE = 48, 18
 
 
 class Referee:
-    def __init__(self, program: Program, narrow: bool) -> None:
-        self._program, self._narrow = program, narrow
+    def __init__(self, program: Program, narrow: bool, has_run: Callable[[], None] = lambda: None) -> None:
+        """One opinion takes many runs of the graph. `has_run` is called between them."""
+        self._program, self._narrow, self._has_run = program, narrow, has_run
         # The VM calls this after each node. Each run of the graph sets its own.
         self._callback: Callable[..., None] = Watch()
         self._failure = None
@@ -99,6 +100,7 @@ class Referee:
         return self._run(jitter, [*map(jitter.as_read, sample.fresh())])
 
     def _run(self, callback: Callable[..., None], arguments: list[Any]) -> list[Value] | None:
+        self._has_run()
         self._callback = callback
         try:
             return self._caller.values(arguments)
@@ -151,6 +153,7 @@ class Referee:
             return None  # the rounding of a narrower float would swamp the step
 
         def cost_at(position: int, index: tuple[int, ...], offset: float) -> Any:
+            self._has_run()
             arguments = sample.fresh()
             arguments[position][index] += offset
             try:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pytensor
 
+from conformance._cache.sign_of_life import give_sign_of_life
 from conformance._execution.calling import Caller
 from conformance._execution.description import describe
 from conformance._execution.forking import can_fork, in_a_copy
@@ -82,7 +83,7 @@ def referee(
             yield Description(failure=Failure.of(error), mistaken=_is_a_slip(error))
             return
         yield describe(program, narrow)
-        judge = Referee(program, narrow)
+        judge = Referee(program, narrow, has_run=give_sign_of_life)
         # Without an imitation, the referee's whole opinion is kept with the reference's values.
         kept = (
             _kept_draws(recipe, program, backend_named(beside), "imitated")

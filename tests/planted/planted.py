@@ -156,6 +156,19 @@ class WrongGradient(ViewOp):
         return [2 * gradients[0]]
 
 
+class SlowInPython(ViewOp):
+    """The identity, which takes the referee a while on each of its runs."""
+
+    __props__ = ("seconds",)
+
+    def __init__(self, seconds):
+        self.seconds = seconds
+
+    def perform(self, node, inputs, outputs):
+        time.sleep(self.seconds)
+        super().perform(node, inputs, outputs)
+
+
 def state():
     yield os.getpid(), LOCK.locked()
 
