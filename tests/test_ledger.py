@@ -229,6 +229,35 @@ def test_undefined_behaviour_may_leave_its_own_samples_undecided():
     assert ledger(text).annotate(found).lost_evidence == {"nan": "why"}
 
 
+def test_undefined_behaviour_covers_a_later_crash_unless_that_sample_dies_alone(executor):
+    cases = write(
+        "late.py",
+        """
+        import pytensor.tensor as pt
+        from conformance import case, fixed
+
+        @case(samples={"corrupts": {"x": 0.125}, "sound": {"x": 0.25}, "deadly": {"x": 0.375}})
+        def heap(x=fixed(0.5)):
+            return pt.arctanh(x)
+        """,
+    )
+    found = trial(executor, "late.heap[plain]", cases).row("faulty")
+
+    def known(undefined, sample, status="crash"):
+        text = f"""
+            [[known]]
+            id = "overrun"
+            cause = "Writes past its buffer."
+            undefined = {undefined}
+            symptom = [{{ backends = ["faulty"], status = "{status}", covers."{found.case}" = ["{sample}"] }}]
+            """
+        return {finding.sample: finding.known for finding in ledger(text).annotate(found).findings}
+
+    assert known("true", "corrupts") == {"sound": "overrun", "deadly": None}
+    for unrelated in (("false", "corrupts"), ("true", "other"), ("true", "corrupts", "side_effect")):
+        assert known(*unrelated) == {"sound": None, "deadly": None}
+
+
 def on(devices):
     return TEXT.replace("platforms =", f"devices = {devices}\nplatforms =")
 

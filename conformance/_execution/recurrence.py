@@ -41,9 +41,10 @@ def recurring(
         return death
     if alone := attempt([], samples[-1:]):
         return alone
-    if len(samples) > 1 and (together := attempt([], samples) if history else death):
-        earlier = first_few([sample.name for sample in samples[:-1]], _NAMES_SHOWN)
-        return replace(together, message=f"{together.message}; only after the samples {earlier}")
+    earlier = tuple(sample.name for sample in samples[:-1])
+    if earlier and (together := attempt([], samples) if history else death):
+        message = f"{together.message}; only after the samples {first_few(earlier, _NAMES_SHOWN)}"
+        return replace(together, message=message, after_samples=earlier)
     if not (replayed := attempt(history, samples)):
         return None
     needed, deadline = list(history), time.monotonic() + _SECONDS
@@ -54,4 +55,4 @@ def recurring(
         needed = half
     graphs = tuple(dict.fromkeys(task.graph for task in needed))
     message = f"{replayed.message}; only after {first_few(graphs, _NAMES_SHOWN)} ran in the same process"
-    return replace(replayed, message=message, needs=graphs)
+    return replace(replayed, message=message, needs=graphs, after_samples=earlier)

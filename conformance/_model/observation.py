@@ -21,6 +21,8 @@ class Failure:
     needs: tuple[str, ...] = ()
     # Of a process that ended; negative for a signal.
     exit_status: int | None = None
+    # Of a death that its sample alone does not cause: the graph's samples that ran before it.
+    after_samples: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, error: BaseException, declined: bool = False) -> "Failure":

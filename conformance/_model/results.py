@@ -90,6 +90,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     # For a reader: the worst few elements; or, of draws, the quantity that differs most.
     elements: list[Element] = []
     histogram: Histogram | None = None
+    # Of a crash or a hang that its sample alone does not cause: the graph's samples that ran before it.
+    after_samples: list[str] = []
 
 
 class Row(Struct, frozen=True):

@@ -43,6 +43,7 @@ class SampleVerdict:
                 _STATUS_OF_FAILURE[failure.kind],
                 failure.message,
                 needs=list(failure.needs),
+                after_samples=list(failure.after_samples),
                 exception=failure.exception,
                 exit_status=failure.exit_status,
             )

@@ -20,6 +20,7 @@ from conformance import Backend
 CALLS = count()
 HOARD = []
 LOCK = threading.Lock()
+CORRUPTED = threading.Event()
 
 
 def overwrite(x, y):
@@ -49,6 +50,14 @@ def abort_once(x, y):
     return y
 
 
+def corrupt_and_die_later(x, y):
+    if np.any(x == 0.125):
+        CORRUPTED.set()
+    elif CORRUPTED.is_set() or np.any(x == 0.375):
+        os.abort()
+    return y
+
+
 # By scalar Op: what becomes of its result `y`, given its first input `x`.
 FAULTS = {
     "Sin": lambda x, y: y * (1 + 1e-9),
@@ -70,6 +79,7 @@ FAULTS = {
     # Keeps the lock, so that ArcCos hangs in this process from then on.
     "ArcSin": lambda x, y: (LOCK.acquire(blocking=False), y)[1],
     "ArcCos": lambda x, y: (LOCK.acquire(), LOCK.release(), y)[2],
+    "ArcTanh": corrupt_and_die_later,
     "ArcSinh": lambda x, y: (y + 1).astype("float32"),
 }
 

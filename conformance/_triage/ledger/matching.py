@@ -172,10 +172,12 @@ class Ledger:
                     yield entry
 
     def _covering(self, row: Row, finding: Finding) -> list[tuple[Entry, Symptom]]:
+        """A heap that one sample has corrupted may kill the process only on a later one."""
         return [
             (entry, symptom)
             for entry, symptom in self._symptoms.get((row.backend, row.case), ())
-            if {finding.sample, EVERY_SAMPLE} & set(symptom.covers.get(row.case, ()))
+            if {finding.sample, EVERY_SAMPLE, *(finding.after_samples if entry.undefined else ())}
+            & set(symptom.covers.get(row.case, ()))
         ]
 
     def _resembling(self, row: Row, finding: Finding) -> list[tuple[Entry, Symptom]]:
