@@ -35,6 +35,7 @@ def test_samples_are_the_same_everywhere():
     assert hashlib.sha256(repr(values).encode()).hexdigest()[:12] == "8d600afd955a"
 
 
+@pytest.mark.slow
 def test_op_matches_wrapped_ops_and_subclasses(cli):
     def listed(*ops):
         return set(cli("list", *(f"--op={op}" for op in ops))[1].split())

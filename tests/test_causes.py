@@ -156,6 +156,7 @@ def test_a_cause_is_fixed_only_if_it_is_shown_right(found, ending, outcome):
     assert verification(ledger.content.known[0], ledger, rows, lambda _: ending).outcome == outcome
 
 
+@pytest.mark.slow
 def test_a_real_fix_is_verified(cli, plantable_pytensor, planted):
     status, printed, _ = cli("run", "--cause", ORDER)
     assert status == 1 and f"{ORDER} is not fixed: it still shows in" in printed

@@ -254,6 +254,7 @@ def test_a_broken_dispatch_fails_on_its_graphs_alone(clone):
     assert {path: path.stat().st_mtime_ns for path in Path("clone").rglob("*")} == before
 
 
+@pytest.mark.slow
 def test_a_rewrite_runs_only_the_graphs_that_come_out_otherwise(clone):
     # Both graphs execute this guard, and one is now rewritten wrongly.
     guard = "if isinstance(prev_op, ps.Sqr) and"

@@ -14,6 +14,7 @@ from conformance._execution.programs import watch
 from conformance._sources.spool import Spool
 
 
+@pytest.mark.slow
 def test_what_ran_before_the_script_died_is_checked_with_its_state(cli):
     path = script(
         """

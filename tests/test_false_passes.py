@@ -181,6 +181,7 @@ def test_the_tails_of_a_distribution_are_seen(planted, fault):
     assert statuses(backend="jax") == {NORMAL: "wrong_value"}
 
 
+@pytest.mark.slow
 def test_the_gradient_of_an_orthonormal_factor_is_seen(planted):
     planted("eigenvector gradient", "run", "--op", "Eigh", "-k", "grad")
     assert "wrong_value" in statuses(backend="cvm").values()

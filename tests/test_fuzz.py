@@ -56,6 +56,7 @@ def text_of(graph):
     return pytensor.dprint(graph.recipe.build().outputs, file="str"), values
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_small_valid_graphs_and_an_id_gives_one_again(executor):
     first, second, other = (
         [sequence.next(executor) for _ in range(5)] for sequence in map(GraphSequence, (3, 3, 4))
@@ -225,6 +226,7 @@ def test_a_slight_fault_does_not_account_for_a_gross_one(early, late, follows):
     assert accounts_for(early, late) == follows
 
 
+@pytest.mark.slow
 def test_a_fault_of_a_loop_is_reduced_to_the_state_that_has_it(executor):
     def step(item, oldest, newest, total):
         return [pt.exp(item) * oldest - newest, total + item], until(total > 50)
@@ -277,6 +279,7 @@ def test_a_promise_about_a_matrix_stays_true_and_can_be_written(executor):
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_wrong_gradient_is_reduced_in_its_cost(executor, backend, faulty, signature, taken_by):
     cost = pt.exp(faulty(x - 1)).sum()
     gradient = pytensor.grad(cost, [x])
@@ -322,6 +325,7 @@ def test_a_known_fault_does_not_hide_another_in_the_same_result():
     assert own.known and "wrong_value" in {f.status for row in met if row.is_new for f in row.findings}
 
 
+@pytest.mark.slow
 def test_the_summary_says_what_was_reached(cli):
     status, out, _ = cli("fuzz", "--seed", 3, "--graphs", 2, "-b", "py", "-n", 1)
     assert status == 0 and len(rows_in()) == 4

@@ -111,6 +111,7 @@ def in_jax_sort(copies, old, new):
     return Mutant("jax", place, Token(start := text.index(old.encode()), start + len(old), new), text)
 
 
+@pytest.mark.slow
 def test_the_catalog_catches_only_a_fault_that_changes_a_result(copies):
     settings, sort = Settings.here(["jax"], 300), "ordering.sort[axis:0]"
     graphs = select(Selection(ids=[sort, "unary.exp[plain]"]))

@@ -1,10 +1,12 @@
 import sys
 from pathlib import Path
 
+import pytest
 from helpers import ROOT, command, harness, rows_in
 from uv import find_uv_bin
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_its_own_catalog_and_ledger_from_any_folder():
     built = command([find_uv_bin(), "build", "--wheel", "--out-dir=dist", "--python", sys.executable, ROOT])
     assert built.returncode == 0, built.stderr

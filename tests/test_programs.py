@@ -13,6 +13,7 @@ pytensor.function([x], {})([0.5, 1.0])
 """
 
 
+@pytest.mark.slow
 def test_the_program_keeps_its_default_linker(cli):
     write(
         "model.py",
@@ -75,6 +76,7 @@ def test_sound_derivatives_of_every_kind_are_shown_right(cli):
     assert [status for name, status in statuses(backend="cvm").items() if "gradient" in name] == ["pass"] * 3
 
 
+@pytest.mark.slow
 def test_a_rewrite_to_exclude_is_tried_where_no_backend_is_right(cli):
     path = script("pytensor.function([x], pytensor.grad((x * pt.arccosh(pt.cosh(x))).sum(), x))([-2.0])")
     _, out, _ = cli("check", path, "-b", "py")
@@ -95,6 +97,7 @@ def test_a_rewrite_before_compiling_is_held_to_the_graph_before_it(cli):
     assert cli("check", path, "-b", "py", "--strict")[0] == 1
 
 
+@pytest.mark.slow
 def test_a_hang_in_a_rewrite_names_the_function_and_the_rewrite(cli, monkeypatch):
     monkeypatch.setattr("conformance._cli.check._LEAST_PATIENCE", 0)
     path = script(
@@ -125,6 +128,7 @@ def test_calls_in_a_forked_child_are_recorded(cli):
     assert cli("check", path, "-b", "faulty")[0] == 1
 
 
+@pytest.mark.slow
 def test_functions_of_a_spawned_child_are_recorded(cli):
     path = script(
         """

@@ -61,10 +61,12 @@ def reproducer_of(executor, graph_id, backend):
     return Reducer(executor, 10).reduce(graph, row).row.reproducer_source
 
 
+@pytest.mark.slow
 def test_a_wrong_gradient_is_taken_again_so_that_its_fix_shows(executor):
     assert "outputs = pytensor.grad(" in reproducer_of(executor, "solving.cho_solve[lower:True+grad]", "py")
 
 
+@pytest.mark.slow
 def test_the_parameters_of_a_distribution_stay_valid(executor):
     source = reproducer_of(executor, "distributions.of_weights[name:categorical+size:None]", "jax")
     assert "[[0.1, 0.2, 0.7], [0.6, 0.4, 0.0]]" in source

@@ -48,6 +48,7 @@ def test_an_xdist_worker_of_the_catalog_imports_no_pytensor():
 
 
 @pytest.mark.parametrize("words", [["check", "model.py"], ["fuzz", "--seed", 3, "--graphs", 2]])
+@pytest.mark.slow
 def test_check_and_fuzz_run_on_xdist_workers(words):
     script("for f in (abs, pt.exp): pytensor.function([x], f(x), mode='FAST_COMPILE')([1.0])")
     done = harness(*words, "-b", "py", "--tx=2*popen")
@@ -56,6 +57,7 @@ def test_check_and_fuzz_run_on_xdist_workers(words):
     ), done.stderr
 
 
+@pytest.mark.slow
 def test_an_interrupted_check_resumes_without_running_the_program_again(monkeypatch):
     path = script(
         """

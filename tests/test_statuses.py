@@ -69,6 +69,7 @@ def test_each_planted_fault_gets_its_status_and_its_explanation():
     assert len(ET.parse("junit.xml").findall(".//failure")) == 13
 
 
+@pytest.mark.slow
 def test_a_hang_left_by_an_earlier_graph_names_that_graph(cache):
     x = pt.dvector("x")
     with closing(Executor(cache, timeout=3)) as executor:
@@ -86,6 +87,7 @@ def test_the_timeout_is_for_one_run_of_the_referee_and_not_for_all(cache, second
         assert Trial(graph_of(-SlowInPython(seconds)(x), {x: [1.0]}), executor).row("cvm").status == status
 
 
+@pytest.mark.slow
 def test_a_crash_that_does_not_recur_is_shown(cli):
     path = write(
         "cases.py",
@@ -152,6 +154,7 @@ def workers(request):
         server.kill()
 
 
+@pytest.mark.slow
 def test_rows_come_home_from_xdist_workers_whose_graphs_crash(workers):
     done = harness("run", FAULTS, "-b", "faulty", "-k", "exp2 or abs or floor", *workers)
     assert done.returncode == 1, done.stderr
@@ -164,6 +167,7 @@ def test_rows_come_home_from_xdist_workers_whose_graphs_crash(workers):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.slow
 def test_an_interrupt_leaves_no_process_and_the_run_resumes(workers, monkeypatch):
     monkeypatch.setenv("PLANTED_HANGING", str(hanging := Path("hanging").absolute()))
     words = ["run", str(FAULTS), "-b", "faulty", "-k", "abs or erfc", f"-n{workers}", "--timeout=8"]

@@ -2,6 +2,7 @@
 
 import shlex
 
+import pytest
 from helpers import rows_in, statuses, write
 
 OPENING = """
@@ -14,6 +15,7 @@ def suite(body):
     return write("test_mine.py", OPENING + body).name
 
 
+@pytest.mark.slow
 def test_every_test_has_a_row_under_its_id_and_shards_divide_them(cli):
     path = suite(
         "@pytest.mark.parametrize('n', range(24))\n"
@@ -29,6 +31,7 @@ def test_every_test_has_a_row_under_its_id_and_shards_divide_them(cli):
     assert "goes with -m pytest" in cli("check", path, "--shard", "1/2")[2]
 
 
+@pytest.mark.slow
 def test_a_duplicate_graph_adds_its_inputs_and_no_row(cli):
     path = suite(
         "def test_zero(): pytensor.function([x], pt.sin(x))([0.0])\n"
@@ -47,6 +50,7 @@ def test_a_duplicate_graph_adds_its_inputs_and_no_row(cli):
     assert words[-2:] == ["-k", "test_zero or test_same or test_one"] and cli(*words)[0] == 1
 
 
+@pytest.mark.slow
 def test_edges_find_what_the_tests_inputs_miss(cli):
     path = suite(
         "def test_zero(): pytensor.function([x], pt.sin(x))([0.0, 0.0, 0.0])\n"
