@@ -1,9 +1,11 @@
 import codecs
+from contextlib import closing
 from pathlib import Path
 
 import pytensor.tensor as pt
 import pytest
-from helpers import environment, row, run_of, trial, write
+from helpers import environment, graph_of, row, run_of, trial, write
+from planted import DamagesInC
 
 from conformance._execution.description import signature_of
 from conformance._execution.imitations import IMITATIONS
@@ -11,7 +13,9 @@ from conformance._model.errors import UsageError
 from conformance._model.graph import Program
 from conformance._model.locations import LEDGER
 from conformance._model.results import Finding
+from conformance._runner.settings import Settings
 from conformance._runner.trial import Trial
+from conformance._triage.examining import Examination
 from conformance._triage.ledger.caveats import caveats
 from conformance._triage.ledger.drafting import draft, support_text
 from conformance._triage.ledger.format import read_all
@@ -256,6 +260,22 @@ def test_undefined_behaviour_covers_a_later_crash_unless_that_sample_dies_alone(
     assert known("true", "corrupts") == {"sound": "overrun", "deadly": None}
     for unrelated in (("false", "corrupts"), ("true", "other"), ("true", "corrupts", "side_effect")):
         assert known(*unrelated) == {"sound": None, "deadly": None}
+
+
+@pytest.mark.parametrize(("undefined", "status"), [("true", "pass"), ("false", "crash")])
+def test_undefined_behaviour_spares_the_backends_that_share_its_process(undefined, status):
+    text = f"""
+        [[known]]
+        id = "overrun"
+        cause = "Writes past its buffer."
+        undefined = {undefined}
+        symptom = [{{ backends = ["cvm"], status = "crash", covers.graph = ["*"] }}]
+        """
+    x, backends = pt.vector("x"), ["cvm", "py"]
+    plan = Examination(Settings.here(backends), (write("known.toml", text),), False, match_by_parts=False)
+    with closing(plan.examiner()) as examiner:
+        rows = examiner.rows(graph_of(-DamagesInC()(x), {x: [1.0]}), backends)
+    assert [found.status for found in rows] == ["pass", status]
 
 
 def on(devices):

@@ -3,6 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -87,6 +88,15 @@ class Executor:
                 self._worker(backend)
             finally:
                 turn.release()
+
+    @contextmanager
+    def discarding(self, backend: str) -> Iterator[None]:
+        """Ends the worker after the block, before another backend that shares it has a turn."""
+        with self._turns[_home(backend)]:
+            try:
+                yield
+            finally:
+                self.discard(backend)
 
     def discard(self, backend: str) -> None:
         if worker := self._workers.pop(_home(backend), None):

@@ -12,7 +12,7 @@ from conformance._model.graph import Graph, Sample
 from conformance._model.results import Row
 from conformance._model.status import REFERENCE
 from conformance._runner.settings import Settings
-from conformance._runner.trial import Imitations, Trial
+from conformance._runner.trial import Imitations, MayDamage, Trial
 
 # Each set of settings needs processes of its own, since JAX reads floatX once, on import.
 _SETS_KEPT = 2
@@ -34,9 +34,12 @@ class Bench:
             self._executors.pop(next(iter(self._executors))).close()
         return self._executors[key]
 
-    def trial(self, graph: Graph, imitations: Imitations = lambda _: ()) -> Trial:
+    def trial(
+        self, graph: Graph, imitations: Imitations = lambda _: (), may_damage: MayDamage = lambda *_: False
+    ) -> Trial:
         scope = fingerprint.of_reference(self._settings.compiler) if graph.content_key else ""
-        return Trial(graph, self.executor(graph), (self._settings.store(), scope), imitations=imitations)
+        cache = self._settings.store(), scope
+        return Trial(graph, self.executor(graph), cache, imitations=imitations, may_damage=may_damage)
 
     def with_edges(self, graph: Graph) -> Graph:
         edges: list[Sample] = []

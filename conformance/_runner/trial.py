@@ -26,6 +26,8 @@ from conformance._verdict.truth import Truth, Truths, settle
 _PROBES = "conformance._execution.probes"
 # Names the imitations of known faults that are worth trying on a row.
 Imitations = Callable[[Row], Sequence[str]]
+# Whether a known fault of a graph, by its id, may corrupt the memory of a backend's process.
+MayDamage = Callable[[str, str], bool]
 
 
 @dataclass
@@ -48,11 +50,12 @@ class Trial:
         cache: tuple[Store, str] | None = None,
         with_reference: bool = True,
         imitations: Imitations = lambda _: (),
+        may_damage: MayDamage = lambda *_: False,
     ) -> None:
         """`cache` is a store, and a digest of all that the reference's values depend on besides the case."""
         self._with_reference, self._turn = with_reference, threading.RLock()
         self._graph, self._executor, self._cache = graph, executor, cache if graph.content_key else None
-        self._imitations = imitations
+        self._imitations, self._may_damage = imitations, may_damage
         self._evidence: Evidence | None = None
         self._truths: dict[bool, dict[str, Truths]] = {}
 
@@ -106,11 +109,16 @@ class Trial:
             for sample in graph.samples
             if truths[sample.name].runnable
         ]
-        return (
-            self._executor.observe(graph, backend, samples)
-            if samples or not graph.samples
-            else Observation(Compiled(), {})
-        )
+        if graph.samples and not samples:
+            return Observation(Compiled(), {})
+        with self._containing_damage(backend):
+            return self._executor.observe(graph, backend, samples)
+
+    def _containing_damage(self, backend: str) -> contextlib.AbstractContextManager[None]:
+        """Or a known fault's damage would be found, now and then, by the next backend or a later graph."""
+        if self._may_damage(self._graph.id, backend):
+            return self._executor.discarding(backend)
+        return contextlib.nullcontext()
 
     def _with_imitations(self, row: Row, seen: Observation, truths: dict[str, Truth]) -> Row:
         """Notes in each finding which known faults, put into the graph, give that same wrong answer."""
@@ -132,7 +140,8 @@ class Trial:
             samples = tuple(s for s in graph.samples if s.name in {name for name, _ in waiting.values()})
             imitated = replace(graph, recipe=Imitated(graph.recipe, group), samples=samples)
             # An imitation may call the backend's own library.
-            refereeing = self._executor.referee(imitated, not seen.compiled.has_float64, beside=row.backend)
+            with self._containing_damage(row.backend):
+                refereeing = self._executor.referee(imitated, not seen.compiled.has_float64, row.backend)
             promises, opinions = refereeing.description.promises, refereeing.opinions
             explained = [
                 position
@@ -178,7 +187,8 @@ class Trial:
             else sample
             for sample in graph.samples
         ]
-        reference = self._executor.observe(graph, REFERENCE, samples)
+        with self._containing_damage(REFERENCE):
+            reference = self._executor.observe(graph, REFERENCE, samples)
         self._add_precise_results(graph, refereeing, reference)
         evidence = Evidence(graph.samples, refereeing, reference)
         outcomes = [*reference.outcomes.values(), *(o.unrewritten for o in refereeing.opinions.values())]

@@ -85,14 +85,12 @@ class Examiner:
         """The rows, and the graphs that were met on the way with the backends on which they fail."""
         if self._last is None or self._last[0] is not graph:
             complete = self._bench.with_edges(graph)
-            self._last = graph, complete, self._bench.trial(complete, self.ledger.imitations)
+            trial = self._bench.trial(complete, self.ledger.imitations, self.ledger.may_damage_process)
+            self._last = graph, complete, trial
         _, graph, trial = self._last
         rows = [self.ledger.annotate(row) for row in self._bench.each(trial.row, backends)]
         plan = self._plan
         rows = [with_full_command(r, plan.settings, plan.known, plan.shipped_ledger, plan.out) for r in rows]
-        # Or the damage that a known fault does would be found, now and then, in a later graph.
-        for backend in (name for name in backends if self.ledger.may_damage_process(graph.id, name)):
-            self._bench.executor(graph).discard(backend)
         rows = self._with_variables(graph, rows)
         met: list[tuple[Graph, list[str]]] = []
         if any(map(self._needs_reducer, rows)):

@@ -3,6 +3,7 @@
 import errno
 import os
 import signal
+import sys
 import threading
 import time
 from itertools import count
@@ -12,7 +13,9 @@ import numpy as np
 import pytensor.tensor as pt
 from pytensor.compile.mode import Mode, optdb, predefined_linkers, register_linker
 from pytensor.compile.ops import ViewOp
+from pytensor.graph.basic import Apply
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
+from pytensor.link.c.op import COp
 from pytensor.link.vm import VMLinker
 
 from conformance import Backend
@@ -177,6 +180,30 @@ class SlowInPython(ViewOp):
     def perform(self, node, inputs, outputs):
         time.sleep(self.seconds)
         super().perform(node, inputs, outputs)
+
+
+class DamagesInC(COp):
+    """A copy. Once its C code has run, its Python code kills that process."""
+
+    __props__ = ()
+
+    def make_node(self, x):
+        return Apply(self, [x], [x.type()])
+
+    def c_code(self, node, name, inputs, outputs, sub):
+        return f"""
+            PySys_SetObject("damaged", Py_True);
+            Py_XDECREF({outputs[0]});
+            {outputs[0]} = (PyArrayObject*)PyArray_NewCopy({inputs[0]}, NPY_CORDER);
+            """
+
+    def c_code_cache_version(self):
+        return (1,)
+
+    def perform(self, node, inputs, outputs):
+        if hasattr(sys, "damaged"):
+            os.abort()
+        outputs[0][0] = inputs[0].copy()
 
 
 def state():
