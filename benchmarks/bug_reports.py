@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.reproducers import scripts_for_the_cpu
+from conformance._ledger.scripts import without_folders
 from conformance._model.causes import ranked
-from conformance._triage.ledger.scripts import without_folders
 
 
 def blocks_of(report: str) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from conformance._triage.ledger import script_host
+from conformance._ledger import script_host
 
 STATUS = "status"
 SECONDS_PER_SCRIPT = 180

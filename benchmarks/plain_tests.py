@@ -8,10 +8,10 @@ import pytest
 from pytensor.compile.mode import Mode
 from pytensor.compile.sharedvalue import SharedVariable
 
-from conformance._execution.probes import with_weights
+from conformance._catalog.loading import CaseGraph
+from conformance._catalog.selection import Selection, select
 from conformance._model.graph import Program, Sample
-from conformance._sources.catalog import CaseGraph
-from conformance._sources.selection import Selection, select
+from conformance._runner.completing import with_weights
 
 GRAPHS = select(Selection(ids=os.environ["BENCHMARK_IDS"].split()))
 

@@ -19,11 +19,11 @@ from packaging.version import Version
 
 from benchmarks import forking_host
 from benchmarks.reproducers import scripts_for_the_cpu
+from conformance._bisect.sandbox import Sandbox
+from conformance._ledger.format import Entry, read_all
+from conformance._ledger.script_host import SCRIPT
+from conformance._ledger.scripts import Ending, Showing, variables_for
 from conformance._model.locations import LEDGER
-from conformance._triage.bisect.sandbox import Sandbox
-from conformance._triage.ledger.format import Entry, read_all
-from conformance._triage.ledger.script_host import SCRIPT
-from conformance._triage.ledger.scripts import Ending, Showing, variables_for
 
 MARKS: dict[Showing, str] = {"fault": "F", "passes": ".", "other_failure": "?"}
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from conformance._model.results import Row
+from conformance._bisect.sandbox import Sandbox
+from conformance._model.row import Row
 from conformance._reports import storage as stored
-from conformance._triage.bisect.sandbox import Sandbox
 
 
 class Bug(msgspec.Struct):

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
 from conformance._cache.fingerprint import version_of
+from conformance._ledger.format import Entry, read_all
+from conformance._ledger.scripts import run_script
 from conformance._model.locations import LEDGER
 from conformance._runner.environment import default_workers
 from conformance._targets.registry import why_absent
-from conformance._triage.ledger.format import Entry, read_all
-from conformance._triage.ledger.scripts import run_script
 
 
 def scripts_for_the_cpu(names: Collection[str] = ()) -> list[tuple[Entry, str]]:

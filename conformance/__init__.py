@@ -23,8 +23,8 @@ __all__ = [
 
 if TYPE_CHECKING:
     from conformance._api.checks import check_graph, check_model
-    from conformance._sources.case import case, each
-    from conformance._sources.operands import (
+    from conformance._catalog.case import case, each
+    from conformance._catalog.operands import (
         booleans,
         fixed,
         floats,
@@ -39,10 +39,10 @@ if TYPE_CHECKING:
     from conformance._targets.base import Backend
 else:
     # Loaded on first use: pytest imports this package in every project that has it installed.
-    _HOMES = dict.fromkeys(__all__, "_sources.operands") | {
+    _HOMES = dict.fromkeys(__all__, "_catalog.operands") | {
         "Backend": "_targets.base",
-        "case": "_sources.case",
-        "each": "_sources.case",
+        "case": "_catalog.case",
+        "each": "_catalog.case",
         "check_graph": "_api.checks",
         "check_model": "_api.checks",
     }

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from conformance._model.finding import Finding
 from conformance._model.graph import Argument, Graph, Program, Sample
-from conformance._model.results import FORMAT, Environment, Finding, Results, Row, Run
+from conformance._model.results import FORMAT, Environment, Results, Run
+from conformance._model.row import Row
 from conformance._model.status import DIVERGENCES
 from conformance._reports import storage as stored
 
@@ -48,15 +50,15 @@ def statuses(folder="reports/latest", backend=None):
 
 
 def trial(executor, graph_id, *paths):
+    from conformance._catalog.selection import Selection, select
     from conformance._runner.trial import Trial
-    from conformance._sources.selection import Selection, select
 
     (graph,) = select(Selection(paths, ids=[graph_id]))
     return Trial(graph.graph(), executor)
 
 
 def graph_of(outputs, values, **details):
-    from conformance._sources.pickled import Pickled, detached
+    from conformance._pytensor.pickled import Pickled, detached
 
     outputs = outputs if isinstance(outputs, list) else [outputs]
     sample = Sample("only", tuple(Argument.of(np.asarray(v, x.dtype)) for x, v in values.items()))

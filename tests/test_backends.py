@@ -8,9 +8,9 @@ import pytest
 from helpers import graph_of, trial, write
 
 from conformance._cache.store import default_location
-from conformance._execution.description import signature_of
 from conformance._model.graph import Program
 from conformance._model.observation import Compiled, Observation, Outcome, Value
+from conformance._pytensor.description import signature_of
 from conformance._runner.trial import Trial
 from conformance._verdict.row import judge_row
 

@@ -12,11 +12,11 @@ import pytest
 from helpers import row, write
 from packaging.version import Version
 
+from conformance._bisect.sandbox import Sandbox, Unusable
+from conformance._bisect.search import first_changed
 from conformance._cli.bisect import _check_ends
 from conformance._model.errors import UsageError
-from conformance._model.results import Finding
-from conformance._triage.bisect.sandbox import Sandbox, Unusable
-from conformance._triage.bisect.search import first_changed
+from conformance._model.finding import Finding
 
 RELEASES = [*"abcdefgh"]
 
@@ -93,7 +93,7 @@ def index(monkeypatch):
     monkeypatch.setenv("UV_OFFLINE", "1")
     monkeypatch.setenv("UV_CACHE_DIR", str(Path("uv").absolute()))
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
-    monkeypatch.setattr("conformance._triage.bisect.sandbox._requirements", lambda _: [])
+    monkeypatch.setattr("conformance._bisect.sandbox._requirements", lambda _: [])
     return Path("index").absolute().as_uri()
 
 

@@ -9,14 +9,14 @@ import pytest
 from helpers import ROOT, command, harness, statuses, write
 
 from conformance._cache.fingerprint import pytensor_folder
-from conformance._execution.tracing.trace import Trace, span
+from conformance._changed.checkout import Checkout
+from conformance._changed.edits import Difference
+from conformance._changed.reach import Touch
+from conformance._changed.source import Source
+from conformance._changed.spreading import reach_of
+from conformance._changed.tracing.trace import Trace, span
 from conformance._model.errors import UsageError
 from conformance._pytensor.ops import installed
-from conformance._triage.changes.checkout import Checkout
-from conformance._triage.changes.edits import Difference
-from conformance._triage.changes.reach import Touch
-from conformance._triage.changes.source import Source
-from conformance._triage.changes.spreading import reach_of
 
 JAX_SORT, REWRITES = "link/jax/dispatch/sort.py", "tensor/rewriting/math.py"
 LU = "link/numba/dispatch/linalg/decomposition"
@@ -171,7 +171,7 @@ def test_a_line_is_recorded_again_for_each_graph(preamble):
         import sys
         from pathlib import Path
         {preamble}
-        from conformance._execution.tracing.recording import RECORDING
+        from conformance._changed.tracing.recording import RECORDING
         RECORDING.start(Path("package").absolute(), "")
         from package.module import f
         for x in (1, 0, 1):

@@ -13,23 +13,23 @@ from msgspec.structs import replace
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.mode import Mode
 
-from conformance._execution.description import describe
-from conformance._execution.imitations import with_faults
-from conformance._execution.referee import Referee
+from conformance._catalog import loading as catalog
+from conformance._catalog.selection import Selection, select
+from conformance._distributions import exact
+from conformance._distributions.table import ABOVE_ZERO, Distribution, at, positive
+from conformance._imitations import with_faults
+from conformance._ledger.drafting import combined, support_text
+from conformance._ledger.matching import Ledger
 from conformance._model.errors import UsageError
 from conformance._model.graph import Argument, Graph, Program, Sample
 from conformance._model.locations import CATALOG
 from conformance._model.observation import Compiled, Observation
-from conformance._model.results import Topic
+from conformance._model.row import Topic
+from conformance._pytensor.description import describe
+from conformance._referee.referee import Referee
 from conformance._reports import distributions
 from conformance._reports.columns import columns_of
 from conformance._reports.explanation import warnings_of
-from conformance._sources import catalog
-from conformance._sources.distributions import exact
-from conformance._sources.distributions.table import ABOVE_ZERO, Distribution, at, positive
-from conformance._sources.selection import Selection, select
-from conformance._triage.ledger.drafting import combined, support_text
-from conformance._triage.ledger.matching import Ledger
 from conformance._verdict.row import judge_row
 from conformance._verdict.truth import settle
 
@@ -78,7 +78,7 @@ def judged(program, values, **about):
     sample = Sample("only", tuple(map(Argument.of, values)))
     graph, description = Graph("graph", None, (sample,), **about), describe(program, False)
     opinion = Referee(program, False).opinion(sample)
-    truth = settle(graph, sample, description.promises, opinion.unrewritten, opinion).for_others
+    truth = settle(graph, sample, description.declared, opinion.unrewritten, opinion).for_others
     seen = Observation(Compiled(), {"only": opinion.unrewritten})
     return judge_row(graph, "py", description, {"only": truth}, seen).status
 

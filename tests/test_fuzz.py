@@ -12,30 +12,30 @@ from planted import WrongGradient
 from pytensor.scan.op import Scan
 from pytensor.scan.utils import until
 
-from conformance._execution.tasks import quietly
+from conformance._catalog.loading import graphs_in
+from conformance._catalog.operands import MATRIX_KINDS
+from conformance._examination.examining import Examination
+from conformance._examination.grouping import Grouping
+from conformance._execution.quiet import quietly
 from conformance._fuzz import growing, ingredients
 from conformance._fuzz.matrix_kinds import is_of_kind
 from conformance._fuzz.sequence import GraphSequence, by_id
+from conformance._ledger.matching import Ledger
 from conformance._model.errors import UsageError
+from conformance._model.finding import Finding
 from conformance._model.graph import Argument, Program
-from conformance._model.results import Finding
 from conformance._pytensor.ops import core_of, nodes_of, written_in
+from conformance._pytensor.pickled import Pickled
 from conformance._pytensor.releases import promised, scan
+from conformance._reduce.candidate import Candidate, values_in
+from conformance._reduce.origin import accounts_for
+from conformance._reduce.reduction import Reducer
+from conformance._reduce.reproducer import case_source
+from conformance._reduce.secondary_failures import SecondaryFailures
+from conformance._reduce.trails import retraced
+from conformance._reduce.validity import is_as_valid
 from conformance._runner.settings import Settings
 from conformance._runner.trial import Trial
-from conformance._sources.catalog import graphs_in
-from conformance._sources.operands import MATRIX_KINDS
-from conformance._sources.pickled import Pickled
-from conformance._triage.examining import Examination
-from conformance._triage.grouping import Grouping
-from conformance._triage.ledger.matching import Ledger
-from conformance._triage.reduce.bycatch import Bycatch
-from conformance._triage.reduce.candidate import Candidate, values_in
-from conformance._triage.reduce.origin import accounts_for
-from conformance._triage.reduce.reduction import Reducer
-from conformance._triage.reduce.reproducer import case_source
-from conformance._triage.reduce.trails import retraced
-from conformance._triage.reduce.validity import is_as_valid
 
 x = pt.dvector("x")
 KNOWN = """
@@ -314,9 +314,9 @@ def test_a_fault_that_is_met_while_reducing_is_kept_and_its_id_gives_it_again(ex
 @pytest.mark.parametrize(("entry", "kept"), [(2.0, 1), (np.inf, 0)])
 def test_a_fault_that_is_met_in_a_sparse_constant_is_kept_if_it_is_finite(executor, entry, kept):
     graph = graph_of([x + 1, pytensor.sparse.as_sparse(scipy.sparse.csr_matrix([[entry]]))], {x: [0.3]})
-    bycatch = Bycatch(executor, [])
-    bycatch.keep("py", Candidate.of(graph, graph.samples[0]), Finding("only", "error", "it raises"))
-    assert len(bycatch.graphs(graph)) == kept
+    secondary = SecondaryFailures(executor, [])
+    secondary.keep("py", Candidate.of(graph, graph.samples[0]), Finding("only", "error", "it raises"))
+    assert len(secondary.graphs(graph)) == kept
 
 
 def test_a_known_fault_does_not_hide_another_in_the_same_result():

@@ -13,14 +13,14 @@ from pytensor.graph.replace import vectorize_graph
 from pytensor.scan.utils import until
 from pytensor.tensor.signal import convolve1d
 
-from conformance._execution.imitated import Imitated
-from conformance._execution.imitations import IMITATIONS, applicable
+from conformance._catalog.selection import Selection, select
+from conformance._imitations import IMITATIONS, applicable
+from conformance._ledger.format import read_all
+from conformance._ledger.matching import Ledger
 from conformance._model.locations import LEDGER
 from conformance._pytensor.releases import scan
+from conformance._runner.imitated import Imitated
 from conformance._runner.trial import Trial
-from conformance._sources.selection import Selection, select
-from conformance._triage.ledger.format import read_all
-from conformance._triage.ledger.matching import Ledger
 
 x = pt.dvector("x")
 

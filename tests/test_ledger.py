@@ -7,19 +7,19 @@ import pytest
 from helpers import environment, graph_of, row, run_of, trial, write
 from planted import DamagesInC
 
-from conformance._execution.description import signature_of
-from conformance._execution.imitations import IMITATIONS
+from conformance._examination.examining import Examination
+from conformance._imitations import IMITATIONS
+from conformance._ledger.caveats import caveats
+from conformance._ledger.drafting import draft, support_text
+from conformance._ledger.format import read_all
+from conformance._ledger.matching import Ledger
 from conformance._model.errors import UsageError
+from conformance._model.finding import Finding
 from conformance._model.graph import Program
 from conformance._model.locations import LEDGER
-from conformance._model.results import Finding
+from conformance._pytensor.description import signature_of
 from conformance._runner.settings import Settings
 from conformance._runner.trial import Trial
-from conformance._triage.examining import Examination
-from conformance._triage.ledger.caveats import caveats
-from conformance._triage.ledger.drafting import draft, support_text
-from conformance._triage.ledger.format import read_all
-from conformance._triage.ledger.matching import Ledger
 
 TEXT = """\
 format = 1
@@ -190,7 +190,7 @@ def test_a_fault_of_every_backend_is_known_by_its_imitation_on_one_that_it_does_
     assert [told.annotate(one).known for one in rows] == [every_backend, False, False]
 
 
-def test_any_graph_is_excused_only_by_a_message_and_only_outside_the_catalog():
+def test_any_graph_timeout_is_suspended_only_by_a_message_and_only_outside_the_catalog():
     text = TEXT.replace('"Erf(float64)"', '"*"')
     with pytest.raises(UsageError, match="needs a `message`"):
         ledger(text)

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 from conformance._model.causes import Cause
-from conformance._model.results import Histogram, Topic
+from conformance._model.finding import Histogram
+from conformance._model.row import Topic
 from conformance._reports import comparison, html
 from conformance._runner.trial import Trial
 

@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from conformance._execution.description import describe
-from conformance._execution.precise import precise_results
-from conformance._execution.referee import Referee
+from conformance._ledger.drafting import draft
+from conformance._ledger.matching import Ledger
 from conformance._model.observation import Compiled, Observation, Outcome, Value
 from conformance._model.results import Results
-from conformance._triage.ledger.drafting import draft
-from conformance._triage.ledger.matching import Ledger
+from conformance._pytensor.description import describe
+from conformance._referee.precise import precise_results
+from conformance._referee.referee import Referee
 from conformance._verdict.row import judge_row
 from conformance._verdict.truth import settle
 from conformance._verdict.values import spread_of
@@ -44,7 +44,7 @@ class Refereed:
         truths = settle(
             self.graph,
             self.sample,
-            self.description.promises,
+            self.description.declared,
             outcome(reference or self.written),
             self.opinion,
         )

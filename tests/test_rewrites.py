@@ -8,14 +8,14 @@ from helpers import graph_of, rows_in, run_of, write
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.mode import Mode
 
-from conformance._execution.firing import fired_on
+from conformance._catalog.rewrite_inventory import reasons
+from conformance._catalog.selection import Selection, select
 from conformance._model.graph import Program
 from conformance._reports import trust
+from conformance._runner.firing import fired_on
 from conformance._runner.rewrite_survey import survey
 from conformance._runner.settings import Settings
 from conformance._runner.trial import Trial
-from conformance._sources.rewrite_inventory import reasons
-from conformance._sources.selection import Selection, select
 
 x = pt.dvector("x")
 MODE = Mode("py", "fast_run")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from conformance._model.graph import Argument
-from conformance._model.observation import Promise
+from conformance._model.observation import DeclaredResult
 from conformance._verdict.values import Target
 
 seeded = settings(derandomize=True, max_examples=50, deadline=None, database=None)
@@ -16,7 +16,7 @@ seeded = settings(derandomize=True, max_examples=50, deadline=None, database=Non
 
 def is_wrong(got, expected, kind="elementary"):
     got, expected = np.array(got), np.array(expected)
-    promise = Promise("output", expected.dtype.name, (None,), kind=kind)
+    promise = DeclaredResult("output", expected.dtype.name, (None,), kind=kind)
     return Target.around(expected, None, promise, "").wrong(got).any()
 
 

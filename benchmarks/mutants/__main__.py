@@ -17,11 +17,11 @@ from benchmarks.mutants.their_tests import TheirTests
 from benchmarks.mutants.verdicts import Fate, Record, Verdict
 from conformance._cache import fingerprint
 from conformance._cache.store import Store, digest
+from conformance._catalog.selection import Selection, select
+from conformance._changed.tracer import Tracer
 from conformance._model.errors import UsageError, first_line
 from conformance._model.status import REFERENCE
 from conformance._runner.settings import Settings
-from conformance._sources.selection import Selection, select
-from conformance._triage.changes.tracer import Tracer
 
 _TRACED = (REFERENCE, "numba", "jax", "mlx")
 # For one compile or one sample, by the clock. A mutant's core-seconds run out long before.

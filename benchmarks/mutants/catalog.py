@@ -15,17 +15,17 @@ from benchmarks.mutants.reaching import Candidate
 from benchmarks.mutants.verdicts import Fate, Verdict
 from conformance._cache import fingerprint
 from conformance._cache.store import digest
+from conformance._catalog.loading import CaseGraph
+from conformance._changed.tracer import Crew, Tracer
+from conformance._examination.examining import Examination
 from conformance._model.errors import UsageError
 from conformance._model.graph import Graph
-from conformance._model.results import Row
+from conformance._model.row import Row
 from conformance._model.status import REFERENCE
 from conformance._reports.comparison import REGRESSIONS, fresh_findings, kind_of_change
 from conformance._reports.explanation import headline
 from conformance._runner.settings import Settings
-from conformance._sources.catalog import CaseGraph
 from conformance._targets.registry import backend_named
-from conformance._triage.changes.tracer import Crew, Tracer
-from conformance._triage.examining import Examination
 
 
 class Steps:
@@ -104,7 +104,7 @@ class Catalog:
             fingerprint.of_pytensor(backend, backend_named(backend).requires),
         )
         reference = fingerprint.of_reference(self._settings.compiler)
-        key = digest("sound row", graph.id, graph.content_key or "", backend, code, reference)
+        key = digest("sound row", graph.id, graph.recipe.content_key or "", backend, code, reference)
         if stored := store.get(key):
             return pickle.loads(stored)
         row = self._sound.row(graph, backend)

@@ -10,9 +10,9 @@ from pathlib import Path
 from benchmarks.mutants.drawing import Mutant
 from conformance._cache.fingerprint import pytensor_folder
 from conformance._cache.store import Store, default_location
+from conformance._changed.checkout import Checkout, files_in, write_copy
+from conformance._changed.source import Source
 from conformance._model.errors import UsageError
-from conformance._triage.changes.checkout import Checkout, files_in, write_copy
-from conformance._triage.changes.source import Source
 
 
 class Copies:

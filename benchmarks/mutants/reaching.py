@@ -11,14 +11,14 @@ from pathlib import PurePosixPath
 
 from benchmarks.mutants.drawing import Mutant
 from conformance._cache.store import Store, digest
-from conformance._execution.tracing.trace import Trace, Traces, overlap
+from conformance._catalog.loading import CaseGraph
+from conformance._changed.edits import Difference
+from conformance._changed.reach import Touch
+from conformance._changed.source import Source
+from conformance._changed.spreading import Spread, reach_of
+from conformance._changed.tracer import Tracer, by_file, run_on
+from conformance._changed.tracing.trace import Trace, Traces, overlap
 from conformance._model.status import REFERENCE
-from conformance._sources.catalog import CaseGraph
-from conformance._triage.changes.edits import Difference
-from conformance._triage.changes.reach import Touch
-from conformance._triage.changes.source import Source
-from conformance._triage.changes.spreading import Spread, reach_of
-from conformance._triage.changes.tracer import Tracer, by_file, run_on
 
 # Where the reference is reached too, it tries this many graphs for each of a JIT backend's, after a start.
 _JIT_COST, _HEAD_START = 6, 30

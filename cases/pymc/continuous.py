@@ -28,10 +28,10 @@ from mpmath import (
     sqrt,
 )
 
-from conformance._sources.distributions.cases import cases_of
-from conformance._sources.distributions.exact import sigmoid
-from conformance._sources.distributions.forms import censored, hurdle, truncated
-from conformance._sources.distributions.table import (
+from conformance._catalog.distribution_cases import cases_of
+from conformance._distributions.exact import sigmoid
+from conformance._distributions.forms import censored, hurdle, truncated
+from conformance._distributions.table import (
     ABOVE_ZERO,
     FROM_ZERO,
     UNIT,

@@ -9,10 +9,10 @@ import numpy as np
 import scipy
 from mpmath import betainc, binomial, gammainc, inf, log, loggamma
 
-from conformance._sources.distributions.cases import cases_of
-from conformance._sources.distributions.exact import sigmoid
-from conformance._sources.distributions.forms import censored, hurdle, zero_inflated
-from conformance._sources.distributions.table import (
+from conformance._catalog.distribution_cases import cases_of
+from conformance._distributions.exact import sigmoid
+from conformance._distributions.forms import censored, hurdle, zero_inflated
+from conformance._distributions.table import (
     FROM_ZERO,
     Distribution,
     Support,

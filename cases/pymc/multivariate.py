@@ -7,9 +7,9 @@ import pytensor.tensor as pt
 import scipy
 from mpmath import det, exp, fprod, fsum, inf, inverse, log, loggamma, matrix, mpf, npdf, pi, sqrt
 
-from conformance._sources.distributions.cases import cases_of
-from conformance._sources.distributions.exact import softmax
-from conformance._sources.distributions.table import (
+from conformance._catalog.distribution_cases import cases_of
+from conformance._distributions.exact import softmax
+from conformance._distributions.table import (
     Distribution,
     Transformed,
     at,

@@ -12,20 +12,20 @@ import pytensor
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.basic import Constant
 
+from conformance._examination.examining import Examination
 from conformance._model.causes import Cause
 from conformance._model.errors import UsageError
 from conformance._model.graph import Argument, Graph, Program, Sample
-from conformance._model.results import Row
+from conformance._model.row import Row
 from conformance._model.status import REFERENCE, Role
+from conformance._pymc import models, posterior
 from conformance._pytensor.configuration import changed_settings
+from conformance._pytensor.pickled import Pickled, detached
 from conformance._pytensor.releases import graph_inputs
 from conformance._reports import html, trust
 from conformance._reports.explanation import explain
 from conformance._runner import environment
 from conformance._runner.settings import DEFAULT_TIMEOUT, Settings
-from conformance._sources import models, posterior
-from conformance._sources.pickled import Pickled, detached
-from conformance._triage.examining import Examination
 
 _NEARBY_POINTS = (0.1, 0.5)
 # By the sample's name, the value of each input.

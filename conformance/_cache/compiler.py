@@ -1,5 +1,6 @@
 """C++ libraries, keyed on the text that the compiler is given. Standard library only."""
 
+import os
 import platform
 import re
 import shutil
@@ -11,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from conformance._cache.store import Store, digest
+from conformance._processes.commands import run_command
 
 # Standard output, standard error and exit status.
 Completed = tuple[bytes, bytes, int]
@@ -46,16 +48,40 @@ def compile_library(command: list[str], store: Store, run: Runner) -> Completed:
 
 
 @cache
+def identity_of(compiler: str) -> str:
+    """The name may stand for a script, behind which the real compiler or its flags can change."""
+    if not (program := shutil.which(compiler)):
+        return ""
+    # The driver prints its version and the commands that it would run, and runs none.
+    told = run_command([program, "-###", "-S", "-x", "c++", os.devnull, "-o", os.devnull]).errors
+    programs: dict[Path, bytes] = {}
+    pending = [Path(program), *_programs_named_in(told)]
+    while pending:
+        if (path := pending.pop().resolve()) not in programs:
+            with path.open("rb") as file:
+                is_script = file.read(2) == b"#!"
+            stamp = b"%d %d" % (path.stat().st_size, path.stat().st_mtime_ns)
+            programs[path] = path.read_bytes() if is_script else stamp
+            pending += _programs_named_in(programs[path]) if is_script else []
+    # clang names the folder that it is run in.
+    return digest(re.sub(rb'-f\w+-compilation-dir=[^"\n]*', b"", told), *programs.values())
+
+
+def _programs_named_in(text: bytes) -> list[Path]:
+    paths = map(os.fsdecode, re.findall(rb"/[\w./+-]+", text))
+    return [Path(path) for path in paths if shutil.which(path) and os.access(path, os.R_OK)]
+
+
+@cache
 def _toolchain(flags: tuple[str, ...]) -> str:
     """The compiler and its flags, with include folders by content so that environments share work."""
-    program = Path(shutil.which(flags[0]) or flags[0]).stat()
     words = [
         _headers_in(word.removeprefix("-I")) if "-I" in (before, word[:2]) and word != "-I" else word
         for before, word in pairwise(flags)
     ]
     if "-march=native" in flags:  # a home folder may be shared between machines
         words.append(platform.node())
-    return digest(repr((program.st_size, program.st_mtime_ns)), *words)
+    return digest(identity_of(flags[0]), *words)
 
 
 @cache

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import shutil
 import site
 import sys
 import sysconfig
@@ -12,6 +11,7 @@ from functools import cache
 from importlib import metadata, util
 from pathlib import Path
 
+from conformance._cache.compiler import identity_of
 from conformance._cache.store import digest
 from conformance._model.locations import CATALOG, PACKAGE
 
@@ -91,10 +91,9 @@ def surroundings(
 @cache
 def of_harness() -> str:
     """The part of this package that decides what the reference and the referee return."""
-    folders = ("_model", "_pytensor", "_sources", "_execution", "_targets", "_verdict")
-    return of_files(
-        [*(p for f in folders for p in (PACKAGE / f).rglob("*.py")), PACKAGE / "_runner/trial.py"]
-    )
+    folders = """_model _pytensor _pymc _distributions _catalog _targets _execution _referee _imitations
+        _judges _runner"""
+    return of_files(path for folder in folders.split() for path in (PACKAGE / folder).rglob("*.py"))
 
 
 def of_loose_modules() -> str:
@@ -119,8 +118,6 @@ def of_loose_modules() -> str:
 @cache
 def of_reference(cxx: str) -> str:
     """All that the reference's values depend on, besides the case."""
-    program = shutil.which(cxx)
-    compiler = Path(program).stat() if program else None
     startup = getattr(sys.modules.get("sitecustomize"), "__file__", None)
     return digest(
         of_pytensor(),
@@ -128,7 +125,7 @@ def of_reference(cxx: str) -> str:
         of_files(path for pattern in ("*.cc", "*.hh") for path in pytensor_folder().rglob(pattern)),
         of_harness(),
         of_files([Path(startup)] if startup else []),
-        repr(compiler and (compiler.st_size, compiler.st_mtime_ns)),
+        identity_of(cxx),
         # The C code is built for this processor, and a home folder may be shared between machines.
         platform.node(),
     )

@@ -4,17 +4,19 @@ One graph can need hundreds of kernels, and starting Python for each takes longe
 store. So the stand-in is a shell script, which asks one process that stays.
 """
 
+import atexit
 import os
 import shlex
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from conformance._cache.compiler import Completed, compile_library
+from conformance._cache.compiler import compile_library
 from conformance._cache.sign_of_life import give_sign_of_life
 from conformance._cache.store import Store
 from conformance._model.locations import PACKAGE
+from conformance._processes.child import Child
+from conformance._processes.commands import run_command
 
 # After a failure the real compiler runs, so that its caller sees its own words and status.
 _SCRIPT = """#!/bin/sh
@@ -28,17 +30,15 @@ exec {compiler} "$@"
 
 
 def start(compiler: str, store: Store) -> Path:
-    """Returns the folder that holds the stand-in. The process ends with its worker's process group."""
+    """Returns the folder that holds the stand-in. The process ends with its worker."""
     folder = Path(tempfile.mkdtemp())
     for name in ("requests", "replies"):
         os.mkfifo(folder / name)
     script = _SCRIPT.format(folder=shlex.quote(str(folder)), compiler=shlex.quote(compiler))
     (folder / "g++").write_text(script, encoding="utf-8")
     (folder / "g++").chmod(0o755)
-    subprocess.Popen(
-        [sys.executable, "-S", "-P", "-m", __name__, compiler, str(store.root), str(folder)],
-        env={**os.environ, "PYTHONPATH": str(PACKAGE.parent)},
-    )
+    variables = {**os.environ, "PYTHONPATH": str(PACKAGE.parent)}
+    atexit.register(Child(__name__, compiler, str(store.root), str(folder), variables=variables).close)
     return folder
 
 
@@ -50,15 +50,10 @@ def _serve(compiler: str, store: Store, folder: Path) -> None:
             directory, *words = os.fsdecode(request).split("\0")[:-1]
             os.chdir(directory)
             give_sign_of_life()
-            status = compile_library([compiler, *words], store, _run)[2]
+            status = compile_library([compiler, *words], store, run_command)[2]
         except OSError as error:
             print(error, file=sys.stderr)
         (folder / "replies").write_text(f"{status}\n", encoding="utf-8")
-
-
-def _run(command: list[str]) -> Completed:
-    done = subprocess.run(command, capture_output=True)
-    return done.stdout, done.stderr, done.returncode
 
 
 if __name__ == "__main__":

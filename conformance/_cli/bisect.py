@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import subprocess
 import sys
 import tempfile
 from argparse import Namespace
@@ -11,14 +10,15 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
+from conformance._bisect.sandbox import Sandbox, Unusable
+from conformance._bisect.search import first_changed
 from conformance._model.errors import UsageError, require_unix
-from conformance._model.results import Row
+from conformance._model.row import Row
+from conformance._processes.commands import run_command
 from conformance._reports import storage as stored
 from conformance._reports.comparison import REGRESSIONS, kind_of_change
 from conformance._reports.explanation import headline
 from conformance._reports.terminal import say
-from conformance._triage.bisect.sandbox import Sandbox, Unusable
-from conformance._triage.bisect.search import first_changed
 
 Rows = dict[str, Row]
 # What `git bisect run` reads as "this commit cannot be judged".
@@ -145,11 +145,11 @@ def _rows(options: Namespace, python: Path, variables: Mapping[str, str]) -> Row
         settings += [f"--timeout={options.timeout}"] if options.timeout else []
         arguments = ["--", *options.arguments] if options.arguments else []
         command = [str(python), "-P", "-m", "conformance", *target, *settings, *arguments]
-        done = subprocess.run(command, env=variables, capture_output=True, text=True, errors="replace")
+        done = run_command(command, variables)
         results = stored.read(Path(out)) if Path(out, stored.FILE_NAME).exists() else None
     if results is None or not results.run.complete:
-        complaint = done.stderr.strip().rpartition("\n")[2].removeprefix("error: ")
-        raise Unusable(complaint or f"the run ended with status {done.returncode}")
+        complaint = done.complaint.strip().rpartition("\n")[2].removeprefix("error: ")
+        raise Unusable(complaint or f"the run ended with status {done.status}")
     return {row.case: row for row in results.results if row.backend == options.backend}
 
 

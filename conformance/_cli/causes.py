@@ -6,13 +6,13 @@ from difflib import get_close_matches
 from packaging.specifiers import SpecifierSet
 
 from conformance._cache.fingerprint import version_of
+from conformance._ledger.format import Entry, WholeLedger, read_all
 from conformance._model.errors import UsageError
 from conformance._model.files import write_whole
 from conformance._model.locations import LEDGER
 from conformance._reports import causes as reports
 from conformance._reports import html, terminal
 from conformance._targets.registry import STANDARD, why_absent
-from conformance._triage.ledger.format import Entry, WholeLedger, read_all
 
 
 def causes(options: Namespace) -> int:
@@ -43,8 +43,8 @@ def causes(options: Namespace) -> int:
 def verify(options: Namespace) -> int:
     from conformance._cli import run
     from conformance._cli.session import Session
-    from conformance._triage.ledger.matching import Ledger
-    from conformance._triage.ledger.verifying import verification
+    from conformance._ledger.matching import Ledger
+    from conformance._ledger.verifying import verification
 
     if options.keyword or options.op or options.id or options.shard:
         raise UsageError("--cause chooses the graphs itself: leave out -k, --op, --id and --shard")
@@ -76,8 +76,8 @@ def _backends_to_verify(entry: Entry, asked: list[str]) -> list[str]:
 
 
 def _bug_report(entry: Entry, ledger: WholeLedger) -> str:
+    from conformance._ledger.scripts import run_script
     from conformance._runner import environment
-    from conformance._triage.ledger.scripts import run_script
 
     script = ledger.script_of(entry)
     if script is None:

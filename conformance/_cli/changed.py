@@ -8,13 +8,13 @@ from pathlib import Path
 
 from conformance._cache.fingerprint import pytensor_folder
 from conformance._cache.store import Store, default_location
+from conformance._changed.checkout import Checkout, write_copy
+from conformance._changed.edits import Difference
+from conformance._changed.outcome import Outcome, reach_in_words
+from conformance._changed.source import Source
 from conformance._cli.sides import Side
 from conformance._model.errors import UsageError, require_unix
 from conformance._reports import storage, terminal
-from conformance._triage.changes.checkout import Checkout, write_copy
-from conformance._triage.changes.edits import Difference
-from conformance._triage.changes.outcome import Outcome, reach_in_words
-from conformance._triage.changes.source import Source
 
 # Below the run's own folder.
 _REF_FOLDER = "ref"

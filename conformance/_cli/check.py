@@ -12,19 +12,20 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from conformance._cache.store import digest
+from conformance._capture import suites
+from conformance._capture.assembly import Captured, Death, Replay
+from conformance._capture.notebooks import cells_of
+from conformance._capture.programs import watch
+from conformance._capture.records import Gap
 from conformance._cli.session import Session, session
-from conformance._execution.notebooks import cells_of
-from conformance._execution.programs import watch
 from conformance._model.errors import UsageError
 from conformance._model.files import write_whole
-from conformance._model.results import Finding, Row
+from conformance._model.finding import Finding
+from conformance._model.row import Row
 from conformance._model.status import REFERENCE, Divergence
 from conformance._reports import terminal
 from conformance._runner import environment
 from conformance._runner.backlog import Backlog
-from conformance._sources.capture import suites
-from conformance._sources.capture.assembly import Captured, Death, Replay
-from conformance._sources.capture.records import Gap
 
 # A program may well spend minutes on its data, unless the user has set a timeout.
 _PATIENCE, _LEAST_PATIENCE = 600.0, 20.0

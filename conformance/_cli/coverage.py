@@ -3,20 +3,20 @@
 from argparse import Namespace
 from collections import Counter
 
+from conformance._catalog.selection import Selection, select
 from conformance._model.locations import DEFAULT_OUT
 from conformance._reports import storage as stored
 from conformance._reports import terminal
 from conformance._reports.columns import Column, columns_of
 from conformance._reports.coverage import NO_CASE, NOT_RUN, STATES, extent, table
 from conformance._runner import environment
-from conformance._sources.selection import Selection, select
 from conformance._targets.registry import choose
 
 
 def coverage(options: Namespace) -> int:
     environment.require_pytensor()
-    from conformance._sources.op_inventory import user_facing_ops
-    from conformance._sources.subjects import subjects_of
+    from conformance._catalog.op_inventory import user_facing_ops
+    from conformance._catalog.subjects import subjects_of
 
     places = options.runs or [DEFAULT_OUT] * (DEFAULT_OUT / stored.FILE_NAME).exists()
     runs = stored.read_all(places)

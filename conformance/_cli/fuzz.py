@@ -9,7 +9,8 @@ from contextlib import closing
 from conformance._cli.session import Session, session
 from conformance._execution.executor import Executor
 from conformance._model.graph import Graph
-from conformance._model.results import Row, Search
+from conformance._model.results import Search
+from conformance._model.row import Row
 from conformance._reports import terminal
 from conformance._runner import environment
 from conformance._runner.backlog import Backlog
@@ -72,7 +73,7 @@ def _search(current: Session, seed: int, options: Namespace) -> None:
 
 def _named(graph_id: str, executor: Executor) -> Graph:
     from conformance._fuzz.sequence import by_id, parse_id
-    from conformance._triage.reduce.trails import retraced
+    from conformance._reduce.trails import retraced
 
     graph = by_id(graph_id, executor)
     for trail in parse_id(graph_id).trails:

@@ -4,15 +4,15 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from conformance._cache.fingerprint import pytensor_folder
+from conformance._catalog.selection import Selection, select
+from conformance._changed.checkout import files_in
+from conformance._changed.dispatch_lines import FileLines, lines_by_file, trace_dispatch
+from conformance._changed.source import JIT_BACKENDS
+from conformance._changed.tracer import Tracer
 from conformance._model.errors import UsageError, require_unix
 from conformance._reports import terminal
 from conformance._runner import environment
 from conformance._runner.settings import Settings
-from conformance._sources.selection import Selection, select
-from conformance._triage.changes.checkout import files_in
-from conformance._triage.changes.dispatch_lines import FileLines, lines_by_file, trace_dispatch
-from conformance._triage.changes.source import JIT_BACKENDS
-from conformance._triage.changes.tracer import Tracer
 
 _HEADERS = ("executed", "compiled", "not executed: raise", "other")
 

@@ -2,13 +2,13 @@
 
 from argparse import Namespace
 
+from conformance._ledger import drafting
 from conformance._model.errors import UsageError
 from conformance._model.files import write_whole
 from conformance._model.locations import DEFAULT_OUT
 from conformance._reports import comparison, html, markdown, terminal
 from conformance._reports import storage as stored
 from conformance._reports.explanation import not_run, warnings_of
-from conformance._triage.ledger import drafting
 
 
 def report(options: Namespace) -> int:

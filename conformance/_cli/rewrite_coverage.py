@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
+from conformance._catalog.selection import Selection, select
 from conformance._model.errors import UsageError
 from conformance._model.status import REFERENCE
 from conformance._reports import terminal
 from conformance._runner.rewrite_survey import BACKENDS, Survey, survey
 from conformance._runner.settings import Settings
-from conformance._sources.selection import Selection, select
 
 
 def rewrite_coverage(options: Namespace) -> int:
@@ -22,7 +22,7 @@ def rewrite_coverage(options: Namespace) -> int:
 
 
 def _show(found: Survey) -> None:
-    from conformance._sources.rewrite_inventory import reasons
+    from conformance._catalog.rewrite_inventory import reasons
 
     names = sorted(found.names, key=str.lower)
     # One that does fire here is counted like any other.

@@ -5,17 +5,17 @@ from collections.abc import Callable, Collection, Iterable
 
 from conformance._cache import fingerprint
 from conformance._cache.store import digest
+from conformance._catalog.loading import CaseGraph, case_files, mistakes_in
+from conformance._catalog.selection import Selection, in_shard, select
 from conformance._cli.session import Session, session
+from conformance._ledger.matching import Ledger
 from conformance._model.errors import UsageError
 from conformance._model.graph import Graph
-from conformance._model.results import Row
+from conformance._model.row import Row
 from conformance._model.status import REFERENCE
 from conformance._reports import terminal
 from conformance._runner import environment
 from conformance._runner.backlog import Backlog
-from conformance._sources.catalog import CaseGraph, case_files, mistakes_in
-from conformance._sources.selection import Selection, in_shard, select
-from conformance._triage.ledger.matching import Ledger
 
 # Below this many graphs a worker costs more to start than it saves.
 _GRAPHS_PER_WORKER = 6
@@ -97,7 +97,7 @@ def _never_decided(rows: Collection[Row]) -> list[str]:
 
 def _installed_ops(options: Namespace) -> list[str]:
     """Only a run of everything can say that an Op has no case."""
-    from conformance._sources.op_inventory import user_facing_ops
+    from conformance._catalog.op_inventory import user_facing_ops
 
     narrowed = options.paths or options.keyword or options.op or options.id
     return user_facing_ops() if options.full and not narrowed else []

@@ -10,14 +10,15 @@ from pathlib import Path
 
 from conformance._cache import fingerprint
 from conformance._cache.store import digest
+from conformance._examination.examining import SECONDS_PER_REDUCTION, Examination
+from conformance._examination.recorder import Recorder
 from conformance._model.files import write_whole
-from conformance._model.results import Row, Run
+from conformance._model.results import Run
+from conformance._model.row import Row
 from conformance._reports import junit, terminal
 from conformance._runner.backlog import Backlog
 from conformance._runner.draining import drain
 from conformance._runner.settings import Settings
-from conformance._triage.examining import SECONDS_PER_REDUCTION, Examination
-from conformance._triage.recorder import Recorder
 
 
 @contextmanager
@@ -41,7 +42,7 @@ def session(
             group=group,
             out=options.out,
         )
-        from conformance._sources.op_inventory import user_facing_ops
+        from conformance._catalog.op_inventory import user_facing_ops
 
         run = Run(command=options.command_line, all_ops=user_facing_ops())
         recorder = stack.enter_context(closing(Recorder(plan, options.out, run)))

@@ -3,28 +3,25 @@
 import contextlib
 import io
 import os
-import signal
-import subprocess
 import sys
-import threading
 from argparse import Namespace
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 from conformance._cache.store import LOCATION_VARIABLE, digest
+from conformance._changed.choosing import Choice, choose
+from conformance._changed.confirming import Plan, confirm
+from conformance._changed.edits import Difference
 from conformance._cli import run
 from conformance._cli.session import session
 from conformance._model.errors import UsageError, first_line
 from conformance._model.status import REFERENCE
+from conformance._processes.child import Child, connection_to_parent
 from conformance._runner import environment
 from conformance._runner.settings import Settings, with_a_device
-from conformance._triage.changes.choosing import Choice, choose
-from conformance._triage.changes.confirming import Plan, confirm
-from conformance._triage.changes.edits import Difference
 
 _MODULE = "conformance._cli.sides"
 
@@ -34,17 +31,10 @@ class Side:
 
     def __init__(self, title: str, folder: Path, cache: Path, options: Namespace) -> None:
         """`folder` holds its `pytensor`."""
-        self.title, (self._connection, theirs) = title, Pipe()
         path = os.pathsep.join([str(folder), *(str(Path(entry).absolute()) for entry in sys.path)])
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", _MODULE, str(theirs.fileno())],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            pass_fds=[theirs.fileno()],
-            env={**os.environ, "PYTHONPATH": path, LOCATION_VARIABLE: str(cache)},
-            start_new_session=True,
-        )
-        theirs.close()
+        variables = {**os.environ, "PYTHONPATH": path, LOCATION_VARIABLE: str(cache)}
+        self.title, self._child = title, Child(_MODULE, variables=variables)
+        self._connection = self._child.connection
         self._connection.send((options, folder))
 
     def begin(self, step: str, *arguments: Any) -> None:
@@ -55,7 +45,7 @@ class Side:
         try:
             answer = self._connection.recv()
         except (EOFError, OSError):
-            raise UsageError(f"the process {self.title} ended with status {self._process.wait()}") from None
+            raise UsageError(f"the process {self.title} ended with status {self._child.wait()}") from None
         if isinstance(answer, UsageError):
             raise UsageError(f"{self.title}, {answer}")
         return answer
@@ -65,8 +55,7 @@ class Side:
         return self.answer()
 
     def close(self) -> None:
-        self._connection.close()
-        self._process.communicate()
+        self._child.close()
 
 
 class _Steps:
@@ -119,28 +108,16 @@ class _Steps:
             self.run(rows, workers)
 
 
-def _end_with_parent() -> None:
-    """Its input closes however the parent ends."""
-    os.read(0, 1)
-    os.kill(os.getpid(), signal.SIGINT)
-
-
 def _serve(connection: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    try:
-        steps = _Steps(*connection.recv())
-        while True:
-            step, arguments = connection.recv()
-            try:
-                connection.send(getattr(steps, step)(*arguments))
-            except UsageError as error:
-                connection.send(error)
-    except (EOFError, ConnectionError):
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    steps = _Steps(*connection.recv())
+    while True:
+        step, arguments = connection.recv()
+        try:
+            connection.send(getattr(steps, step)(*arguments))
+        except UsageError as error:
+            connection.send(error)
 
 
 if __name__ == "__main__":
-    os.set_inheritable(int(sys.argv[1]), False)
-    with contextlib.suppress(KeyboardInterrupt):
-        _serve(Connection(int(sys.argv[1])))
+    with contextlib.suppress(EOFError, ConnectionError):
+        _serve(connection_to_parent())

@@ -10,12 +10,12 @@ import pytensor
 import scipy.sparse
 from pytensor.compile.sharedvalue import SharedVariable
 
-from conformance._execution.description import input_names, promised_type
 from conformance._execution.drawing import draw_repeatedly
 from conformance._execution.kept_draws import KeptDraws
 from conformance._model.graph import Program, Sample
 from conformance._model.observation import Failure, Outcome, Value, later_call
 from conformance._model.status import Effect
+from conformance._pytensor.description import declared_type, input_names
 from conformance._pytensor.ops import is_generator, is_random, nodes_of
 from conformance._targets.base import Backend
 
@@ -31,7 +31,7 @@ class Caller:
         self._random = is_random(program.results)
         self._shared = [isinstance(variable, SharedVariable) for variable in program.inputs]
         self._generators = [is_generator(variable) for variable in program.inputs]
-        self._numeric = [promised_type(result)[0] is not None for result in program.results]
+        self._numeric = [declared_type(result)[0] is not None for result in program.results]
         self.function = function or pytensor.function(
             [variable for variable, shared in zip(program.inputs, self._shared, strict=True) if not shared],
             program.outputs,
@@ -126,7 +126,7 @@ class Caller:
                 f"the update leaves a {type(value).__module__}.{type(value).__name__} in a shared variable",
             )
             for (variable, _), value in zip(self._program.updates, stored, strict=True)
-            if promised_type(variable)[0] and _numbers(value) is None
+            if declared_type(variable)[0] and _numbers(value) is None
         ]
 
     def _draw(self, sample: Sample, call: int) -> list[Value]:

@@ -24,7 +24,6 @@ from conformance._model.observation import (
 from conformance._model.status import REFERENCE
 from conformance._targets.registry import backend_named
 
-_TASKS = "conformance._execution.tasks"
 # After this many, a graph's remaining samples are not run.
 _DEATHS_PER_GRAPH = {"crash": 4, "timeout": 2}
 
@@ -47,7 +46,10 @@ class Executor:
         self._turns: dict[str, threading.RLock] = defaultdict(threading.RLock)
 
     def observe(self, graph: Graph, backend: str, samples: Sequence[Sample]) -> Observation:
-        task, unrepeated = Task(graph.id, f"{_TASKS}:observe", (graph.recipe, backend)), list[str]()
+        task, unrepeated = (
+            Task(graph.id, "conformance._execution.observing:observe", (graph.recipe, backend)),
+            list[str](),
+        )
         header, items = self._collect(backend, task, samples, unrepeated)
         return Observation(
             Compiled(failure=header) if isinstance(header, Failure) else header,
@@ -55,10 +57,10 @@ class Executor:
             unrepeated,
         )
 
-    def referee(self, graph: Graph, narrow: bool = False, beside: str = REFERENCE) -> Refereeing:
-        """Runs in the worker of the backend `beside`."""
-        task = Task(graph.id, f"{_TASKS}:referee", (graph.recipe, narrow, beside))
-        header, items = self._collect(beside, task, graph.samples, [])
+    def referee(self, graph: Graph, narrow: bool = False, beside: str | None = None) -> Refereeing:
+        """A graph with imitations runs in the worker of the backend `beside`, whose library they may call."""
+        task = Task(graph.id, "conformance._referee.tasks:referee", (graph.recipe, narrow, beside))
+        header, items = self._collect(beside or REFERENCE, task, graph.samples, [])
         return Refereeing(
             Description(failure=header) if isinstance(header, Failure) else header,
             {name: Opinion(Outcome(failure=i)) if isinstance(i, Failure) else i for name, i in items.items()},

@@ -11,11 +11,9 @@ from pathlib import Path
 
 from conformance._cache import fingerprint
 from conformance._cache.store import Store, default_location, digest
-from conformance._execution.imitated import Imitated
-from conformance._model.graph import Recipe, Sample
-from conformance._model.locations import CATALOG
+from conformance._model.graph import Program, Recipe, Sample
 from conformance._model.observation import Draws, Value
-from conformance._sources.catalog import CaseGraph
+from conformance._pytensor.ops import is_random
 from conformance._targets.adapter import Adapter
 from conformance._targets.registry import STANDARD
 
@@ -32,20 +30,20 @@ class KeptDraws:
     scope: str
 
     @classmethod
-    def of(cls, recipe: Recipe, backend: Adapter, purpose: str) -> "KeptDraws | None":
+    def of(cls, recipe: Recipe, program: Program, backend: Adapter) -> "KeptDraws | None":
         """None unless all of that code is the shipped catalog or an installed package."""
-        case = recipe.recipe if isinstance(recipe, Imitated) else recipe
         if not (
-            isinstance(case, CaseGraph)
-            and case.path.is_relative_to(CATALOG)
+            is_random(program.results)
+            and recipe.content_key
             and backend.name in STANDARD
             and any(map(fingerprint.pytensor_folder().is_relative_to, map(Path, site.getsitepackages())))
             and fingerprint.of_loose_modules() == fingerprint.of_files([])
         ):
             return None
         code = fingerprint.of_pytensor(backend.name, (*backend.requires, *backend.also_records), _SETTINGS)
-        graph = repr(recipe), case.content
-        scope = digest(*graph, purpose, backend.name, backend.device(), code, fingerprint.of_harness())
+        scope = digest(
+            repr(recipe), recipe.content_key, backend.name, backend.device(), code, fingerprint.of_harness()
+        )
         return cls(Store(default_location()), scope)
 
     def draws(self, sample: Sample, call: Call, draw: Callable[[Call], list[Draws]]) -> list[Draws]:

@@ -5,30 +5,27 @@ import errno
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from importlib.machinery import PathFinder
-from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
 from conformance._cache.fingerprint import Imported, pytensor_folder
 from conformance._cache.sign_of_life import take_sign_of_life
 from conformance._cache.store import LOCATION_VARIABLE
-from conformance._execution import whereabouts
+from conformance._execution import current_rewrite
 from conformance._execution.recurrence import Task
 from conformance._model.errors import UsageError
 from conformance._model.observation import Failure
+from conformance._processes.child import Child
 
 # For start-up, for one call of g++ or Numba's compiler, and for work that gives signs of life.
 COMPILER_ALLOWANCE = 600.0
 _OUTPUT_LIMIT = 2**20
 _LEAST_ROOM = 16 * 2**20
-# Waits for its input to close, which happens however this process ends, even by SIGKILL.
-_CLEAN_UP = 'read _; kill -s KILL -- "-$1"; rm -rf "$2"'
 
 
 def search_path() -> list[str]:
@@ -67,33 +64,22 @@ class Worker:
         variables: Mapping[str, str] | None = None,
     ) -> None:
         """Without `flags`, the process gets the user's own environment: it is to run a program as it is."""
-        # Whether a silence is no hang.
-        self.is_excused: Callable[[], bool] = lambda: False
+        # True while the timeout is suspended.
+        self.timeout_is_suspended: Callable[[], bool] = lambda: False
         self.history: list[Task] = []
         self._expected = expected
         self.growth = self._first_size = 0
         self._backend, self._ready = backend, False
         _require_room(Path(tempfile.gettempdir()))
         self._scratch = Path(tempfile.mkdtemp(prefix="conformance-"))
-        self._connection, theirs = Pipe()
-        with (self._scratch / "output").open("wb") as output:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, str(theirs.fileno()), backend],
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                pass_fds=[theirs.fileno()],
-                env={**self._environment(cache, flags), **(variables or {})},
-                start_new_session=True,
-            )
-        theirs.close()
-        self._cleaner = subprocess.Popen(
-            ["/bin/sh", "-c", _CLEAN_UP, "sh", str(self._process.pid), str(self._scratch)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
+        self._child = Child(
+            module,
+            backend,
+            variables={**self._environment(cache, flags), **(variables or {})},
+            output=self._scratch / "output",
+            scratch=self._scratch,
         )
+        self._connection = self._child.connection
 
     def stream(self, task: str, arguments: tuple[Any, ...], timeout: float) -> Iterator[Any]:
         """Run a generator in the worker. Each item has `timeout` seconds, not counting compilers."""
@@ -127,10 +113,7 @@ class Worker:
 
     def stop(self) -> None:
         """Ends the worker and its children. Safe from another thread than the one that is waiting."""
-        if self._cleaner.stdin:
-            self._cleaner.stdin.close()
-        self._cleaner.wait()
-        self._process.wait()
+        self._child.close()
 
     def _await_start(self) -> None:
         try:
@@ -165,26 +148,24 @@ class Worker:
             while not (answered := self._connection.poll(timeout)):
                 # MLX compiles inside a call, kernel by kernel, and the referee runs a sample many times.
                 at_work = take_sign_of_life(self._scratch) and time.monotonic() - started < COMPILER_ALLOWANCE
-                if not at_work and not self.is_excused():
+                if not at_work and not self.timeout_is_suspended():
                     break
             if answered:
                 return self._connection.recv()
         except (EOFError, OSError):
             raise WorkerLost(self._death()) from None
-        raise WorkerLost(Failure("timeout", f"no answer within {timeout:g} s{self._whereabouts()}"))
+        raise WorkerLost(Failure("timeout", f"no answer within {timeout:g} s{self._current_rewrite()}"))
 
-    def _whereabouts(self) -> str:
-        answer, deadline = self._scratch / "whereabouts", time.monotonic() + 0.5
-        self._process.send_signal(whereabouts.QUESTION)
+    def _current_rewrite(self) -> str:
+        answer, deadline = self._scratch / "current_rewrite", time.monotonic() + 0.5
+        self._child.signal(current_rewrite.QUESTION)
         while not (answer.exists() and answer.stat().st_size) and time.monotonic() < deadline:
             time.sleep(0.02)
         rewrite = answer.read_text(encoding="utf-8").strip() if answer.exists() else ""
         return f", in the rewrite {rewrite}" if rewrite else ""
 
     def _death(self) -> Failure:
-        try:
-            code = self._process.wait(timeout=10)
-        except subprocess.TimeoutExpired:
+        if (code := self._child.wait(10)) is None:
             return Failure("crash", "the process closed its connection")
         how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
         lines = self.output().strip("\0 \n").splitlines()
@@ -195,7 +176,7 @@ class Worker:
         needed = {
             "PYTHONPATH": os.pathsep.join(search_path()),
             LOCATION_VARIABLE: str(cache),
-            whereabouts.FILE_VARIABLE: str(self._scratch / "whereabouts"),
+            current_rewrite.FILE_VARIABLE: str(self._scratch / "current_rewrite"),
         }
         if flags is None:
             return {**os.environ, **needed}

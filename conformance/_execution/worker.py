@@ -13,8 +13,9 @@ from pathlib import Path
 from conformance._cache import fingerprint
 from conformance._cache.c_modules import attach_c
 from conformance._cache.store import Store, default_location
-from conformance._execution import whereabouts
+from conformance._execution import current_rewrite
 from conformance._model.errors import UsageError
+from conformance._processes.child import connection_to_parent
 from conformance._targets.registry import backend_named
 
 
@@ -38,7 +39,7 @@ def serve(connection: Connection, backend: str) -> None:
 
 def _start(backend: str, compiling: Callable[[bool], None]) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    whereabouts.answer_when_asked(Path(os.environ[whereabouts.FILE_VARIABLE]))
+    current_rewrite.answer_when_asked(Path(os.environ[current_rewrite.FILE_VARIABLE]))
     store = Store(default_location())
     attach_c(store, compiling)
     backend_named(backend).attach_cache(store, compiling)
@@ -60,5 +61,4 @@ def _peak_memory() -> int:
 
 
 if __name__ == "__main__":
-    os.set_inheritable(int(sys.argv[1]), False)
-    serve(Connection(int(sys.argv[1])), sys.argv[2])
+    serve(connection_to_parent(), sys.argv[1])

@@ -1,1 +1,1 @@
-"""Graph graphs: the cases of the catalog, composed."""
+"""Generated graphs: the cases of the catalog, composed."""

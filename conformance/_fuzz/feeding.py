@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.random import RandomState
 
+from conformance._catalog.building import split_result
+from conformance._catalog.loading import CaseGraph
+from conformance._catalog.operands import Operand
 from conformance._fuzz import ingredients
 from conformance._fuzz.growth import Growth, Use, pick
 from conformance._fuzz.ingredients import takes_any_rank
 from conformance._model.graph import Variable
-from conformance._sources.building import split_result
-from conformance._sources.catalog import CaseGraph
-from conformance._sources.operands import Operand
 
 # Rewrites act mostly on these. Any other family, a new one too, has weight 1.
 _WEIGHTS = {"elementwise": 9, "indexing": 7, "rewrites": 3, "shape": 4, "reductions": 3}

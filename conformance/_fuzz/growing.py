@@ -10,7 +10,9 @@ import pytensor.tensor as pt
 from numpy.random import RandomState
 from pytensor.graph.replace import vectorize_graph
 
-from conformance._execution.probes import evaluate
+from conformance._catalog.building import variable_for
+from conformance._catalog.operands import ORDINARY, Matrices, Numbers
+from conformance._execution.evaluating import evaluate
 from conformance._fuzz.feeding import add_case
 from conformance._fuzz.growth import MOST_NODES, Growth, Step, pick
 from conformance._fuzz.loops import add_loop
@@ -18,8 +20,6 @@ from conformance._fuzz.structures import add_structured_matrix
 from conformance._model.graph import Argument, Program, Sample, Variable
 from conformance._pytensor import ops as _ops
 from conformance._pytensor.releases import graph_inputs
-from conformance._sources.building import variable_for
-from conformance._sources.operands import ORDINARY, Matrices, Numbers
 
 # Of this many graphs in a row, the one that fires the most rewrites not yet seen is run.
 CONTENDERS = 2

@@ -14,13 +14,13 @@ import numpy as np
 import pytensor.tensor as pt
 from numpy.random import RandomState
 
-from conformance._execution.probes import evaluate
+from conformance._catalog.building import variable_for
+from conformance._catalog.operands import ORDINARY, Fixed, Matrices, Operand
+from conformance._execution.evaluating import evaluate
 from conformance._fuzz.matrix_kinds import is_of_kind
 from conformance._model.graph import Variable
 from conformance._pytensor import ops as _ops
 from conformance._pytensor.releases import toposort
-from conformance._sources.building import variable_for
-from conformance._sources.operands import ORDINARY, Fixed, Matrices, Operand
 
 MOST_NODES = 12
 # Far from overflow, which is undefined for integers.

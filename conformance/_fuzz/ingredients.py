@@ -3,13 +3,13 @@
 from dataclasses import replace
 from functools import cache
 
+from conformance._catalog.building import build
+from conformance._catalog.loading import CaseGraph
+from conformance._catalog.operands import Fixed, Indices, Matrices, Numbers
+from conformance._catalog.selection import Selection, select
+from conformance._catalog.variants import Variant
 from conformance._pytensor import ops as _ops
 from conformance._pytensor.releases import at_least
-from conformance._sources.building import build
-from conformance._sources.catalog import CaseGraph
-from conformance._sources.operands import Fixed, Indices, Matrices, Numbers
-from conformance._sources.selection import Selection, select
-from conformance._sources.variants import Variant
 
 
 @cache

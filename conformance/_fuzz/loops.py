@@ -8,13 +8,13 @@ import pytensor.tensor as pt
 from numpy.random import RandomState
 from pytensor.scan.utils import until
 
+from conformance._catalog.operands import Numbers, fixed
 from conformance._fuzz.feeding import SHAPES, add_case
 from conformance._fuzz.growth import Growth, pick
 from conformance._model.graph import Variable
 from conformance._pytensor import ops as _ops
+from conformance._pytensor.pickled import copied
 from conformance._pytensor.releases import ancestors, scan
-from conformance._sources.operands import Numbers, fixed
-from conformance._sources.pickled import copied
 
 _SEQUENCE_TAPS = ([0], [0], [0], [-1, 0], [0, 1], [-1, 1], [-2, 0])
 _STATE_TAPS = ([-1], [-1], [-1], [-2, -1], [-3, -1], [-2])

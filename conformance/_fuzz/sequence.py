@@ -8,15 +8,15 @@ from typing import NamedTuple
 import pytensor
 
 from conformance._execution.executor import Executor
-from conformance._execution.firing import fired_on
 from conformance._execution.process import WorkerLost
-from conformance._execution.tasks import quietly
+from conformance._execution.quiet import quietly
 from conformance._fuzz.growing import CONTENDERS, grow
 from conformance._model.errors import UsageError
 from conformance._model.graph import Graph, Program
 from conformance._model.status import REFERENCE
 from conformance._pytensor import ops as _ops
-from conformance._sources.pickled import Pickled, detached
+from conformance._pytensor.pickled import Pickled, detached
+from conformance._runner.firing import fired_on
 from conformance._targets.registry import backend_named, why_absent
 
 FAMILY = "fuzz"

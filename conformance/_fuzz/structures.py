@@ -9,13 +9,13 @@ import numpy as np
 import pytensor.tensor as pt
 from numpy.random import RandomState
 
+from conformance._catalog.operands import Matrices, Numbers
 from conformance._fuzz import ingredients
 from conformance._fuzz.feeding import apply_case, resized_for
 from conformance._fuzz.growth import Growth, pick
 from conformance._model.graph import Variable
 from conformance._pytensor import ops as _ops
 from conformance._pytensor.releases import promised
-from conformance._sources.operands import Matrices, Numbers
 
 # Takes a square matrix of numbers from -1 to 1, and a diagonal that outweighs them.
 Form = Callable[[Variable, np.ndarray], Variable]

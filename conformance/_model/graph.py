@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from conformance._model.results import Topic
+from conformance._model.row import Topic
 from conformance._model.status import REFERENCE, Role
 
 Variable = Any
@@ -115,6 +115,10 @@ class Recipe(Protocol):
 
     def build(self) -> Program: ...
 
+    @property
+    def content_key(self) -> str | None:
+        """Digest of all that it depends on besides PyTensor, where that is known."""
+
 
 @dataclass(frozen=True)
 class Graph:
@@ -143,8 +147,6 @@ class Graph:
     wants_edges: bool = False
     # "quick" or "full" for the shipped catalog.
     tier: str | None = None
-    # Digest of all that the recipe depends on besides PyTensor, where that is known.
-    content_key: str | None = None
     # PyTensor's settings to run it with, where they are not the defaults.
     settings: Mapping[str, str] = field(default_factory=dict)
     # Of a generated graph: the Ops that it holds and the rewrites that it fires.

@@ -109,7 +109,7 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Promise:
+class DeclaredResult:
     """What the graph declares of one result, and how it is computed."""
 
     label: str
@@ -133,7 +133,7 @@ class Description:
     mistaken: bool = False
     text: str = ""
     input_names: list[str] = field(default_factory=list)
-    promises: list[Promise] = field(default_factory=list)
+    declared: list[DeclaredResult] = field(default_factory=list)
     ops: list[str] = field(default_factory=list)
     subject: list[str] = field(default_factory=list)
     signature: str = ""

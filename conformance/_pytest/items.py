@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 import pytest
 
+from conformance._catalog.case import Case
+from conformance._catalog.loading import CaseGraph, load_cases, mistakes_in
 from conformance._model.errors import UsageError
-from conformance._model.results import Row
+from conformance._model.row import Row
 from conformance._pytest.state import state_of
 from conformance._reports.explanation import explain
-from conformance._sources.case import Case
-from conformance._sources.catalog import CaseGraph, load_cases, mistakes_in
 
 _OWNERS = pytest.StashKey[dict[str, Path]]()
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-_CASE_MODULE = "conformance._sources.case"
+_CASE_MODULE = "conformance._catalog.case"
 _ROOTS = pytest.StashKey[set[Path]]()
 
 
@@ -32,7 +32,7 @@ def _is_case_file(path: Path, config: pytest.Config) -> bool:
     inside = config.stash[_ROOTS] & {real, *real.parents}
     if path.suffix != ".py" or not inside:
         return False
-    from conformance._sources.catalog import is_case_file
+    from conformance._catalog.loading import is_case_file
 
     return any(is_case_file(real.relative_to(root)) for root in inside)
 
@@ -54,8 +54,8 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> list[
     """A case may also stand in an ordinary test module."""
     if _CASE_MODULE not in sys.modules or not isinstance(collector, pytest.Module):
         return None
+    from conformance._catalog.loading import cases_among
     from conformance._pytest.items import items_of
-    from conformance._sources.catalog import cases_among
 
     cases = list(cases_among(obj))
     return list(items_of(collector, cases)) if cases else None

@@ -6,11 +6,12 @@ from typing import Any
 import msgspec
 import pytest
 
+from conformance._examination.recorder import Recorder
 from conformance._model.errors import UsageError
-from conformance._model.results import Results, Row, Run
+from conformance._model.results import Results, Run
+from conformance._model.row import Row
 from conformance._pytest.state import state_of
 from conformance._reports.explanation import run_warnings
-from conformance._triage.recorder import Recorder
 
 _RECORDING = pytest.StashKey["Recording"]()
 

@@ -4,13 +4,13 @@ from functools import cached_property
 
 import pytest
 
+from conformance._catalog.loading import CaseGraph
+from conformance._examination.examining import Examination, Examiner
 from conformance._model.errors import UsageError
 from conformance._model.graph import Graph
-from conformance._model.results import Row
+from conformance._model.row import Row
 from conformance._model.status import REFERENCE
 from conformance._runner.settings import Settings
-from conformance._sources.catalog import CaseGraph
-from conformance._triage.examining import Examination, Examiner
 
 _STATE = pytest.StashKey["State"]()
 

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from conformance._model.results import Environment, Results, Row
+from conformance._model.results import Environment, Results
+from conformance._model.row import Row
 from conformance._model.wording import first_few
 
 STANDINGS = ("pass", "known", "new", "unsupported", "inconclusive", "not_run")

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from conformance._model import answers
 from conformance._model.causes import Cause
 from conformance._model.errors import UsageError
-from conformance._model.results import COMPILING, REWRITING, Finding, Results, Row
+from conformance._model.finding import COMPILING, REWRITING, Finding
+from conformance._model.results import Results
+from conformance._model.row import Row
 from conformance._reports.columns import Column, columns_of, missing_shards
 from conformance._reports.explanation import headline
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from conformance._model.results import COMPILING, Row
+from conformance._model.finding import COMPILING
+from conformance._model.row import Row
 from conformance._reports.columns import Column
 from conformance._reports.suspects import Ops, suspects_in
 

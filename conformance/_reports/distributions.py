@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from conformance._model.results import COMPILING, Row
+from conformance._model.finding import COMPILING
+from conformance._model.row import Row
 from conformance._model.status import REFERENCE, Quantity
 from conformance._reports.columns import Column
 

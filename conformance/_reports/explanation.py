@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from textwrap import indent
 
-from conformance._model.results import Results, Row
+from conformance._model.results import Results
+from conformance._model.row import Row
 from conformance._reports.columns import missing_shards
 
 _VERIFIED = {"fixed": "is fixed", "not_fixed": "is not fixed", "undecided": "is not shown to be fixed"}

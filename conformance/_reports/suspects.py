@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from conformance._model.results import Row
+from conformance._model.row import Row
 from conformance._model.signatures import Signature
 
 Ops = frozenset[str]

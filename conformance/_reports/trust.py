@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import get_args
 
 from conformance._model.causes import Cause
-from conformance._model.results import Finding, Row
+from conformance._model.finding import Finding
+from conformance._model.row import Row
 from conformance._model.status import REFERENCE, Role
 
 ROLES: tuple[Role, ...] = get_args(Role)

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from conformance._model.graph import Graph
-from conformance._sources.spool import Spool
+from conformance._processes.spool import Spool
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from typing import Any
 from unittest import mock
 
 from conformance._model.errors import UsageError
-from conformance._model.results import Row
+from conformance._model.row import Row
 from conformance._runner.backlog import Backlog
 from conformance._runner.working import Assignment, Failed, Plan, Request, work
 

@@ -9,15 +9,15 @@ from itertools import groupby
 
 from conformance._cache import fingerprint
 from conformance._cache.store import digest
+from conformance._catalog.loading import CaseGraph
 from conformance._execution.executor import Executor
 from conformance._execution.process import WorkerLost
 from conformance._model.locations import CATALOG
 from conformance._model.status import REFERENCE
 from conformance._runner.settings import Settings
-from conformance._sources.catalog import CaseGraph
 
 BACKENDS = (REFERENCE, "numba", "jax", "mlx", "pytorch")
-_FIRING = "conformance._execution.firing"
+_FIRING = "conformance._runner.firing"
 # By graph id and backend. None for a graph that cannot be built or that ends its worker.
 Fired = dict[str, dict[str, frozenset[str]] | None]
 

@@ -11,19 +11,19 @@ from msgspec import structs
 
 from conformance._cache.store import Store, digest
 from conformance._execution.executor import Executor
-from conformance._execution.imitated import Imitated
 from conformance._execution.process import WorkerLost
+from conformance._model.finding import Finding
 from conformance._model.graph import Graph, Sample
 from conformance._model.observation import Compiled, Observation, Outcome, Refereeing
-from conformance._model.results import Finding, Row
+from conformance._model.row import Row
 from conformance._model.status import REFERENCE
+from conformance._runner.imitated import Imitated
+from conformance._runner.imitation_match import gives_right_answer, gives_same_answer
 from conformance._targets.registry import why_absent
-from conformance._verdict.accounting import gives_right_answer, gives_same_answer
 from conformance._verdict.mistakes import mistake_in_case, notes_on_case
 from conformance._verdict.row import bare_row, judge_row
 from conformance._verdict.truth import Truth, Truths, settle
 
-_PROBES = "conformance._execution.probes"
 # Names the imitations of known faults that are worth trying on a row.
 Imitations = Callable[[Row], Sequence[str]]
 # Whether a known fault of a graph, by its id, may corrupt the memory of a backend's process.
@@ -54,7 +54,11 @@ class Trial:
     ) -> None:
         """`cache` is a store, and a digest of all that the reference's values depend on besides the case."""
         self._with_reference, self._turn = with_reference, threading.RLock()
-        self._graph, self._executor, self._cache = graph, executor, cache if graph.content_key else None
+        self._graph, self._executor, self._cache = (
+            graph,
+            executor,
+            cache if graph.recipe.content_key else None,
+        )
         self._imitations, self._may_damage = imitations, may_damage
         self._evidence: Evidence | None = None
         self._truths: dict[bool, dict[str, Truths]] = {}
@@ -131,7 +135,7 @@ class Trial:
         graph, applicable = self.graph, []
         if waiting and (names := tuple(self._imitations(row))):
             with contextlib.suppress(WorkerLost):
-                task = "conformance._execution.imitations:applicable"
+                task = "conformance._imitations:applicable"
                 applicable = list(self._executor.ask(row.backend, task, graph.recipe, names))
         # Each alone, and then all at once.
         for group in dict.fromkeys([*((name,) for name in applicable), tuple(applicable)]):
@@ -142,7 +146,7 @@ class Trial:
             # An imitation may call the backend's own library.
             with self._containing_damage(row.backend):
                 refereeing = self._executor.referee(imitated, not seen.compiled.has_float64, row.backend)
-            promises, opinions = refereeing.description.promises, refereeing.opinions
+            declared, opinions = refereeing.description.declared, refereeing.opinions
             explained = [
                 position
                 for position, (name, n) in waiting.items()
@@ -151,7 +155,7 @@ class Trial:
                     gives_right_answer(opinions[name], n, truths[name].targets[n])
                     if position in as_built
                     else gives_same_answer(
-                        opinions[name], promises[n], n, seen.outcomes[name], truths[name].targets[n]
+                        opinions[name], declared[n], n, seen.outcomes[name], truths[name].targets[n]
                     )
                 )
             ]
@@ -163,7 +167,7 @@ class Trial:
         """An imitation that changes nothing gives such an answer too, so only a repair accounts for it."""
         name, n, refereeing = finding.sample, finding.result, self.evidence.refereeing
         assert n is not None
-        promise, target = refereeing.description.promises[n], truths[name].targets[n]
+        promise, target = refereeing.description.declared[n], truths[name].targets[n]
         return gives_same_answer(refereeing.opinions[name], promise, n, seen.outcomes[name], target)
 
     def _gather(self) -> Evidence:
@@ -171,7 +175,7 @@ class Trial:
         if graph.weighted:
             with contextlib.suppress(WorkerLost):  # the referee then meets the same death, and reports it
                 weighted = self._executor.ask(
-                    REFERENCE, f"{_PROBES}:with_weights", graph.recipe, graph.samples
+                    REFERENCE, "conformance._runner.completing:with_weights", graph.recipe, graph.samples
                 )
                 graph = replace(graph, samples=tuple(weighted))
         refereeing = self._executor.referee(graph)
@@ -207,7 +211,11 @@ class Trial:
         ]
         with contextlib.suppress(WorkerLost):
             results = (
-                list(self._executor.ask(REFERENCE, f"{_PROBES}:in_many_digits", graph.recipe, doubted))
+                list(
+                    self._executor.ask(
+                        REFERENCE, "conformance._referee.tasks:in_many_digits", graph.recipe, doubted
+                    )
+                )
                 if doubted
                 else []
             )
@@ -219,8 +227,8 @@ class Trial:
         return pickle.loads(stored) if stored else None
 
     def _key(self) -> str:
-        assert self._cache and self._graph.content_key
-        return digest("evidence", self._graph.id, self._graph.content_key, self._cache[1])
+        assert self._cache and self._graph.recipe.content_key
+        return digest("evidence", self._graph.id, self._graph.recipe.content_key, self._cache[1])
 
 
 def _settled(graph: Graph, refereeing: Refereeing, reference: Observation) -> dict[str, Truths]:
@@ -228,7 +236,7 @@ def _settled(graph: Graph, refereeing: Refereeing, reference: Observation) -> di
         sample.name: settle(
             graph,
             sample,
-            refereeing.description.promises,
+            refereeing.description.declared,
             reference.outcomes.get(sample.name) or Outcome(failure=reference.compiled.failure),
             refereeing.opinions[sample.name],
         )

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from conformance._model.errors import UsageError
 from conformance._model.graph import Graph
-from conformance._model.results import Row
+from conformance._model.row import Row
 
 
 class Examiner(Protocol):

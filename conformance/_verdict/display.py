@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance._model.results import Element
+from conformance._model.finding import Element
 from conformance._verdict.values import distance
 
 _USUAL_DIGITS = 6

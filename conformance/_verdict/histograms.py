@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from conformance._model.finding import Histogram
 from conformance._model.observation import Draws
-from conformance._model.results import Histogram
 
 _BINS = 20
 _ELEMENTS_TRIED = 64

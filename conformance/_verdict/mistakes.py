@@ -17,8 +17,8 @@ def mistake_in_case(graph: Graph, refereeing: Refereeing) -> str | None:
     first = refereeing.opinions[graph.samples[0].name] if graph.samples else None
     if first and first.expectation_failure:
         return f"its `expect` raises {first.expectation_failure.message.splitlines()[0]}"
-    if first and first.expected is not None and len(first.expected) != len(description.promises):
-        return f"its `expect` gives {len(first.expected)} results, and the graph {len(description.promises)}"
+    if first and first.expected is not None and len(first.expected) != len(description.declared):
+        return f"its `expect` gives {len(first.expected)} results, and the graph {len(description.declared)}"
     return None
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from conformance._model.commands import extended
+from conformance._model.finding import COMPILING, REWRITING, Finding
 from conformance._model.graph import Argument, Graph
 from conformance._model.observation import Compiled, Description, FailedRewrite, Observation
-from conformance._model.results import COMPILING, REWRITING, Finding, Row
+from conformance._model.row import Row
 from conformance._model.status import Status, worst
 from conformance._verdict.display import show
 from conformance._verdict.sample import SampleVerdict, judge_sample
@@ -44,7 +45,7 @@ def judge_row(
         verdicts = [SampleVerdict(COMPILING).fail(failure)]
     else:
         verdicts = [
-            judge_sample(graph, name, description.promises, truth, seen.outcomes.get(name), narrow)
+            judge_sample(graph, name, description.declared, truth, seen.outcomes.get(name), narrow)
             for name, truth in truths.items()
         ]
     status, message = _summary(graph, verdicts, truths)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from conformance._model.answers import answer_of
+from conformance._model.finding import Finding
 from conformance._model.graph import Graph
-from conformance._model.observation import Draws, Failure, Outcome, Promise, Value, later_call
-from conformance._model.results import Finding
+from conformance._model.observation import DeclaredResult, Draws, Failure, Outcome, Value, later_call
 from conformance._model.status import Divergence
 from conformance._verdict import distributions
 from conformance._verdict.display import show, show_apart, worst_elements
@@ -53,7 +53,12 @@ class SampleVerdict:
 
 
 def judge_sample(
-    graph: Graph, name: str, promises: list[Promise], truth: Truth, outcome: Outcome | None, narrow: bool
+    graph: Graph,
+    name: str,
+    declared: list[DeclaredResult],
+    truth: Truth,
+    outcome: Outcome | None,
+    narrow: bool,
 ) -> SampleVerdict:
     verdict = SampleVerdict(name, lengthened=any(s.lengthened for s in graph.samples if s.name == name))
     failure = outcome.failure if outcome else None
@@ -66,14 +71,14 @@ def judge_sample(
         got = "\n".join(show(value.array) for value in outcome.values)
         verdict.find("missing_error", f"returns where it must raise: {truth.must_raise}", got=got)
     else:
-        _judge_results(verdict, graph, promises, truth, outcome, narrow)
+        _judge_results(verdict, graph, declared, truth, outcome, narrow)
     return verdict
 
 
 def _judge_results(
     verdict: SampleVerdict,
     graph: Graph,
-    promises: list[Promise],
+    declared: list[DeclaredResult],
     truth: Truth,
     outcome: Outcome,
     narrow: bool,
@@ -83,7 +88,7 @@ def _judge_results(
     if not any(truth.targets):
         verdict.undecided = "the graph has no numeric result"
     verdict.empty = not any(value.array is not None and value.array.size for value in outcome.values)
-    for n, (promise, value, target) in enumerate(zip(promises, outcome.values, truth.targets, strict=True)):
+    for n, (promise, value, target) in enumerate(zip(declared, outcome.values, truth.targets, strict=True)):
         if value.array is None:
             continue
         verdict.result = n
@@ -104,7 +109,7 @@ def _judge_results(
             _judge_array(verdict, promise, determined(graph, value.array), target, narrow)
 
 
-def _keeps_promise(verdict: SampleVerdict, promise: Promise, value: Value, narrow: bool) -> bool:
+def _keeps_promise(verdict: SampleVerdict, promise: DeclaredResult, value: Value, narrow: bool) -> bool:
     """Whether the shape lets values be compared. A wrong dtype does not stop that."""
     assert value.array is not None and promise.dtype is not None
     allowed = {promise.dtype, _NARROWED.get(promise.dtype) if narrow else None}
@@ -140,7 +145,7 @@ def _differs(graph: Graph, first: Value, second: Value, target: Target | None) -
 
 
 def _judge_array(
-    verdict: SampleVerdict, promise: Promise, got: np.ndarray, target: Target, narrow: bool
+    verdict: SampleVerdict, promise: DeclaredResult, got: np.ndarray, target: Target, narrow: bool
 ) -> None:
     if got.shape != target.value.shape:
         message = f"{promise.label} has shape {got.shape}, expected {target.value.shape}"
@@ -192,7 +197,9 @@ def _judge_array(
         )
 
 
-def _relative_error(gaps: np.ndarray, target: Target, wrong: np.ndarray, promise: Promise) -> float | None:
+def _relative_error(
+    gaps: np.ndarray, target: Target, wrong: np.ndarray, promise: DeclaredResult
+) -> float | None:
     """The size of a fault, so that a known loss of digits does not excuse a wrong formula."""
     expected = target.value
     sizes = np.abs(expected.astype(np.result_type(expected, "float64")))
@@ -207,7 +214,7 @@ def _relative_error(gaps: np.ndarray, target: Target, wrong: np.ndarray, promise
 
 
 def _judge_draws(
-    verdict: SampleVerdict, promise: Promise, first: np.ndarray, draws: Draws, target: Target
+    verdict: SampleVerdict, promise: DeclaredResult, first: np.ndarray, draws: Draws, target: Target
 ) -> None:
     assert target.draws is not None
     if np.ptp(target.draws.size) == 0 and first.shape != target.value.shape:

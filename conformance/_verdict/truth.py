@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from conformance._model.graph import Graph, Sample
-from conformance._model.observation import Draws, Failure, Opinion, Outcome, Promise, Value
+from conformance._model.observation import DeclaredResult, Draws, Failure, Opinion, Outcome, Value
 from conformance._verdict import distributions
 from conformance._verdict.values import Target, broken_promise, canonical, least_at_poles, spread_of, within
 
@@ -67,12 +67,12 @@ Targets = tuple[Target | None, Target | None]
 
 
 def settle(
-    graph: Graph, sample: Sample, promises: list[Promise], reference: Outcome, opinion: Opinion
+    graph: Graph, sample: Sample, declared: list[DeclaredResult], reference: Outcome, opinion: Opinion
 ) -> Truths:
-    if shared := _without_values(graph, sample, len(promises), reference, opinion):
+    if shared := _without_values(graph, sample, len(declared), reference, opinion):
         return Truths(shared, shared)
     truths = Truths(Truth(), Truth())
-    for n, promise in enumerate(promises):
+    for n, promise in enumerate(declared):
         targets: Targets
         if promise.dtype is None:
             targets = None, None
@@ -126,7 +126,9 @@ def _is_about_broadcasting(failure: Failure | None) -> bool:
     return failure is not None and "Runtime broadcasting not allowed" in failure.message.partition("\n")[0]
 
 
-def _settle_result(graph: Graph, promise: Promise, n: int, reference: Outcome, opinion: Opinion) -> Targets:
+def _settle_result(
+    graph: Graph, promise: DeclaredResult, n: int, reference: Outcome, opinion: Opinion
+) -> Targets:
     def usable(array: np.ndarray | None) -> np.ndarray | None:
         return None if array is None or broken_promise(promise, array) else canonical(graph, promise, array)
 
@@ -210,7 +212,7 @@ class _AsWritten:
     through_overflow: np.ndarray
     precise: np.ndarray | None
 
-    def believed_over(self, compiled: np.ndarray, promise: Promise) -> np.ndarray:
+    def believed_over(self, compiled: np.ndarray, promise: DeclaredResult) -> np.ndarray:
         """The elements where no rewrite can have improved on the graph as written."""
         if promise.kind == "exact" or promise.direct:
             return np.ones(self.value.shape, bool)
@@ -236,7 +238,7 @@ def _mask(mask: np.ndarray | None, graph: Graph, value: np.ndarray) -> np.ndarra
 
 
 def _weigh_reference(
-    promise: Promise, compiled: np.ndarray | None, written: _AsWritten
+    promise: DeclaredResult, compiled: np.ndarray | None, written: _AsWritten
 ) -> tuple[Target, Target]:
     """In each element the reference agrees with the graph as written, is wrong, better, or in doubt."""
     own = Target.around(written.value, written.spread, promise, Judge.UNREWRITTEN)
@@ -270,7 +272,7 @@ def _weigh_reference(
     return own, others
 
 
-def _settle_random(promise: Promise, n: int, reference: Outcome, opinion: Opinion) -> Targets:
+def _settle_random(promise: DeclaredResult, n: int, reference: Outcome, opinion: Opinion) -> Targets:
     def target(outcome: Outcome, judge: Judge) -> Target | None:
         first = outcome.values[n].array if outcome.values else None
         if first is None or outcome.draws is None or broken_promise(promise, first):
@@ -286,7 +288,7 @@ def _settle_random(promise: Promise, n: int, reference: Outcome, opinion: Opinio
     return written, compiled or written
 
 
-def draws_differ(got: Draws, target: Target, promise: Promise) -> str | None:
+def draws_differ(got: Draws, target: Target, promise: DeclaredResult) -> str | None:
     assert target.draws is not None and promise.dtype is not None
     impossible = target.support and distributions.impossible_draw(
         got, target.draws, target.support, promise.dtype

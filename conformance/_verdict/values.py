@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from conformance._model.graph import Graph
-from conformance._model.observation import Bounds, Draws, Promise
+from conformance._model.observation import Bounds, DeclaredResult, Draws
 from conformance._model.tolerance import MARGIN, RULES
 
 
@@ -30,7 +30,9 @@ class Target:
     least: Any = 0.0
 
     @classmethod
-    def around(cls, value: np.ndarray, spread: np.ndarray | None, promise: Promise, by: str) -> "Target":
+    def around(
+        cls, value: np.ndarray, spread: np.ndarray | None, promise: DeclaredResult, by: str
+    ) -> "Target":
         if value.dtype.kind not in "fc":
             return cls(value, 0, 0 if spread is None else np.where(spread > 0, np.inf, 0), by)
         rule, limits = RULES[promise.kind], np.finfo(promise.precision)
@@ -88,7 +90,7 @@ def spread_of(value: np.ndarray, jittered: list[np.ndarray | None]) -> np.ndarra
     return np.asarray(spread)
 
 
-def least_at_poles(answers: list[np.ndarray | None], promise: Promise) -> Any:
+def least_at_poles(answers: list[np.ndarray | None], promise: DeclaredResult) -> Any:
     """Where every answer blows up, NaN, infinity or a huge number may be right. This is how huge."""
     first = answers[0]
     if first is None or first.dtype.kind != "f":
@@ -102,12 +104,12 @@ def least_at_poles(answers: list[np.ndarray | None], promise: Promise) -> Any:
     return np.where(pole, huge, 0.0)
 
 
-def broken_promise(promise: Promise, array: np.ndarray) -> bool:
+def broken_promise(promise: DeclaredResult, array: np.ndarray) -> bool:
     lengths = zip(promise.shape, array.shape, strict=False)
     return array.ndim != len(promise.shape) or any(want not in (None, got) for want, got in lengths)
 
 
-def canonical(graph: Graph, promise: Promise, array: np.ndarray) -> np.ndarray:
+def canonical(graph: Graph, promise: DeclaredResult, array: np.ndarray) -> np.ndarray:
     """A right answer at its declared dtype, cut down to what the case calls determined."""
     assert promise.dtype is not None
     declared = np.dtype(promise.dtype)

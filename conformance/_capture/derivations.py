@@ -1,0 +1,161 @@
+"""What PyTensor made of a graph before it was compiled: gradients, and rewrites by `rewrite_graph`.
+
+A fault there is the same on every backend, so no comparison of backends can show it. Each result is
+marked when it is made. If a marked node is later compiled, it is held to what it was made from.
+"""
+
+import contextlib
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import wraps
+from itertools import count
+from typing import Any, Literal
+
+import pytensor
+import pytensor.graph.rewriting.utils
+
+from conformance._capture.gradients import (
+    directional_program,
+    gradient_program,
+    intermediate_program,
+    roots_of,
+)
+from conformance._capture.recording import Recording, caller_of_pytensor, replace_everywhere
+from conformance._model.graph import Program, Variable
+from conformance._model.status import Role
+from conformance._pytensor import ops
+from conformance._pytensor.pickled import copied
+from conformance._pytensor.releases import ancestors
+
+_KEPT = 500
+
+
+@dataclass(eq=False)
+class Derivation:
+    kind: Literal["gradient", "rewrite", "log-density"]
+    # What it was made from.
+    sources: list[Variable] = field(default_factory=list)
+    # What to check, where that is possible.
+    program: Program | None = None
+    # Of a log-density.
+    model: Any = None
+
+
+class Derivations:
+    def __init__(self, recording: Recording) -> None:
+        self._recording, self._serial = recording, count()
+        self._made: dict[int, Derivation] = {}
+
+    def install(self) -> None:
+        self._grad = pytensor.grad
+        hooks: dict[str, Callable[..., None]] = {
+            "grad": self._of_grad,
+            "jacobian": self._of_grad,
+            "hessian": self._of_hessian,
+            "Lop": self._of_pullback,
+            "pullback": self._of_pullback,
+            "Rop": self._of_pushforward,
+            "pushforward": self._of_pushforward,
+        }
+        for name, hook in hooks.items():
+            if original := vars(pytensor.gradient).get(name):
+                replace_everywhere(original, self._after(original, hook), "pytensor")
+        original = pytensor.graph.rewriting.utils.rewrite_graph
+        replace_everywhere(original, self._rewriting(original), "pytensor")
+
+    def mark(self, results: Iterable[Variable], derivation: Derivation) -> None:
+        """A node's tag survives cloning, and so `givens` and the joining of inputs."""
+        self._made[serial := next(self._serial)] = derivation
+        self._made.pop(serial - _KEPT, None)
+        for node in filter(None, (getattr(result, "owner", None) for result in results)):
+            node.tag.derivations = (*getattr(node.tag, "derivations", ()), serial)
+
+    def behind(self, results: Sequence[Variable]) -> list[Derivation]:
+        found: dict[Derivation, None] = {}
+        pending = [list(results)]
+        while pending:
+            marks = {
+                serial
+                for node in ops.nodes_of(pending.pop())
+                for serial in getattr(node.tag, "derivations", ())
+            }
+            for derivation in (self._made[serial] for serial in sorted(marks & self._made.keys())):
+                if derivation not in found:
+                    found[derivation] = None
+                    pending.append(derivation.sources)
+        return list(found)
+
+    def role_of(self, result: Variable) -> Role | None:
+        if ops.is_random([result]):
+            return "draws"
+        kinds = {derivation.kind for derivation in self.behind([result])}
+        return "gradient" if "gradient" in kinds else "log-density" if "log-density" in kinds else None
+
+    def _after(self, original: Any, hook: Callable[..., None]) -> Any:
+        signature = inspect.signature(original)
+
+        @wraps(original)
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
+            if self._recording.busy:
+                return original(*args, **kwargs)
+            with self._recording.unwatched():
+                result = original(*args, **kwargs)
+                given = signature.bind(*args, **kwargs).arguments
+                # With these, the result is by design not the derivative of the cost.
+                if not (given.get("known_grads") or given.get("consider_constant")):
+                    with contextlib.suppress(Exception):  # the program must not fail for being watched
+                        hook(_listed(result), *given.values())
+            return result
+
+        return wrapper
+
+    def _of_grad(self, gradients: list[Variable], cost: Variable, wrt: Any, *_: Any) -> None:
+        self.mark(gradients, Derivation("gradient", [cost], gradient_program(cost, _listed(wrt), gradients)))
+        for variable, gradient in zip(_listed(wrt), gradients, strict=True):
+            if variable.owner:
+                program = intermediate_program(cost, variable, gradient)
+                self.mark([gradient], Derivation("gradient", [cost], program))
+
+    def _of_pushforward(self, slopes: list[Variable], outputs: Any, wrt: Any, tangents: Any, *_: Any) -> None:
+        directions = dict(zip(_listed(wrt), _listed(tangents), strict=True))
+        for slope, output in zip(slopes, _listed(outputs), strict=True):
+            self.mark(
+                [slope], Derivation("gradient", [output], directional_program(output, directions, slope))
+            )
+
+    def _of_hessian(self, hessians: list[Variable], cost: Variable, wrt: Any, *_: Any) -> None:
+        for hessian, variable in zip(hessians, _listed(wrt), strict=True):
+            self._of_grad([hessian], self._grad(cost, variable), variable)
+
+    def _of_pullback(self, gradients: list[Variable], outputs: Any, wrt: Any, weights: Any, *_: Any) -> None:
+        if not set(_listed(wrt)) & set(ancestors(_listed(weights))):
+            pairs = zip(_listed(outputs), _listed(weights), strict=True)
+            self._of_grad(gradients, sum((output * weight).sum() for output, weight in pairs), wrt)
+
+    def _rewriting(self, original: Any) -> Any:
+        @wraps(original)
+        def wrapper(graph: Any, *args: Any, **kwargs: Any) -> Any:
+            before = _listed(graph)
+            # A user's own rewrite may well be meant to change the result.
+            library = caller_of_pytensor().f_globals.get("__name__", "").startswith("pymc.")
+            custom = (kwargs.get("custom_rewrite") or args[1:2]) and not library
+            if (
+                self._recording.busy
+                or custom
+                or not all(isinstance(v, pytensor.graph.Variable) for v in before)
+            ):
+                return original(graph, *args, **kwargs)
+            before = copied(before)
+            with self._recording.unwatched():
+                result = original(graph, *args, **kwargs)
+            after = copied(_listed(result))
+            program = None if ops.is_random(before) else Program(roots_of(before), after, as_written=before)
+            self.mark(_listed(result), Derivation("rewrite", before, program))
+            return result
+
+        return wrapper
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]

@@ -1,0 +1,247 @@
+"""Watches each function that a program compiles, and the inputs of its calls."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import wraps
+from typing import Any
+from weakref import WeakKeyDictionary, WeakSet
+
+import numpy as np
+from pytensor.compile.mode import get_mode, predefined_linkers, predefined_modes
+from pytensor.compile.sharedvalue import SharedVariable
+
+from conformance._capture.derivations import Derivation, Derivations
+from conformance._capture.gradients import roots_of
+from conformance._capture.recording import (
+    Recording,
+    Watched,
+    caller_of_pytensor,
+    givens_being_compiled,
+)
+from conformance._capture.records import CallCount, CompileFailed, Doing
+from conformance._model.errors import first_line
+from conformance._model.graph import Program
+from conformance._model.status import REFERENCE
+from conformance._pymc import models
+from conformance._pytensor.ops import is_generator
+from conformance._pytensor.releases import Function, FunctionMaker
+
+# Of one function: its first calls, then ever rarer ones, and a few with a new shape or that raised.
+FIRST_CALLS = 8
+LATER_CALLS = frozenset(4**power for power in range(2, 11))
+NEW_SHAPES = 4
+RAISING_CALLS = 2
+_LIBRARIES = ("pymc", "pymc_extras", "nutpie", "bambi")
+
+
+@dataclass
+class _Calls:
+    watched: Watched
+    count: int = 0
+    raised: int = 0
+    novel: int = 0
+    shapes: set[Any] = field(default_factory=set)
+
+
+class Functions:
+    def __init__(
+        self, recording: Recording, derivations: Derivations, alive: Callable[[], None], process: int
+    ) -> None:
+        """`process` is the program's first."""
+        self._recording, self._derivations, self._alive = recording, derivations, alive
+        self._calls: WeakKeyDictionary[Any, _Calls] = WeakKeyDictionary()
+        self._called: list[_Calls] = []
+        self._checked: WeakSet[Derivation] = WeakSet()
+        self._process = process
+
+    def install(self) -> None:
+        self._wrap(FunctionMaker, "__init__", self._compiling)
+        self._wrap(FunctionMaker, "create", self._linking)
+        self._wrap(Function, "copy", self._copying)
+        self._wrap(Function, "__call__", self._calling)
+
+    def finish(self) -> None:
+        for calls in self._called:
+            self._recording.send(CallCount(calls.watched.key, calls.count))
+
+    def watch(self, program: Program, backend: str, only_on: tuple[str, ...] | None = None) -> Watched:
+        """Writes down a graph, and with it the gradients, rewrites and terms that lie behind it."""
+        line, behind = self._recording.line(), self._derivations.behind(program.results)
+        roles = tuple(map(self._derivations.role_of, program.results))
+        model = next((derivation.model for derivation in behind if derivation.model), None)
+        names = models.names_of(program.results, model or models.current())
+        if only_on and "log-density" in roles:
+            only_on = None
+        elif only_on:
+            roles = ()  # an initial point is drawn, but it is none of the model's draws
+        watched = self._recording.register(
+            program, line, backend=backend, only_on=only_on, roles=roles, variables=names
+        )
+        watched.givens = givens_being_compiled() if behind else {}
+        for derivation in (d for d in behind if d.program and d not in self._checked):
+            self._checked.add(derivation)
+            assert derivation.program is not None
+            derived = replace(derivation.program, including=program.including, excluding=program.excluding)
+            wrt = [derived.inputs[n] for n in derived.wrt]
+            role = "gradient" if wrt else self._derivations.role_of(derivation.sources[0])
+            details = {"roles": (role,) * len(derived.outputs), "variables": models.names_of(wrt, model)}
+            # It is the same on every backend, so the reference can stand for all.
+            self.attach(watched, derived, f"{line}:{derivation.kind}", only_on=(), **details)
+        if model and "log-density" in roles:
+            terms, names = models.terms_of(model)
+            derived = Program(roots_of(terms), terms, including=program.including)
+            self.attach(watched, derived, f"{line}:terms", terms_of=watched.key, variables=names)
+        return watched
+
+    def attach(self, function: Watched, program: Program, place: str, **details: Any) -> None:
+        """A derived graph gets the function's values if it has the same inputs, else a sampler's points."""
+        watched = self._recording.register(program, place, **details)
+        known = {*function.inputs, *function.givens}
+        if all(v in known or isinstance(v, SharedVariable) for v in program.inputs):
+            function.derived.append(watched)
+
+    def _wrap(self, owner: type, method: str, outermost: Callable[..., Any]) -> None:
+        original, recording = getattr(owner, method), self._recording
+
+        @wraps(original)
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
+            if recording.busy:
+                return original(*args, **kwargs)
+            before = recording.activity.current
+            try:
+                with recording.unwatched():
+                    return outermost(original, *args, **kwargs)
+            finally:
+                recording.activity.set(*before)
+                self._alive()
+
+        setattr(owner, method, wrapper)
+
+    def _compiling(
+        self,
+        original: Any,
+        /,
+        maker: Any,
+        inputs: Any,
+        outputs: Any,
+        mode: Any = None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        try:
+            backend = _backend_of(get_mode(mode))
+            # PyMC runs its initial point and its shapes in Python, whatever the user's backend.
+            library = caller_of_pytensor().f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES
+            always_python = library and backend == "py" != _backend_of(get_mode(None))
+            watched = self.watch(_program(inputs, outputs, mode), backend, ("py",) if always_python else None)
+        except Exception as error:
+            watched = self._recording.register(
+                f"its graph cannot be read: {first_line(error)}", self._recording.line()
+            )
+        self._calls[maker] = _Calls(watched)
+        self._linking(original, maker, inputs, outputs, mode, *args, **kwargs)
+
+    def _linking(self, original: Any, maker: Any, /, *args: Any, **kwargs: Any) -> Any:
+        key = self._calls[maker].watched.key if maker in self._calls else 0
+        self._recording.activity.set(Doing.COMPILING, key)
+        try:
+            return original(maker, *args, **kwargs)
+        except Exception as error:
+            # A graph with a missing or an unused input is the program's own mistake.
+            if type(error).__name__ not in ("MissingInputError", "UnusedInputError"):
+                self._recording.send(CompileFailed(key))
+            raise
+
+    def _copying(self, original: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        copy = original(function, *args, **kwargs)
+        if function.maker in self._calls:
+            self._calls[copy.maker] = self._calls[function.maker]
+        return copy
+
+    def _calling(self, original: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if function.maker not in self._calls:
+            if os.getpid() != self._process:
+                return original(function, *args, **kwargs)  # the parent has the graph that it sent here
+            reason = "it was loaded already compiled, so the graph as written is gone"
+            self._calls[function.maker] = _Calls(self._recording.register(reason, self._recording.line()))
+        calls = self._calls[function.maker]
+        calls.count += 1
+        if calls.count == 1:
+            self._called.append(calls)
+        shapes = tuple(
+            (getattr(v, "shape", None), getattr(v, "strides", None)) for v in (*args, *kwargs.values())
+        )
+        due = calls.count <= FIRST_CALLS or calls.count in LATER_CALLS
+        if not due and calls.novel < NEW_SHAPES and shapes not in calls.shapes:
+            due, calls.novel = True, calls.novel + 1
+        if due:
+            calls.shapes.add(shapes)
+            # Before the call: it may change its inputs, or never return.
+            self._record(calls, function, args, kwargs)
+        self._recording.activity.set(Doing.CALLING, calls.watched.key)
+        try:
+            return original(function, *args, **kwargs)
+        except Exception:
+            if not due and calls.raised < RAISING_CALLS:
+                calls.raised += 1
+                self._record(calls, function, args, kwargs)
+            raise
+
+    def _record(self, calls: _Calls, function: Any, args: Any, kwargs: Any) -> None:
+        values = None
+        with contextlib.suppress(Exception):  # PyTensor refuses these arguments before any backend sees them
+            values = _values(function, args, kwargs)
+        if values is not None:
+            self._recording.record(calls.watched, f"call_{calls.count}", values, calls.count)
+
+
+def _backend_of(mode: Any) -> str:
+    linker = mode.linker
+    if hasattr(linker, "use_cloop"):
+        return REFERENCE if linker.c_thunks else "py"
+    named = (name for name, known in predefined_linkers.items() if type(known) is type(linker))
+    return next(named, type(linker).__name__)
+
+
+def _program(inputs: Any, outputs: Any, mode: Any) -> Program:
+    specs = [FunctionMaker.wrap_in(spec) for spec in inputs]
+    listed = outputs if isinstance(outputs, list | tuple) else [] if outputs is None else [outputs]
+    updated = [(spec.variable, spec.update) for spec in specs if spec.update is not None]
+    program = Program(
+        inputs=[spec.variable for spec in specs],
+        outputs=[FunctionMaker.wrap_out(output).variable for output in listed],
+        updates=[pair for pair in updated if isinstance(pair[0], SharedVariable)],
+    )
+    program.outputs += [new for old, new in updated if not isinstance(old, SharedVariable)]
+    program.including, program.excluding = asked_rewrites(get_mode(mode))
+    return program
+
+
+def asked_rewrites(mode: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What a mode adds to and takes from its linker's usual rewrites."""
+    query = getattr(mode, "provided_optimizer", None)
+    usual = set(getattr(mode.linker, "incompatible_rewrites", ()))
+    for stock in predefined_modes.values():
+        if type(stock.linker) is type(mode.linker):
+            usual |= set(getattr(stock.provided_optimizer, "exclude", ()))
+    # These choose a backend or a level of rewriting, which the replay does for itself.
+    stock_tags = {"fast_run", "fast_compile", "minimum_compile", "py_only", *predefined_linkers}
+    including = set(getattr(query, "include", ())) - stock_tags
+    return tuple(sorted(including)), tuple(sorted(set(getattr(query, "exclude", ())) - usual))
+
+
+def _values(function: Any, args: Any, kwargs: Any) -> list[Any]:
+    values = []
+    for n, (spec, container) in enumerate(zip(function.maker.inputs, function.input_storage, strict=True)):
+        if n < len(args) or spec.name in kwargs:
+            value, downcast = args[n] if n < len(args) else kwargs[spec.name], container.allow_downcast
+        elif container.required:
+            raise TypeError(f"missing input {spec.name}")
+        else:
+            value, downcast = container.storage[0], True
+            if is_generator(spec.variable) and not isinstance(value, np.random.Generator):
+                value = np.random.default_rng(0)  # JAX and MLX keep a key in its place
+        values.append(spec.variable.type.filter(value, allow_downcast=function.trust_input or downcast))
+    return values

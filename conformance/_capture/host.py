@@ -1,0 +1,148 @@
+"""The process in which a user's program runs, as `python` would run it, while its functions are recorded."""
+
+import json
+import os
+import runpy
+import sys
+import threading
+import time
+import traceback
+from functools import partial
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import wrapt
+
+from conformance._capture.notebooks import Notebook
+from conformance._capture.records import Activity, Record
+from conformance._execution import current_rewrite
+from conformance._model.errors import first_line
+from conformance._processes.child import connection_to_parent
+from conformance._processes.spool import Spool
+
+_PARENT_VARIABLE = "PYTENSOR_CONFORMANCE_WATCHED"
+
+
+class _Host:
+    def __init__(self, connection: Connection | None, process: int, first_script: str | None = None) -> None:
+        """`process` is the program's first, which alone has a connection. It runs `first_script`."""
+        self._connection, self._lock = connection, threading.Lock()
+        self._process, self._last_sign = process, 0.0
+        self._first_script = first_script
+        self._script: str | None = None
+        self._functions: Any = None
+        self._notebook: Notebook | None = None
+
+    def send(self, kind: str, content: Any) -> None:
+        # A forked child must not write into its parent's messages.
+        if self._connection and os.getpid() == self._process:
+            with self._lock:
+                self._connection.send((kind, content))
+
+    def run(self, kind: str, target: str, arguments: list[str], records: Spool[Record]) -> str | None:
+        """Returns what went wrong, if anything did."""
+        # Only once the program imports PyTensor, so that flags which it sets beforehand take effect.
+        wrapt.register_post_import_hook(lambda _: self.watch(records), "pytensor")
+        _pass_on_to_children(records, target)
+        sys.argv = [target, *arguments]
+        try:
+            if kind == "module":
+                sys.path.insert(0, str(Path.cwd()))
+                runpy.run_module(target, run_name="__main__", alter_sys=True)
+            elif target.endswith(".ipynb"):
+                # Jupyter runs a notebook in its own folder.
+                self._notebook = Notebook(Path(target).absolute())
+                os.chdir(Path(target).absolute().parent)
+                sys.path.insert(0, str(Path.cwd()))
+                return self._notebook.run()
+            else:
+                sys.path.insert(0, str(Path(target).resolve().parent))
+                self._script = target
+                runpy.run_path(target, run_name="__main__")
+        except SystemExit as leaving:
+            return f"exited with status {leaving.code}" if leaving.code else None
+        except BaseException as error:
+            traceback.print_exc()
+            lines = [
+                f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == self._main_file()
+            ]
+            line = lines[-1] if lines else getattr(error, "lineno", None)
+            return f"raised {first_line(error)}" + (f" (line {line})" if line else "")
+        finally:
+            for thread in threading.enumerate():
+                if not thread.daemon and thread is not threading.current_thread():
+                    thread.join(timeout=5)
+            if self._functions:
+                self._functions.finish()
+        return None
+
+    def watch(self, records: Spool[Record]) -> None:
+        from conformance._cache.c_modules import attach_c
+        from conformance._cache.fingerprint import imported_pytensor
+        from conformance._cache.store import Store, default_location
+        from conformance._capture.derivations import Derivations
+        from conformance._capture.functions import Functions
+        from conformance._capture.recording import Recording
+        from conformance._capture.samplers import Samplers
+        from conformance._targets.registry import STANDARD, backend_named
+
+        def compiling(running: bool) -> None:
+            self.send("compiling", running)
+
+        def listen(adapter: Any, _: object) -> None:
+            adapter.report_compiling(compiling)
+
+        self.send("imported", imported_pytensor())
+        attach_c(Store(default_location()), compiling)
+        for adapter in (backend_named(name) for name in STANDARD if STANDARD[name].requires):
+            wrapt.register_post_import_hook(partial(listen, adapter), adapter.requires[0])
+        recording = Recording(
+            self._line_in, records.append, Activity(records.folder / "activity", self._process)
+        )
+        derivations = Derivations(recording)
+        self._functions = Functions(recording, derivations, self._alive, self._process)
+        for hooks in (derivations, self._functions, Samplers(recording, derivations, self._functions)):
+            hooks.install()
+
+    def _line_in(self, frame: Any) -> str | None:
+        if self._notebook:
+            return self._notebook.line_in(frame)
+        own = frame.f_code.co_filename in (self._first_script, self._main_file())
+        return f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}" if own else None
+
+    def _main_file(self) -> str | None:
+        main = getattr(sys.modules["__main__"], "__file__", None)
+        self._script = self._script or (main if main != __file__ else None)
+        return self._script
+
+    def _alive(self) -> None:
+        if time.monotonic() - self._last_sign > 0.5:
+            self._last_sign = time.monotonic()
+            self.send("compiling", False)
+
+
+def _pass_on_to_children(records: Spool[Record], script: str) -> None:
+    """A forked child inherits the hooks. Any other gets them from `startup/sitecustomize.py`."""
+    os.environ[_PARENT_VARIABLE] = json.dumps([str(records.folder), os.getpid(), script])
+    os.environ["PYTENSOR_CONFORMANCE_PYTHON"] = sys.implementation.cache_tag
+    os.environ["PYTHONPATH"] = f"{Path(__file__).with_name('startup')}{os.pathsep}{os.environ['PYTHONPATH']}"
+
+
+def watch_child(_: object) -> None:
+    folder, process, script = json.loads(os.environ[_PARENT_VARIABLE])
+    _Host(None, process, script).watch(Spool(Path(folder)))
+
+
+def _serve(connection: Connection) -> None:
+    host = _Host(connection, os.getpid())
+    current_rewrite.answer_when_asked(Path(os.environ[current_rewrite.FILE_VARIABLE]))
+    host.send("ready", None)
+    kind, arguments = connection.recv()
+    host.send("item", host.run(kind, *arguments))
+    sys.stdout.flush()
+    host.send("done", 0)
+
+
+if __name__ == "__main__":
+    _serve(connection_to_parent())

@@ -1,0 +1,232 @@
+"""Watches PyMC's samplers, which call the log-density where no `Function` sees it.
+
+When a sampler returns, each graph that it compiled is given points of its posterior.
+"""
+
+import contextlib
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any
+
+import numpy as np
+import wrapt
+from pytensor.compile.sharedvalue import SharedVariable
+
+from conformance._capture.derivations import Derivation, Derivations
+from conformance._capture.functions import FIRST_CALLS, Functions
+from conformance._capture.gradients import roots_of
+from conformance._capture.recording import Recording, Watched, replace_everywhere, value_of
+from conformance._capture.records import Doing, Gap
+from conformance._model.errors import first_line
+from conformance._model.graph import Program, Variable
+from conformance._pymc import models, posterior
+from conformance._pytensor.ops import is_random
+
+_PACKAGES = ("pymc", "nutpie")
+
+
+class Samplers:
+    def __init__(self, recording: Recording, derivations: Derivations, functions: Functions) -> None:
+        self._recording, self._derivations, self._functions = recording, derivations, functions
+        # By the id of nutpie's compiled model: that, the PyMC model, and the graphs compiled for it.
+        self._compiled: dict[int, tuple[Any, Any, list[Watched]]] = {}
+
+    def install(self) -> None:
+        # Not the packages themselves: it may be their import that has brought in PyTensor just now.
+        hooks: dict[str, dict[str, Callable[..., Any]]] = {
+            "pymc.sampling.mcmc": {"sample": self._sampling},
+            "pymc.sampling.jax": {"sample_jax_nuts": self._sampling, "get_jaxified_graph": self._jaxifying},
+            "nutpie.compile_pymc": {"compile_pymc_model": self._compiling_for_nutpie},
+            "nutpie.sample": {"sample": self._sampling_with_nutpie},
+        }
+        for name, wanted in hooks.items():
+            wrapt.register_post_import_hook(partial(self._hook, hooks=wanted), name)
+        wrapt.register_post_import_hook(self._mark_log_densities, "pymc.model.core")
+        wrapt.register_post_import_hook(self._hook_variational, "pymc.variational.inference")
+
+    def _hook(self, module: Any, hooks: dict[str, Callable[..., Any]]) -> None:
+        for name in hooks.keys() & vars(module).keys():
+            original = getattr(module, name)
+            replace_everywhere(original, self._wrapped(original, hooks[name]), *_PACKAGES)
+        # These two are partial applications of the function as it was.
+        for name in {"sample_numpyro_nuts", "sample_blackjax_nuts"} & vars(module).keys():
+            setattr(module, name, self._wrapped(getattr(module, name), self._sampling))
+
+    def _wrapped(self, original: Any, hook: Callable[..., Any]) -> Any:
+        @wraps(original)
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
+            return original(*args, **kwargs) if self._recording.busy else hook(original, *args, **kwargs)
+
+        return wrapper
+
+    def _mark_log_densities(self, module: Any) -> None:
+        def marking(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
+            result = original(model, *args, **kwargs)
+            self._derivations.mark(
+                result if isinstance(result, list) else [result], Derivation("log-density", model=model)
+            )
+            return result
+
+        module.Model.logp = self._wrapped(module.Model.logp, marking)
+
+    def _hook_variational(self, module: Any) -> None:
+        module.Inference.fit = self._wrapped(module.Inference.fit, self._fitting)
+
+    def _fitting(self, original: Any, inference: Any, /, *args: Any, **kwargs: Any) -> Any:
+        """A step of ADVI is random. So the log-density in it is also checked alone, where the fit ended."""
+        watched = list[Watched]()
+        try:
+            return self._collecting(watched, lambda: original(inference, *args, **kwargs))
+        finally:
+            if backend := next((one.backend for one in watched if one.backend), None):
+                model = inference.approx.model
+                self._collecting(watched := [], lambda: self._watch_log_density(model, backend))
+                self._give_points(model, lambda: posterior.points_of_fit(model, inference.approx), watched)
+
+    def _watch_log_density(self, model: Any, backend: str) -> None:
+        try:
+            program = models.log_density_program(model)
+            with self._recording.unwatched():
+                self._functions.watch(program, backend)
+        except Exception as error:
+            place = self._recording.line()
+            self._recording.send(Gap(f"the log-density of {place}: {first_line(error)}", fatal=True))
+
+    def _collecting(self, watched: list[Watched], call: Callable[[], Any]) -> Any:
+        recording, before = self._recording, self._recording.activity.current
+        recording.awaiting_points = watched
+        recording.activity.set(Doing.SAMPLING)
+        try:
+            return call()
+        finally:
+            recording.awaiting_points = None
+            recording.activity.set(*before)
+
+    def _sampling(self, original: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if self._recording.awaiting_points is not None:
+            return original(*args, **kwargs)
+        model, watched = kwargs.get("model") or models.current(), list[Watched]()
+        trace = None
+        try:
+            trace = self._collecting(watched, lambda: original(*args, **kwargs))
+        finally:
+            self._give_points(model, partial(_points_after_sampling, model, trace), watched)
+        return trace
+
+    def _compiling_for_nutpie(self, original: Any, /, model: Any, *args: Any, **kwargs: Any) -> Any:
+        outer, watched = self._recording.awaiting_points, list[Watched]()
+        if outer is None:
+            compiled = self._collecting(watched, lambda: original(model, *args, **kwargs))
+            self._compiled[id(compiled)] = compiled, model, watched
+        else:
+            compiled = original(model, *args, **kwargs)
+        if kwargs.get("gradient_backend") == "jax":
+            self._recording.awaiting_points = watched if outer is None else outer
+            self._watch_autodiff(None, model.value_vars, None, model)
+            self._recording.awaiting_points = outer
+        return compiled
+
+    def _sampling_with_nutpie(self, original: Any, /, compiled_model: Any, *args: Any, **kwargs: Any) -> Any:
+        if id(compiled_model) not in self._compiled:
+            return original(compiled_model, *args, **kwargs)
+        _, model, watched = self._compiled[id(compiled_model)]
+        trace = self._collecting([], lambda: original(compiled_model, *args, **kwargs))
+        self._give_points(model, partial(posterior.points_of, model, trace), watched)
+        return trace
+
+    def _jaxifying(self, original: Any, /, inputs: Any = None, outputs: Any = None) -> Any:
+        with self._recording.unwatched():
+            explicit = list(inputs or (v for v in roots_of(outputs) if not isinstance(v, SharedVariable)))
+            shared = [v for v in roots_of(outputs) if isinstance(v, SharedVariable)]
+            watched = self._functions.watch(Program([*explicit, *shared], list(outputs)), "jax")
+            if (
+                len(outputs) == 1
+                and outputs[0].ndim == 0
+                and self._derivations.role_of(outputs[0]) == "log-density"
+            ):
+                self._watch_autodiff(watched, explicit, outputs[0])
+            converted, calls = original(inputs, outputs), 0
+        constants = list(map(value_of, shared))
+
+        @wraps(converted)
+        def recorded(*arguments: Any) -> Any:
+            nonlocal calls
+            # Under `jit` there are no values. A sampler's are taken from its trace.
+            with contextlib.suppress(Exception):
+                if calls < FIRST_CALLS:
+                    pairs = zip(explicit, arguments, strict=True)
+                    values = [
+                        v.type.filter(_concrete(argument), allow_downcast=True) for v, argument in pairs
+                    ]
+                    calls += 1
+                    self._recording.record(watched, f"call_{calls}", [*values, *constants], calls)
+            return converted(*arguments)
+
+        return recorded
+
+    def _watch_autodiff(
+        self, function: Watched | None, inputs: list[Variable], cost: Variable | None, model: Any = None
+    ) -> None:
+        place = f"{self._recording.line()}:jax.grad"
+        with self._recording.unwatched():
+            try:
+                program = models.autodiff_program(inputs, model.logp() if cost is None else cost)
+            except Exception as error:
+                self._recording.send(Gap(f"{place} was not checked: {first_line(error)}", fatal=True))
+                return
+            wrt = [program.inputs[n] for n in program.wrt]
+            details = {
+                "roles": ("gradient",) * len(wrt),
+                "variables": models.names_of(wrt, model or models.current()),
+            }
+            self._functions.attach(
+                function or Watched(0, place, []), program, place, backend="jax", only_on=("jax",), **details
+            )
+
+    def _give_points(
+        self, model: Any, find: Callable[[], dict[str, posterior.Point]], watched: list[Watched]
+    ) -> None:
+        with self._recording.unwatched():
+            try:
+                points = find()
+            except Exception as error:
+                place = self._recording.line()
+                self._recording.send(
+                    Gap(f"the posterior of {place} could not be read: {first_line(error)}", fatal=True)
+                )
+                return
+            for one in watched:
+                for name, point in points.items():
+                    if (values := _values_at(point, one.inputs, model)) is not None:
+                        self._recording.record(one, name, values)
+
+
+def _points_after_sampling(model: Any, trace: Any) -> dict[str, posterior.Point]:
+    """A sampler that raised has no trace."""
+    return {"initial": model.initial_point(0)} if trace is None else posterior.points_of(model, trace)
+
+
+def _concrete(value: Any) -> np.ndarray:
+    """Also of what `jax.grad` traces with. Raises for what `jit` traces with."""
+    known = value.to_concrete_value() if hasattr(value, "to_concrete_value") else None
+    return np.asarray(value if known is None else known)
+
+
+def _values_at(point: dict[str, np.ndarray], inputs: list[Variable], model: Any) -> list[Any] | None:
+    """None unless the graph's inputs are the model's variables, one by one or joined into a vector."""
+    explicit = [variable for variable in inputs if not isinstance(variable, SharedVariable)]
+    if not explicit or is_random(inputs):
+        return None
+    given = {variable: point[variable.name] for variable in explicit if variable.name in point}
+    if not given and len(explicit) == 1:
+        given = {
+            explicit[0]: np.concatenate(
+                [point[v.name].ravel() for v in model.continuous_value_vars] or [np.zeros(0)]
+            )
+        }
+        # The sampler's own vector declares its length; one of a step for some of the variables has another.
+        if explicit[0].type.shape != given[explicit[0]].shape:
+            return None
+    if len(given) < len(explicit):
+        return None
+    return [v.type.filter(given[v], allow_downcast=True) if v in given else value_of(v) for v in inputs]

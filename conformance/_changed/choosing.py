@@ -1,0 +1,150 @@
+"""Chooses the graphs and backends that an edit reaches, from their traces before the edit."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from conformance._catalog.loading import CaseGraph
+from conformance._changed.checkout import Files
+from conformance._changed.edits import Difference
+from conformance._changed.kept_traces import KeptTraces
+from conformance._changed.reach import Reach, Touch
+from conformance._changed.source import JIT_BACKENDS, Source, backend_of
+from conformance._changed.spreading import reach_of
+from conformance._changed.tracer import Tracer, run_on
+from conformance._changed.tracing.trace import Traces
+from conformance._model.errors import UsageError
+from conformance._model.status import REFERENCE
+from conformance._runner.settings import Settings
+from conformance._targets.registry import backend_named
+
+
+@dataclass
+class Choice:
+    """By traced backend. The reference's trace also stands for PyTensor's other linkers and the referee."""
+
+    # Whether the edit reaches beyond the folders of the JIT backends.
+    whole: bool
+    # The graphs that must run.
+    reached: dict[str, set[str]] = field(default_factory=dict)
+    # The graphs that it reaches only while they are built or rewritten, with the digests from before.
+    doubtful: dict[str, dict[str, str]] = field(default_factory=dict)
+    # Where it could not tell.
+    notes: list[str] = field(default_factory=list)
+    # The edit changes code that could run.
+    has_effect: bool = False
+
+    def backends_for(self, graph: str, backends: Sequence[str]) -> list[str]:
+        """Every backend is judged against the reference, so what reaches that reaches all."""
+        if graph in self.reached.get(REFERENCE, ()):
+            return list(backends)
+        return [backend for backend in backends if graph in self.reached.get(backend, ())]
+
+
+def choose(
+    difference: Difference, graphs: Sequence[CaseGraph], settings: Settings, cores: int, ops: Collection[str]
+) -> Choice:
+    """Runs on the PyTensor from before the edit. `ops` are the names of the Op classes of both sides."""
+    spread = reach_of(difference, ops)
+    reach, everyone = spread.reach, {graph.id for graph in graphs}
+    choice = Choice(whole=None in reach.backends, has_effect=bool(reach.backends))
+    tracer = Tracer(settings, cores, choice.whole)
+    concerned = [
+        backend
+        for backend in (REFERENCE, *JIT_BACKENDS)
+        if backend in settings.backends and reach.backends & {None, backend}
+    ]
+    traces = {}
+    for backend in concerned:
+        if not reach.takes_all(backend):
+            traces[backend] = _traces(difference, reach, run_on(backend, graphs), backend, tracer, ops)
+            spread.ran_once(traces[backend].once)
+    for backend in concerned:
+        if reach.takes_all(backend):
+            choice.reached[backend] = everyone
+            continue
+        known = {name: trace for name, trace in traces[backend].by_graph.items() if name in everyone}
+        touches = {name: reach.touch(trace, backend) for name, trace in known.items()}
+        choice.reached[backend] = {name for name in known if touches[name] == Touch.RUNNING}
+        choice.doubtful[backend] = {
+            name: trace.graphs for name, trace in known.items() if trace and touches[name] == Touch.SHAPING
+        }
+        if lost := [name for name, trace in known.items() if trace is None]:
+            choice.notes.append(f"Cannot trace {', '.join(lost)} on {backend}, which will run in any case.")
+    for backend in settings.backends:
+        if reach.backends and backend not in JIT_BACKENDS and not backend_named(backend).beside_reference:
+            choice.reached[backend] = everyone
+            choice.notes.append(f"Cannot trace the backend {backend}, so every graph runs on it.")
+    choice.notes += _doubts(reach)
+    edited = {backend_of(path) for path in difference.paths}
+    choice.notes += [
+        f"The edits to link/{backend} are not checked: that backend is not installed, or not chosen."
+        for backend in JIT_BACKENDS
+        if backend in edited and backend not in settings.backends
+    ]
+    return choice
+
+
+def _doubts(reach: Reach) -> list[str]:
+    if None in reach.everything:
+        return [f"Cannot tell what it reaches, so every graph runs: {reach.everything[None]}."]
+    return [
+        f"Cannot tell what it reaches, so every graph runs on {backend}: {why}."
+        for backend, why in reach.everything.items()
+    ] + [f"Cannot tell what it reaches, so every graph is rewritten again: {reach.reshaping}."] * bool(
+        reach.reshaping
+    )
+
+
+def _traces(
+    difference: Difference,
+    reach: Reach,
+    graphs: Sequence[CaseGraph],
+    backend: str,
+    tracer: Tracer,
+    ops: Collection[str],
+) -> Traces:
+    """Of all these graphs, less those that an earlier version's traces rule out."""
+    kept = KeptTraces(tracer.settings, backend, difference.old.files)
+    traces = kept.recall(graphs, tracer.whole, reach.lines)
+    missing = [graph for graph in graphs if graph.id not in traces.by_graph]
+    if not missing:
+        return traces
+    base = kept.base(tracer.whole)
+    spared = _untouched_since(base, difference, missing, backend, tracer, ops) if base else set()
+    # Trace everything again if under half can be skipped.
+    spared = spared if 2 * len(spared) > len(missing) else set()
+    wanted = [graph for graph in missing if graph.id not in spared]
+    for group, found in tracer.trace(wanted, backend, "before the edit", backend == REFERENCE):
+        kept.keep(group, tracer.whole, found)
+        traces.update(found.within(reach.lines))
+    if not spared:
+        kept.become_base(tracer.whole, len(graphs))
+    return traces
+
+
+def _untouched_since(
+    base: Files,
+    difference: Difference,
+    graphs: Sequence[CaseGraph],
+    backend: str,
+    tracer: Tracer,
+    ops: Collection[str],
+) -> set[str]:
+    """The graphs that neither side's differences from the base reach. They do the same on all three."""
+    source = Source(base)
+    try:
+        spreads = [
+            reach_of(Difference.between(source, side), ops) for side in (difference.old, difference.new)
+        ]
+    except UsageError:  # the base has a file that does not parse
+        return set()
+    whole = any(None in spread.reach.backends for spread in spreads)
+    paths = {path for spread in spreads for path in spread.reach.lines}
+    traces = KeptTraces(tracer.settings, backend, base).recall(graphs, whole, paths)
+    for spread in spreads:
+        spread.ran_once(traces.once)
+    return {
+        graph.id
+        for graph in graphs
+        if not any(spread.reach.touch(traces.by_graph.get(graph.id), backend) for spread in spreads)
+    }

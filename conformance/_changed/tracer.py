@@ -1,0 +1,108 @@
+"""Traces graphs in worker processes, on the PyTensor that this process has."""
+
+import threading
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from itertools import groupby
+
+from conformance._catalog.loading import CaseGraph
+from conformance._changed.tracing.recording import FOLDER_VARIABLE
+from conformance._changed.tracing.trace import Traces
+from conformance._execution.process import Worker, WorkerLost
+from conformance._reports import terminal
+from conformance._runner.settings import DEFAULT_TIMEOUT, Settings
+from conformance._targets.registry import backend_named
+
+_PACKAGE = "conformance._changed.tracing"
+# Below this many graphs a worker costs more to start than it saves.
+_GRAPHS_PER_WORKER = 60
+_GROWTH_LIMIT = 700 * 2**20
+
+
+def by_file(graphs: Sequence[CaseGraph]) -> list[list[CaseGraph]]:
+    return [list(group) for _, group in groupby(graphs, key=lambda graph: graph.path)]
+
+
+def run_on(backend: str, graphs: Sequence[CaseGraph]) -> list[CaseGraph]:
+    """A line that only the others would execute is checked by no run."""
+    return [graph for graph in graphs if graph.runs_on(backend) and not graph.why_not_run]
+
+
+@dataclass(frozen=True)
+class Tracer:
+    settings: Settings
+    cores: int
+    # Whether all of PyTensor is recorded, and not only each backend's own folder.
+    whole: bool
+    # See `rehearsal.brief_traces`.
+    brief: bool = False
+
+    def trace(
+        self, graphs: Sequence[CaseGraph], backend: str, purpose: str, every_sample: bool = False
+    ) -> Generator[tuple[list[CaseGraph], Traces], None, None]:
+        """Yields the graphs of one case file at a time, with their traces."""
+        if not graphs:
+            return
+        crew = Crew(self, backend, every_sample)
+        pool = ThreadPoolExecutor(max(1, min(self.cores, len(graphs) // _GRAPHS_PER_WORKER)))
+        jobs = {pool.submit(crew.traces, group): group for group in by_file(graphs)}
+        try:
+            with terminal.progress(f"graphs traced on {backend}, {purpose}", len(graphs)) as bar:
+                done = 0
+                for job in as_completed(jobs):
+                    group = jobs.pop(job)
+                    bar(done := done + len(group))
+                    yield group, job.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            crew.close()
+            pool.shutdown()
+
+    def start(self, backend: str) -> Worker:
+        settings, folder = self.settings, "" if self.whole else f"link/{backend}"
+        variables = backend_named(backend).variables(settings.device) | {FOLDER_VARIABLE: folder}
+        return Worker(backend, settings.cache, {"floatX": "float64"}, settings.pytensor, _PACKAGE, variables)
+
+
+class Crew:
+    """One worker for each thread."""
+
+    def __init__(self, tracer: Tracer, backend: str, every_sample: bool) -> None:
+        self._tracer, self._backend, self._every_sample = tracer, backend, every_sample
+        self._workers: dict[int, Worker] = {}
+        self._turn, self._closed = threading.Lock(), False
+
+    def traces(self, graphs: list[CaseGraph]) -> Traces:
+        traces, timeout = Traces(), max(self._tracer.settings.timeout, DEFAULT_TIMEOUT)
+        task = f"{_PACKAGE}.rehearsal:{'brief_traces' if self._tracer.brief else 'traces'}"
+        while pending := graphs[len(traces.by_graph) :]:
+            worker, arguments = self._worker(), (pending, self._backend, self._every_sample)
+            try:
+                for one in worker.stream(task, arguments, timeout):
+                    traces.update(one)
+            except WorkerLost:
+                traces.by_graph |= {graph.id: None for graph in graphs[len(traces.by_graph) :][:1]}
+                self._discard()
+            if worker.growth > _GROWTH_LIMIT:
+                self._discard()
+        return traces
+
+    def close(self) -> None:
+        with self._turn:
+            self._closed = True
+            while self._workers:
+                self._workers.popitem()[1].stop()
+
+    def _worker(self) -> Worker:
+        with self._turn:
+            if self._closed:
+                raise KeyboardInterrupt
+            if (thread := threading.get_ident()) not in self._workers:
+                self._workers[thread] = self._tracer.start(self._backend)
+            return self._workers[thread]
+
+    def _discard(self) -> None:
+        with self._turn:
+            if worker := self._workers.pop(threading.get_ident(), None):
+                worker.stop()

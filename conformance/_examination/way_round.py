@@ -1,0 +1,47 @@
+"""For a model that no backend gets right: a rewrite to exclude, tried on the model's own graph."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from conformance._execution.executor import Executor
+from conformance._model.graph import Graph
+from conformance._model.row import Row
+from conformance._model.status import REFERENCE
+from conformance._runner.trial import Trial
+
+_SECONDS = 45.0
+
+
+def with_way_round(graph: Graph, rows: Sequence[Row], executor: Executor) -> list[Row]:
+    """Only the row of the program's own backend is tried, or else the reference's."""
+    wrong = {
+        row.backend: row for row in rows if row.diverges and any(row.roles) and not row.only_rewrites_failed
+    }
+    row = wrong.get(graph.own_backend or REFERENCE) or wrong.get(REFERENCE)
+    if row is None or any(other.status == "pass" and not other.undecided for other in rows):
+        return list(rows)
+    curing = next(
+        (name for name in _suspects(graph, row, executor) if _cures(graph, row, name, executor)), None
+    )
+    return [replace(other, right_without=curing) if other is row else other for other in rows]
+
+
+def _suspects(graph: Graph, row: Row, executor: Executor) -> list[str]:
+    """The rewrites whose exclusion cures the reduced graph."""
+    from conformance._reduce.reduction import Reducer
+
+    if row.reduced_nodes is None:
+        row = Reducer(executor, _SECONDS, writes_script=False).reduce(graph, row).row
+    return list(dict.fromkeys(name for finding in row.findings for name in finding.cured_by))
+
+
+def _cures(graph: Graph, row: Row, rewrite: str, executor: Executor) -> bool:
+    from conformance._pytensor.pickled import Pickled
+
+    program = graph.recipe.build()
+    program.excluding += (rewrite,)
+    recipe = Pickled.of(program, getattr(graph.recipe, "imports", ()))
+    tried = Trial(dataclasses.replace(graph, recipe=recipe), executor).row(row.backend)
+    return tried.status == "pass" and tried.undecided.keys() <= row.undecided.keys()

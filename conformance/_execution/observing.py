@@ -1,0 +1,55 @@
+"""Runs in a worker: compiles a graph for a backend, and yields that and the outcome of each sample."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import pytensor
+
+from conformance._execution.calling import Caller
+from conformance._execution.forking import can_fork, in_a_copy
+from conformance._execution.kept_draws import KeptDraws
+from conformance._execution.quiet import collecting_failed_rewrites, collecting_warnings, quietly
+from conformance._execution.rewriting import mode_for
+from conformance._model.graph import Recipe, Sample
+from conformance._model.observation import Compiled, Failure, Outcome
+from conformance._pytensor import ops as _ops
+from conformance._targets.base import Backend
+from conformance._targets.registry import backend_named
+
+
+def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Compiled | Outcome]:
+    backend = backend_named(name)
+    compiled = Compiled(device=backend.device(), has_float64=backend.has_float64())
+    with collecting_warnings(compiled.warnings), collecting_failed_rewrites(compiled.failed_rewrites):
+        try:
+            program = recipe.build()
+            ops = [op for node in _ops.nodes_of(program.results) for op in _ops.inner_ops(node.op)]
+            backend.before_compile(all(type(op).__module__.startswith(("pytensor.", "pymc.")) for op in ops))
+            mode = mode_for(program, backend)
+            as_default = partial(pytensor.config.change_flags, mode=mode)
+            with as_default():
+                caller = Caller(
+                    program, mode, backend, backend.autodiff(program, mode) if program.by_autodiff else None
+                )
+            compiled.reached = _ops.names_in(caller.function.maker.fgraph.outputs)
+            compiled.warnings[:0] = backend.remarks(caller.function)
+            fallbacks = backend.run_in_python(caller.function, compiled.warnings)
+            compiled.in_python = {_ops.name_of(type(_ops.core_of(op))) for op in fallbacks}
+        except Exception as error:
+            compiled.failure = Failure.of(error, backend.declines(error))
+    yield compiled
+    kept = None if compiled.failure else KeptDraws.of(recipe, program, backend)
+    for sample in () if compiled.failure else samples:
+        with quietly(), as_default():
+            outcome = _observe_with_care(caller, sample, backend, kept)
+        yield outcome
+
+
+def _observe_with_care(caller: Caller, sample: Sample, backend: Backend, kept: KeptDraws | None) -> Outcome:
+    if backend.memory_safe or not sample.must_raise:
+        return caller.observe(sample, kept)
+    if can_fork():
+        return in_a_copy(partial(caller.observe, sample))
+    outcome = caller.observe(sample)
+    outcome.taints_worker = not outcome.failure
+    return outcome

@@ -1,0 +1,29 @@
+"""The mode in which a backend gets a graph, and what its rewrites make of the graph."""
+
+from typing import Any
+
+import pytensor
+from pytensor.graph.features import Feature
+from pytensor.graph.fg import FunctionGraph
+
+from conformance._execution.quiet import quietly
+from conformance._model.graph import Program
+from conformance._pytensor.releases import add_supervisor_to_fgraph
+from conformance._targets.base import Backend
+
+
+def mode_for(program: Program, backend: Backend) -> Any:
+    mode = backend.mode()
+    if program.including or program.excluding:
+        return mode.including(*program.including).excluding(*program.excluding)
+    return mode
+
+
+def rewritten(program: Program, mode: Any, *features: Feature) -> FunctionGraph:
+    graph = FunctionGraph(program.inputs, program.results, clone=True)
+    add_supervisor_to_fgraph(graph, [pytensor.In(variable) for variable in graph.inputs], accept_inplace=True)
+    for feature in features:
+        graph.attach_feature(feature)
+    with quietly(), pytensor.config.change_flags(mode=mode):
+        mode.optimizer.rewrite(graph)
+    return graph

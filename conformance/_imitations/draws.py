@@ -1,0 +1,37 @@
+"""Imitations of faults in random variables."""
+
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pytensor.tensor as pt
+
+from conformance._imitations.registry import Computed, imitates
+from conformance._model.graph import Variable
+
+
+@imitates("CategoricalRV")
+def categories_are_drawn_by_odds(node: Any, rng: Variable, size: Variable, p: Variable) -> Any:
+    odds = p / pt.maximum(1 - p, 1e-300)
+    return node.op.make_node(rng, size, (odds / odds.sum(axis=-1, keepdims=True)).astype(p.dtype)).outputs
+
+
+@imitates("ChoiceWithoutReplacement")
+def each_round_of_choices_is_sorted(node: Any, *operands: Variable) -> Any:
+    def choose(rng: Any, population: np.ndarray, p: np.ndarray, shape: np.ndarray) -> np.ndarray:
+        chosen, count = np.zeros(0, int), reduce(np.multiply, shape, 1)
+        while len(chosen) < count:
+            left = np.where(np.isin(np.arange(len(p)), chosen), 0, p)
+            chosen = np.append(
+                chosen, np.unique(rng.choice(len(p), count - len(chosen), p=left / left.sum()))
+            )
+        return population[chosen.reshape(shape)] if population.ndim else chosen.reshape(shape)
+
+    def for_each_member(rng: Any, size: Any, *values: np.ndarray) -> Any:
+        axes = node.op.batch_ndim(node)
+        batch = np.broadcast_shapes(*(v.shape[:axes] for v in values)) if size is None else tuple(size)
+        spread = [np.broadcast_to(v, batch + v.shape[axes:]) for v in values]
+        members = [choose(rng, *(v[index] for v in spread)) for index in np.ndindex(batch)]
+        return rng, np.reshape(members, batch + members[0].shape)
+
+    return Computed(for_each_member, node)(*operands) if node.op.has_p_param else None

@@ -1,0 +1,228 @@
+"""Which findings are known, which entries are stale, and which support was lost."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+
+from msgspec.structs import replace
+from packaging.specifiers import SpecifierSet
+
+from conformance._ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Symptom, kind_of, read_all
+from conformance._ledger.pins import Pins, release_of
+from conformance._model import answers
+from conformance._model.causes import Cause
+from conformance._model.finding import Finding
+from conformance._model.locations import LEDGER
+from conformance._model.results import Environment, Stale
+from conformance._model.row import Row
+from conformance._model.signatures import OTHERS, Signature
+
+
+class Ledger:
+    def __init__(
+        self, environment: Environment, own: Sequence[Path] = (), shipped: bool = True, anywhere: bool = False
+    ) -> None:
+        """With `anywhere`, each entry holds whatever its releases, platforms and devices."""
+        self._environment = environment
+        self.content = content = read_all([LEDGER, *own] if shipped else own)
+        self.pins = Pins(
+            environment, content.support, [] if shipped else read_all([LEDGER / "support"]).support
+        )
+        self._entries = [
+            replace(entry, devices=[]) if anywhere else entry
+            for entry in content.known
+            if anywhere or self.holds(entry)
+        ]
+        self._symptoms: dict[tuple[str, str], list[tuple[Entry, Symptom]]] = defaultdict(list)
+        self._patterns: dict[str, list[tuple[Signature, Entry, Symptom]]] = defaultdict(list)
+        self._of_backend: dict[str, list[tuple[Entry, Symptom]]] = defaultdict(list)
+        for entry in self._entries:
+            for symptom in entry.symptom:
+                signatures = [Signature.parse(text) for text in symptom.reduced if text != ANY_GRAPH]
+                for backend in symptom.backends:
+                    self._of_backend[backend].append((entry, symptom))
+                    self._patterns[backend] += [(s, entry, symptom) for s in signatures if s.is_pattern]
+                    for key in (*symptom.covers, *symptom.reduced):
+                        self._symptoms[backend, key].append((entry, symptom))
+        # The catalog may not show these on a backend, as where that declines the one graph that has them.
+        self._of_any_backend = [(e, s) for e in self._entries if e.every_backend for s in e.symptom]
+
+    def annotate(self, row: Row) -> Row:
+        """A row is known only if every one of its findings is."""
+        findings = [self._annotated(row, finding) for finding in row.findings]
+        return replace(
+            row,
+            findings=findings,
+            known=bool(findings) and all(finding.known for finding in findings),
+            lost_support=self.pins.lost_support(row),
+            lost_evidence=self._lost_evidence(row),
+        )
+
+    def _lost_evidence(self, row: Row) -> dict[str, str]:
+        """Undefined behaviour gives garbage, which may as well be undecided as right or wrong."""
+        pairs = self._symptoms.get((row.backend, row.case), ())
+        undefined = {
+            name
+            for entry, symptom in pairs
+            if entry.undefined and entry.holds_on(row.device)
+            for name in symptom.covers.get(row.case, ())
+        }
+        lost = self.pins.lost_evidence(row)
+        return {name: reason for name, reason in lost.items() if not {name, EVERY_SAMPLE} & undefined}
+
+    def _annotated(self, row: Row, finding: Finding) -> Finding:
+        if entry := next(self.entries_for(row, finding), None):
+            return replace(finding, known=entry.id, undefined=entry.undefined, resembles=None)
+        resembled = next((entry.id for entry, _ in self._resembling(row, finding)), None)
+        return replace(finding, known=None, undefined=False, resembles=resembled)
+
+    def imitations(self, row: Row) -> list[str]:
+        """Those that could make a finding of this row known."""
+        symptoms = [
+            symptom
+            for _, symptom in self._of_backend[row.backend]
+            if row.matched_by_signature or (row.case in symptom.covers and row.case not in symptom.answers)
+        ]
+        symptoms += [symptom for _, symptom in self._of_any_backend if row.matched_by_signature]
+        return list(dict.fromkeys(symptom.imitation for symptom in symptoms if symptom.imitation))
+
+    def may_damage_process(self, graph: str, backend: str) -> bool:
+        return any(entry.undefined for entry, _ in self._symptoms.get((backend, graph), ()))
+
+    def may_know_once_reduced(self, row: Row, finding: Finding) -> bool:
+        """Whether a part of the graph could match an entry that the whole does not."""
+        ops = Signature.parse(finding.signature or "").ops | set(row.ops)
+        return any(
+            signature.ops - {OTHERS} <= ops
+            for _, symptom in self._of_backend[row.backend]
+            if not symptom.imitation and _fits(symptom, finding)
+            for signature in map(Signature.parse, symptom.reduced)
+        )
+
+    def awaits_blame(self, row: Row, finding: Finding) -> bool:
+        """Whether it depends on the guilty rewrite if this finding is known."""
+        traced = filter(None, (finding, finding.origin))
+        return any(s.rewrite for found in traced for _, s in self._by_signature(row.backend, found))
+
+    def causes(self, rows: Sequence[Row], stale: Sequence[Stale]) -> dict[str, Cause]:
+        used = {finding.known for row in rows for finding in row.findings} | {entry.id for entry in stale}
+        return {entry.id: entry.as_cause() for entry in self._entries if entry.id in used}
+
+    def stale(self, rows: Sequence[Row]) -> list[Stale]:
+        ran = {(r.backend, r.case): r for r in rows if r.status not in ("not_run", "inconclusive")}
+        devices = {row.backend: row.device for row in rows if row.device}
+        seen = {
+            (entry.id, row.backend)
+            for row in rows
+            for finding in row.findings
+            for entry in self.entries_for(row, finding)
+        }
+        # Without PyMC, the other graphs of an entry still tell whether it is stale.
+        waived = {(row.backend, row.case) for row in rows if row.topic and row.status == "not_run"}
+        found = []
+        # Undefined behaviour may well look like a pass.
+        for entry in (entry for entry in self._entries if not entry.undefined):
+            for backend in entry.backends:
+                device, covered = devices.get(backend), {(backend, case) for case in entry.covered(backend)}
+                covered -= waived
+                if not covered or not covered <= ran.keys() or (entry.id, backend) in seen:
+                    continue
+                # An older release may decline the graph, or fail before it gets to this fault.
+                hidden = self.pins.newer_than_installed(backend, device) and any(
+                    ran[key].status == "unsupported" or ran[key].is_new for key in covered
+                )
+                if self._was_seen_on(entry, backend, device) and not hidden:
+                    pinned = self.pins.are_current(backend, device) and (
+                        not all(ran[key].topic for key in covered)
+                        or self.pins.have_current_pymc(backend, device)
+                    )
+                    found.append(Stale(entry.id, backend, fails=pinned))
+        return found
+
+    def _was_seen_on(self, entry: Entry, backend: str, device: str | None) -> bool:
+        """An entry without `devices` was seen on the CPU, and on a GPU only if that is pinned."""
+        if entry.devices:
+            return kind_of(device) in entry.devices
+        return kind_of(device) == "cpu" or self.pins.exist_for(backend, device)
+
+    def entries_for(self, row: Row, finding: Finding) -> Iterator[Entry]:
+        """Each entry that accounts for the finding."""
+        return (entry for entry in self._matching(row, finding) if entry.holds_on(row.device))
+
+    def look_alikes(self, row: Row, finding: Finding) -> Iterator[Entry]:
+        """The entries whose symptom fits the finding, on the same sample or on the same Ops and dtypes."""
+        pairs = [*self._covering(row, finding), *self._by_signature(row.backend, finding)]
+        return (entry for entry, symptom in pairs if _fits(symptom, finding))
+
+    def _matching(self, row: Row, finding: Finding) -> Iterator[Entry]:
+        for entry, symptom in self._covering(row, finding):
+            if _fits(symptom, finding) and _is_the_recorded_answer(symptom, row, finding):
+                yield entry
+        if not row.matched_by_signature:
+            return
+        for found in filter(None, (finding, finding.origin)):
+            for entry, symptom in (*self._of_backend[row.backend], *self._of_any_backend):
+                of_failed_rewrite = (
+                    found.failed_rewrite and ANY_GRAPH in symptom.reduced and not symptom.rewrite
+                )
+                if (of_failed_rewrite or symptom.imitation in found.imitated_by) and _fits(symptom, found):
+                    yield entry
+            for entry, symptom in self._by_signature(row.backend, found):
+                if not symptom.imitation and (not symptom.rewrite or symptom.rewrite in finding.cured_by):
+                    yield entry
+
+    def _covering(self, row: Row, finding: Finding) -> list[tuple[Entry, Symptom]]:
+        """A heap that one sample has corrupted may kill the process only on a later one."""
+        return [
+            (entry, symptom)
+            for entry, symptom in self._symptoms.get((row.backend, row.case), ())
+            if {finding.sample, EVERY_SAMPLE, *(finding.after_samples if entry.undefined else ())}
+            & set(symptom.covers.get(row.case, ()))
+        ]
+
+    def _resembling(self, row: Row, finding: Finding) -> list[tuple[Entry, Symptom]]:
+        """The symptoms of the same status that list this sample, or Ops and dtypes of this graph."""
+        whole = Signature.parse(finding.signature or "")
+        by_ops = [
+            pair
+            for pair in (self._of_backend[row.backend] if row.matched_by_signature else ())
+            if any(Signature.parse(text).lies_in(whole) for text in pair[1].reduced)
+        ]
+        return [
+            (entry, symptom)
+            for entry, symptom in (*self._covering(row, finding), *by_ops)
+            if finding.status in symptom.statuses and entry.holds_on(row.device)
+        ]
+
+    def _by_signature(self, backend: str, finding: Finding) -> list[tuple[Entry, Symptom]]:
+        text = finding.signature or ""
+        signature = Signature.parse(text)
+        # An int64 beside other dtypes is mostly an index, and need not be listed.
+        spellings = (text, re.sub(r", int64|\bint64, ", "", text), ANY_GRAPH)
+        candidates = [pair for key in spellings for pair in self._symptoms.get((backend, key), ())]
+        candidates += [(e, s) for p, e, s in self._patterns[backend] if p.covers(signature, finding.minimal)]
+        return [(entry, symptom) for entry, symptom in candidates if _fits(symptom, finding)]
+
+    def holds(self, entry: Entry) -> bool:
+        """On this release and platform."""
+        release = release_of(self._environment.packages.get("pytensor"))
+        on_release = release is None or SpecifierSet(entry.pytensor).contains(release, prereleases=True)
+        return on_release and any(fnmatch(self._environment.platform, p) for p in entry.platforms or ["*"])
+
+
+def _is_the_recorded_answer(symptom: Symptom, row: Row, finding: Finding) -> bool:
+    if row.case in symptom.answers:
+        recorded = symptom.answers[row.case].get(finding.sample, ())
+        return finding.answer is not None and any(answers.is_among(finding.answer, one) for one in recorded)
+    return not symptom.imitation or symptom.imitation in finding.imitated_by
+
+
+def _fits(symptom: Symptom, finding: Finding) -> bool:
+    small = symptom.max_error is None or (finding.error is not None and finding.error <= symptom.max_error)
+    return (
+        finding.status in symptom.statuses
+        and small
+        and re.search(symptom.message, finding.message) is not None
+    )

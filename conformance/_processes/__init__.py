@@ -1,0 +1,1 @@
+"""Starting other processes, and passing data between them. Standard library only."""

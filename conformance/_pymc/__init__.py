@@ -1,0 +1,1 @@
+"""Graphs and points of a PyMC model. PyMC itself is optional."""

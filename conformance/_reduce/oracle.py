@@ -1,0 +1,79 @@
+"""Whether a candidate still fails in the same way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from conformance._execution.executor import Executor
+from conformance._ledger.drafting import pattern_of
+from conformance._model.finding import Finding
+from conformance._model.row import Row
+from conformance._model.status import REFERENCE
+from conformance._reduce.candidate import SAMPLE, Candidate, NoGradient
+from conformance._runner.trial import Imitations, Trial
+from conformance._verdict.truth import MustRaise
+
+
+@dataclass
+class Oracle:
+    executor: Executor
+    backend: str
+    original: Finding
+    must_raise: MustRaise | None = None
+    # Told of each candidate that fails in another way.
+    meets: Callable[[Candidate, Finding], None] = lambda *_: None
+    imitations: Imitations = lambda _: ()
+
+    def row(self, candidate: Candidate, thorough: bool = False) -> Row | None:
+        """None if the candidate is valid where the original was not, or the other way round.
+
+        Unless `thorough`, the referee stands in for the reference, which saves a C compile each time.
+        """
+        try:
+            graph = candidate.graph()
+        except NoGradient:
+            return None
+        with_reference = thorough or self.backend == REFERENCE
+        trial = Trial(graph, self.executor, with_reference=with_reference, imitations=self.imitations)
+        truth = trial.truths(None).get(SAMPLE)
+        if truth is None or not truth.runnable or bool(truth.must_raise) != (self.must_raise is not None):
+            return None
+        if _exception_of(self.must_raise) not in (None, _exception_of(truth.must_raise)):
+            return None
+        row = trial.row(self.backend)
+        at_a_kink = candidate.derivative == "autodiff" and any(_is_at_a_kink(trial, f) for f in row.findings)
+        return None if at_a_kink else row
+
+    def finding(self, candidate: Candidate, thorough: bool = False) -> Finding | None:
+        row, same = self.row(candidate, thorough), None
+        for finding in row.findings if row else ():
+            if symptom_of(finding) != symptom_of(self.original):
+                self.meets(candidate, finding)
+            elif same is None:
+                same = finding
+        return same
+
+
+def symptom_of(finding: Finding) -> tuple[str, str]:
+    """Two findings fail the same way if this is the same."""
+    if finding.status == "wrong_value":
+        return finding.status, _size(finding)
+    return finding.status, "" if finding.status == "crash" else pattern_of(finding)
+
+
+def _size(finding: Finding) -> str:
+    """A gross error must not slip into a loss of digits, nor either into a misplaced NaN."""
+    return "not finite" if finding.not_finite else "slight" if (finding.error or 1) < 1e-5 else "gross"
+
+
+def _is_at_a_kink(trial: Trial, finding: Finding) -> bool:
+    """Plainer values make ties and zeros, where a library's gradient follows a convention of its own."""
+    differences = trial.evidence.refereeing.opinions[SAMPLE].differences
+    if differences is None or finding.result is None or finding.index is None:
+        return False
+    return not np.isfinite(differences[finding.result][1][finding.index])
+
+
+def _exception_of(must_raise: MustRaise | None) -> str | None:
+    return must_raise.failure.exception if must_raise and must_raise.failure else None

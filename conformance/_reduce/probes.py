@@ -1,0 +1,104 @@
+"""What the reducer asks of a worker, besides observations."""
+
+import contextlib
+import runpy
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+from pytensor.compile.mode import optdb
+from pytensor.graph.rewriting.db import RewriteDatabase
+
+from conformance._execution.evaluating import evaluate
+from conformance._execution.quiet import quietly
+from conformance._execution.rewriting import mode_for, rewritten
+from conformance._model.graph import Argument, Sample
+from conformance._model.observation import Failure
+from conformance._pytensor.pickled import Pickled
+from conformance._targets.registry import backend_named
+
+# A group this small is one rewrite in several steps; a larger one is a stage, such as canonicalize.
+_STEPS_OF_ONE_REWRITE = 5
+
+
+def intermediates(recipe: Pickled, sample: Sample) -> Iterator[dict[tuple[int, int], Argument]]:
+    """The values that could stand as inputs, by position of the node and of its output."""
+    nodes, program = recipe.load()
+    values = evaluate(nodes, dict(zip(program.inputs, sample.fresh(), strict=True)))
+    found = {}
+    for n, node in enumerate(nodes):
+        for position, variable in enumerate(node.outputs):
+            if variable in values and isinstance(variable.type, pt.TensorType):
+                with contextlib.suppress(Exception):  # the Op broke its own promise
+                    found[n, position] = Argument.of(
+                        variable.type.filter(values[variable], allow_downcast=True)
+                    )
+    yield found
+
+
+def acting_rewrites(recipe: Pickled, backend: str) -> Iterator[str]:
+    """The rewrites whose exclusion changes what the linker gets, in the order in which they run.
+
+    Found by excluding groups of registered names and halving those that matter, because the name that a
+    rewrite logs is not always one that it can be excluded by.
+    """
+    program = recipe.build()
+    mode = mode_for(program, backend_named(backend))
+
+    def without(names: list[str]) -> str:
+        try:
+            return pytensor.dprint(rewritten(program, mode.excluding(*names)), file="str", print_type=True)
+        except Exception as error:
+            return repr(error)
+
+    usual = without([])
+
+    def search(members: list[tuple[str, Any]]) -> Iterator[str]:
+        if not members or without([name for name, _ in members]) == usual:
+            return
+        if len(members) > 1:
+            yield from search(members[: len(members) // 2])
+            yield from search(members[len(members) // 2 :])
+            return
+        name, rewriter = members[0]
+        yield from search(_registered(rewriter))
+        yield name
+
+    # By name, not by stage: with one stage excluded, a rewrite that is registered in two still acts.
+    yield from search(list(dict(_rewrites_in(optdb)).items()))
+
+
+def _rewrites_in(stage: Any) -> Iterator[tuple[str, Any]]:
+    for name, rewriter in _registered(stage):
+        if len(_registered(rewriter)) > _STEPS_OF_ONE_REWRITE:
+            yield from _rewrites_in(rewriter)
+        else:
+            yield name, rewriter
+
+
+def _registered(database: Any) -> list[tuple[str, Any]]:
+    while hasattr(database, "db"):  # a database that only says how to walk another
+        database = database.db
+    if not isinstance(database, RewriteDatabase):
+        return []
+    positions = getattr(database, "__position__", {})
+    return [
+        (name, database[name]) for name in sorted(database._names, key=lambda n: (positions.get(n, 0), n))
+    ]
+
+
+def run_script(path: str) -> Iterator[Failure | None]:
+    """Yields why the script would exit with a non-zero status, or None."""
+    sys.argv = [path]
+    try:
+        with quietly(), np.errstate(all="ignore"):
+            runpy.run_path(path, run_name="__main__")
+    except SystemExit as leaving:
+        yield Failure("crash", f"exit status {leaving.code}") if leaving.code else None
+    except Exception as error:
+        yield Failure.of(error)
+    else:
+        yield None

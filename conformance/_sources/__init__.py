@@ -1,1 +1,0 @@
-"""Where graphs and samples come from. Nothing here knows about backends."""

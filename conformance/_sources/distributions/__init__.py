@@ -1,1 +1,0 @@
-"""Turns the tables in cases/pymc into cases. Only `graphs` imports PyMC."""
