@@ -43,12 +43,7 @@ def plus_hundred(outcome: Outcome) -> Outcome:
         array = ~value.array if value.array.dtype == bool else value.array + value.array.dtype.type(100)
         return replace(value, array=np.asarray(array))
 
-    draws = outcome.draws and [
-        replace(
-            d, elements=d.elements + 100, least=d.least + 100, greatest=d.greatest + 100, mean=d.mean + 100
-        )
-        for d in outcome.draws
-    ]
+    draws = outcome.draws and [replace(d, elements=d.elements + 100.0) for d in outcome.draws]
     return replace(outcome, values=list(map(shifted, outcome.values)), draws=draws)
 
 
@@ -72,9 +67,7 @@ def main() -> int:
         closing(settings.executor()) as plain,
     ):
         for name, backend, graph_id, names in wanted:
-            listed = replace(
-                Trial(catalog[graph_id].graph(), plain, with_reference=False).graph, content_key=None
-            )
+            listed = Trial(catalog[graph_id].graph(), plain, with_reference=False).graph
             program = replace(listed.recipe.build(), expect=None, sampler=None, cost=None, weighted=[])
             samples = [sample for sample in listed.samples if {sample.name, EVERY_SAMPLE} & set(names)]
             users = Graph.without_case(

@@ -1,5 +1,6 @@
 import json
 import os
+import pkgutil
 import subprocess
 import sys
 import textwrap
@@ -7,12 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
+from conformance._execution.executor import Executor
 from conformance._model.finding import Finding
 from conformance._model.graph import Argument, Graph, Program, Sample
+from conformance._model.observation import Observation, Outcome, Value
 from conformance._model.results import FORMAT, Environment, Results, Run
 from conformance._model.row import Row
 from conformance._model.status import DIVERGENCES
 from conformance._reports import storage as stored
+from conformance._runner.trial import Trial
 
 ROOT = Path(__file__).resolve().parent.parent
 PLANTED = ROOT / "tests" / "planted"
@@ -51,7 +55,6 @@ def statuses(folder="reports/latest", backend=None):
 
 def trial(executor, graph_id, *paths):
     from conformance._catalog.selection import Selection, select
-    from conformance._runner.trial import Trial
 
     (graph,) = select(Selection(paths, ids=[graph_id]))
     return Trial(graph.graph(), executor)
@@ -91,3 +94,59 @@ def script(body, name="model.py"):
     opening = "import os, sys\nimport numpy as np, pytensor, pytensor.tensor as pt\n"
     opening += "x, pytensor.config.mode = pt.dvector('x'), 'FAST_COMPILE'\n"
     return write(name, opening + textwrap.dedent(body).lstrip())
+
+
+class InProcess(Executor):
+    """The real referee and judges without workers. Python stands in for every backend, the reference too.
+
+    `answers` changes the outcome of a backend, by its name.
+    """
+
+    def __init__(self, **answers):
+        super().__init__(Path(), timeout=60)
+        self.answers = answers
+
+    def ask(self, backend, function, *arguments):
+        return pkgutil.resolve_name(function)(*arguments)
+
+    def _collect(self, backend, task, samples, unrepeated):
+        header, *items = self.ask(backend, task.function, *task.arguments, samples)
+        return header, {sample.name: item for sample, item in zip(samples, items, strict=False)}
+
+    def observe(self, graph, backend, samples):
+        seen, change = (
+            super().observe(graph, "py", samples),
+            self.answers.get(backend, lambda outcome: outcome),
+        )
+        return Observation(seen.compiled, {name: change(outcome) for name, outcome in seen.outcomes.items()})
+
+    def warm_up(self, backend):
+        pass
+
+
+def giving(*arrays):
+    return lambda _: Outcome([Value(np.array(array)) for array in arrays])
+
+
+def judged_here(graph, backend="jax", **answers):
+    return Trial(graph, InProcess(**answers)).row(backend)
+
+
+def gradient_of(cost, values, change=lambda gradient: gradient, **details):
+    """The graph of the gradient in the first input, as `check` records it."""
+    import pytensor
+
+    gradient = change(pytensor.grad(cost, next(iter(values))))
+    return graph_of(gradient, values, cost=cost, wrt=(0,), **details)
+
+
+def random_graph(*variables):
+    """Each is a function of a generator of its own. Those of a program may well be seeded alike."""
+    import pytensor
+
+    from conformance._pytensor.pickled import Pickled
+
+    generators = [pytensor.shared(np.random.default_rng(0)) for _ in variables]
+    program = Program(generators, [make(rng) for make, rng in zip(variables, generators, strict=True)])
+    sample = Sample("only", tuple(Argument.of(rng.get_value()) for rng in generators))
+    return Graph.without_case("graph", Pickled.of(program), [sample])

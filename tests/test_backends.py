@@ -57,7 +57,7 @@ def test_a_singular_system_has_no_ordinary_answer(executor, got, status):
     judged = Trial(graph, executor)
     seen = Observation(Compiled(), {"only": Outcome([Value(np.array(got))])})
     description = judged.evidence.refereeing.description
-    assert judge_row(graph, "any", description, judged.truths(None), seen).status == status
+    assert judge_row(graph, "any", description, judged.hearings(None), seen).status == status
 
 
 def test_a_faulty_rewrite_is_convicted(executor):

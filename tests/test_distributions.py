@@ -1,6 +1,7 @@
 """PyMC's distributions: their formulas, their pins and their table. `nox -s samplers` adds PyMC itself."""
 
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import mpmath
 import numpy as np
@@ -8,7 +9,7 @@ import pytensor
 import pytensor.tensor as pt
 import pytest
 import scipy.stats
-from helpers import harness, row, rows_in, run_of, statuses, write
+from helpers import InProcess, harness, row, rows_in, run_of, statuses, write
 from msgspec.structs import replace
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.mode import Mode
@@ -23,15 +24,11 @@ from conformance._ledger.matching import Ledger
 from conformance._model.errors import UsageError
 from conformance._model.graph import Argument, Graph, Program, Sample
 from conformance._model.locations import CATALOG
-from conformance._model.observation import Compiled, Observation
 from conformance._model.row import Topic
-from conformance._pytensor.description import describe
-from conformance._referee.referee import Referee
 from conformance._reports import distributions
 from conformance._reports.columns import columns_of
 from conformance._reports.explanation import warnings_of
-from conformance._verdict.row import judge_row
-from conformance._verdict.truth import settle
+from conformance._runner.trial import Trial
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::DeprecationWarning")
 with_pymc = pytest.mark.skipif(not find_spec("pymc"), reason="it needs PyMC")
@@ -76,11 +73,8 @@ def test_the_exact_answers_are_scipys():
 def judged(program, values, **about):
     """The verdict on a backend that computes the graph as written."""
     sample = Sample("only", tuple(map(Argument.of, values)))
-    graph, description = Graph("graph", None, (sample,), **about), describe(program, False)
-    opinion = Referee(program, False).opinion(sample)
-    truth = settle(graph, sample, description.declared, opinion.unrewritten, opinion).for_others
-    seen = Observation(Compiled(), {"only": opinion.unrewritten})
-    return judge_row(graph, "py", description, {"only": truth}, seen).status
+    graph = Graph("graph", SimpleNamespace(build=lambda: program, content_key=None), (sample,), **about)
+    return Trial(graph, InProcess(), with_reference=False).row("cvm").status
 
 
 @pytest.mark.parametrize(

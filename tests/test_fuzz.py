@@ -66,7 +66,7 @@ def test_a_seed_gives_the_same_small_valid_graphs_and_an_id_gives_one_again(exec
     assert text_of(by_id(first[-1].id, executor)) == text_of(first[-1])
     for graph in first:
         assert len(graph.recipe.load()[0]) >= 2
-        for opinion in executor.referee(graph).opinions.values():
+        for opinion in executor.referee(graph).measurements.values():
             assert not opinion.unrewritten.failure
             assert all(np.isfinite(value.array).all() for value in opinion.unrewritten.values)
 

@@ -112,7 +112,7 @@ def test_lost_digits_are_known_where_they_cancel_but_excuse_no_other_fault(
     graph = graph_of(faulty, values)
     imitated = replace(graph, recipe=Imitated(graph.recipe, tuple(finding.imitated_by)))
     right, wrong = (
-        executor.referee(one, beside=backend).opinions["only"].unrewritten.values[0].array
+        executor.referee(one, beside=backend).measurements["only"].unrewritten.values[0].array
         for one in (graph, imitated)
     )
     assert 0 < np.abs(wrong / right - 1).max() < 1e-6

@@ -93,7 +93,7 @@ def test_a_graph_written_as_source_computes_the_same(executor, graph_id):
     path.write_text(case_source(Candidate(program, sample.arguments), "written"))
     written = graphs_in([path])[0].graph()
     original, copy = (
-        executor.referee(replace(g, samples=g.samples[:1])).opinions["ordinary"].unrewritten.values
+        executor.referee(replace(g, samples=g.samples[:1])).measurements["ordinary"].unrewritten.values
         for g in (graph, written)
     )
     assert original

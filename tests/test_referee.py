@@ -4,21 +4,16 @@ import numpy as np
 import pytensor
 import pytensor.tensor as pt
 import pytest
-from helpers import environment, graph_of, write
+from helpers import InProcess, environment, giving, graph_of, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from conformance._ledger.drafting import draft
 from conformance._ledger.matching import Ledger
-from conformance._model.observation import Compiled, Observation, Outcome, Value
+from conformance._model.comparing import spread_of
 from conformance._model.results import Results
-from conformance._pytensor.description import describe
-from conformance._referee.precise import precise_results
-from conformance._referee.referee import Referee
-from conformance._verdict.row import judge_row
-from conformance._verdict.truth import settle
-from conformance._verdict.values import spread_of
+from conformance._runner.trial import Trial
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 x, y = pt.dvectors("x", "y")
@@ -27,35 +22,16 @@ x, y = pt.dvectors("x", "y")
 class Refereed:
     def __init__(self, outputs, values):
         self.graph = graph_of(outputs, values)
-        program, (self.sample,) = self.graph.recipe.build(), self.graph.samples
-        self.description = describe(program, narrow=False)
-        self.opinion = Referee(program, narrow=False).opinion(self.sample)
-        self.opinion.precise = precise_results(program, self.sample)
-        self.written = [value.array for value in self.opinion.unrewritten.values]
+        self.measured = InProcess().referee(self.graph).measurements["only"]
+        self.written = [value.array for value in self.measured.unrewritten.values]
 
     @property
     def spread(self):
-        return spread_of(self.written[0], [values[0].array for values in self.opinion.jittered])
+        return spread_of(self.written[0], [values[0].array for values in self.measured.jittered])
 
     def row(self, got, reference=None, backend="jax"):
-        def outcome(arrays):
-            return Outcome([Value(np.array(array)) for array in arrays])
-
-        truths = settle(
-            self.graph,
-            self.sample,
-            self.description.declared,
-            outcome(reference or self.written),
-            self.opinion,
-        )
-        truth = truths.for_reference if backend == "cvm" else truths.for_others
-        return judge_row(
-            self.graph,
-            backend,
-            self.description,
-            {"only": truth},
-            Observation(Compiled(), {"only": outcome(got)}),
-        )
+        executor = InProcess(cvm=giving(*reference or self.written), jax=giving(*got))
+        return Trial(self.graph, executor).row(backend)
 
     def statuses(self, compiled):
         """Of the reference, and of a backend that sides with it."""
@@ -102,9 +78,9 @@ def test_the_jitter_reaches_into_a_scan(nested):
 
 
 def test_only_the_elements_downstream_of_an_overflow_are_doubted():
-    opinion = Refereed(pt.tanh(pt.exp(x)) + pt.tanh(pt.log(y)), {x: [1, 800, 1], y: [1, 1, 0]}).opinion
-    assert list(opinion.through_non_finite[0]) == [False, True, True]
-    assert list(opinion.through_overflow[0]) == [False, True, False]
+    measured = Refereed(pt.tanh(pt.exp(x)) + pt.tanh(pt.log(y)), {x: [1, 800, 1], y: [1, 1, 0]}).measured
+    assert list(measured.through_non_finite[0]) == [False, True, True]
+    assert list(measured.through_overflow[0]) == [False, True, False]
 
 
 def test_a_wrong_element_beside_an_overflow_convicts_the_reference():
@@ -122,15 +98,19 @@ def test_a_nan_in_place_of_an_overflow_is_left_open():
     assert Refereed(pt.exp(x) - y, {x: [800], y: [1.5]}).statuses([np.nan]) == ["inconclusive"] * 2
 
 
+def test_many_digits_convict_a_reference_that_is_wrong_behind_an_overflow():
+    assert Refereed(pt.arccosh(pt.cosh(x)), {x: [-800]}).statuses([-800.0]) == ["wrong_value"] * 2
+
+
 def test_siding_with_a_reference_in_doubt_is_no_pass():
-    assert Refereed(pt.arccosh(pt.cosh(x)), {x: [-800]}).statuses([-800.0]) == ["inconclusive"] * 2
+    assert Refereed(pt.exp(pt.log(x)), {x: [-2]}).statuses([-2.0]) == ["inconclusive"] * 2
 
 
 def test_a_stabilised_result_is_shown_right_in_many_digits():
     softplus = Refereed(pt.log(1 + pt.exp(x))[::-1].sum(), {x: [800, 900]})
     assert softplus.statuses(1700.0) == ["pass"] * 2
     assert softplus.row([1800.0], [1700.0]).status == "wrong_value"
-    assert softplus.row([np.inf], [1700.0]).status == "inconclusive"
+    assert softplus.row([np.inf], [1700.0]).status == "wrong_value"
 
 
 GRAPHS = [
@@ -175,7 +155,7 @@ def test_a_gross_error_in_any_element_is_neither_a_pass_nor_known(outputs, value
     def catalog_row(arrays):
         return replace(refereed.row(arrays), matched_by_signature=False)
 
-    if refereed.opinion.unrewritten.failure:
+    if refereed.measured.unrewritten.failure:
         return
     first = with_error(refereed.written, 100)
     assert catalog_row(first).status != "pass"

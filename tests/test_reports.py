@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from helpers import ROOT, harness, row, rows_in, run_of, write
 
+from conformance._judges.histograms import Quantity
 from conformance._reports import comparison, markdown, trust
 from conformance._reports import storage as stored
 from conformance._reports.columns import columns_of
 from conformance._reports.comparison import kind_of_change
 from conformance._reports.coverage import table
-from conformance._verdict.histograms import Quantity
 
 CONTRACT = """
 {"format": 1,

@@ -1,15 +1,17 @@
+import re
 import sys
 
 import numpy as np
 import pytest
-from helpers import command
+from helpers import ROOT, command
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from conformance._model.comparing import Band
 from conformance._model.graph import Argument
 from conformance._model.observation import DeclaredResult
-from conformance._verdict.values import Target
+from conformance._verdict.table import TABLE
 
 seeded = settings(derandomize=True, max_examples=50, deadline=None, database=None)
 
@@ -17,7 +19,7 @@ seeded = settings(derandomize=True, max_examples=50, deadline=None, database=Non
 def is_wrong(got, expected, kind="elementary"):
     got, expected = np.array(got), np.array(expected)
     promise = DeclaredResult("output", expected.dtype.name, (None,), kind=kind)
-    return Target.around(expected, None, promise, "").wrong(got).any()
+    return not Band.around(expected, None, promise).allows(got).all()
 
 
 @pytest.mark.parametrize(
@@ -61,9 +63,15 @@ def test_an_argument_keeps_its_values_and_layout(order, steps):
     assert np.array_equal(np.sign(copy.strides), np.sign(view.strides))
 
 
-@pytest.mark.parametrize("module", ["_verdict.row", "_cli.reports", "_cli.bisect"])
+@pytest.mark.parametrize("module", ["_verdict.row", "_judges.panel", "_cli.reports", "_cli.bisect"])
 def test_it_works_without_pytensor(module):
     done = command(
         [sys.executable, "-c", f"import sys; sys.modules['pytensor'] = None; import conformance.{module}"]
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_the_manual_prints_the_table_that_the_code_uses():
+    manual = (ROOT / "docs/verdicts.md").read_text(encoding="utf-8")
+    printed = re.findall(r"^\| \d+ \| (.+) (convicts|confirms|doubts) \|", manual, re.MULTILINE)
+    assert printed == [(str(judge), word) for judge, word in TABLE]

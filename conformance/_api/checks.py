@@ -35,7 +35,9 @@ Samples = Mapping[str, Mapping[Any, Any]]
 class ModelVerdict(dict[str, dict[str, str]]):
     """The status of each backend, by graph. Jupyter shows it as a table."""
 
-    def __init__(self, statuses: dict[str, dict[str, str]], standings: dict[str, dict[Role, str]]) -> None:
+    def __init__(
+        self, statuses: dict[str, dict[str, str]], standings: dict[str, dict[Role, trust.Standing]]
+    ) -> None:
         super().__init__(statuses)
         self._standings = standings
 
@@ -216,7 +218,12 @@ def _require_conformance(rows: list[Row], asked: Sequence[str], opening: Sequenc
     asked = [asked] if isinstance(asked, str) else asked
     decided = {row.case for row in rows if row.decided or row.for_all_backends}
     failures = [
-        r for r in rows if r.diverges or (r.backend in asked and _unproven(r)) or r.case not in decided
+        row
+        for row in rows
+        if row.diverges
+        or row.case not in decided
+        or (row.backend in asked and _unproven(row))
+        or (row.concerns([REFERENCE, *asked]) and trust.unverified(row))
     ]
     if failures:
         statuses = ", ".join(dict.fromkeys(f"{row.backend} ({row.status})" for row in failures))

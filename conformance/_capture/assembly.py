@@ -2,7 +2,7 @@
 
 import pickle
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field, replace
 
 from conformance._capture.records import (
@@ -10,6 +10,7 @@ from conformance._capture.records import (
     CapturedCall,
     CapturedFunction,
     CompileFailed,
+    Derived,
     Doing,
     Gap,
     Record,
@@ -47,8 +48,10 @@ class Captured:
     # How many were spooled, and how many more were only duplicates of those.
     graphs: int = 0
     duplicates: int = 0
-    # The functions that were called and have no graph, with the reason.
-    without_graph: dict[str, str] = field(default_factory=dict)
+    # By name: those that were used, and have no graph to replay.
+    without_graph: dict[str, CapturedFunction] = field(default_factory=dict)
+    # Those that the program itself runs its functions on.
+    backends: list[str] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     # PyTensor's settings that any function was compiled with, where they are not the defaults.
     settings: dict[str, str] = field(default_factory=dict)
@@ -73,6 +76,9 @@ def assemble(
     for record in records:
         if isinstance(record, CapturedCall | CompileFailed) and record.key in functions:
             calls[record.key] += [record] if isinstance(record, CapturedCall) else []
+
+    for key, reason in _left_unchecked(records, functions, calls).items():
+        functions[key], calls[key] = replace(functions[key], recipe=reason), []
 
     def graph_of(function: CapturedFunction, name: str) -> Graph:
         samples = _samples(calls[function.key], counts.get(function.key, 0), "draws" in function.roles)
@@ -99,8 +105,10 @@ def assemble(
         names[function.key] = name = function.place + (
             f"#{seen[function.place]}" * (seen[function.place] > 1)
         )
-        if isinstance(function.recipe, str):
-            captured.without_graph[name] = function.recipe
+        if function.backend and function.only_on is None and function.backend not in captured.backends:
+            captured.backends.append(function.backend)
+        if isinstance(function.recipe, str | Failure):
+            captured.without_graph[name] = function
             continue
         breakdown = graph_of(terms[function.key], name) if function.key in terms else None
         kind = function.structure or function.key, repr(function.settings), function.only_on, function.roles
@@ -132,6 +140,20 @@ def assemble(
     return captured
 
 
+def _left_unchecked(
+    records: Sequence[Record], functions: dict[int, CapturedFunction], called: Container[int]
+) -> dict[int, str]:
+    """The gradients that a function computed and that got no input themselves, with the reasons."""
+    used = (functions[r.key] for r in records if isinstance(r, Derived) and r.function in called)
+    return {
+        gradient.key: gradient.recipe
+        if isinstance(gradient.recipe, str)
+        else "the inputs of its cost were not seen"
+        for gradient in used
+        if gradient.key not in called and "gradient" in gradient.roles
+    }
+
+
 def _merged(duplicates: list[Graph]) -> Graph:
     """The first, with every other's inputs that it does not have already."""
     first, *others = duplicates
@@ -153,7 +175,8 @@ def _gaps(left_out: Sequence[CapturedFunction], called: set[int]) -> list[Gap]:
         # A graph derived from a function is no function of the program's, and has no backend of its own.
         vital = "log-density" in function.roles and function.backend is not None
         if function.key in called:
-            gaps.append(Gap(f"{function.place} was not checked: {function.recipe}.", fatal=vital))
+            # One with a role has a row that says so.
+            gaps += [Gap(f"{function.place} was not checked: {function.recipe}.")] * (not any(function.roles))
         elif function.test and not vital:
             tests.append(function.test)
         else:

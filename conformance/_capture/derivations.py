@@ -6,7 +6,8 @@ marked when it is made. If a marked node is later compiled, it is held to what i
 
 import contextlib
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from itertools import count
@@ -14,21 +15,28 @@ from typing import Any, Literal
 
 import pytensor
 import pytensor.graph.rewriting.utils
+from pytensor.gradient import DisconnectedInputError, NullTypeGradError, disconnected_grad
 
 from conformance._capture.gradients import (
     directional_program,
+    effective_cost,
     gradient_program,
     intermediate_program,
-    roots_of,
 )
 from conformance._capture.recording import Recording, caller_of_pytensor, replace_everywhere
+from conformance._capture.records import CompileFailed
+from conformance._model.errors import first_line
 from conformance._model.graph import Program, Variable
+from conformance._model.observation import Failure
 from conformance._model.status import Role
 from conformance._pytensor import ops
+from conformance._pytensor.ops import roots_of
 from conformance._pytensor.pickled import copied
 from conformance._pytensor.releases import ancestors
 
 _KEPT = 500
+# With these, PyTensor and PyMC say that there is no such gradient or log-density, or that it was not meant.
+_REFUSALS = (NotImplementedError, DisconnectedInputError, NullTypeGradError)
 
 
 @dataclass(eq=False)
@@ -36,8 +44,8 @@ class Derivation:
     kind: Literal["gradient", "rewrite", "log-density"]
     # What it was made from.
     sources: list[Variable] = field(default_factory=list)
-    # What to check, where that is possible.
-    program: Program | None = None
+    # What to check, or why it cannot be checked. None where there is nothing to check.
+    program: Program | str | None = None
     # Of a log-density.
     model: Any = None
 
@@ -45,6 +53,7 @@ class Derivation:
 class Derivations:
     def __init__(self, recording: Recording) -> None:
         self._recording, self._serial = recording, count()
+        self._entry_points: set[Any] = set()
         self._made: dict[int, Derivation] = {}
 
     def install(self) -> None:
@@ -60,6 +69,7 @@ class Derivations:
         }
         for name, hook in hooks.items():
             if original := vars(pytensor.gradient).get(name):
+                self._entry_points.add(original.__code__)
                 replace_everywhere(original, self._after(original, hook), "pytensor")
         original = pytensor.graph.rewriting.utils.rewrite_graph
         replace_everywhere(original, self._rewriting(original), "pytensor")
@@ -92,6 +102,24 @@ class Derivations:
         kinds = {derivation.kind for derivation in self.behind([result])}
         return "gradient" if "gradient" in kinds else "log-density" if "log-density" in kinds else None
 
+    @contextlib.contextmanager
+    def recording_failure(self, role: Role, function: Any) -> Iterator[None]:
+        """An exception from inside `function` is a finding. One from its own lines is about its arguments."""
+        try:
+            yield
+        except _REFUSALS:
+            raise
+        except Exception as error:
+            innermost = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][-1].f_code
+            if (
+                innermost not in {function.__code__, *self._entry_points}
+                and innermost.co_filename != __file__
+            ):
+                place = f"{self._recording.line()}:{role}"
+                watched = self._recording.register(Failure.of(error), place, only_on=(), roles=(role,))
+                self._recording.send(CompileFailed(watched.key))
+            raise
+
     def _after(self, original: Any, hook: Callable[..., None]) -> Any:
         signature = inspect.signature(original)
 
@@ -99,13 +127,20 @@ class Derivations:
         def wrapper(*args: Any, **kwargs: Any) -> Any:
             if self._recording.busy:
                 return original(*args, **kwargs)
+            given = signature.bind(*args, **kwargs).arguments
             with self._recording.unwatched():
-                result = original(*args, **kwargs)
-                given = signature.bind(*args, **kwargs).arguments
-                # With these, the result is by design not the derivative of the cost.
-                if not (given.get("known_grads") or given.get("consider_constant")):
-                    with contextlib.suppress(Exception):  # the program must not fail for being watched
-                        hook(_listed(result), *given.values())
+                with self.recording_failure("gradient", original):
+                    result = original(*args, **kwargs)
+                try:
+                    first, wrt, *rest = given.values()
+                    if given.get("known_grads") or given.get("consider_constant"):
+                        first = effective_cost(
+                            first, given.get("known_grads") or {}, given.get("consider_constant") or ()
+                        )
+                    hook(_listed(result), first, wrt, *rest)
+                except Exception as error:  # the program must not fail for being watched
+                    reason = f"its cost could not be recorded: {first_line(error)}"
+                    self.mark(_listed(result), Derivation("gradient", program=reason))
             return result
 
         return wrapper
@@ -129,9 +164,10 @@ class Derivations:
             self._of_grad([hessian], self._grad(cost, variable), variable)
 
     def _of_pullback(self, gradients: list[Variable], outputs: Any, wrt: Any, weights: Any, *_: Any) -> None:
-        if not set(_listed(wrt)) & set(ancestors(_listed(weights))):
-            pairs = zip(_listed(outputs), _listed(weights), strict=True)
-            self._of_grad(gradients, sum((output * weight).sum() for output, weight in pairs), wrt)
+        moving = set(_listed(wrt))
+        held = [disconnected_grad(w) if moving & set(ancestors([w])) else w for w in _listed(weights)]
+        pairs = zip(_listed(outputs), held, strict=True)
+        self._of_grad(gradients, sum((output * weight).sum() for output, weight in pairs), wrt)
 
     def _rewriting(self, original: Any) -> Any:
         @wraps(original)

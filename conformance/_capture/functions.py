@@ -6,26 +6,25 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import Any
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from pytensor.compile.mode import get_mode, predefined_linkers, predefined_modes
 from pytensor.compile.sharedvalue import SharedVariable
 
 from conformance._capture.derivations import Derivation, Derivations
-from conformance._capture.gradients import roots_of
 from conformance._capture.recording import (
     Recording,
     Watched,
     caller_of_pytensor,
     givens_being_compiled,
 )
-from conformance._capture.records import CallCount, CompileFailed, Doing
+from conformance._capture.records import CallCount, CompileFailed, Derived, Doing
 from conformance._model.errors import first_line
 from conformance._model.graph import Program
 from conformance._model.status import REFERENCE
 from conformance._pymc import models
-from conformance._pytensor.ops import is_generator
+from conformance._pytensor.ops import is_generator, roots_of
 from conformance._pytensor.releases import Function, FunctionMaker
 
 # Of one function: its first calls, then ever rarer ones, and a few with a new shape or that raised.
@@ -53,7 +52,7 @@ class Functions:
         self._recording, self._derivations, self._alive = recording, derivations, alive
         self._calls: WeakKeyDictionary[Any, _Calls] = WeakKeyDictionary()
         self._called: list[_Calls] = []
-        self._checked: WeakSet[Derivation] = WeakSet()
+        self._checked: WeakKeyDictionary[Derivation, Watched] = WeakKeyDictionary()
         self._process = process
 
     def install(self) -> None:
@@ -80,27 +79,44 @@ class Functions:
             program, line, backend=backend, only_on=only_on, roles=roles, variables=names
         )
         watched.givens = givens_being_compiled() if behind else {}
-        for derivation in (d for d in behind if d.program and d not in self._checked):
-            self._checked.add(derivation)
-            assert derivation.program is not None
-            derived = replace(derivation.program, including=program.including, excluding=program.excluding)
-            wrt = [derived.inputs[n] for n in derived.wrt]
-            role = "gradient" if wrt else self._derivations.role_of(derivation.sources[0])
-            details = {"roles": (role,) * len(derived.outputs), "variables": models.names_of(wrt, model)}
-            # It is the same on every backend, so the reference can stand for all.
-            self.attach(watched, derived, f"{line}:{derivation.kind}", only_on=(), **details)
+        if self._recording.awaiting_points is None:  # a sampler's graphs get the points of its posterior
+            watched.givens |= {
+                v: part for root in program.inputs for v, part in self._recording.joined.get(root, {}).items()
+            }
+        for derivation in (d for d in behind if d.program):
+            if derivation not in self._checked:
+                self._checked[derivation] = self._registered(derivation, program, model)
+            self.attach(watched, self._checked[derivation])
         if model and "log-density" in roles:
             terms, names = models.terms_of(model)
             derived = Program(roots_of(terms), terms, including=program.including)
-            self.attach(watched, derived, f"{line}:terms", terms_of=watched.key, variables=names)
+            self.attach(
+                watched,
+                self._recording.register(derived, f"{line}:terms", terms_of=watched.key, variables=names),
+            )
         return watched
 
-    def attach(self, function: Watched, program: Program, place: str, **details: Any) -> None:
+    def _registered(self, derivation: Derivation, function: Program, model: Any) -> Watched:
+        """It is the same on every backend, so the reference can stand for all."""
+        place, program = f"{self._recording.line()}:{derivation.kind}", derivation.program
+        role = (
+            "gradient" if derivation.kind == "gradient" else self._derivations.role_of(derivation.sources[0])
+        )
+        if not isinstance(program, Program):
+            return self._recording.register(str(program), place, only_on=(), roles=(role,))
+        program = replace(program, including=function.including, excluding=function.excluding)
+        names = models.names_of([program.inputs[n] for n in program.wrt], model)
+        return self._recording.register(
+            program, place, only_on=(), roles=(role,) * len(program.outputs), variables=names
+        )
+
+    def attach(self, function: Watched, derived: Watched) -> None:
         """A derived graph gets the function's values if it has the same inputs, else a sampler's points."""
-        watched = self._recording.register(program, place, **details)
+        self._recording.send(Derived(derived.key, function.key))
+        derived.first_function = derived.first_function or function.key
         known = {*function.inputs, *function.givens}
-        if all(v in known or isinstance(v, SharedVariable) for v in program.inputs):
-            function.derived.append(watched)
+        if derived.inputs and all(v in known or isinstance(v, SharedVariable) for v in derived.inputs):
+            function.derived.append(derived)
 
     def _wrap(self, owner: type, method: str, outermost: Callable[..., Any]) -> None:
         original, recording = getattr(owner, method), self._recording

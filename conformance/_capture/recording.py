@@ -24,6 +24,7 @@ from conformance._capture.suites import current_test
 from conformance._model.errors import first_line
 from conformance._model.graph import Argument, Program, Sample, Variable
 from conformance._model.locations import PACKAGE
+from conformance._model.observation import Failure
 from conformance._pytensor.configuration import changed_settings
 from conformance._pytensor.ops import is_generator, is_random
 from conformance._pytensor.pickled import Pickled, detached
@@ -48,6 +49,8 @@ class Watched:
     givens: dict[Variable, Variable] = field(default_factory=dict)
     # Graphs that get the same values: its gradients, its rewrites, its terms.
     derived: list["Watched"] = field(default_factory=list)
+    # Of such a graph: the key of the first function that held it.
+    first_function: int | None = None
     # None until it has a sample; then whether it is within the limits.
     admitted: bool | None = None
     last_recorded: bytes = b""
@@ -62,6 +65,8 @@ class Recording:
         self._thread, self._serial = threading.local(), count(1)
         self._admitted: Counter[str] = Counter()
         self._admitted_outside_tests, self._structures = 0, Structures()
+        # By the vector into which PyMC has joined a model's variables: each of them, as a part of it.
+        self.joined: dict[Variable, dict[Variable, Variable]] = {}
         # While a sampler runs: all that it has had written down, to be given the points of its posterior.
         self.awaiting_points: list[Watched] | None = None
 
@@ -78,25 +83,27 @@ class Recording:
         finally:
             self._thread.busy = before
 
-    def register(self, program: Program | str, place: str, **details: Any) -> Watched:
-        """A text in place of the program says why there is none."""
+    def register(self, program: Program | str | Failure, place: str, **details: Any) -> Watched:
+        """A text or a failure in place of the program says why there is none."""
         try:
             # Now, because rewriting changes the graph in place.
-            recipe = program if isinstance(program, str) else Pickled.of(detached(program))
+            recipe = Pickled.of(detached(program)) if isinstance(program, Program) else program
         except Exception as error:
             recipe = f"its graph cannot be pickled: {first_line(error)}"
         key = os.getpid() << 32 | next(self._serial)
-        if (test := current_test()) and not isinstance(program, str):
+        if (test := current_test()) and isinstance(program, Program):
             with contextlib.suppress(Exception):  # then it counts as unlike any other
                 details["structure"] = self._structures.digest_of(program)
         self.send(CapturedFunction(key, place, recipe, changed_settings(), test=test, **details))
-        inputs = [] if isinstance(program, str) else program.inputs
+        inputs = program.inputs if isinstance(program, Program) else []
         watched = Watched(key, place, inputs, details.get("backend"), in_test=bool(test))
         if self.awaiting_points is not None:
             self.awaiting_points.append(watched)
         return watched
 
-    def record(self, watched: Watched, name: str, values: Sequence[Any], number: int = 0) -> None:
+    def record(
+        self, watched: Watched, name: str, values: Sequence[Any], number: int = 0, tried: bool = False
+    ) -> None:
         if watched.admitted is None:
             watched.admitted = self._admit(watched)
         if not watched.admitted:
@@ -114,13 +121,17 @@ class Recording:
             return
         if (mark := hashlib.sha256(content).digest()) != watched.last_recorded:
             watched.last_recorded = mark
-            self.send(CapturedCall(watched.key, Sample(name, arguments), number))
+            tried = tried or (bool(number) and self.awaiting_points is not None)
+            self.send(CapturedCall(watched.key, Sample(name, arguments, tried_by_sampler=tried), number))
             given = dict(zip(watched.inputs, values, strict=False))
             # A point of a posterior is given to each graph directly.
             for derived in watched.derived if number else ():
                 # If a substitute raises, so does the call. The derived graph is then listed as not checked.
                 with contextlib.suppress(Exception):
-                    self.record(derived, name, [_value_in_call(v, watched, given) for v in derived.inputs])
+                    values = [_value_in_call(v, watched, given) for v in derived.inputs]
+                    # Two functions may hold one gradient, and each counts its own calls.
+                    own = name if derived.first_function == watched.key else f"{watched.place}:{name}"
+                    self.record(derived, own, values, tried=tried)
 
     def line(self) -> str:
         """The running test, or else the innermost line of the program itself, or else PyTensor's caller."""

@@ -15,7 +15,7 @@ class CapturedFunction:
     key: int
     # The line of the program, and for a graph derived from a function also what it is.
     place: str
-    # A recipe, or why there is none.
+    # A recipe; or why there is none; or the Failure with which building it ended.
     recipe: Any
     # PyTensor's settings when it was compiled, where they are not the defaults.
     settings: dict[str, str]
@@ -47,6 +47,14 @@ class CallCount:
 
 
 @dataclass(frozen=True)
+class Derived:
+    """A function holds the gradient, or the rewritten graph, that has this key."""
+
+    key: int
+    function: int
+
+
+@dataclass(frozen=True)
 class CompileFailed:
     key: int
 
@@ -60,7 +68,7 @@ class Gap:
     fatal: bool = False
 
 
-Record = CapturedFunction | CapturedCall | CallCount | CompileFailed | Gap
+Record = CapturedFunction | CapturedCall | CallCount | Derived | CompileFailed | Gap
 
 
 class Doing(IntEnum):

@@ -14,13 +14,12 @@ from pytensor.compile.sharedvalue import SharedVariable
 
 from conformance._capture.derivations import Derivation, Derivations
 from conformance._capture.functions import FIRST_CALLS, Functions
-from conformance._capture.gradients import roots_of
 from conformance._capture.recording import Recording, Watched, replace_everywhere, value_of
 from conformance._capture.records import Doing, Gap
 from conformance._model.errors import first_line
 from conformance._model.graph import Program, Variable
 from conformance._pymc import models, posterior
-from conformance._pytensor.ops import is_random
+from conformance._pytensor.ops import is_random, roots_of
 
 _PACKAGES = ("pymc", "nutpie")
 
@@ -34,6 +33,7 @@ class Samplers:
     def install(self) -> None:
         # Not the packages themselves: it may be their import that has brought in PyTensor just now.
         hooks: dict[str, dict[str, Callable[..., Any]]] = {
+            "pymc.pytensorf": {"join_nonshared_inputs": self._joining},
             "pymc.sampling.mcmc": {"sample": self._sampling},
             "pymc.sampling.jax": {"sample_jax_nuts": self._sampling, "get_jaxified_graph": self._jaxifying},
             "nutpie.compile_pymc": {"compile_pymc_model": self._compiling_for_nutpie},
@@ -61,13 +61,31 @@ class Samplers:
 
     def _mark_log_densities(self, module: Any) -> None:
         def marking(original: Any, model: Any, /, *args: Any, **kwargs: Any) -> Any:
-            result = original(model, *args, **kwargs)
+            with self._derivations.recording_failure("log-density", original):
+                result = original(model, *args, **kwargs)
             self._derivations.mark(
                 result if isinstance(result, list) else [result], Derivation("log-density", model=model)
             )
             return result
 
         module.Model.logp = self._wrapped(module.Model.logp, marking)
+
+    def _joining(
+        self,
+        original: Any,
+        /,
+        point: Any,
+        outputs: Any,
+        inputs: Any,
+        shared_inputs: Any = None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Any:
+        """So that a call with the joined vector gives a value to each variable of a gradient's cost."""
+        results, joined = original(point, [*outputs, *inputs], inputs, shared_inputs, *args, **kwargs)
+        parts = dict(zip(inputs, results[len(outputs) :], strict=True))
+        self._recording.joined[joined] = parts | dict(shared_inputs or {})
+        return results[: len(outputs)], joined
 
     def _hook_variational(self, module: Any) -> None:
         module.Inference.fit = self._wrapped(module.Inference.fit, self._fitting)
@@ -179,9 +197,9 @@ class Samplers:
                 "roles": ("gradient",) * len(wrt),
                 "variables": models.names_of(wrt, model or models.current()),
             }
-            self._functions.attach(
-                function or Watched(0, place, []), program, place, backend="jax", only_on=("jax",), **details
-            )
+            derived = self._recording.register(program, place, backend="jax", only_on=("jax",), **details)
+            if function:
+                self._functions.attach(function, derived)
 
     def _give_points(
         self, model: Any, find: Callable[[], dict[str, posterior.Point]], watched: list[Watched]

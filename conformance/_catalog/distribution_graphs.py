@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 
-import numpy as np
 import pymc
 import pytensor
 import pytensor.tensor as pt
@@ -84,9 +83,6 @@ def draws(distribution: Distribution, size: tuple[int, ...], inputs: Inputs) -> 
     variable = distribution.variable(pymc, (*size, *distribution.ordinary.shape[1:]), **parameters)
     # PyMC makes generators of its own, one for each part of a mixture. The sample's take their places.
     own, given = filter(is_generator, graph_inputs([variable])), list(filter(is_generator, inputs.values()))
-    for seed, generator in enumerate(given):
-        # JAX and MLX keep the state that they find when they compile, and equal states would correlate.
-        generator.set_value(np.random.default_rng(seed))
     variable = graph_replace(variable, dict(zip(own, given, strict=False)))
     updates = list(collect_default_updates([variable]).items())
     return Program(list(inputs.values()), [variable], updates, including=_as_pymc_compiles())

@@ -4,7 +4,7 @@ import dataclasses
 import pickle
 import shlex
 from argparse import Namespace
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,16 +16,19 @@ from conformance._capture import suites
 from conformance._capture.assembly import Captured, Death, Replay
 from conformance._capture.notebooks import cells_of
 from conformance._capture.programs import watch
-from conformance._capture.records import Gap
+from conformance._capture.records import CapturedFunction, Gap
 from conformance._cli.session import Session, session
 from conformance._model.errors import UsageError
 from conformance._model.files import write_whole
-from conformance._model.finding import Finding
+from conformance._model.finding import COMPILING, Finding
+from conformance._model.graph import runs_on
+from conformance._model.observation import Failure
 from conformance._model.row import Row
 from conformance._model.status import REFERENCE, Divergence
-from conformance._reports import terminal
+from conformance._reports import terminal, trust
 from conformance._runner import environment
 from conformance._runner.backlog import Backlog
+from conformance._targets.registry import registered
 
 # A program may well spend minutes on its data, unless the user has set a timeout.
 _PATIENCE, _LEAST_PATIENCE = 600.0, 20.0
@@ -58,14 +61,26 @@ def _target(options: Namespace) -> str:
 
 
 def _check(current: Session, target: str, options: Namespace) -> None:
-    recorder, backends = current.recorder, current.settings.backends
+    recorder, is_suite = current.recorder, options.module == "pytest"
+    named = current.settings.backends if "all" in options.backend else options.backend
+    recorder.describe(strict=options.strict, answers_for=None if is_suite else list(named))
     captured = _captured(current, target, options)
+    # A program is always checked on the backends that it uses itself.
+    own = [] if is_suite else captured.backends
+    backends = list(
+        dict.fromkeys([*current.settings.backends, *(name for name in own if name in registered())])
+    )
+    captured.gaps += [
+        Gap(f"the linker {name}, which is not in PyTensor's registry.", True)
+        for name in own
+        if name not in backends
+    ]
     recorder.environment = replace(
         recorder.environment, settings=recorder.environment.settings | captured.settings
     )
-    for name, reason in captured.without_graph.items():
-        for backend in backends:
-            recorder.add(Row(name, backend, "inconclusive", message=reason))
+    for name, function in captured.without_graph.items():
+        for row in _rows_without_graph(name, function, backends):
+            recorder.add(recorder.ledger.annotate(row))
     backlog = Backlog(recorder.spool, backends, recorder.rows)
     gaps = [dataclasses.replace(gap, fatal=gap.fatal or options.strict) for gap in captured.gaps]
     if captured.problem:
@@ -76,7 +91,6 @@ def _check(current: Session, target: str, options: Namespace) -> None:
         notes=[gap.message for gap in gaps if not gap.fatal],
         unchecked=[gap.message for gap in gaps if gap.fatal],
         planned=len(recorder.rows) + backlog.rows,
-        strict=options.strict,
     )
     dropped = f" ({captured.duplicates} duplicates add only their inputs)" * bool(captured.duplicates)
     terminal.status(f"Replaying {len(backlog)} functions on {', '.join(backends)}{dropped}")
@@ -89,6 +103,24 @@ def _check(current: Session, target: str, options: Namespace) -> None:
         if not (replayed and replayed.diverges):
             recorder.rows[death.function, death.backend] = _row_of(death)
     recorder.describe(unchecked=[*recorder.run.unchecked, *_without_verdict(options, recorder.rows.values())])
+
+
+def _rows_without_graph(name: str, function: CapturedFunction, backends: Sequence[str]) -> Iterator[Row]:
+    """Of what the program could not build, or what could not be recorded."""
+    failure = function.recipe if isinstance(function.recipe, Failure) else None
+    message = failure.message if failure else function.recipe
+    for backend in (name for name in backends if runs_on(name, function.only_on, None)):
+        yield Row(
+            name,
+            backend,
+            "error" if failure else "inconclusive",
+            message=message,
+            findings=[Finding(COMPILING, "error", message, exception=failure.exception)] if failure else [],
+            matched_by_signature=True,
+            roles=list(function.roles),
+            in_use=backend == function.backend,
+            for_all_backends=function.only_on == (),
+        )
 
 
 def _row_of(death: Death) -> Row:
@@ -108,7 +140,9 @@ def _captured(current: Session, target: str, options: Namespace) -> Captured:
     """Runs the program, unless an interrupted check has got past that."""
     spool, log = current.recorder.spool, options.out / "script.log"
     if (kept := spool.folder / "program").exists():
-        return pickle.loads(kept.read_bytes())
+        captured = pickle.loads(kept.read_bytes())
+        current.recorder.describe(program_failure=captured.problem)
+        return captured
     spool.clear()
     terminal.status(f"Running {target}")
     patience = max(options.timeout, _LEAST_PATIENCE) if options.timeout else _PATIENCE
@@ -116,7 +150,9 @@ def _captured(current: Session, target: str, options: Namespace) -> Captured:
     replay = Replay(partial(_command, options), options.edges)
     captured = watch(target, arguments, bool(options.module), current.settings.cache, patience, spool, replay)
     write_whole(log, captured.output.encode())
+    current.recorder.describe(program_failure=captured.problem)
     if not (captured.graphs or captured.without_graph or captured.death):
+        current.recorder.save(complete=False)  # for `compare`, to which this may be a regression
         ending = f": it {captured.problem}" if captured.problem else ""
         raise UsageError(f"{target} called no PyTensor function, so nothing was checked{ending} (see {log})")
     write_whole(kept, pickle.dumps(captured))
@@ -145,11 +181,11 @@ def _without_verdict(options: Namespace, rows: Collection[Row]) -> list[str]:
                 f"{backend} compared nothing: {own[0].message if own else 'no function is meant for it'}"
             )
     for row in rows:
-        wanted = row.in_use or (row.backend in options.backend and row.backend != REFERENCE)
-        vital = "log-density" in row.roles and wanted and not row.decided
-        left_open = row.open_samples or (row.status == "unsupported" and wanted)
-        # The reference cannot be judged where the referee has no answer, though the others can.
-        if vital or (options.strict and left_open and (wanted or row.backend != REFERENCE)):
+        wanted = row.concerns(options.backend)
+        if any(row.roles):
+            gaps += trust.unverified(row) if wanted or (options.strict and row.status != "not_run") else []
+        elif options.strict and (row.open_samples or (row.status == "unsupported" and wanted)):
             reason = next(iter(row.open_samples.values()), row.message or "").partition("\n")[0]
-            gaps.append(f"{'the log-density ' * vital}{row.case} on {row.backend}: {reason}")
+            # The reference cannot be judged where the referee has no answer, though the others can.
+            gaps += [f"{row.case} on {row.backend}: {reason}"] * (wanted or row.backend != REFERENCE)
     return gaps

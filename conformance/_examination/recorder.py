@@ -28,7 +28,7 @@ _JOURNAL = "journal.jsonl"
 class Recorder:
     def __init__(self, plan: Examination, out: Path | None, run: Run) -> None:
         self.out, self._backends, self.environment = out, plan.settings.backends, plan.settings.environment
-        self._ledger, self._started = plan.ledger(), time.monotonic()
+        self.ledger, self._started = plan.ledger(), time.monotonic()
         self.rows: dict[tuple[str, str], Row] = {}
         self.run = replace(
             run,
@@ -76,12 +76,12 @@ class Recorder:
             self.environment, devices={row.backend: row.device for row in rows if row.device}
         )
         run = replace(self.run, complete=complete, seconds=round(time.monotonic() - self._started, 1))
-        run = replace(run, notes=[*run.notes, *caveats(self._ledger, self.environment, rows)])
-        stale = self._ledger.stale(rows)
+        run = replace(run, notes=[*run.notes, *caveats(self.ledger, self.environment, rows)])
+        stale = self.ledger.stale(rows)
         if verified := {verification.id for verification in run.verifications}:
             # The user expects a fix, and one fix may well cure several entries.
             stale = [replace(entry, fails=False) for entry in stale if entry.id not in verified]
-        results = Results(FORMAT, environment, rows, run, self._ledger.causes(rows, stale), stale)
+        results = Results(FORMAT, environment, rows, run, self.ledger.causes(rows, stale), stale)
         if self.out:
             storage.write(results, self.out)
             html.write([results], self.out)
@@ -106,7 +106,7 @@ class Recorder:
         for line in lines:
             with contextlib.suppress(msgspec.DecodeError):  # a kill may cut the last line short
                 row = msgspec.json.decode(line, type=Row)
-                self.rows[row.case, row.backend] = self._ledger.annotate(row)
+                self.rows[row.case, row.backend] = self.ledger.annotate(row)
 
 
 def _locked(out: Path) -> FileLock:

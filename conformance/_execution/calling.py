@@ -32,6 +32,10 @@ class Caller:
         self._shared = [isinstance(variable, SharedVariable) for variable in program.inputs]
         self._generators = [is_generator(variable) for variable in program.inputs]
         self._numeric = [declared_type(result)[0] is not None for result in program.results]
+        for n, variable in enumerate(program.inputs):
+            # JAX and MLX keep the state that they find when they compile, and equal states would correlate.
+            if self._shared[n] and self._generators[n]:
+                variable.set_value(_stream(n), borrow=True)
         self.function = function or pytensor.function(
             [variable for variable, shared in zip(program.inputs, self._shared, strict=True) if not shared],
             program.outputs,
@@ -79,13 +83,15 @@ class Caller:
     def values(self, arguments: Sequence[Any]) -> list[Value]:
         return self._read(self._call(arguments))
 
-    def _call(self, arguments: Sequence[Any], reseed: bool = True) -> list[Any]:
+    def _call(self, arguments: Sequence[Any], call: int = 0) -> list[Any]:
         explicit = []
-        for variable, shared, argument in zip(self._program.inputs, self._shared, arguments, strict=True):
-            if not shared:
-                explicit.append(argument)
-            elif reseed or not is_generator(variable):
+        for n, (variable, argument) in enumerate(zip(self._program.inputs, arguments, strict=True)):
+            if not self._shared[n]:
+                explicit.append(_stream(n, call) if self._generators[n] else argument)
+            elif not self._generators[n]:
                 variable.set_value(argument, borrow=True)
+            elif not call:  # later it advances by its update
+                variable.set_value(_stream(n, call), borrow=True)
         outputs = self.function(*explicit)
         return [*outputs, *(variable.get_value(borrow=True) for variable, _ in self._program.updates)]
 
@@ -130,14 +136,13 @@ class Caller:
         ]
 
     def _draw(self, sample: Sample, call: int) -> list[Value]:
-        # A shared generator advances by its update; one that is passed in is given a new seed.
-        arguments = [
-            (None if shared else np.random.default_rng([call, 1])) if generator else argument.fresh()
-            for argument, generator, shared in zip(
-                sample.arguments, self._generators, self._shared, strict=True
-            )
-        ]
-        return self._read(self._call(arguments, reseed=False))
+        pairs = zip(sample.arguments, self._generators, strict=True)
+        return self._read(self._call([None if generator else one.fresh() for one, generator in pairs], call))
+
+
+def _stream(position: int, call: int = 0) -> np.random.Generator:
+    """Its own for each generator, whatever the sample's states are. A program may have seeded two alike."""
+    return np.random.default_rng([call, position, 1])
 
 
 def advancing_generators(program: Program) -> list[tuple[Any, Any]]:

@@ -16,8 +16,8 @@ from conformance._model.observation import (
     Compiled,
     Description,
     Failure,
+    Measurements,
     Observation,
-    Opinion,
     Outcome,
     Refereeing,
 )
@@ -63,7 +63,10 @@ class Executor:
         header, items = self._collect(beside or REFERENCE, task, graph.samples, [])
         return Refereeing(
             Description(failure=header) if isinstance(header, Failure) else header,
-            {name: Opinion(Outcome(failure=i)) if isinstance(i, Failure) else i for name, i in items.items()},
+            {
+                name: Measurements(Outcome(failure=i)) if isinstance(i, Failure) else i
+                for name, i in items.items()
+            },
         )
 
     def ask(self, backend: str, function: str, *arguments: Any) -> Iterator[Any]:

@@ -81,8 +81,6 @@ def _differentiate(growth: Growth, rng: RandomState) -> None:
         weights = Numbers(growth.values[output].shape, output.dtype, low=0.5, high=2)
         terms.append((growth.operand(weights, rng) * output if rng.rand() < 0.6 else pt.sqr(output)).sum())
     cost = pt.add(*terms) if terms[1:] else terms[0]
-    if _ops.names_in([cost]) & _ops.NOT_THE_DERIVATIVE:
-        raise ValueError("its gradient is not meant to be the derivative")
     # Moving one element of a structured input would break the structure that its case relies on.
     free = [
         variable

@@ -10,20 +10,22 @@ from pytensor.compile.builders import OpFromGraph
 
 from conformance._imitations.registry import IMITATIONS, REPAIRS
 from conformance._model.graph import Program, Recipe, Variable
+from conformance._model.observation import Failure
 from conformance._pytensor import ops as _ops
 from conformance._pytensor.releases import inner_graph_applied, toposort
 from conformance._pytensor.scans import Loop
 
-# How an imitation refuses a form of its Op that it was not written for, such as a Blockwise.
-_OTHER_FORM = (AssertionError, AttributeError, IndexError, NotImplementedError, TypeError, ValueError)
 
-
-def applicable(recipe: Recipe, names: tuple[str, ...]) -> Iterator[str]:
+def applicable(recipe: Recipe, names: tuple[str, ...]) -> Iterator[tuple[str, Failure | None]]:
+    """Each imitation that changes the graph; and each that raises on it, with how."""
     program = recipe.build()
     for name in (name for name in names if name in IMITATIONS):
-        # A later Op may refuse the dtype that the imitation gives.
-        with contextlib.suppress(TypeError, ValueError):
-            yield from [name] * with_faults(program, (name,))[1]
+        try:
+            found = [(name, None)] * with_faults(program, (name,))[1]
+        except Exception as error:
+            yield name, Failure.of(error)
+        else:
+            yield from found
 
 
 def with_faults(program: Program, names: tuple[str, ...]) -> tuple[Program, bool]:
@@ -80,8 +82,5 @@ def _with_own_faults(node: Any, operands: list[Variable], names: tuple[str, ...]
 def _apply(name: str, node: Any, operands: list[Variable]) -> list[Variable] | None:
     op_names, imitation = IMITATIONS[name]
     applies = not op_names or _ops.name_of(type(_ops.core_of(node.op))) in op_names
-    try:
-        result = imitation(node, *operands) if applies else None
-    except _OTHER_FORM:
-        return None
+    result = imitation(node, *operands) if applies else None
     return None if result is None else list(result) if isinstance(result, list | tuple) else [result]

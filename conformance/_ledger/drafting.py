@@ -164,11 +164,13 @@ def support_text(results: Results, backend: str, tier: str) -> str:
     pin.pymc = environment.packages[PYMC] if any(row.topic for row in rows) else None
     undecided = {row.case: samples for row in rows if (samples := _without_verdict(row))}
     subjects = {row.case: row.counts_for for row in rows if row.counts_for and backend == REFERENCE}
+    stabilised = {row.case: row.stabilised for row in rows if row.stabilised}
     keys = ("backend", "platform", "device", "tier", "packages", *[PYMC] * bool(pin.pymc), "declines")
     return "\n".join(
         [
             _table("[[support]]", {key: getattr(pin, key) for key in keys}),
             _table("[support.undecided]", undecided),
+            *([_table("[support.stabilised]", stabilised)] if stabilised else []),
             *([_table("[support.subjects]", subjects)] if subjects else []),
         ]
     )

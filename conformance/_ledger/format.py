@@ -131,6 +131,8 @@ class Support(Struct, forbid_unknown_fields=True):
     declines: list[str]
     # Graph id to the samples that had no verdict; all others had one. Absent where that was not recorded.
     undecided: dict[str, list[str]] | None = None
+    # Graph id to the results, as `sample:result`, that only a rewrite kept accurate.
+    stabilised: dict[str, list[str]] = {}
     # Graph id to the Ops that it is about, for `--op` to find a graph that can no longer be built.
     subjects: dict[str, list[str]] = {}
     # Absent where that was not recorded; the pin then holds on any device.

@@ -73,10 +73,16 @@ class Ledger:
         return {name: reason for name, reason in lost.items() if not {name, EVERY_SAMPLE} & undefined}
 
     def _annotated(self, row: Row, finding: Finding) -> Finding:
-        if entry := next(self.entries_for(row, finding), None):
-            return replace(finding, known=entry.id, undefined=entry.undefined, resembles=None)
+        if entries := list(self.entries_for(row, finding)):
+            accepted = any(
+                not self.content.homes[entry.id].resolve().is_relative_to(LEDGER) for entry in entries
+            )
+            first = entries[0]
+            return replace(
+                finding, known=first.id, accepted=accepted, undefined=first.undefined, resembles=None
+            )
         resembled = next((entry.id for entry, _ in self._resembling(row, finding)), None)
-        return replace(finding, known=None, undefined=False, resembles=resembled)
+        return replace(finding, known=None, accepted=False, undefined=False, resembles=resembled)
 
     def imitations(self, row: Row) -> list[str]:
         """Those that could make a finding of this row known."""

@@ -56,7 +56,8 @@ class Pins:
             or EVERY_SAMPLE in (before := pin.undecided.get(row.case, ()))
         ):
             return {}
-        return {sample: reason for sample, reason in row.open_samples.items() if sample not in before}
+        undecided = {sample: reason for sample, reason in row.open_samples.items() if sample not in before}
+        return row.lost_stability(pin.stabilised.get(row.case, ())) | undecided
 
     def _pin_for(self, row: Row) -> Support | None:
         """The pin that says that this backend ran this graph."""

@@ -45,6 +45,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     index: tuple[int, ...] | None = None
     # Id of the ledger entry that covers it.
     known: str | None = None
+    # An entry of the user's own ledger covers it.
+    accepted: bool = False
     # The Ops and dtypes of the smallest graph that shows it; by this, `check` and `fuzz` match the ledger.
     signature: str | None = None
     # That graph was reduced to the end, so the fault needs every Op in the signature.
@@ -77,3 +79,14 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     histogram: Histogram | None = None
     # Of a crash or a hang that its sample alone does not cause: the graph's samples that ran before it.
     after_samples: list[str] = []
+
+    @property
+    def is_silent(self) -> bool:
+        """The call returns, with wrong numbers. Another dtype or class of array holds the right ones."""
+        if self.status == "side_effect":
+            return self.effect != "foreign_value"
+        return self.status in ("wrong_value", "wrong_shape", "missing_error")
+
+    @property
+    def gives_no_result(self) -> bool:
+        return self.status in ("crash", "timeout", "error") and not self.failed_rewrite

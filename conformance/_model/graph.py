@@ -61,6 +61,8 @@ class Sample:
     calls: int = 4
     # Its case did not ask for these lengths, and may be unable to take them.
     lengthened: bool = False
+    # A sampler tried this point on its way, perhaps far from the posterior.
+    tried_by_sampler: bool = False
 
     def fresh(self) -> list[Any]:
         return [argument.fresh() for argument in self.arguments]

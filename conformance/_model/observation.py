@@ -9,6 +9,8 @@ import numpy as np
 from conformance._model.status import Effect
 
 _MESSAGE_LIMIT = 700
+# Of a random graph. With fewer, only gross differences could show.
+ENOUGH_CALLS = 200
 
 
 @dataclass(frozen=True)
@@ -51,20 +53,23 @@ class Value:
 class Draws:
     """One result of a random graph over many calls. Each field has one row or number per call."""
 
-    # Up to 1,000 elements, spread evenly over the result. The other fields cover all of it.
+    # Every element. Where the size varies, the shorter rows are filled with NaN.
     elements: np.ndarray
     size: np.ndarray
-    not_finite: np.ndarray
-    # Of the finite elements.
-    least: np.ndarray
-    greatest: np.ndarray
-    mean: np.ndarray
+
+    @property
+    def calls(self) -> int:
+        return len(self.size)
 
 
 @dataclass(frozen=True)
-class Bounds:
-    low: float
-    high: float
+class Support:
+    """The values that each element of a random variable can take."""
+
+    low: np.ndarray
+    high: np.ndarray
+    # Of a categorical variable: whether each category, along a further axis, has any probability.
+    categories: np.ndarray | None = None
 
 
 @dataclass
@@ -124,6 +129,8 @@ class DeclaredResult:
     opaque: bool = False
     # At most one operation rounds, so no rewrite has anything to stabilise.
     direct: bool = False
+    # Two Ops of the graph draw from one generator state, so its results depend as each backend has it.
+    shares_stream: bool = False
 
 
 @dataclass
@@ -139,38 +146,84 @@ class Description:
     signature: str = ""
 
 
+@dataclass(frozen=True)
+class Slopes:
+    """The finite differences for one gradient. Each field has the gradient's shape."""
+
+    # The two differ at a kink. They are NaN where nothing was found.
+    low: np.ndarray
+    high: np.ndarray
+    # A gradient this near to them is right, and one further off than `bound` is wrong.
+    accuracy: np.ndarray
+    bound: np.ndarray
+    # False where the gradient is a convention: in an integer, or in an entry that a sparse matrix lacks.
+    defined: np.ndarray
+
+    @classmethod
+    def unknown(cls, shape: tuple[int, ...]) -> "Slopes":
+        low, high, accuracy, bound = (np.full(shape, fill) for fill in (np.nan, np.nan, -1.0, np.inf))
+        return cls(low, high, accuracy, bound, np.ones(shape, bool))
+
+
+@dataclass(frozen=True)
+class Jittered:
+    """A graph's results, and the same with each operation off by its tolerance; None where that raised."""
+
+    values: list[Value]
+    jittered: list[list[Value] | None]
+
+
 @dataclass
-class Opinion:
-    """What the referee has to say of one sample."""
+class Measurements:
+    """What the referee finds on one sample. The judges rule by these."""
 
     unrewritten: Outcome
+    # The graph as written fails because this input is outside its domain.
+    outside_domain: bool = False
+    # The same graph with each operation off by its tolerance; None where that made it raise.
+    jittered: list[list[Value] | None] = field(default_factory=list)
     # Per result, the elements that depend on a NaN or an infinity computed in the graph, and those that
     # depend on an overflow. Absent where the graph computed neither.
     through_non_finite: dict[int, np.ndarray] = field(default_factory=dict)
     through_overflow: dict[int, np.ndarray] = field(default_factory=dict)
     # An Op got an axis of length 1 that is not declared so, and its Python code may not have objected.
     broadcasts_unchecked: bool = False
-    # So there is a right gradient. Asked where a program's gradient raises, and under `by_autodiff`.
-    cost_is_finite: bool = False
-    # The results in 400 digits. They are asked for only where the reference is in doubt.
-    precise: list[np.ndarray | None] | None = None
     # Per result that is a random variable with fixed parameters.
-    support: dict[int, Bounds] = field(default_factory=dict)
-    # The same graph with each operation off by its tolerance; None where that made it raise.
-    jittered: list[list[Value] | None] = field(default_factory=list)
+    support: dict[int, Support] = field(default_factory=dict)
     expected: list[Any] | None = None
     expected_draws: Outcome | None = None
     expectation_failure: Failure | None = None
-    # Per gradient: central differences, and a bound on their error.
-    differences: list[tuple[np.ndarray, np.ndarray]] | None = None
+    # Where the results are a gradient that no expectation covers: the cost as written, unless it raises.
+    is_gradient: bool = False
+    cost: np.ndarray | None = None
     # A backend may take this gradient by its own rules.
     by_autodiff: bool = False
+
+    # These are taken after the reference has run, where a judge asks for them.
+    many_digits: Jittered | None = None
+    # The graph with the reference's rewrites, in Python.
+    rewritten: Jittered | None = None
+    slopes: list[Slopes] | None = None
+
+    @property
+    def cost_is_finite(self) -> bool:
+        return self.cost is not None and bool(np.isfinite(self.cost).all())
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the judges still need of one sample, once the reference has run."""
+
+    many_digits: bool = False
+    rewritten: bool = False
+    # Per result, the gradient to put to the test and how far rounding may have moved it.
+    gradients: list[tuple[np.ndarray, np.ndarray]] | None = None
 
 
 @dataclass
 class Refereeing:
     description: Description
-    opinions: dict[str, Opinion]
+    measurements: dict[str, Measurements]
 
 
 def later_call(number: int) -> str:

@@ -60,6 +60,10 @@ class Run(Struct, frozen=True):
     unchecked: list[str] = []
     # Known divergences fail it too.
     strict: bool = False
+    # Of `check` on a program: the backends named, on which wrong numbers fail it as on the program's own.
+    answers_for: list[str] | None = None
+    # How the program ended, unless it ended well.
+    program_failure: str | None = None
     # Every Op of the PyTensor under test that a graph can hold; recorded by full runs.
     installed_ops: list[str] = []
     # The same list, from any run: without `installed_ops`, an Op that was not run may still have a case.
@@ -87,6 +91,18 @@ class Results(Struct, frozen=True):
         return any(row.diverges and not row.only_rewrites_failed for row in own)
 
     @property
+    def wrong_rows(self) -> list[Row]:
+        """Those that fail a program's check, though the shipped ledger may know why."""
+        named = self.run.answers_for
+        return [
+            row
+            for row in self.results
+            if named is not None
+            and row.concerns(named)
+            and any(finding.is_silent and not finding.accepted for finding in row.findings)
+        ]
+
+    @property
     def mistakes(self) -> list[str]:
         return [*self.run.mistakes, *(f"{row.case}: {row.mistake}" for row in self.results if row.mistake)]
 
@@ -95,6 +111,8 @@ class Results(Struct, frozen=True):
         if not self.run.complete or self.mistakes:
             return 2
         if any(row.is_new for row in self.results) or any(entry.fails for entry in self.stale):
+            return 1
+        if self.wrong_rows:
             return 1
         if self.run.strict and any(row.diverges for row in self.results):
             return 1

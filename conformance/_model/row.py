@@ -1,6 +1,6 @@
 """One graph under one backend. Each stage fills in the fields of one class, and they are stored flat."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import Any
 
 import msgspec
@@ -114,6 +114,14 @@ class Row(_FromReducer, frozen=True):
         findings = [replace(f, **changes) if n in positions else f for n, f in enumerate(self.findings)]
         return replace(self, findings=findings)
 
+    def concerns(self, named: Container[str]) -> bool:
+        """Whether it speaks of what the program itself runs, or of a backend that the user named."""
+        return self.in_use or self.for_all_backends or self.backend in named
+
+    def role_of(self, finding: Finding) -> Role | None:
+        n = finding.result
+        return self.roles[n] if n is not None and n < len(self.roles) else None
+
     @property
     def leading_finding(self) -> Finding | None:
         """What a person should look at first: a new finding, of the row's own status if there is one."""
@@ -145,6 +153,16 @@ class Row(_FromReducer, frozen=True):
     def open_samples(self) -> dict[str, str]:
         """The samples without a verdict, or the reason why the graph got to none of them."""
         return self.undecided or ({COMPILING: self.message or ""} if self.status == "inconclusive" else {})
+
+    def lost_stability(self, before: Iterable[str]) -> dict[str, str]:
+        """By sample, given the `stabilised` of an earlier row. A sample that fails is told as such."""
+        failing = {finding.sample for finding in self.findings}
+        places = (place.rpartition(":") for place in before if place not in self.stabilised)
+        return {
+            sample: f"output {n} is no longer kept accurate by a rewrite"
+            for sample, _, n in places
+            if sample in self.sample_names and not failing & {sample, COMPILING}
+        }
 
     @property
     def is_new(self) -> bool:

@@ -1,5 +1,6 @@
 """What a graph says about itself before anything runs."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -24,13 +25,15 @@ def describe(program: Program, narrow: bool) -> Description:
         *labels[: len(program.outputs)],
         *(f"update of {old.name or 'shared'}" for old, _ in program.updates),
     ]
+    shared = _shares_a_stream(program.results)
     lines = _printed(program.results).splitlines()
     more = [f"... and {len(lines) - _TEXT_LINES} more lines"] if len(lines) > _TEXT_LINES else []
     return Description(
         text="\n".join([line[:200] for line in lines[:_TEXT_LINES]] + more),
         input_names=input_names(program),
         declared=[
-            _promise(label, result, narrow) for label, result in zip(labels, program.results, strict=True)
+            replace(_declared(label, result, narrow), shares_stream=shared)
+            for label, result in zip(labels, program.results, strict=True)
         ],
         ops=sorted({_ops.bare(name) for name in _ops.written_in(program.results)}),
         subject=list(program.subject or _ops.subject_of(program.results)),
@@ -99,7 +102,12 @@ def _only_wraps(op: Any) -> bool:
     return isinstance(op, HasInnerGraph) and _ops.name_of(type(op)) not in tolerance.KIND_OF_OP
 
 
-def _promise(label: str, result: Variable, narrow: bool) -> DeclaredResult:
+def _shares_a_stream(results: list[Variable]) -> bool:
+    drawn_from = [v for node in _ops.nodes_of(results) for v in set(node.inputs) if _ops.is_generator(v)]
+    return len(set(drawn_from)) < len(drawn_from)
+
+
+def _declared(label: str, result: Variable, narrow: bool) -> DeclaredResult:
     dtype, shape, storage = declared_type(result)
     nodes = _ops.nodes_of([result])
     kinds = {node: kind_of(node) for node in nodes}

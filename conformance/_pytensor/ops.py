@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
+from pytensor.graph.basic import Constant
 from pytensor.graph.op import HasInnerGraph, Op
 from pytensor.tensor.random.type import RandomType
 
-from conformance._pytensor.releases import ancestors, applys_between
+from conformance._pytensor.releases import ancestors, applys_between, graph_inputs
 
 _NAMESPACES = ("sparse", "xtensor", "typed_list")
 _OP_MODULES = (
@@ -22,8 +23,6 @@ PLUMBING = frozenset(
     {"DimShuffle", "MakeVector", "Shape", "Shape_i", "ScalarFromTensor", "TensorFromScalar", "Cast"}
     | {"SpecifyShape", "DeepCopyOp", "Second", "xtensor.XTensorFromTensor", "xtensor.TensorFromXTensor"}
 )
-# These change a gradient on purpose.
-NOT_THE_DERIVATIVE = {"ZeroGrad", "DisconnectedGrad", "UndefinedGrad", "GradClip", "GradScale"}
 
 
 def name_of(op_class: type) -> str:
@@ -114,3 +113,8 @@ def names_of_kind(name: str) -> set[str]:
         for member, op_class in installed().items()
         if any(name in (base.__name__, name_of(base)) for base in inspect.getmro(op_class))
     }
+
+
+def roots_of(results: Iterable[Any]) -> list[Any]:
+    """The inputs that are not constants."""
+    return [variable for variable in graph_inputs(list(results)) if not isinstance(variable, Constant)]

@@ -6,6 +6,7 @@ from typing import Any
 import pytensor
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.mode import Mode, optdb
+from pytensor.graph.fg import FunctionGraph
 from pytensor.graph.rewriting.basic import SequentialGraphRewriter, in2out, node_rewriter
 from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 from pytensor.link.vm import VMLinker
@@ -14,6 +15,9 @@ from conformance._model.graph import Program
 from conformance._pytensor.ops import names_in
 from conformance._pytensor.releases import inner_graph_applied
 
+# With one of these, PyMC says what a log-density is at invalid parameters. They are part of its meaning.
+_PARAMETER_CHECKS = ("local_check_parameter_to_ninf_switch", "local_remove_check_parameter")
+
 
 def unrewritten_mode(program: Program, callback: Any = None) -> Mode:
     """Python, with only the rewrites that spell an Op out in other Ops."""
@@ -21,7 +25,15 @@ def unrewritten_mode(program: Program, callback: Any = None) -> Mode:
     # xtensor Ops have no implementation until they are lowered.
     labelled = any(name.startswith("xtensor.") for name in names_in(program.results))
     lowering = [optdb.query(RewriteDatabaseQuery(include=["lower_xtensor"]))] if labelled else []
-    return Mode(linker, SequentialGraphRewriter(*lowering, in2out(_spelled_out, ignore_newtrees=False)))
+    spelling = in2out(_spelled_out, ignore_newtrees=False)
+    checks = [in2out(optdb["canonicalize"][name]) for name in _PARAMETER_CHECKS if name in program.including]
+    return Mode(linker, SequentialGraphRewriter(*lowering, spelling, *checks))
+
+
+def as_written(program: Program) -> FunctionGraph:
+    graph = FunctionGraph(program.inputs, program.results, clone=True)
+    unrewritten_mode(program).optimizer.rewrite(graph)
+    return graph
 
 
 @node_rewriter([OpFromGraph])

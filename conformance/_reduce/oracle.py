@@ -8,11 +8,11 @@ import numpy as np
 from conformance._execution.executor import Executor
 from conformance._ledger.drafting import pattern_of
 from conformance._model.finding import Finding
+from conformance._model.opinion import MustRaise
 from conformance._model.row import Row
 from conformance._model.status import REFERENCE
 from conformance._reduce.candidate import SAMPLE, Candidate, NoGradient
 from conformance._runner.trial import Imitations, Trial
-from conformance._verdict.truth import MustRaise
 
 
 @dataclass
@@ -36,10 +36,14 @@ class Oracle:
             return None
         with_reference = thorough or self.backend == REFERENCE
         trial = Trial(graph, self.executor, with_reference=with_reference, imitations=self.imitations)
-        truth = trial.truths(None).get(SAMPLE)
-        if truth is None or not truth.runnable or bool(truth.must_raise) != (self.must_raise is not None):
+        hearing = trial.hearings(None).get(SAMPLE)
+        if (
+            hearing is None
+            or not hearing.runnable
+            or bool(hearing.must_raise) != (self.must_raise is not None)
+        ):
             return None
-        if _exception_of(self.must_raise) not in (None, _exception_of(truth.must_raise)):
+        if _exception_of(self.must_raise) not in (None, _exception_of(hearing.must_raise)):
             return None
         row = trial.row(self.backend)
         at_a_kink = candidate.derivative == "autodiff" and any(_is_at_a_kink(trial, f) for f in row.findings)
@@ -69,10 +73,11 @@ def _size(finding: Finding) -> str:
 
 def _is_at_a_kink(trial: Trial, finding: Finding) -> bool:
     """Plainer values make ties and zeros, where a library's gradient follows a convention of its own."""
-    differences = trial.evidence.refereeing.opinions[SAMPLE].differences
-    if differences is None or finding.result is None or finding.index is None:
+    measured = trial.evidence.refereeing.measurements[SAMPLE].slopes
+    if measured is None or finding.result is None or finding.index is None:
         return False
-    return not np.isfinite(differences[finding.result][1][finding.index])
+    slopes, index = measured[finding.result], finding.index
+    return bool(slopes.low[index] < slopes.high[index] or not np.isfinite(slopes.bound[index]))
 
 
 def _exception_of(must_raise: MustRaise | None) -> str | None:

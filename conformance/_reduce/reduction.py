@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from conformance._execution.executor import Executor
 from conformance._model.finding import Finding
 from conformance._model.graph import Graph
+from conformance._model.opinion import Hearing, Judge
 from conformance._model.row import Row
 from conformance._pytensor.ops import is_random
 from conformance._reduce.blame import curing_rewrites
@@ -25,7 +26,6 @@ from conformance._reduce.trails import proposal, proposals
 from conformance._reduce.trying import script_name, tried_script
 from conformance._runner.trial import Trial
 from conformance._targets.registry import backend_named
-from conformance._verdict.truth import Judge, Truth
 
 # Looking for a guilty rewrite comes after shrinking, and gets this share of the budget on top.
 _BLAME_SHARE = 0.25
@@ -47,7 +47,7 @@ class Shrunk:
     positions: list[int]
     graph: Graph
     whole: Candidate
-    truth: Truth
+    hearing: Hearing
     shrinker: Shrinker
     oracle: Oracle
 
@@ -82,10 +82,10 @@ class Reducer:
             return Reduction(
                 row.with_note("No reproducer: the graph cannot be built, so the case itself is one.")
             )
-        truth, (sample,) = trial.truths(row.backend)[sample.name], trial.graph.samples
+        hearing, (sample,) = trial.hearings(row.backend)[sample.name], trial.graph.samples
         whole, oracle = (
             Candidate.of(graph, sample),
-            Oracle(self.executor, row.backend, finding, truth.must_raise),
+            Oracle(self.executor, row.backend, finding, hearing.must_raise),
         )
         if self.secondary:
             oracle.meets = partial(self.secondary.meet, row.backend)
@@ -106,11 +106,11 @@ class Reducer:
         row = row.with_findings_changed(
             positions, signature=shrinker.current.signature, minimal=not shrinker.out_of_time
         )
-        return Shrunk(row, positions, graph, whole, truth, shrinker, oracle)
+        return Shrunk(row, positions, graph, whole, hearing, shrinker, oracle)
 
     def finish(self, shrunk: Shrunk, row: Row) -> Reduction:
         """Shrinks the inputs, looks for a guilty rewrite, and writes the script."""
-        shrinker, truth, finding = shrunk.shrinker, shrunk.truth, row.findings[shrunk.positions[0]]
+        shrinker, hearing, finding = shrunk.shrinker, shrunk.hearing, row.findings[shrunk.positions[0]]
         fewest_nodes, was_minimal = len(shrinker.current.nodes), finding.minimal
         # Other values or lengths could leave a distribution's domain, and no Op states its own.
         if not is_random(shrinker.current.program.results):
@@ -120,7 +120,7 @@ class Reducer:
 
         if confirmed := shrinker.confirmed():
             smallest, finding = confirmed
-            truth = Trial(smallest.graph(), self.executor).truths(row.backend)[SAMPLE]
+            hearing = Trial(smallest.graph(), self.executor).hearings(row.backend)[SAMPLE]
             row = self._with_guilty_rewrite(row, shrunk, smallest)
         elif shrunk.graph.determined and finding.status == "wrong_value":
             return Reduction(
@@ -140,7 +140,7 @@ class Reducer:
         row = row.with_findings_changed(shrunk.positions, signature=smallest.signature, minimal=minimal)
         row = replace(row, reduced_nodes=len(smallest.nodes))
         return Reduction(
-            self._with_script(row, smallest, finding, truth) if self.writes_script else row, smallest
+            self._with_script(row, smallest, finding, hearing) if self.writes_script else row, smallest
         )
 
     def _with_guilty_rewrite(self, row: Row, shrunk: Shrunk, smallest: Candidate) -> Row:
@@ -153,10 +153,10 @@ class Reducer:
         )
         return row.with_note(f"Turning off {', '.join(curing[1:])} cures it too.") if curing[1:] else row
 
-    def _with_script(self, row: Row, smallest: Candidate, finding: Finding, truth: Truth) -> Row:
+    def _with_script(self, row: Row, smallest: Candidate, finding: Finding, hearing: Hearing) -> Row:
         self.tell("  running the reproducer")
         try:
-            source, output = tried_script(self.executor, row.backend, smallest.as_run, finding, truth)
+            source, output = tried_script(self.executor, row.backend, smallest.as_run, finding, hearing)
         except Unwritable as reason:
             return row.with_note(f"No reproducer: {reason}.")
         return replace(

@@ -9,13 +9,14 @@ import numpy as np
 from pytensor.compile.sharedvalue import SharedVariable
 
 from conformance._execution.calling import advancing_generators
+from conformance._model.comparing import Band
 from conformance._model.finding import Finding
+from conformance._model.opinion import Hearing
 from conformance._reduce.candidate import Candidate
 from conformance._reduce.literals import Unwritable, argument_source, array_source, variable_source
 from conformance._reduce.source import GraphWriter, imports_for
 from conformance._targets.registry import backend_named
-from conformance._verdict.truth import Truth
-from conformance._verdict.values import Target
+from conformance._verdict.table import right_answer
 
 # In place of the backend's mode, a right reproducer has to pass.
 CONTROL_MODE = 'pytensor.compile.mode.Mode("py", None)'
@@ -40,7 +41,7 @@ def script(
     backend: str,
     mode: str,
     finding: Finding,
-    truth: Truth,
+    hearing: Hearing,
     floatX: str = "float64",
     device_lines: Sequence[str] = (),
 ) -> str:
@@ -55,7 +56,7 @@ def script(
             writer.lines.append(f"{name} = {variable_source(variable.type, name)}")
             explicit.append(name)
             values.append(argument_source(argument))
-    random = any(target and target.draws is not None for target in truth.targets)
+    random = any(hearing.of_draws.values())
     pairs = [*program.updates, *(advancing_generators(program) if random else ())]
     by_autodiff = program.by_autodiff and backend_named(backend).has_autodiff and mode != CONTROL_MODE
     if by_autodiff:
@@ -90,7 +91,7 @@ def script(
         lines += backend_named(backend).autodiff_source(program.wrt) if by_autodiff else []
         read = f"{result}.toarray()" if sparse else f"np.array({result})"
         lines += _check(
-            finding, truth.targets[n] if truth.targets else None, truth, read, result, candidate, n
+            finding, right_answer(hearing.opinions.get(n, [])), hearing, read, result, candidate, n
         )
 
     body = "\n".join(lines)
@@ -125,15 +126,15 @@ def _position(finding: Finding, outputs: int) -> int:
 
 def _check(
     finding: Finding,
-    target: Target | None,
-    truth: Truth,
+    target: Band | None,
+    hearing: Hearing,
     read: str,
     result: str,
     candidate: Candidate,
     n: int,
 ) -> list[str]:
     declared = candidate.program.results[n].type
-    if truth.must_raise:
+    if hearing.must_raise:
         return [f"np.testing.assert_raises(Exception, lambda: {read})"]
     if finding.status == "wrong_dtype":
         return [f"got = {read}", f'assert got.dtype == "{declared.dtype}", got.dtype']

@@ -9,27 +9,27 @@ from conformance._execution.executor import Executor
 from conformance._execution.process import WorkerLost
 from conformance._model.finding import Finding
 from conformance._model.observation import Failure
+from conformance._model.opinion import Hearing, Judge
 from conformance._model.row import Row
 from conformance._model.status import REFERENCE
 from conformance._reduce import reproducer
 from conformance._reduce.candidate import Candidate
 from conformance._reduce.literals import Unwritable
 from conformance._targets.registry import backend_named
-from conformance._verdict.truth import Judge, Truth
 
 
 def tried_script(
-    executor: Executor, backend: str, candidate: Candidate, finding: Finding, truth: Truth
+    executor: Executor, backend: str, candidate: Candidate, finding: Finding, hearing: Hearing
 ) -> tuple[str, str]:
     """The script, and the error with which it ends. Raises Unwritable if no script shows the fault."""
 
     def script(mode: str, *device_lines: str) -> str:
         return reproducer.script(
-            candidate, backend, mode, finding, truth, executor.flags["floatX"], device_lines
+            candidate, backend, mode, finding, hearing, executor.flags["floatX"], device_lines
         )
 
     # Such a script may leave a watchdog or a damaged heap behind.
-    harmful = bool(truth.must_raise) or finding.status == "timeout"
+    harmful = bool(hearing.must_raise) or finding.status == "timeout"
     device_lines = backend_named(backend).device_source(executor.device) if executor.device else []
     source = script(reproducer.mode_source(backend, candidate), *device_lines)
     failure = _failure_of(executor, source, backend, harmful)
@@ -39,7 +39,7 @@ def tried_script(
         raise Unwritable(f"the script fails in another way ({failure.message.splitlines()[0]})")
     # A script that fails for a slip of its own fails under every mode.
     control = _failure_of(executor, script(reproducer.CONTROL_MODE), REFERENCE, harmful)
-    if control and not _python_may_fail_too(backend, truth, finding, control):
+    if control and not _python_may_fail_too(backend, hearing, finding, control):
         raise Unwritable(f"the script fails without the backend too ({control.message.splitlines()[0]})")
     return source, failure.message
 
@@ -70,8 +70,8 @@ def _fails_as_expected(finding: Finding, failure: Failure) -> bool:
     return failure.kind in ("crash", "timeout") or failure.exception == "AssertionError"
 
 
-def _python_may_fail_too(backend: str, truth: Truth, finding: Finding, failure: Failure) -> bool:
+def _python_may_fail_too(backend: str, hearing: Hearing, finding: Finding, failure: Failure) -> bool:
     """The unrewritten graph may share the fault, or need a stabilising rewrite, unless it was the judge."""
     if failure.exception == "AssertionError":
-        return Judge.UNREWRITTEN not in (finding.judge, truth.must_raise and truth.must_raise.judge)
+        return Judge.UNREWRITTEN not in (finding.judge, hearing.must_raise and hearing.must_raise.judge)
     return failure.exception == finding.exception and backend_named(backend).beside_reference

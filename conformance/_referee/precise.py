@@ -1,185 +1,328 @@
-"""Runs a graph as written in 400 digits and without overflow, to tell whether a rewrite improved on it.
+"""Runs a graph as written in many digits and without overflow.
 
-An Op that is not covered here runs in ordinary floats. So agreeing with this result shows a value right,
-but differing from it shows nothing.
+An Op that is not covered here runs in floats. A second, *disturbed* run moves each result by its possible
+error, so an element that depends on such an Op's range, or on more digits than there are, shows as unsettled.
 """
 
 import math
-import operator
-import time
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Mapping, Sequence
 from functools import cache, partial, reduce
 from typing import Any
 
 import mpmath
 import numpy as np
+import pytensor.tensor as pt
+from pytensor.compile.builders import OpFromGraph
 from pytensor.graph.basic import Constant
 from pytensor.graph.fg import FunctionGraph
 
-from conformance._model.graph import Program, Sample
+from conformance._model.graph import Variable
+from conformance._model.observation import Jittered, Value
+from conformance._model.tolerance import RULES
 from conformance._pytensor import ops as _ops
-from conformance._pytensor.description import is_inexact
-from conformance._pytensor.unrewritten import run_in_python, unrewritten_mode
+from conformance._pytensor.description import declared_type, is_inexact, kind_of
+from conformance._pytensor.releases import inner_graph_of, toposort
+from conformance._pytensor.scans import Loop
+from conformance._pytensor.unrewritten import run_in_python
+from conformance._referee import precise_scalars as scalars
 
-BITS = 1400
-_LARGEST_ARRAY, _SECONDS = 20_000, 5.0
-_OPERATORS = "Sub TrueDiv Neg Abs Pow LT LE GT GE EQ"
-_SAME_NAME = "Exp Expm1 Log Log1p Log10 Sqrt Sin Cos Tan Sinh Cosh Tanh Erf Erfc Erfinv Gamma Floor Ceil Sign"
-_Scalars = dict[str, Callable[..., Any]]
-_SCALARS: _Scalars = {
-    **{name: getattr(mpmath, name.lower()) for name in _SAME_NAME.split()},
-    **{f"Arc{n}": getattr(mpmath, f"a{n.lower()}") for n in ("Sin", "Cos", "Tan", "Sinh", "Cosh", "Tanh")},
-    **{name: getattr(operator, name.lower()) for name in _OPERATORS.split()},
-    **dict.fromkeys(("Maximum", "ScalarMaximum"), max),
-    **dict.fromkeys(("Minimum", "ScalarMinimum"), min),
-    **dict.fromkeys(("Identity", "Cast"), operator.pos),
-    "NEQ": operator.ne,
-    "Add": lambda *terms: sum(terms),
-    "Mul": lambda *factors: math.prod(factors),
-    "Sqr": lambda x: x * x,
-    "Reciprocal": lambda x: 1 / x,
-    "Exp2": lambda x: 2**x,
-    "Log2": lambda x: mpmath.log(x, 2),
-    "Sigmoid": lambda x: 1 / (1 + mpmath.exp(-x)),
-    "Softplus": lambda x: mpmath.log1p(mpmath.exp(x)),
-    "Log1mexp": lambda x: mpmath.log(-mpmath.expm1(x)),
-    "Erfcx": lambda x: mpmath.exp(x * x) * mpmath.erfc(x),
-    "GammaLn": lambda x: mpmath.loggamma(x).real,
-    "Psi": mpmath.digamma,
-    "IntDiv": lambda x, y: mpmath.floor(x / y),
-    "Mod": lambda x, y: x - y * mpmath.floor(x / y),
-    "ArcTan2": mpmath.atan2,
-    "Clip": lambda x, low, high: low if x < low else high if x > high else x,
-    "IsNan": mpmath.isnan,
-    "IsInf": mpmath.isinf,
-    "Switch": lambda condition, first, second: first if condition else second,
-    "Second": lambda _, value: value,
-}
-_SLOW, _ELEMENTS_PER_SLOW_CALL = {"Erfinv", "Psi"}, 200
+# Each is tried while an element is unsettled. `1 - sigmoid(x)` needs 1.44 bits for each unit of x.
+_BITS = (256, 2048, 16_384)
+# Additions at 256 bits, or their like, for one run. A count repeats, where a time would not.
+_WORK = 400_000
+_WEIGHTS = {**dict.fromkeys(scalars.ELEMENTARY, 5), **dict.fromkeys([*scalars.SPECIAL, "Erfinv", "Psi"], 200)}
 _REDUCTIONS = {"Sum": "Add", "Prod": "Mul", "Max": "Maximum", "Min": "Minimum"}
-_MOVES = """AdvancedSubtensor AdvancedSubtensor1 Alloc Assert CheckAndRaise CheckParameterValue DimShuffle
-    ExtractDiag Join JoinDims MakeVector Repeat Reshape SpecifyShape Split SplitDims Subtensor ViewOp"""
+_MOVES = """AdvancedSubtensor AdvancedSubtensor1 Alloc Assert CheckAndRaise CheckParameterValue
+    DeepCopyOp DimShuffle DisconnectedGrad ExtractDiag GradClip GradScale IfElse Join JoinDims MakeVector
+    Repeat Reshape SpecifyShape Split SplitDims Subtensor UndefinedGrad ViewOp ZeroGrad""".split()  # noqa: SIM905
+_WRITES = ("IncSubtensor", "AdvancedIncSubtensor", "AdvancedIncSubtensor1")
 
 
-def as_written(program: Program) -> FunctionGraph:
-    graph = FunctionGraph(program.inputs, program.results, clone=True)
-    unrewritten_mode(program).optimizer.rewrite(graph)
-    return graph
+class NotCovered(Exception):
+    """The Op has no form in many digits, or the work is used up."""
 
 
-def precise_results(program: Program, sample: Sample) -> list[np.ndarray | None]:
-    graph = as_written(program)
-    values = dict(zip(graph.inputs, sample.fresh(), strict=True))
-    deadline = time.process_time() + _SECONDS
-    with mpmath.workprec(BITS):
-        for node in graph.toposort():
+def in_many_digits(graph: FunctionGraph, arguments: Sequence[Any]) -> Jittered:
+    """The results, and those of the disturbed run."""
+    best: list[list[Any]] = []
+    for bits in _BITS:
+        runs = []
+        for disturbed in (False, True):
+            with mpmath.workprec(bits):
+                run = Precisely(_WORK, disturbed)
+                results = run.outputs(graph.outputs, dict(zip(graph.inputs, arguments, strict=True)))
+            runs.append(
+                [_rounded(v, r) if _is_real(v) else None for v, r in zip(graph.outputs, results, strict=True)]
+            )
+        if best:
+            kept = list(map(_is_settled, *best))
+            runs = [
+                [
+                    None if old is None else np.where(k, old, new)
+                    for k, old, new in zip(kept, *pair, strict=True)
+                ]
+                for pair in zip(best, runs, strict=True)
+            ]
+        best = runs
+        if run.work < 0 or all(np.all(settled) for settled in map(_is_settled, *best)):
+            break
+    return Jittered([*map(Value, best[0])], [[*map(Value, best[1])]])
+
+
+def _is_settled(first: np.ndarray | None, second: np.ndarray | None) -> Any:
+    return first is None or second is None or np.isclose(first, second, rtol=1e-9, atol=0, equal_nan=True)
+
+
+class Precisely:
+    """One run, at mpmath's working precision. Floats are held in arrays of objects."""
+
+    def __init__(self, work: float, disturbed: bool = False, strict: bool = False) -> None:
+        """If `strict`, no number is ever rounded to a float: it raises NotCovered instead."""
+        self.work, self._disturbed, self._strict = work, disturbed, strict
+        self._rng = np.random.default_rng(0)
+        # Operands often repeat.
+        self._scalar = cache(self._computed)
+
+    def outputs(self, outputs: Sequence[Variable], given: Mapping[Variable, Any]) -> list[Any]:
+        values = dict(given)
+        for node in toposort(list(outputs), blockers=list(given)):
             operands = [v.data if isinstance(v, Constant) else values[v] for v in node.inputs]
-            results = _precisely(node, operands) if time.process_time() < deadline else None
-            results = results or run_in_python(node, list(map(_rounded, node.inputs, operands)))
-            values |= zip(node.outputs, results, strict=True)
-        return [_rounded(v, values[v]) if is_inexact(v) and v in values else None for v in graph.outputs]
+            values |= zip(node.outputs, self._node(node, operands), strict=True)
+        return [v.data if isinstance(v, Constant) else values[v] for v in outputs]
 
+    def _node(self, node: Any, operands: list[Any]) -> list[Any]:
+        name = type(node.op).__name__
+        if name in ("Shape", "Shape_i") or not any(map(is_inexact, [*node.inputs, *node.outputs])):
+            return run_in_python(node, list(map(_rounded, node.inputs, operands)))
+        if name == "AllocEmpty":
+            return [np.zeros(operands, node.outputs[0].dtype)]
+        try:
+            if not all(_is_real(v) for v in (*node.inputs, *node.outputs) if is_inexact(v)):
+                raise NotCovered
+            return self._covered(node, name, operands)
+        except NotCovered:
+            if self._strict and any(map(_holds_digits, operands)):
+                raise
+            return self._in_floats(node, operands)
 
-class StrictRun:
-    """A graph's one result as one input moves. No number that depends on that input is ever rounded."""
-
-    def __init__(self, graph: FunctionGraph, arguments: Sequence[Any], moving: int, elements: int) -> None:
-        """Past `elements` computed in all, there is no more result."""
-        self._output, self._moving, self._elements = graph.outputs[0], graph.inputs[moving], elements
-        self._values = dict(zip(graph.inputs, arguments, strict=True))
-        self._values |= {v: v.data for v in graph.variables if isinstance(v, Constant)}
-        self._start, self._nodes, moved = _widened(arguments[moving]), [], {self._moving}
-        # A step changes few elements, so most calls repeat.
-        self._scalars: _Scalars = {name: cache(partial(self._counted, name)) for name in _SCALARS}
-        for node in graph.toposort():
-            if moved.intersection(node.inputs):
-                self._nodes.append(node)
-                moved.update(node.outputs)
-            else:
-                results = run_in_python(node, [self._values[v] for v in node.inputs])
-                self._values |= zip(node.outputs, results, strict=True)
-
-    def _counted(self, name: str, *numbers: Any) -> Any:
-        self._elements -= _ELEMENTS_PER_SLOW_CALL * (name in _SLOW)
-        return _SCALARS[name](*numbers) if self._elements >= 0 else mpmath.nan
-
-    def result(self, index: tuple[int, ...] | None = None, offset: Any = 0) -> np.ndarray | None:
-        values = self._values | {self._moving: self._start.copy()}
-        if index is not None:
-            values[self._moving][index] += offset
-        for node in self._nodes:
-            operands = [values[v] for v in node.inputs]
-            self._elements -= max(map(np.size, operands))
-            if self._elements < 0:
-                return None
-            results = _precisely(node, operands, self._scalars)
-            if results is None:
-                holds_digits = any(
-                    getattr(operand, "dtype", None) == np.dtype(object) for operand in operands
+    def _covered(self, node: Any, name: str, operands: list[Any]) -> list[Any]:
+        op, output = node.op, node.outputs[0]
+        self._spend(max(map(np.size, operands), default=0))
+        if name == "Elemwise":
+            return [self._elementwise(node, operands)]
+        if name in _REDUCTIONS and np.size(operands[0]):
+            axes = sorted(range(np.ndim(operands[0])) if op.axis is None else op.axis, reverse=True)
+            return [
+                np.asarray(
+                    reduce(self._combining(_REDUCTIONS[name]).reduce, axes, widened(operands[0])), object
                 )
-                if holds_digits and type(node.op).__name__ not in ("Shape", "Shape_i"):
-                    return None
-                results = run_in_python(node, list(map(_rounded, node.inputs, operands)))
-            values |= zip(node.outputs, results, strict=True)
-        return _widened(values[self._output]) if self._elements >= 0 else None
+            ]
+        if name == "CumOp" and np.size(operands[0]):
+            array = widened(operands[0])
+            return [
+                self._combining(op.mode.title()).accumulate(
+                    array.ravel() if op.axis is None else array, op.axis or 0
+                )
+            ]
+        if name == "Dot" and np.size(operands[0]):
+            self._spend(np.size(operands[0]) * np.size(operands[1]) / np.shape(operands[0])[-1])
+            return [self._moved_by_rounding(widened(np.dot(*map(widened, operands))), "Dot")]
+        if name in _WRITES and is_inexact(output):
+            cell: list[Any] = [None]
+            op.perform(node, [*map(widened, operands[:2]), *operands[2:]], [cell])
+            return [self._moved_by_rounding(widened(cell[0]), name)]
+        if name in _MOVES and all(map(is_inexact, node.outputs)):
+            return _moved(node, operands)
+        if isinstance(op, OpFromGraph):
+            inputs, outputs = inner_graph_of(op)
+            return self.outputs(outputs, dict(zip(inputs, operands, strict=True)))
+        if name == "Blockwise":
+            return self._batched(node, operands)
+        if loop := Loop.of(node):
+            return self._looped(loop, operands)
+        raise NotCovered
+
+    def _spend(self, additions: float) -> None:
+        self.work -= additions * max(1, mpmath.mp.prec / 2048)
+        if self.work < 0:
+            raise NotCovered
+
+    def _elementwise(self, node: Any, operands: list[Any]) -> np.ndarray:
+        name, output = type(node.op.scalar_op).__name__, node.outputs[0]
+        if name not in scalars.FUNCTIONS or (self._strict and name in scalars.SPECIAL):
+            raise NotCovered
+        if name == "Cast" and not (is_inexact(output) and np.can_cast(node.inputs[0].dtype, output.dtype)):
+            if not self._strict:  # here the graph asks for the rounding
+                return run_in_python(node, [_rounded(node.inputs[0], operands[0])])[0]
+            if not is_inexact(output):
+                raise NotCovered
+        each = np.frompyfunc(partial(self._one, name, node.op.scalar_op), len(operands), 1)
+        result = np.asarray(each(*map(widened, operands)), object)
+        return result if is_inexact(output) else result.astype(output.dtype)
+
+    def _combining(self, name: str) -> np.ufunc:
+        scalar_op = {"Add": pt.add, "Mul": pt.mul}.get(name, pt.maximum).scalar_op
+        return np.frompyfunc(partial(self._one, name, scalar_op), 2, 1)
+
+    def _one(self, name: str, scalar_op: Any, *numbers: Any) -> Any:
+        # The cache cannot tell the two zeros apart.
+        cached = name in _WEIGHTS and all(numbers)
+        return (self._scalar if cached else self._computed)(name, scalar_op, *numbers)
+
+    def _computed(self, name: str, scalar_op: Any, *numbers: Any) -> Any:
+        if name in _WEIGHTS:
+            self._spend(_WEIGHTS[name] * (1 if name in scalars.SPECIAL else (mpmath.mp.prec / 256) ** 0.7))
+        result = scalars.apply(name, scalar_op, *numbers)
+        if result is scalars.UNKNOWN:
+            if self._strict:
+                raise NotCovered
+            return mpmath.mpf(self._rng.uniform(0.5, 1)) if self._disturbed else mpmath.nan
+        if not self._disturbed or name in scalars.SELECTING or _is_exact(name, numbers, result):
+            return result
+        return result * (
+            1 + _noise(name, scalars.BITS_OF_SPECIAL if name in scalars.SPECIAL else mpmath.mp.prec)
+        )
+
+    def _moved_by_rounding(self, array: np.ndarray, name: str) -> np.ndarray:
+        def moved(number: Any) -> Any:
+            return number if _is_float(number) else number * (1 + _noise(name, mpmath.mp.prec))
+
+        return np.asarray(np.frompyfunc(moved, 1, 1)(array), object) if self._disturbed else array
+
+    def _in_floats(self, node: Any, operands: list[Any]) -> list[Any]:
+        rounded = list(map(_rounded, node.inputs, operands))
+        results = run_in_python(node, rounded)
+        exact = kind_of(node) == "exact" and not any(map(_holds_digits, operands))
+        if not self._disturbed or exact:
+            return results
+        in_range = all(map(_is_in_range, operands, rounded))
+        return [
+            self._unsettled(node, np.asarray(result), in_range) if _is_real(v) else result
+            for v, result in zip(node.outputs, results, strict=True)
+        ]
+
+    def _unsettled(self, node: Any, result: np.ndarray, in_range: bool) -> np.ndarray:
+        """Off by the Op's tolerance. Any value may stand where it or an operand left the range of floats."""
+        error = max(RULES[kind_of(node)].tolerance(result.dtype), float(np.finfo(result.dtype).eps))
+        ordinary = self._rng.uniform(0.5, 1, result.shape)
+        moved = np.where(
+            result == 0, np.finfo(result.dtype).smallest_subnormal, result * (1 + error * ordinary)
+        )
+        return np.where(np.isfinite(result) & in_range, moved, ordinary).astype(result.dtype)
+
+    def _batched(self, node: Any, operands: list[Any]) -> list[Any]:
+        axes, core_op = node.op.batch_ndim(node), node.op.core_op
+        covered = type(core_op).__name__ in ("Dot", *_MOVES, *_WRITES) or isinstance(core_op, OpFromGraph)
+        batch = np.broadcast_shapes(*(np.shape(operand)[:axes] for operand in operands))
+        if not covered or 0 in batch:
+            raise NotCovered
+        self._spend(50 * np.prod(batch))
+        core = core_op.make_node(*(pt.tensor(dtype=v.dtype, shape=v.type.shape[axes:]) for v in node.inputs))
+        inputs = [v for operand in core.inputs for v in _ops.roots_of([operand])]
+        spread = [np.broadcast_to(operand, batch + np.shape(operand)[axes:]) for operand in operands]
+        if len(inputs) != len(spread):
+            raise NotCovered
+        members = [
+            self.outputs(
+                core.outputs, {v: array[(*index, ...)] for v, array in zip(inputs, spread, strict=True)}
+            )
+            for index in np.ndindex(batch)
+        ]
+        return [
+            np.reshape(np.stack(results), batch + np.shape(results[0]))
+            for results in zip(*members, strict=True)
+        ]
+
+    def _looped(self, loop: Loop, operands: list[Any]) -> list[Any]:
+        steps = int(operands[0])
+        self._spend(20 * steps * len(_ops.nodes_of(loop.writes)))
+        rows = {
+            s: [] if s.kind == "nit_sot" else [operand] if s.kind == "non_sequence" else list(operand)
+            for s, operand in zip(loop.strands, operands[1:], strict=True)
+        }
+        states = [strand for strand in loop.strands if strand.writes]
+        if not steps or any(s.reads and len(rows[s]) < steps + s.depth + max(s.written_taps) for s in states):
+            raise NotCovered
+        for step in range(steps):
+            given = {
+                read: rows[s][0]
+                if s.kind == "non_sequence"
+                else np.asarray(rows[s][step + s.depth + tap], _held_as(read))
+                for s in loop.strands
+                for read, tap in zip(s.reads, s.taps, strict=True)
+            }
+            written = iter(self.outputs(loop.writes, given))
+            for strand in states:
+                for at in (step + strand.depth + tap for tap in strand.written_taps):
+                    rows[strand][at : at + 1] = [next(written)]
+            if loop.stop and next(written):
+                rows = {s: rows[s][: step + 1 + s.depth] for s in states}
+                break
+        return [np.stack([np.asarray(row, _held_as(s.writes[0])) for row in rows[s]]) for s in states]
 
 
-def _precisely(node: Any, operands: list[Any], scalars: _Scalars = _SCALARS) -> list[Any] | None:
-    variables = [*node.inputs, *node.outputs]
-    real = [v for v in variables if is_inexact(v) and v.dtype.startswith("float")]
-    if (
-        not real
-        or len(real) < sum(map(is_inexact, variables))
-        or any(hasattr(v.type, "format") for v in real)
-    ):
-        return None
-    if max(map(np.size, operands), default=0) > _LARGEST_ARRAY:
-        return None
-    name, output = type(node.op).__name__, node.outputs[0]
-    scalar = type(_ops.core_of(node.op)).__name__
-    if name == "Elemwise" and scalar in _SCALARS:
-        result = _each(scalars[scalar], *map(_widened, operands))
-        return [result if is_inexact(output) else result.astype(output.dtype)]
-    if name in _REDUCTIONS and np.size(operands[0]):
-        combine, array = np.frompyfunc(_SCALARS[_REDUCTIONS[name]], 2, 1), _widened(operands[0])
-        axes = sorted(range(array.ndim) if node.op.axis is None else node.op.axis, reverse=True)
-        return [np.asarray(reduce(combine.reduce, axes, array), object)]
-    if name == "CumOp" and np.size(operands[0]):
-        combine, array = np.frompyfunc(_SCALARS[node.op.mode.title()], 2, 1), _widened(operands[0])
-        return [combine.accumulate(array.ravel() if node.op.axis is None else array, node.op.axis or 0)]
-    if name == "Dot":
-        return [np.asarray(np.dot(*map(_widened, operands)), object)]
-    return _moved(node, operands) if name in _MOVES.split() and is_inexact(output) else None
+def _held_as(variable: Variable) -> Any:
+    return object if is_inexact(variable) else variable.dtype
+
+
+def _noise(name: str, bits: int) -> Any:
+    """One for each Op: `exp(x) - exp(x)` must stay zero, and the noise of two Ops must not cancel."""
+    return mpmath.ldexp(1 + zlib.crc32(name.encode()) / 2**32, 8 - bits)
+
+
+def _is_exact(name: str, numbers: Sequence[Any], result: Any) -> bool:
+    if not result or not mpmath.isfinite(result) or name in ("Neg", "Abs", "Sign", "Floor", "Ceil", "IntDiv"):
+        return True
+    if name in ("Add", "Sub"):
+        signs = (1, -1) if name == "Sub" else (1,) * len(numbers)
+        terms = [sign * x for sign, x in zip(signs, numbers, strict=True)]
+        return all(map(_is_float, (*numbers, result))) and not math.fsum([*map(float, terms), -float(result)])
+    if name in scalars.ARITHMETIC or name in ("Sqrt", "Pow", "Mod"):
+        return all(map(_is_float, (*numbers, result)))
+    return all(x in (0, 1, -1) or not mpmath.isfinite(x) for x in numbers) and _is_float(result)
+
+
+def _is_float(number: Any) -> bool:
+    return bool(float(number) == number) or mpmath.isnan(number)
+
+
+def _is_in_range(operand: Any, rounded: Any) -> bool:
+    if not _holds_digits(operand):
+        return True
+    finite = np.frompyfunc(mpmath.isfinite, 1, 1)(operand)
+    return np.array_equal(finite, np.isfinite(rounded)) and np.array_equal(operand == 0, rounded == 0)
 
 
 def _moved(node: Any, operands: list[Any]) -> list[Any]:
     """The Op moves numbered tags, which are then exchanged for the values that they stand for."""
     pool, tagged = [mpmath.mpf(0)], []
-    for variable, operand in zip(node.inputs, operands, strict=True):
-        if is_inexact(variable):
-            tags = len(pool) + np.arange(np.size(operand), dtype=variable.dtype).reshape(np.shape(operand))
-            pool += list(_widened(operand).ravel())
-        tagged.append(np.asarray(tags) if is_inexact(variable) else operand)
-    return [np.asarray(np.array(pool)[tags.astype(int)], object) for tags in run_in_python(node, tagged)]
+    # The operands of a check after the first are its conditions, and the first of an IfElse is its own.
+    moving = slice(1) if hasattr(node.op, "exc_type") else slice(type(node.op).__name__ == "IfElse", None)
+    for n, (variable, operand) in enumerate(zip(node.inputs, operands, strict=True)):
+        if is_inexact(variable) and n in range(len(operands))[moving]:
+            if len(pool) + np.size(operand) > 2 ** np.finfo(variable.dtype).nmant:
+                raise NotCovered
+            tags = len(pool) + np.arange(np.size(operand)).reshape(np.shape(operand))
+            pool += list(widened(operand).ravel())
+            operand = np.asarray(tags, variable.dtype)
+        tagged.append(_rounded(variable, operand))
+    values = np.array(pool, object)
+    return [np.asarray(values[np.asarray(tags).astype(int)], object) for tags in run_in_python(node, tagged)]
 
 
-def _each(function: Callable[..., Any], *arrays: np.ndarray) -> np.ndarray:
-    def real_or_nan(*numbers: Any) -> Any:
-        # An exponent of thousands of digits would take for ever.
-        if any(mpmath.isfinite(x) and x and abs(mpmath.mag(x)) > 10**7 for x in numbers):
-            return mpmath.nan
-        try:
-            result = function(*numbers)
-        except (ArithmeticError, ValueError):
-            return mpmath.nan
-        return mpmath.nan if isinstance(result, mpmath.mpc) else result
-
-    return np.asarray(np.frompyfunc(real_or_nan, len(arrays), 1)(*arrays), object)
+def widened(value: Any) -> np.ndarray:
+    return np.asarray(np.frompyfunc(scalars.widened_number, 1, 1)(np.asarray(value).astype(object)), object)
 
 
-def _widened(value: Any) -> np.ndarray:
-    return np.asarray(np.frompyfunc(mpmath.mpf, 1, 1)(np.asarray(value).astype(object)), object)
+def _is_real(variable: Variable) -> bool:
+    dtype, _, storage = declared_type(variable)
+    return type(variable.type) is pt.TensorType and storage == "dense" and (dtype or "").startswith("float")
 
 
-def _rounded(variable: Any, value: Any) -> Any:
-    return value.astype(variable.dtype) if getattr(value, "dtype", None) == np.dtype(object) else value
+def _holds_digits(value: Any) -> bool:
+    return getattr(value, "dtype", None) == np.dtype(object)
+
+
+def _rounded(variable: Variable, value: Any) -> Any:
+    return value.astype(variable.dtype) if _holds_digits(value) else value

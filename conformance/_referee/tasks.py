@@ -1,23 +1,30 @@
 """What a worker is asked as the referee."""
 
+import contextlib
 import traceback
 from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
 
-import numpy as np
+import pytensor
 
 from conformance._cache.sign_of_life import give_sign_of_life
 from conformance._execution.kept_draws import KeptDraws
 from conformance._execution.quiet import quietly
 from conformance._model.graph import Recipe, Sample
-from conformance._model.observation import Description, Failure, Opinion
+from conformance._model.observation import Description, Failure, Measurements, Request
 from conformance._pytensor.description import describe
+from conformance._pytensor.unrewritten import as_written
+from conformance._referee.precise import in_many_digits
 from conformance._referee.referee import Referee
+from conformance._referee.rewritten import with_usual_rewrites
+from conformance._referee.slopes import SlopeFinder
 from conformance._targets.registry import backend_named
 
 
 def referee(
     recipe: Recipe, narrow: bool, imitated_beside: str | None, samples: Sequence[Sample]
-) -> Iterator[Description | Opinion]:
+) -> Iterator[Description | Measurements]:
     with quietly():
         try:
             program = recipe.build().for_referee()
@@ -25,11 +32,11 @@ def referee(
             yield Description(failure=Failure.of(error), mistaken=_is_a_slip(error))
             return
         yield describe(program, narrow)
-        judge = Referee(program, narrow, has_run=give_sign_of_life)
-        # Without an imitation, the referee's whole opinion is kept with the reference's values.
+        measurer = Referee(program, narrow, has_run=give_sign_of_life)
+        # Without an imitation, all the measurements are kept with the reference's values.
         kept = KeptDraws.of(recipe, program, backend_named(imitated_beside)) if imitated_beside else None
         for sample in samples:
-            yield judge.opinion(sample, kept)
+            yield measurer.measure(sample, kept)
 
 
 def _is_a_slip(error: Exception) -> bool:
@@ -39,14 +46,23 @@ def _is_a_slip(error: Exception) -> bool:
     return "pytensor" not in packages or frames[-1].f_code.co_name == "__getattr__"
 
 
-def in_many_digits(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[list[np.ndarray | None] | None]:
-    from conformance._referee.precise import precise_results
-
-    with quietly():
-        program = recipe.build().for_referee()
-        for sample in samples:
-            try:
-                results = precise_results(program, sample)
-            except Exception:  # an Op may refuse what its operands come to in many digits
-                results = None
-            yield results
+def further(
+    recipe: Recipe, narrow: bool, requests: Sequence[tuple[Sample, Request]]
+) -> Iterator[tuple[str, str, Any]]:
+    """The costly measurements, each as its sample, its field of `Measurements`, and its value."""
+    with quietly(), pytensor.config.change_flags(mode="FAST_COMPILE"):
+        program = recipe.build()
+        written = cache(lambda: as_written(program.for_referee()))
+        rewritten = cache(lambda: Referee(with_usual_rewrites(program), narrow, give_sign_of_life))
+        finder = SlopeFinder(program, give_sign_of_life)
+        for sample, request in requests:
+            # Where an Op refuses its operands in many digits or in float64, that judge abstains.
+            if request.gradients:
+                with contextlib.suppress(Exception):
+                    yield sample.name, "slopes", finder.slopes(sample, request.gradients)
+            if request.many_digits:
+                with contextlib.suppress(Exception):
+                    yield sample.name, "many_digits", in_many_digits(written(), sample.fresh())
+            if request.rewritten:
+                with contextlib.suppress(Exception):
+                    yield sample.name, "rewritten", rewritten().with_jitter(sample)

@@ -14,9 +14,10 @@ from conformance._reports.explanation import headline
 
 BROKE, LOST, FIXED, GAINED, OTHER = "Broke", "Lost support", "Fixed", "Gained support", "Changed otherwise"
 UNDECIDED = "Lost evidence"
+DIED = "Lost with the program"
 ONLY_OLD, ONLY_NEW = "Missing from the new run", "Missing from the old run"
-KINDS = (BROKE, LOST, UNDECIDED, FIXED, GAINED, OTHER, ONLY_OLD, ONLY_NEW)
-REGRESSIONS = (BROKE, LOST, UNDECIDED)
+KINDS = (BROKE, LOST, UNDECIDED, DIED, FIXED, GAINED, OTHER, ONLY_OLD, ONLY_NEW)
+REGRESSIONS = (BROKE, LOST, UNDECIDED, DIED)
 # An error has grown if it is this many times as large.
 _GROWTH = 2
 _SMALL_ERROR = 1e-3
@@ -60,6 +61,8 @@ class Comparison:
     # The new side has all its rows, so the absence of a regression means something.
     whole: bool
     causes: dict[str, Cause] = field(default_factory=dict)
+    # The backends and shards that a side lacks altogether, in words.
+    not_run: list[str] = field(default_factory=list)
 
     @property
     def regressions(self) -> int:
@@ -79,18 +82,32 @@ class Comparison:
 
 def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
     changes: dict[str, list[Change]] = {kind: [] for kind in KINDS}
-    compared = 0
+    compared, not_run = (
+        0,
+        [f"{side} run: {gap}" for side, runs in (("Old", old), ("New", new)) for gap in missing_shards(runs)],
+    )
+    failures = [next(filter(None, (run.run.program_failure for run in runs)), None) for runs in (old, new)]
     for title, before, after in _paired(columns_of(old), columns_of(new)):
+        # A side that has other rows and none of this backend was not asked to run it.
+        died = [
+            bool(failure and (rows or not any(r.results for r in runs)))
+            for failure, rows, runs in zip(failures, (before, after), (old, new), strict=True)
+        ]
+        if bool(before) != bool(after) and not any(died):
+            side = "new" if before else "old"
+            count = len(before or after)
+            not_run.append(f"The {side} run has nothing of {title}, so {count} rows were not compared.")
         for case in sorted(before.keys() | after.keys()):
             sides = before.get(case), after.get(case)
             was, now = (side.row if side else None for side in sides)
             compared += was is not None and now is not None and (was.decided or now.decided)
-            if kind := kind_of_change(was, now):
+            if kind := _with_the_program(was, now, died) or kind_of_change(was, now):
                 worse = fresh_findings(was, now) if was and now else []
                 told = f"{worse[0].status}: {worse[0].message}" if worse else _told(now)
                 if kind == UNDECIDED and was and now:
                     sample, reason = next(iter(lost_samples(was, now).items()))
                     told = f"undecided on {sample}: {reason}"
+                told = f"missing: the program {failures[1]}" if kind == DIED else told
                 changes[kind].append(Change(case, title, _told(was), told, *sides))
     warnings = [f"{side}: {gap}" for side, runs in (("Old", old), ("New", new)) for gap in _gaps(runs)]
     if resampled := {c.case for kind in REGRESSIONS for c in changes[kind] if c.gained_samples}:
@@ -105,7 +122,8 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
         versions=[(name, was, now) for name, was, now in versions if was != now],
         compared=compared,
         warnings=warnings,
-        whole=not _gaps(new),
+        whole=not _gaps(new) and not missing_shards(new),
+        not_run=not_run,
         causes={name: cause for run in (*old, *new) for name, cause in run.causes.items()},
     )
 
@@ -123,19 +141,48 @@ def kind_of_change(old: Row | None, new: Row | None) -> str | None:
         return GAINED
     if new.status == "pass" and old.diverges:
         return FIXED
-    return OTHER if old.status != new.status else None
+    return OTHER if old.status != new.status or _failures(old) != _failures(new) else None
+
+
+def _with_the_program(old: Row | None, new: Row | None, died: Sequence[bool]) -> str | None:
+    """A row that one side lacks because its program died before it."""
+    if old and not new and died[1] and (old.status == "pass" or old.samples_passed):
+        return DIED
+    return BROKE if new and not old and died[0] and any(map(_is_grave, new.findings)) else None
+
+
+def _failures(row: Row) -> set[tuple[object, ...]]:
+    """What tells one failure from another. Undefined behaviour differs from run to run."""
+    return {
+        (f.known,) if f.undefined else (f.sample, f.status, f.result, f.answer or _first_line(f))
+        for f in _findings(row)
+    }
+
+
+def _first_line(finding: Finding) -> str:
+    """Less the counts of a statistical test, and the last words of a process."""
+    return "" if finding.status in ("wrong_value", "crash", "timeout") else finding.message.partition("\n")[0]
+
+
+def _is_grave(finding: Finding) -> bool:
+    return finding.is_silent or finding.status in ("crash", "timeout")
 
 
 def lost_samples(old: Row, new: Row) -> dict[str, str]:
     """The samples that had a verdict and now have none, with the reasons."""
     if not old.decided or (new.undecided and any(f.sample == COMPILING for f in _findings(old))):
         return {}
-    return {sample: reason for sample, reason in new.open_samples.items() if _had_verdict(old, sample)}
+    undecided = {sample: reason for sample, reason in new.open_samples.items() if _had_verdict(old, sample)}
+    return new.lost_stability(old.stabilised) | undecided
 
 
 def _had_verdict(row: Row, sample: str) -> bool:
+    return sample not in row.undecided and _existed(row, sample)
+
+
+def _existed(row: Row, sample: str) -> bool:
     names = _sample_names(row)
-    return sample not in row.undecided and (not names or sample in names | _STAGES)
+    return not names or sample in names | _STAGES
 
 
 def _sample_names(row: Row) -> set[str]:
@@ -146,20 +193,29 @@ def _sample_names(row: Row) -> set[str]:
 
 
 def fresh_findings(old: Row, new: Row) -> list[Finding]:
-    """What fails now and was seen not to before. A row that already diverged can still get worse."""
-    if old.status == "inconclusive":
-        return []
+    """What is worse than before. Wrong numbers and crashes are, whatever came before them but the same."""
     earlier = _findings(old)
 
-    def seen(finding: Finding) -> bool:
-        return any(
-            (was.sample == finding.sample and (_is_no_worse(was, finding) or _hid(was, finding)))
-            or was.sample == COMPILING
-            or (finding.undefined and was.known == finding.known)
-            for was in earlier
-        )
+    def is_worse(finding: Finding) -> bool:
+        if any(finding.undefined and was.known == finding.known for was in earlier):
+            return False
+        before = [was for was in earlier if was.sample in (finding.sample, COMPILING)]
+        if any(
+            _is_no_worse(was, finding) or (was.sample, was.status) == (COMPILING, finding.status)
+            for was in before
+        ):
+            return False
+        if _is_grave(finding):
+            return _existed(old, finding.sample) and not any(_is_as_grave(was, finding) for was in before)
+        hidden = any(was.sample == COMPILING or _hid(was, finding) for was in before)
+        return old.status != "inconclusive" and not hidden and _had_verdict(old, finding.sample)
 
-    return [f for f in _findings(new) if not seen(f) and _had_verdict(old, f.sample)]
+    return list(filter(is_worse, _findings(new)))
+
+
+def _is_as_grave(old: Finding, new: Finding) -> bool:
+    """A wrong shape that becomes a wrong value was silently wrong already. A crash may become a hang."""
+    return _hid(old, new) and (old.is_silent if new.is_silent else old.status == "crash")
 
 
 def _hid(old: Finding, new: Finding) -> bool:
@@ -225,8 +281,6 @@ def _facts(runs: Sequence[Results]) -> dict[str, str]:
 
 def _gaps(runs: Sequence[Results]) -> list[str]:
     incomplete = not all(run.run.complete for run in runs)
-    return (
-        missing_shards(runs)
-        + ["The run is incomplete."] * incomplete
-        + [f"Mistake in a case: {m}" for run in runs for m in run.mistakes]
-    )
+    return ["The run is incomplete."] * incomplete + [
+        f"Mistake in a case: {m}" for run in runs for m in run.mistakes
+    ]

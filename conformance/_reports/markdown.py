@@ -56,7 +56,10 @@ def summary(runs: Sequence[Results]) -> str:
 
 
 def changes(comparison: Comparison) -> str:
-    parts = [f"## PyTensor conformance: {comparison.title}", *(f"> {code(w)}" for w in comparison.warnings)]
+    parts = [
+        f"## PyTensor conformance: {comparison.title}",
+        *(f"> {code(w)}" for w in (*comparison.not_run, *comparison.warnings)),
+    ]
     if comparison.versions:
         parts.append(table(["differs", "old", "new"], ([*map(code, row)] for row in comparison.versions)))
     for kind, found in comparison.changes.items():

@@ -16,7 +16,17 @@ Json = dict[str, Any]
 
 _LONGEST_LINE = 240
 _OF_ROW = (
-    *("status", "standing", "message", "undecided", "lost_evidence", "notes", "mistake", "unrepeated"),
+    *(
+        "status",
+        "standing",
+        "message",
+        "judges",
+        "undecided",
+        "lost_evidence",
+        "notes",
+        "mistake",
+        "unrepeated",
+    ),
     *("variables", "graph", "inputs", "rerun", "rewrite", "source"),
     *("reproducer_source", "reproducer_output", "case_source"),
 )

@@ -119,6 +119,8 @@ def scores(runs: Sequence[Results]) -> None:
 
 
 def changes(comparison: Comparison) -> None:
+    for line in comparison.not_run:
+        say(line, "bold yellow")
     for name, old, new in comparison.versions:
         say(f"{name}: {old} -> {new}")
     for kind, found in comparison.changes.items():
@@ -146,6 +148,13 @@ def _search(search: Search, results: Results) -> None:
     say(f"{len(aside)} had a sample that was set aside as ill-conditioned.")
     for group, count in Counter(row.group for row in results.results if row.is_new).most_common():
         say(f"New cause: {group} ({count} row{'s' * (count > 1)})", "red")
+
+
+def _on_known_causes(results: Results) -> str:
+    if wrong := results.wrong_rows:
+        where = dict.fromkeys("every backend" if row.for_all_backends else row.backend for row in wrong)
+        return f" This program gets wrong results on {', '.join(where)}, though the causes are known."
+    return " Some backend fails on this program, for a known cause." * results.own_graph_diverges
 
 
 def summary(results: Results) -> None:
@@ -189,7 +198,6 @@ def summary(results: Results) -> None:
     graphs, known = len({row.case for row in results.results}), sum(row.known for row in results.results)
     say(
         f"{graphs} graph{'s' * (graphs != 1)} in {results.run.seconds:.0f} s: {len(new)} new, {known} known."
-        + " This program gets wrong results, though the causes are known."
-        * (results.own_graph_diverges and not new),
+        + _on_known_causes(results) * (not new),
         "bold red" if results.exit_status or results.own_graph_diverges else "bold green",
     )

@@ -53,13 +53,17 @@ def why_absent(name: str) -> str | None:
     return f"backend {name} is not installed: it needs {remedy}"
 
 
-def choose(names: Sequence[str]) -> list[str]:
-    """The backends that `-b` means, with the reference first."""
+def registered() -> list[str]:
     from pytensor.compile.mode import predefined_linkers
 
+    return list(dict.fromkeys([*STANDARD, *predefined_linkers, *_entry_points()]))
+
+
+def choose(names: Sequence[str]) -> list[str]:
+    """The backends that `-b` means, with the reference first."""
     if not names:
         return [name for name in STANDARD if not why_absent(name)]
-    known = list(dict.fromkeys([*STANDARD, *predefined_linkers, *_entry_points()]))
+    known = registered()
     for name in (name for name in names if name != "all"):
         if name not in known:
             raise UsageError(f"unknown backend {name!r}; the known ones are {', '.join(known)}")

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from conformance._model.comparing import distance
 from conformance._model.finding import Element
-from conformance._verdict.values import distance
 
 _USUAL_DIGITS = 6
 _ELEMENTS_LISTED = 5

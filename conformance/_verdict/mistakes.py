@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from conformance._model.graph import Graph
 from conformance._model.observation import Refereeing
-from conformance._verdict.truth import Truth
+from conformance._model.opinion import Hearing
 
 
 def mistake_in_case(graph: Graph, refereeing: Refereeing) -> str | None:
@@ -14,7 +14,7 @@ def mistake_in_case(graph: Graph, refereeing: Refereeing) -> str | None:
         # The catalog is known to build, so there it is PyTensor that has changed.
         mistaken = description.mistaken and graph.has_case and not graph.tier
         return f"it cannot be built: {description.failure.message}" if mistaken else None
-    first = refereeing.opinions[graph.samples[0].name] if graph.samples else None
+    first = refereeing.measurements[graph.samples[0].name] if graph.samples else None
     if first and first.expectation_failure:
         return f"its `expect` raises {first.expectation_failure.message.splitlines()[0]}"
     if first and first.expected is not None and len(first.expected) != len(description.declared):
@@ -22,9 +22,9 @@ def mistake_in_case(graph: Graph, refereeing: Refereeing) -> str | None:
     return None
 
 
-def notes_on_case(refereeing: Refereeing, truths: Mapping[str, Truth]) -> list[str]:
+def notes_on_case(refereeing: Refereeing, hearings: Mapping[str, Hearing]) -> list[str]:
     return [
-        f"The case's expectation raised on {name}: {opinion.expectation_failure.message}"
-        for name, opinion in refereeing.opinions.items()
-        if opinion.expectation_failure and truths[name].runnable
+        f"The case's expectation raised on {name}: {measured.expectation_failure.message}"
+        for name, measured in refereeing.measurements.items()
+        if measured.expectation_failure and hearings[name].runnable
     ][:1]

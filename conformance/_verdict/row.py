@@ -10,11 +10,11 @@ from conformance._model.commands import extended
 from conformance._model.finding import COMPILING, REWRITING, Finding
 from conformance._model.graph import Argument, Graph
 from conformance._model.observation import Compiled, Description, FailedRewrite, Observation
+from conformance._model.opinion import Hearing
 from conformance._model.row import Row
-from conformance._model.status import Status, worst
+from conformance._model.status import REFERENCE, Role, Status, worst
 from conformance._verdict.display import show
 from conformance._verdict.sample import SampleVerdict, judge_sample
-from conformance._verdict.truth import Truth
 
 _WARNINGS_SHOWN = 4
 
@@ -38,23 +38,23 @@ def bare_row(graph: Graph, backend: str, status: Status, message: str, /, **deta
 
 
 def judge_row(
-    graph: Graph, backend: str, description: Description, truths: Mapping[str, Truth], seen: Observation
+    graph: Graph, backend: str, description: Description, hearings: Mapping[str, Hearing], seen: Observation
 ) -> Row:
     compiled, narrow = seen.compiled, not seen.compiled.has_float64
     if failure := description.failure or compiled.failure:
         verdicts = [SampleVerdict(COMPILING).fail(failure)]
     else:
         verdicts = [
-            judge_sample(graph, name, description.declared, truth, seen.outcomes.get(name), narrow)
-            for name, truth in truths.items()
+            judge_sample(graph, name, description.declared, hearing, seen.outcomes.get(name), narrow)
+            for name, hearing in hearings.items()
         ]
-    status, message = _summary(graph, verdicts, truths)
+    status, message = _summary(graph, verdicts, hearings)
     skipped = _failed_rewrites(compiled)
     # A row without a verdict must not come to look decided, so there a failed rewrite is only a note.
     if skipped and status not in ("unsupported", "inconclusive") and not failure:
         verdicts.append(SampleVerdict(REWRITING, findings=skipped))
         if status == "pass":
-            status, message = "error", f"{skipped[0].message}\nWithout it, the graph {message}."
+            status, message = "error", f"{skipped[0].message}\nWithout it, the graph is {message}."
         skipped = []
     arguments = {sample.name: sample.arguments for sample in graph.samples}
     findings = [
@@ -73,6 +73,10 @@ def judge_row(
         samples=len(graph.samples),
         sample_names=list(arguments),
         samples_passed=sum(not (v.findings or v.undecided) for v in verdicts),
+        judges=_judges(verdicts),
+        unverified=_unverified(graph, verdicts, hearings),
+        stabilised=[f"{name}:{n}" for name, h in hearings.items() for n in h.stabilised]
+        * (backend == REFERENCE),
         undecided={} if status == "unsupported" else undecided,
         unrepeated=list(seen.unrepeated),
         ops=description.ops,
@@ -83,6 +87,25 @@ def judge_row(
         notes=[*(f.message for f in skipped), *_notes(graph, description.subject, compiled)],
         **_to_show(graph, backend, description, findings) if findings or undecided else {},
     )
+
+
+def _judges(verdicts: Sequence[SampleVerdict]) -> list[str]:
+    judges = {judge for v in verdicts if not (v.findings or v.undecided) for judge in v.judges}
+    return [str(judge) for judge in sorted(judges, key=lambda judge: judge.rank)]
+
+
+def _unverified(
+    graph: Graph, verdicts: Sequence[SampleVerdict], hearings: Mapping[str, Hearing]
+) -> dict[Role, str]:
+    """A role is no better shown than its weakest element, on any sample that a posterior may depend on."""
+    found: dict[Role, str] = {}
+    for verdict in (verdict for verdict in verdicts if verdict.sample in hearings):
+        whole_sample = None if verdict.unverified else verdict.undecided
+        for n, role in enumerate(graph.roles):
+            reason = verdict.unverified.get(n, whole_sample)
+            if role and reason and n not in hearings[verdict.sample].outside_posterior:
+                found.setdefault(role, f"on {verdict.sample}, {reason}")
+    return found
 
 
 def _failed_rewrites(compiled: Compiled) -> list[Finding]:
@@ -128,7 +151,9 @@ def with_edge(signature: str, arguments: Sequence[Argument]) -> str:
     return next((f"{signature} on {edge}" for edge, present in edges.items() if present), signature)
 
 
-def _summary(graph: Graph, verdicts: list[SampleVerdict], truths: Mapping[str, Truth]) -> tuple[Status, str]:
+def _summary(
+    graph: Graph, verdicts: list[SampleVerdict], hearings: Mapping[str, Hearing]
+) -> tuple[Status, str]:
     if findings := [finding for verdict in verdicts for finding in verdict.findings]:
         status = worst(finding.status for finding in findings)
         return status, next(finding.message for finding in findings if finding.status == status)
@@ -140,17 +165,18 @@ def _summary(graph: Graph, verdicts: list[SampleVerdict], truths: Mapping[str, T
         verdict
         for verdict in passed
         if not verdict.empty
-        and not (undecided and (truths[verdict.sample].must_raise or verdict.sample in empty_inputs))
+        and not (undecided and (hearings[verdict.sample].must_raise or verdict.sample in empty_inputs))
     ]
     if (
         any(graph.roles)
         and passed
-        and all(truths[verdict.sample].must_raise for verdict in passed)
+        and all(hearings[verdict.sample].must_raise for verdict in passed)
         and not undecided
     ):
-        return "inconclusive", f"it raises on every sample: {truths[passed[0].sample].must_raise}"
+        return "inconclusive", f"it raises on every sample: {hearings[passed[0].sample].must_raise}"
     if telling:
-        return "pass", f"agrees on {len(passed)} of {len(verdicts)} sample{'s' * (len(verdicts) != 1)}"
+        count = f"{len(passed)} of {len(verdicts)} sample{'s' * (len(verdicts) != 1)}"
+        return "pass", f"confirmed on {count} by {' and '.join(_judges(verdicts))}"
     if declined := next((verdict.undecided for verdict in verdicts if verdict.declined), None):
         return "unsupported", declined
     if undecided:

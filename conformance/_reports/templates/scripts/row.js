@@ -49,6 +49,7 @@ function verdict(row) {
     row.rewrite && fact("Guilty rewrite", el("code", {}, row.rewrite)),
     row.mistake && fact("Mistake in the case", row.mistake),
     !findings.length && row.message && el("pre", {className: "message"}, row.headline ?? row.message),
+    findings.length > 0 && row.judges && muted(`Its other samples are confirmed by ${row.judges.join(" and ")}.`),
     findings.map((found, n) => finding(row, found, n === 0)),
     open.map(([sample, why]) => muted(el("code", {}, sample), ` is ${lost(sample) ? "no longer decided" : "undecided"}: ${why}`)),
     (row.unrepeated ?? []).map((death) => muted(`A crash or a hang did not recur on a replay: ${death}`)),

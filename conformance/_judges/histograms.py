@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from conformance._judges.two_samples import summaries_of
 from conformance._model.finding import Histogram
 from conformance._model.observation import Draws
 
@@ -47,22 +48,31 @@ def most_telling(expected: Draws, got: Draws) -> Quantity:
 
 
 def _elements(expected: Draws, got: Draws, width: int) -> Iterator[Quantity]:
-    # Of a large result only some elements are kept, so their positions are not known here.
-    if width == max(expected.size.max(), got.size.max()):
-        for n in np.linspace(0, width - 1, min(width, _ELEMENTS_TRIED)).astype(int):
-            name = f"element {n}" if width > 1 else "the value"
-            yield Quantity(name, expected.elements[:, n], got.elements[:, n])
+    """Those whose mean or spread differs most."""
+    ours, theirs = (side.elements[:, :width].astype("float64") for side in (expected, got))
+    gaps = abs(ours.mean(axis=0) - theirs.mean(axis=0)) + abs(ours.std(axis=0) - theirs.std(axis=0))
+    scores = np.nan_to_num(gaps / (ours.std(axis=0) + theirs.std(axis=0)))
+    for n in np.sort(np.argsort(-scores, kind="stable")[:_ELEMENTS_TRIED]):
+        yield Quantity(f"element {n}" if width > 1 else "the value", ours[:, n], theirs[:, n])
 
 
 def _summaries_of_calls(expected: Draws, got: Draws, width: int) -> Iterator[Quantity]:
-    yield Quantity("the size", expected.size, got.size)
-    yield Quantity("the number of elements that are not finite", expected.not_finite, got.not_finite)
-    yield Quantity("the greatest element", expected.greatest, got.greatest)
-    yield Quantity("the least element", expected.least, got.least)
-    yield Quantity("the mean of the elements", expected.mean, got.mean)
+    ours, theirs = summaries_of(expected), summaries_of(got)
+    yield from (Quantity(name, ours[name], theirs[name]) for name in ours)
     if width > 1:
-        steps = (np.abs(np.diff(side.elements[:, :width])).mean(axis=1) for side in (expected, got))
+        sides = (side.elements[:, :width].astype("float64") for side in (expected, got))
+        steps = (np.abs(np.diff(elements)).mean(axis=1) for elements in sides)
         yield Quantity("the mean distance between neighbouring elements", *steps)
+
+
+def shift(got: Draws, expected: Draws) -> float | None:
+    """The largest change in the mean of an element, in its standard deviations."""
+    if got.elements.shape[1] != expected.elements.shape[1]:
+        return None
+    with np.errstate(all="ignore"):
+        ours, theirs = (side.elements.astype("float64") for side in (expected, got))
+        shifts = np.abs(theirs.mean(axis=0) - ours.mean(axis=0)) / ours.std(axis=0)
+    return float(shifts[np.isfinite(shifts)].max()) if np.isfinite(shifts).any() else None
 
 
 def _contrast(quantity: Quantity) -> float:
