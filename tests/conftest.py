@@ -12,6 +12,8 @@ from conformance._cache.store import LOCATION_VARIABLE
 from conformance._execution.executor import Executor
 
 sys.path.append(str(PLANTED))
+# Faults that change the reference of a catalog graph.
+IN_CORE = ("drawing raises", "flat sort is not built", "eigenvector gradient")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -60,11 +62,7 @@ def planted(plantable_pytensor):
 
     def run(fault, *words, **variables):
         # The flag keeps the reference's cached values apart by fault.
-        flags = (
-            {"NPY_PLANTED": fault}
-            if fault in ("drawing raises", "flat sort is not built", "eigenvector gradient")
-            else {}
-        )
+        flags = {"NPY_PLANTED": fault} if fault in IN_CORE or fault.startswith("without ") else {}
         path = os.pathsep.join(map(str, (plantable_pytensor, PLANTED)))
         return harness(words[0], "-b", "jax", *words[1:], PLANT=fault, PYTHONPATH=path, **flags, **variables)
 

@@ -28,8 +28,8 @@ def edit(path, old, new):
     path.write_text(text.replace(old, new), encoding="utf-8")
 
 
-def reference_key():
-    script = "from conformance._cache.fingerprint import of_reference; print(of_reference('g++'))"
+def reference_key(compiler="g++"):
+    script = f"from conformance._cache.fingerprint import of_reference; print(of_reference({compiler!r}))"
     return command([sys.executable, "-c", script]).stdout
 
 
@@ -135,3 +135,26 @@ def test_the_stand_in_compiler_serves_from_the_store_and_reports_a_failure():
     """
     done = command([sys.executable, write("use.py", script)], TMPDIR=str(Path.cwd()))
     assert done.stdout.splitlines() == ["0 1 one", "0 1 one", "0 2 two", "1 4 "], done.stderr
+
+
+def test_a_compiler_that_changes_behind_a_script_compiles_again():
+    def answer():
+        script = """
+            import ctypes, os
+            from pathlib import Path
+            from conformance._cache.compiler import compile_library
+            from conformance._cache.store import Store
+            from conformance._processes.commands import run_command
+            words = [os.path.abspath("g++"), "-shared", "-o", "answer.so", "answer.cpp"]
+            compile_library(words, Store(Path("store").absolute()), run_command)
+            print(ctypes.CDLL("./answer.so").answer())
+            """
+        return command([sys.executable, write("ask.py", script)]).stdout.strip(), reference_key("./g++")
+
+    write("answer.cpp", 'extern "C" int answer() { return ANSWER; }')
+    write("g++", '#!/bin/sh\nexec "$(dirname "$0")/real" "$@"\n').chmod(0o755)
+    answers = []
+    for number in (1, 2):
+        write("real", f'#!/bin/sh\nexec g++ -DANSWER={number} "$@"\n').chmod(0o755)
+        answers.append(answer())
+    assert [value for value, _ in answers] == ["1", "2"] and answers[0][1] != answers[1][1]

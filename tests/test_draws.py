@@ -28,8 +28,7 @@ def draws(seed, change=lambda values: values, size=24):
 
 
 def difference(got, expected):
-    pooled = two_samples.Pooled.of("output", got, expected, "float64")
-    return two_samples.difference(pooled) or two_samples.dependence(pooled, [])
+    return two_samples.difference(two_samples.Pooled.of("output", got, expected, "float64"))
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,10 @@ SORT = "pytensor.function([x], pt.sort(x))([3.0, 1.0, 2.0])\n"
 
 def test_a_graph_that_starts_to_raise_everywhere_fails_run_and_compare(planted, cli):
     assert planted("", "run", "--id", NORMAL, "--out", "old").returncode == 0
-    assert rows_in("old")[NORMAL, "jax"]["message"] == "agrees on 1 of 1 sample"
+    assert (
+        rows_in("old")[NORMAL, "jax"]["message"]
+        == "confirmed on 1 of 1 sample by the unrewritten graph in Python"
+    )
     done = planted("drawing raises", "run", "--id", NORMAL, "--out", "new")
     assert done.returncode == 1 and "no longer decided" in done.stdout and "planted refusal" in done.stdout
     status, out, _ = cli("compare", "old", "new")

@@ -49,6 +49,8 @@ VALUES = [
 )
 def test_in_a_value(build, dtype, size, edges, place, in_the_reference_too):
     def planted(outcome):
+        if outcome.failure:  # a fault of PyTensor's own, which is no pass either
+            return outcome
         array = outcome.values[0].array.reshape(-1)
         old = array[n := int(place * size)]
         array[n] = (
@@ -65,7 +67,7 @@ def test_in_a_value(build, dtype, size, edges, place, in_the_reference_too):
         return
     graph = graph_of(build(x), {x: with_edges(size, dtype, edges)})
     row = judged_here(graph, jax=planted, **{"cvm": planted} if in_the_reference_too else {})
-    assert row.status != "pass" and (row.undecided or "wrong_value" in {f.status for f in row.findings})
+    assert row.status != "pass" and (row.undecided or {f.status for f in row.findings} - {"wrong_dtype"})
 
 
 COSTS = [

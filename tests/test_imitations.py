@@ -39,7 +39,7 @@ def test_no_imitation_fails_on_a_batched_graph():
         *pt.unravel_index(at, (2, 2), "F"),
     ]
     graph = graph_of(vectorize_graph(cores, {x: batch}), {batch: [[0.3, 1.4, 2.6]]})
-    assert "duplicates_are_not_ignored" not in applicable(graph.recipe, tuple(IMITATIONS))
+    assert [pair for pair in applicable(graph.recipe, tuple(IMITATIONS)) if pair[1]] == []
 
 
 def matrix_of(v):
@@ -127,7 +127,6 @@ def test_two_faults_of_one_op_are_known_in_one_result(executor):
 
 
 def test_each_imitation_applies_to_a_graph_of_its_cause():
-    """One that raises is taken not to apply, so a mistake in it would go unseen."""
     catalog = {graph.id: graph for graph in select(Selection(full=True))}
     graphs_of = defaultdict(list)
     for entry in read_all([LEDGER]).known:
@@ -137,4 +136,27 @@ def test_each_imitation_applies_to_a_graph_of_its_cause():
     # No catalog graph shows it under those causes.
     graphs_of["boolean_increments_are_counted"] = [catalog["advanced_write.inc_columns[bool]"]]
     for name, graphs in graphs_of.items():
-        assert any(any(applicable(one.graph().recipe, (name,))) for one in graphs), name
+        assert any((name, None) in applicable(one, (name,)) for one in graphs), name
+
+
+def test_no_imitation_raises_on_a_graph_of_the_catalog():
+    graphs = [
+        graph
+        for n, graph in enumerate(select(Selection(full=True)))
+        if n % 40 == 0 or "batched" in graph.label
+    ]
+    failures = {
+        (name, failure.message): graph.id
+        for graph in graphs[::3]
+        for name, failure in applicable(graph, tuple(IMITATIONS))
+        if failure
+    }
+    assert not failures
+
+
+def test_an_imitation_that_adds_nothing_is_not_credited(executor):
+    output = pt.tri_gamma(x) + pt.arccosh(pt.cosh(abs(x)))
+    graph, ledger = graph_of(output, {x: [-1.5, 4.2, 5.1]}), Ledger(environment())
+    (finding,) = Trial(graph, executor, imitations=ledger.imitations).row("cvm").findings
+    assert len(list(applicable(graph.recipe, tuple(IMITATIONS)))) > 2
+    assert sorted(finding.imitated_by) == ["trigamma_of_non_positive_is_zero", "trigamma_series_is_short"]

@@ -41,6 +41,7 @@ def softplus(v):
         (pt.log(pt.sigmoid(x)), -800, -np.inf),
         (pt.log(1 - pt.sigmoid(x)), 40, -np.inf),
         (pt.log(1 - pt.sigmoid(x)), 5000, -np.inf),
+        (pt.switch((p := pt.sigmoid(x)) <= 1, pt.log1p(-p), -np.inf), 760, -np.inf),
         (pt.log(1 + x), 1e-20, 0.0),
         (pt.log(pt.exp(x + 1) - pt.exp(x)), 799, np.nan),
         (pt.log(pt.iv(2.0, x)), 800, np.inf),

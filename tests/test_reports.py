@@ -245,3 +245,27 @@ def test_a_rows_command_gives_its_verdict_again_and_keeps_the_report(cli):
 def test_only_a_side_effect_on_the_numbers_costs_trust(effect, standing):
     step = row("step", "side_effect", finding={"effect": effect}, roles=["draws"])
     assert trust.table([step]) == {"jax": {"draws": standing}}
+
+
+@pytest.mark.parametrize("before", ["pass", "inconclusive", "unsupported", "error", "timeout"])
+@pytest.mark.parametrize("after", ["wrong_value", "wrong_shape", "missing_error", "crash"])
+def test_what_becomes_silently_wrong_or_a_crash_is_a_regression(cli, before, after):
+    run_of([row("graph", before, sample="compile")], "old"), run_of([row("graph", after)], "new")
+    assert cli("compare", "old", "new")[0] == 1
+
+
+def test_a_backend_or_a_shard_that_was_not_run_is_said_first(cli):
+    run_of([row("graph"), row("graph", backend="mlx")], "old")
+    run_of([row("graph")], "new", pytensor="3.5.0", shard=(1, 2))
+    first, second, *_ = cli("compare", "old", "new")[1].splitlines()
+    assert "Missing shard 2/2" in first and second.startswith("The new run has nothing of mlx")
+
+
+def test_only_what_a_check_answers_for_fails_it_on_a_known_cause():
+    def status(named, status="wrong_value", accepted=False, **fields):
+        known = row("graph", status, known=True, finding={"known": "cause", "accepted": accepted}, **fields)
+        return run_of([known], answers_for=named).exit_status
+
+    assert status(["jax"]) == status([], in_use=True) == status([], for_all_backends=True) == 1
+    assert status([]) == status(None, in_use=True) == status(["jax"], "wrong_dtype") == 0
+    assert status(["jax"], accepted=True) == 0

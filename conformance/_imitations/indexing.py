@@ -7,21 +7,21 @@ import numpy as np
 import pytensor.tensor as pt
 from pytensor.tensor.blockwise import Blockwise
 
-from conformance._imitations.registry import Computed, imitates, like, made_by, option
+from conformance._imitations.registry import Computed, imitates, like, made_by, option, with_options
 from conformance._model.graph import Variable
 from conformance._pytensor.releases import indices_of
 
 
 @imitates("AdvancedIncSubtensor")
 def duplicates_are_not_ignored(node: Any, *operands: Variable) -> Any:
-    if not node.op.ignore_duplicates:
-        return None
-    return type(node.op)(**node.op._props_dict() | {"ignore_duplicates": False})(*operands)
+    return (
+        with_options(node, operands, ignore_duplicates=False) if option(node, "ignore_duplicates") else None
+    )
 
 
 @imitates("UnravelIndex")
 def unravels_in_c_order(node: Any, *operands: Variable) -> Any:
-    return None if node.op.order == "C" else type(node.op)(order="C")(*operands)
+    return None if option(node, "order") == "C" else with_options(node, operands, order="C")
 
 
 @imitates("FillDiagonal")

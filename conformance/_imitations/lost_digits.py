@@ -9,7 +9,7 @@ from pytensor.tensor.elemwise import Elemwise
 
 from conformance._imitations.registry import Computed, imitates, is_constant, like
 from conformance._model.graph import Variable
-from conformance._pytensor.description import is_inexact
+from conformance._pytensor.description import declared_type, is_inexact
 
 _FLOAT32_EPS = float(np.finfo("float32").eps)
 
@@ -66,7 +66,7 @@ def integers_become_float32(node: Any, *operands: Variable) -> Any:
 
 @imitates()
 def integers_of_32_bits_become_float32(node: Any, *operands: Variable) -> Any:
-    widest = max((np.dtype(x.dtype).itemsize for x in operands), default=0)
+    widest = max((np.dtype(dtype).itemsize for x in operands if (dtype := declared_type(x)[0])), default=0)
     return integers_become_float32(node, *operands) if widest == 4 else None
 
 

@@ -1,11 +1,12 @@
 """The imitations by name, and what they are written with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
+from pytensor.tensor.blockwise import Blockwise
 
 from conformance._model.graph import Variable
 from conformance._pytensor import ops as _ops
@@ -56,6 +57,13 @@ class Computed(Op):
 
 def option(node: Any, name: str) -> Any:
     return getattr(_ops.core_of(node.op), name)
+
+
+def with_options(node: Any, operands: Sequence[Variable], **options: Any) -> Any:
+    """The same Op with other options, batched as the node is."""
+    core = _ops.core_of(node.op)
+    changed = type(core)(**core._props_dict() | options)
+    return (changed if core is node.op else Blockwise(changed, signature=node.op.signature))(*operands)
 
 
 def made_by(variable: Variable, *op_names: str) -> list[Variable]:

@@ -57,7 +57,7 @@ class SameLaw:
             for m, one in self.joined.items()
         }
         own = pooled.pop(self.n)
-        return two_samples.difference(own) or two_samples.dependence(own, list(pooled.values()))
+        return two_samples.difference(own, list(pooled.values()))
 
 
 def opinions(answers: Answers, results: list[Answers]) -> list[DrawsOpinion]:

@@ -86,28 +86,28 @@ class Pooled:
         return self.count, len(self.columns) - self.count
 
 
-def difference(pooled: Pooled) -> str | None:
-    """In any one element, or in a summary of a call."""
+def difference(own: Pooled, others: Sequence[Pooled] = ()) -> str | None:
+    """In one element, in a pair of them, or in a summary of a call. The plainest to read comes first."""
+    several = own.columns.shape[1] > 1
     with np.errstate(all="ignore"):
-        summaries = dict(_summaries(pooled))
-        of_calls = Pooled(
-            "", _ordered(np.column_stack(list(summaries.values()))), pooled.count, pooled.rounding
-        )
-        several = pooled.columns.shape[1] > 1
-        return _in_columns(pooled, lambda n: f"element {n}" if several else "the value") or _in_columns(
-            of_calls, lambda n: list(summaries)[n]
-        )
+        found = _in_columns(own, lambda n: f"element {n}" if several else "the value")
+        return found or _in_pairs(own, others) or _in_summaries(own)
 
 
-def dependence(own: Pooled, others: Sequence[Pooled]) -> str | None:
+def _in_summaries(pooled: Pooled) -> str | None:
+    summaries = dict(_summaries(pooled))
+    columns = _ordered(np.column_stack(list(summaries.values())))
+    return _in_columns(Pooled("", columns, pooled.count, pooled.rounding), lambda n: list(summaries)[n])
+
+
+def _in_pairs(own: Pooled, others: Sequence[Pooled]) -> str | None:
     """Between any two elements of `own`, or one of them and one of another result."""
     results = [own, *others]
     widths = [result.columns.shape[1] for result in results]
     if not widths[0] or sum(widths) < 2:
         return None
     kinds = [_sides, _magnitudes][: 1 + (sum(widths) <= _PAIRS_OF_MAGNITUDES)]
-    with np.errstate(all="ignore"):
-        marks = np.concatenate([kind(result) for result in results for kind in kinds], axis=1)
+    marks = np.concatenate([kind(result) for result in results for kind in kinds], axis=1)
     ours, total = widths[0] * len(kinds), marks.shape[1]
 
     def name(column: int) -> str:

@@ -1,6 +1,6 @@
 """Runs a graph as written in many digits and without overflow.
 
-An Op that is not covered here runs in floats. A second, *disturbed* run moves each result by its possible
+An Op that is not covered here runs in floats. Further, *disturbed* runs move each result by its possible
 error, so an element that depends on such an Op's range, or on more digits than there are, shows as unsettled.
 """
 
@@ -37,6 +37,10 @@ _MOVES = """AdvancedSubtensor AdvancedSubtensor1 Alloc Assert CheckAndRaise Chec
     DeepCopyOp DimShuffle DisconnectedGrad ExtractDiag GradClip GradScale IfElse Join JoinDims MakeVector
     Repeat Reshape SpecifyShape Split SplitDims Subtensor UndefinedGrad ViewOp ZeroGrad""".split()  # noqa: SIM905
 _WRITES = ("IncSubtensor", "AdvancedIncSubtensor", "AdvancedIncSubtensor1")
+# Their values come as near to a bound as any precision can tell, and noise must not carry them over it.
+_BOUNDED = {"Sigmoid", "Tanh", "Erf", "Erfc", "Sin", "Cos", "GammaInc", "GammaIncC", "BetaInc"}
+# Of a graph's outputs; None for one that is not of real floats.
+Results = list[np.ndarray | None]
 
 
 class NotCovered(Exception):
@@ -44,41 +48,45 @@ class NotCovered(Exception):
 
 
 def in_many_digits(graph: FunctionGraph, arguments: Sequence[Any]) -> Jittered:
-    """The results, and those of the disturbed run."""
-    best: list[list[Any]] = []
+    """The results, and those of the disturbed runs."""
+    given, best = dict(zip(graph.inputs, arguments, strict=True)), list[Results]()
     for bits in _BITS:
-        runs = []
-        for disturbed in (False, True):
+        runs: list[Results] = []
+        for sign in (0, -1, 1):
+            # A disturbance may carry a value over the end of a domain, and so give the same infinity again.
+            if sign > 0 and all(result is None or np.isfinite(result).all() for result in runs[0]):
+                runs.append(runs[-1])
+                break
             with mpmath.workprec(bits):
-                run = Precisely(_WORK, disturbed)
-                results = run.outputs(graph.outputs, dict(zip(graph.inputs, arguments, strict=True)))
+                results = (run := Precisely(_WORK, sign)).outputs(graph.outputs, given)
             runs.append(
                 [_rounded(v, r) if _is_real(v) else None for v, r in zip(graph.outputs, results, strict=True)]
             )
-        if best:
-            kept = list(map(_is_settled, *best))
-            runs = [
-                [
-                    None if old is None else np.where(k, old, new)
-                    for k, old, new in zip(kept, *pair, strict=True)
-                ]
-                for pair in zip(best, runs, strict=True)
-            ]
-        best = runs
-        if run.work < 0 or all(np.all(settled) for settled in map(_is_settled, *best)):
+        kept = list(map(_is_settled, *best)) if best else []
+        best = [list(map(_merged, kept, old, new)) for old, new in zip(best, runs, strict=False)] or runs
+        if run.work < 0 or all(map(np.all, map(_is_settled, *best))):
             break
-    return Jittered([*map(Value, best[0])], [[*map(Value, best[1])]])
+    plain, *disturbed = ([*map(Value, results)] for results in best)
+    return Jittered(plain, [*disturbed])
 
 
-def _is_settled(first: np.ndarray | None, second: np.ndarray | None) -> Any:
-    return first is None or second is None or np.isclose(first, second, rtol=1e-9, atol=0, equal_nan=True)
+def _merged(kept: Any, old: np.ndarray | None, new: Any) -> np.ndarray | None:
+    return None if old is None else np.where(kept, old, new)
+
+
+def _is_settled(plain: np.ndarray | None, *disturbed: Any) -> Any:
+    if plain is None:
+        return True
+    return np.all(
+        [np.isclose(plain, other, rtol=1e-9, atol=0, equal_nan=True) for other in disturbed], axis=0
+    )
 
 
 class Precisely:
     """One run, at mpmath's working precision. Floats are held in arrays of objects."""
 
-    def __init__(self, work: float, disturbed: bool = False, strict: bool = False) -> None:
-        """If `strict`, no number is ever rounded to a float: it raises NotCovered instead."""
+    def __init__(self, work: float, disturbed: int = 0, strict: bool = False) -> None:
+        """`disturbed` is the sign of the noise. If `strict`, it raises NotCovered rather than round."""
         self.work, self._disturbed, self._strict = work, disturbed, strict
         self._rng = np.random.default_rng(0)
         # Operands often repeat.
@@ -181,12 +189,17 @@ class Precisely:
         if not self._disturbed or name in scalars.SELECTING or _is_exact(name, numbers, result):
             return result
         return result * (
-            1 + _noise(name, scalars.BITS_OF_SPECIAL if name in scalars.SPECIAL else mpmath.mp.prec)
+            1 + self._noise(name, scalars.BITS_OF_SPECIAL if name in scalars.SPECIAL else mpmath.mp.prec)
         )
+
+    def _noise(self, name: str, bits: int) -> Any:
+        """One for each Op: `exp(x) - exp(x)` must stay zero, and the noise of two Ops must not cancel."""
+        sign = -1 if name in _BOUNDED else self._disturbed
+        return sign * mpmath.ldexp(1 + zlib.crc32(name.encode()) / 2**32, 8 - bits)
 
     def _moved_by_rounding(self, array: np.ndarray, name: str) -> np.ndarray:
         def moved(number: Any) -> Any:
-            return number if _is_float(number) else number * (1 + _noise(name, mpmath.mp.prec))
+            return number if _is_float(number) else number * (1 + self._noise(name, mpmath.mp.prec))
 
         return np.asarray(np.frompyfunc(moved, 1, 1)(array), object) if self._disturbed else array
 
@@ -264,11 +277,6 @@ class Precisely:
 
 def _held_as(variable: Variable) -> Any:
     return object if is_inexact(variable) else variable.dtype
-
-
-def _noise(name: str, bits: int) -> Any:
-    """One for each Op: `exp(x) - exp(x)` must stay zero, and the noise of two Ops must not cancel."""
-    return mpmath.ldexp(1 + zlib.crc32(name.encode()) / 2**32, 8 - bits)
 
 
 def _is_exact(name: str, numbers: Sequence[Any], result: Any) -> bool:

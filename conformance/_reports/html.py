@@ -51,7 +51,7 @@ def page(runs: Sequence[Results]) -> str:
             known=sum(column.counts["known"] for column in columns),
             sound=not missing_shards(runs)
             and not any(run.exit_status or run.own_graph_diverges for run in runs),
-            trust=[line for run in runs for line in trust.lines(run.results, run.causes)],
+            trust=[line for run in runs for line in trust.lines(run.results, run.causes, run.run.unchecked)],
             wrong_program=any(run.own_graph_diverges for run in runs),
             warnings=warnings_of(runs),
             absent=sorted({name for run in runs for name in run.run.absent} - {c.backend for c in columns}),

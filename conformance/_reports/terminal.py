@@ -158,7 +158,7 @@ def _on_known_causes(results: Results) -> str:
 
 
 def summary(results: Results) -> None:
-    for line in trust.lines(results.results, results.causes):
+    for line in trust.lines(results.results, results.causes, results.run.unchecked):
         say(line)
     new = [row for row in results.results if row.is_new]
     # Of a group, the row with a reproducer speaks for all.

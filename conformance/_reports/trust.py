@@ -62,12 +62,13 @@ def _standing(rows: Sequence[Row], backend: str, role: Role) -> Standing:
     return min([*(own or [Standing.UNVERIFIED]), *shared], key=list(Standing).index)
 
 
-def lines(rows: Sequence[Row], causes: Mapping[str, Cause]) -> list[str]:
+def lines(rows: Sequence[Row], causes: Mapping[str, Cause], told: Sequence[str] = ()) -> list[str]:
+    """`told` are the sentences that stand elsewhere already."""
     verdicts = [
         f"{backend}: " + "; ".join(f"the {role} {standing}" for role, standing in standings.items())
         for backend, standings in table(rows).items()
     ]
-    reasons = [line for row in rows if not row.findings for line in unverified(row)]
+    reasons = [line for row in rows if not row.findings for line in unverified(row) if line not in told]
     faults = [
         _skipped_rewrite(row) if row.only_rewrites_failed else fault(row, rows, causes)
         for row in rows

@@ -22,22 +22,38 @@ def in_core():
     if PLANT == "flat sort is not built":
         sort = pt.sort
         pt.sort = lambda x, axis=-1, *a, **k: refuse() if axis is None else sort(x, axis, *a, **k)
+    if PLANT == "last gradient of cumsum":
+        with_gradient(pt.extra_ops.CumOp, lambda g: g[-1].set(-g[-1]))
+    if PLANT == "gradient of tanh":
+        with_gradient(type(pt.tanh.scalar_op), lambda g: -3 * g)
+    if PLANT == "gradient of tanh raises":
+        with_gradient(type(pt.tanh.scalar_op), refuse)
+    if PLANT == "cumsum is not built":
+        pt.extra_ops.CumOp.make_node = refuse
+    if PLANT and PLANT.startswith("without "):
+        getattr(pt.rewriting.math, PLANT.split()[1]).transform = lambda *_, **__: False
     if PLANT == "eigenvector gradient":
         eigh = type(pt.linalg.eigh(pt.dmatrix())[0].owner.op.core_op)
         pullback = eigh.pullback
         eigh.pullback = lambda op, xs, ys, gs: pullback(op, xs, ys, [gs[0], -1000 * gs[1]])
 
 
+def with_gradient(op_class, change):
+    pullback = op_class.pullback
+    op_class.pullback = lambda *arguments: list(map(change, pullback(*arguments)))
+
+
 def in_jax():
     import jax
     import jax.numpy as jnp
     from jax.experimental import io_callback
-    from pytensor.link.jax.dispatch.basic import jax_funcify
+    from pytensor.link.jax.dispatch.basic import jax_funcify, jax_typify
     from pytensor.link.jax.dispatch.random import jax_sample_fn
-    from pytensor.scalar import Exp
+    from pytensor.scalar import J0, J1, Exp, Softplus
     from pytensor.tensor.extra_ops import FillDiagonal
     from pytensor.tensor.linalg.solvers.general import Solve
-    from pytensor.tensor.random.basic import CategoricalRV, NormalRV
+    from pytensor.tensor.random.basic import CategoricalRV, CauchyRV, LaplaceRV, MvNormalRV, NormalRV
+    from pytensor.tensor.random.op import RandomVariable
     from pytensor.tensor.sort import ArgSortOp, SortOp
 
     compiled, calls = count(), count()
@@ -70,11 +86,30 @@ def in_jax():
             FillDiagonal: lambda y, *_: y + 100,
         },
         "late elements are NaN": {NormalRV: lambda y, *_: y.at[48:].set(jnp.nan)},
+        "unstable softplus": {Softplus: lambda y, x: jnp.log1p(jnp.exp(x)).astype(y.dtype)},
+        "softplus aborts": {Softplus: lambda y, x: os.abort()},
+        "covariance is dropped": {
+            MvNormalRV: lambda y, key, size, dtype, mean, cov: jax.random.normal(key, y.shape)
+        },
+        "rows are equal": {LaplaceRV: lambda y, *_: jnp.broadcast_to(y[0], y.shape)},
+        "last is zero": {CauchyRV: lambda y, *_: y.at[-1].set(0.0)},
+        "categories are smoothed": {
+            CategoricalRV: lambda y, key, size, dtype, p: jax.random.categorical(
+                key, jnp.log(p + 1e-3), shape=size
+            )
+        },
         "rare NaN": {NormalRV: rare_nan},
         "clipped": {NormalRV: lambda y, key, size, dtype, mu, sd: jnp.clip(y, mu - 3 * sd, mu + 3 * sd)},
     }
+    if PLANT == "one stream":
+        typify = jax_typify.dispatch(np.random.Generator)
+        same = {"jax_state": np.array([1, 2], "uint32")}
+        jax_typify.register(np.random.Generator, lambda rng, **_: typify(rng) | same)
+    if PLANT == "Bessel functions":
+        jax_funcify.register(J0, lambda *_, **__: jnp.cos)
+        jax_funcify.register(J1, lambda *_, **__: lambda x: x.no_such_method())
     for op_class, fault in faults.get(PLANT, {}).items():
-        registry = jax_sample_fn if op_class in (NormalRV, CategoricalRV) else jax_funcify
+        registry = jax_sample_fn if issubclass(op_class, RandomVariable) else jax_funcify
         registry.register(op_class, with_fault(registry.dispatch(op_class), fault))
 
 
