@@ -13,10 +13,9 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 PINNED = list(nox.project.dependency_groups(PROJECT, "pinned"))
 TORCH = list(nox.project.dependency_groups(PROJECT, "pinned-pytorch"))
 BACKENDS = ["cvm", "c", "py", "numba", "jax", "mlx", "pytorch"]
-# Not a dependency group: uv would resolve it together with the pins, and might move NumPy or SciPy for it.
-PYMC = "pymc==6.5.0"
-SAMPLERS = [PYMC, "nutpie", "numpyro", "blackjax<1.6"]
-TESTS_WITH_PYMC = [f"tests/test_{name}.py" for name in ("samplers", "distributions", "causes")]
+SAMPLERS = re.findall(r"^\w.*", Path("tests/samplers.txt").read_text(encoding="utf-8"), re.MULTILINE)
+PYMC = SAMPLERS[0]
+TESTS_WITH_PYMC = [f"tests/test_{name}.py" for name in ("samplers", "distributions", "causes", "evidence")]
 each_backend = nox.parametrize("name", BACKENDS, ids=BACKENDS)
 
 

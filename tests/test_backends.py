@@ -85,12 +85,12 @@ def test_a_wrong_gradient_is_convicted_by_finite_differences(executor):
     path = write(
         "gradients.py",
         """
-        import pytensor
+        from planted import WrongGradient
         from conformance import case, floats
 
         @case(variants="grad", without="values shapes")
         def scaled(x=floats(3)):
-            return pytensor.gradient.grad_scale(x, 1.01)
+            return WrongGradient()(x)
         """,
     )
     row = trial(executor, "gradients.scaled[grad]", path).row("cvm")

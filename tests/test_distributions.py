@@ -132,7 +132,7 @@ def test_a_case_that_needs_an_absent_package_is_not_run_and_the_summary_says_why
 def test_values_kept_for_one_release_of_pymc_are_not_used_for_another(monkeypatch):
     def key(version):
         monkeypatch.setattr(catalog, "_version_of", lambda _: version)
-        return select(Selection(ids=[GAMMA]))[0].graph().content_key
+        return select(Selection(ids=[GAMMA]))[0].content_key
 
     assert key("6.5.0") == key("6.5.0") != key("6.5.1")
 

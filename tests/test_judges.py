@@ -175,10 +175,20 @@ def test_finite_differences_judge_it(cost, values):
         ((grad_clip(x, -1, 1) ** 2).sum(), 0.3, "pass"),
         ((grad_clip(x, -1, 1) ** 2).sum(), 3.0, "inconclusive"),
         (pt.floor(x).sum(), 2.0, "pass"),
+        (pt.sqrt(x).sum(), 0.0, "pass"),
+        (pt.sqrt(x**2).sum(), 0.0, "wrong_value"),
         (pt.switch(x >= 0, -2 * x, -np.inf).sum(), 0.0, "pass"),
         (pt.switch(x >= 0, -2 * x, -np.inf).sum(), -1.0, "inconclusive"),
     ],
-    ids=["clip is idle", "clipped", "at a jump", "at the end of the support", "outside it"],
+    ids=[
+        "clip is idle",
+        "clipped",
+        "at a jump",
+        "vertical",
+        "NaN at a kink",
+        "at the end of the support",
+        "outside it",
+    ],
 )
 def test_where_there_is_no_one_slope(cost, point, status):
     assert judged_here(gradient_of(cost, {x: [point]}), "cvm").status == status

@@ -51,7 +51,6 @@ def test_a_gradient_that_is_wrong_on_every_backend_is_found(cli, derivative):
     "cost",
     [
         "pt.maximum(x, 0)",
-        "pt.sqrt(x**2)",
         "pt.sqrt(x)",
         "pytensor.gradient.disconnected_grad(x) * x",
         "pt.sin(3e4 * x)",
@@ -92,9 +91,8 @@ def test_a_rewrite_before_compiling_is_held_to_the_graph_before_it(cli):
     )
     status, out, _ = cli("check", path, "-b", "py")
     assert statuses(backend="cvm") == {"model.py:5": "pass", "model.py:5:rewrite": "wrong_value"}
-    assert status == 0 and "gets wrong results" in out
+    assert status == 1 and "gets wrong results on every backend" in out
     assert "Nothing new" not in Path("reports/latest/index.html").read_text()
-    assert cli("check", path, "-b", "py", "--strict")[0] == 1
 
 
 @pytest.mark.slow

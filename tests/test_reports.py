@@ -240,7 +240,7 @@ def test_a_rows_command_gives_its_verdict_again_and_keeps_the_report(cli):
 
 
 @pytest.mark.parametrize(
-    ("effect", "standing"), [("foreign_value", trust.TRUSTED), ("later_call", trust.WRONG)]
+    ("effect", "standing"), [("foreign_value", trust.Standing.TRUSTED), ("later_call", trust.Standing.WRONG)]
 )
 def test_only_a_side_effect_on_the_numbers_costs_trust(effect, standing):
     step = row("step", "side_effect", finding={"effect": effect}, roles=["draws"])

@@ -1,4 +1,4 @@
-"""`check` and `check_model` with the real PyMC and its samplers: `nox -s samplers`."""
+"""`check` and `check_model` with the real PyMC and its samplers."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from helpers import rows_in, write
 from conformance import check_model
 
 pm = pytest.importorskip("pymc")
+pytestmark = pytest.mark.slow
 
 # JAX's ndtri_exp is -inf below about -710, which is where this posterior lies.
 MODEL = """

@@ -73,5 +73,5 @@ def test_it_works_without_pytensor(module):
 
 def test_the_manual_prints_the_table_that_the_code_uses():
     manual = (ROOT / "docs/verdicts.md").read_text(encoding="utf-8")
-    printed = re.findall(r"^\| \d+ \| (.+) (convicts|confirms|doubts) \|", manual, re.MULTILINE)
-    assert printed == [(str(judge), word) for judge, word in TABLE]
+    printed = re.findall(r"^\| \d+ \| (.+) (convict|confirm|doubt)s? \|", manual, re.MULTILINE)
+    assert printed == [(str(judge), word.removesuffix("s")) for judge, word in TABLE]

@@ -23,7 +23,7 @@ defaults:
 jobs:
   checks:
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 40
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
@@ -31,15 +31,6 @@ jobs:
         with:
           files: .github/workflows/*.yml, docs/*.yml
       - run: .ci/run
-
-  slow-tests:
-    runs-on: ubuntu-latest
-    timeout-minutes: 30
-    steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
-      - run: uv run pytest -n auto -m slow
-      - run: uv run nox -s samplers -- -n0 -k small_model
 
   backend:
     name: ${{ matrix.backend }} on ${{ matrix.os }}

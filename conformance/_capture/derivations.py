@@ -133,6 +133,7 @@ class Derivations:
                     result = original(*args, **kwargs)
                 try:
                     first, wrt, *rest = given.values()
+                    ops.mark_holds_of_gradient_rules(_listed(result), _variables_in(list(given.values())))
                     if given.get("known_grads") or given.get("consider_constant"):
                         first = effective_cost(
                             first, given.get("known_grads") or {}, given.get("consider_constant") or ()
@@ -161,7 +162,8 @@ class Derivations:
 
     def _of_hessian(self, hessians: list[Variable], cost: Variable, wrt: Any, *_: Any) -> None:
         for hessian, variable in zip(hessians, _listed(wrt), strict=True):
-            self._of_grad([hessian], self._grad(cost, variable), variable)
+            ops.mark_holds_of_gradient_rules([gradient := self._grad(cost, variable)], [cost])
+            self._of_grad([hessian], gradient, variable)
 
     def _of_pullback(self, gradients: list[Variable], outputs: Any, wrt: Any, weights: Any, *_: Any) -> None:
         moving = set(_listed(wrt))
@@ -195,3 +197,11 @@ class Derivations:
 
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _variables_in(arguments: Any) -> list[Variable]:
+    if isinstance(arguments, dict):
+        return _variables_in(list(arguments.items()))
+    if isinstance(arguments, list | tuple):
+        return [variable for argument in arguments for variable in _variables_in(argument)]
+    return [arguments] if isinstance(arguments, pytensor.graph.Variable) else []

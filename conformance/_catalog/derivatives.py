@@ -9,6 +9,7 @@ import pytensor.tensor as pt
 from pytensor.gradient import Rop
 
 from conformance._model.graph import Program, Variable
+from conformance._pytensor.ops import mark_holds_of_gradient_rules
 from conformance._pytensor.releases import ancestors
 
 
@@ -29,6 +30,7 @@ def take_gradient(program: Program, wrt: list[Variable]) -> None:
 def take_second_derivative(program: Program, wrt: list[Variable]) -> None:
     squares = pt.add(*(pt.sqr(output).sum() for output in _real(program.outputs)))
     program.outputs = pytensor.grad(squares, wrt, disconnected_inputs="ignore")
+    mark_holds_of_gradient_rules(program.outputs, [squares])
     take_gradient(program, wrt)
 
 

@@ -102,7 +102,9 @@ def parser() -> argparse.ArgumentParser:
     )
     check.add_argument("-m", dest="module", metavar="MODULE", help="a module to run instead")
     check.add_argument(
-        "--strict", action="store_true", help="fail on known divergences too, and on anything not checked"
+        "--strict",
+        action="store_true",
+        help="hold every backend and function to it, not only those in use or named",
     )
     check.add_argument("--edges", action="store_true", help="also feed each graph the catalog's edges")
     check.add_argument(

@@ -64,8 +64,16 @@ def _imitated(
             inside = _imitated(spelled_out, names, operands)
             outputs = [inside.get(v, v) for v in spelled_out] if inside else None
         if outputs or any(variable in new for variable in node.inputs):
-            new |= zip(node.outputs, outputs or node.op.make_node(*operands).outputs, strict=True)
+            new |= zip(node.outputs, outputs or _with_operands(node, operands), strict=True)
     return new
+
+
+def _with_operands(node: Any, operands: list[Variable]) -> list[Variable]:
+    """Some Ops cannot be made again from their own inputs, so that is done only where a type has changed."""
+    same_types = all(old.type == new.type for old, new in zip(node.inputs, operands, strict=True))
+    return list(
+        (node.clone_with_new_inputs(operands) if same_types else node.op.make_node(*operands)).outputs
+    )
 
 
 def _with_own_faults(node: Any, operands: list[Variable], names: tuple[str, ...]) -> list[Variable] | None:

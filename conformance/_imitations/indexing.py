@@ -9,6 +9,7 @@ from pytensor.tensor.blockwise import Blockwise
 
 from conformance._imitations.registry import Computed, imitates, like, made_by, option, with_options
 from conformance._model.graph import Variable
+from conformance._pytensor import ops as _ops
 from conformance._pytensor.releases import indices_of
 
 
@@ -54,7 +55,11 @@ def read_gives_back_what_was_written(node: Any, x: Variable, *index: Variable) -
 def merged_increments_count_duplicates(node: Any, x: Variable, y: Variable, *index: Variable) -> Any:
     if not (written := _written_at(x, index)):
         return None
-    if node.op.set_instead_of_inc or option(x.owner, "set_instead_of_inc"):
+    if (
+        _ops.core_of(node.op) is not node.op
+        or node.op.set_instead_of_inc
+        or option(x.owner, "set_instead_of_inc")
+    ):
         return None
     return written[0][tuple(indices_of(node, 2))].inc(written[1] + y)
 

@@ -23,6 +23,7 @@ PLUMBING = frozenset(
     {"DimShuffle", "MakeVector", "Shape", "Shape_i", "ScalarFromTensor", "TensorFromScalar", "Cast"}
     | {"SpecifyShape", "DeepCopyOp", "Second", "xtensor.XTensorFromTensor", "xtensor.TensorFromXTensor"}
 )
+HOLD_CONSTANT = frozenset({"ZeroGrad", "DisconnectedGrad", "UndefinedGrad"})
 
 
 def name_of(op_class: type) -> str:
@@ -118,3 +119,11 @@ def names_of_kind(name: str) -> set[str]:
 def roots_of(results: Iterable[Any]) -> list[Any]:
     """The inputs that are not constants."""
     return [variable for variable in graph_inputs(list(results)) if not isinstance(variable, Constant)]
+
+
+def mark_holds_of_gradient_rules(gradients: Iterable[Any], cost: Iterable[Any]) -> None:
+    """A rule that holds something constant spoils the next derivative. Only the cost's author may do that."""
+    written = set(nodes_of(cost))
+    for node in nodes_of(gradients):
+        if type(node.op).__name__ in HOLD_CONSTANT and node not in written:
+            node.tag.held_by_a_rule = True

@@ -19,8 +19,7 @@ from conformance._pytensor.releases import ancestors, toposort
 from conformance._pytensor.scans import Loop
 from conformance._pytensor.unrewritten import as_written, unrewritten_mode
 
-_HELD = {"ZeroGrad", "DisconnectedGrad", "UndefinedGrad"}
-_CHANGED_ON_PURPOSE = {*_HELD, "GradScale", "GradClip"}
+_CHANGED_ON_PURPOSE = {*_ops.HOLD_CONSTANT, "GradScale", "GradClip"}
 _NARROW = ("float16", "float32")
 # A sum over all the elements of their result is one over all the elements of their operands.
 _KEEP_THE_SUM = ("Sum", "MakeVector", "DimShuffle", "Cast")
@@ -102,9 +101,11 @@ def _with_constants_held(cost: Variable, fixed: Mapping[Variable, Variable]) -> 
     new: dict[Variable, Variable] = {}
     for node in toposort([cost]):
         name, operands = type(node.op).__name__, [new.get(v, v) for v in node.inputs]
-        if name in _HELD or name == "GradScale":
+        if name in _ops.HOLD_CONSTANT or name == "GradScale":
             (held,) = copied(operands, fixed)
-            new[node.outputs[0]] = held if name in _HELD else held + node.op.multiplier * (operands[0] - held)
+            new[node.outputs[0]] = (
+                held if name in _ops.HOLD_CONSTANT else held + node.op.multiplier * (operands[0] - held)
+            )
         elif any(v in new for v in node.inputs):
             new |= zip(
                 node.outputs, Apply(node.op, operands, [v.type() for v in node.outputs]).outputs, strict=True
@@ -133,7 +134,9 @@ def _widened(
 
     for node in toposort(list(results), blockers=list(given)):
         operands = list(map(wide, node.inputs))
-        if not any(map(_is_narrow, [*node.inputs, *node.outputs])):
+        if getattr(node.tag, "held_by_a_rule", False):
+            outputs = operands
+        elif not any(map(_is_narrow, [*node.inputs, *node.outputs])):
             outputs = Apply(node.op, operands, [v.type() for v in node.outputs]).outputs
         else:
             try:

@@ -125,7 +125,7 @@ class Differences:
     def _confirms_alone(self, n: int) -> bool:
         """Tries one step after another. If none confirms, it keeps the closest with which all finer agree."""
         gradient, rounding = self._gradient[:, n], self._rounding[:, n]
-        tried, confirmed = dict[float, _Found](), np.zeros(len(gradient), bool)
+        tried, confirmed = dict[float, _Found](), self._is_vertical(n)
         for length in self._lengths(n):
             tried[length] = found = self._found(n, length)
             miss = np.maximum(np.maximum(found.low - gradient, gradient - found.high), 0)
@@ -147,6 +147,20 @@ class Differences:
             useful = found.bound <= _USEFUL * np.maximum(np.abs(found.low), np.abs(found.high)) + rounded
             self._keep(n, found, ~confirmed & checked & useful & (found.bound < self.slopes.bound[:, n]))
         return False
+
+    def _is_vertical(self, n: int) -> np.ndarray:
+        """Confirms an infinite gradient at the end of the domain, if the slope grows as the step shrinks."""
+        gradient = self._gradient[:, n]
+        if not (vertical := np.isinf(gradient)).any():
+            return vertical
+        steps = [self._step(n, length) for length in self._lengths(n)[:3]]
+        slopes = [np.sign(gradient) * np.fmax(s.left.change, s.right.change) / s.lengths for s in steps]
+        vertical &= (
+            np.isnan(steps[0].jump) & (slopes[0] > 0) & (np.diff(slopes, axis=0) > slopes[0] / 4).all(axis=0)
+        )
+        zero = np.zeros(len(gradient))
+        self._keep(n, _Found(gradient, gradient, zero, zero + np.inf, zero), vertical)
+        return vertical
 
     def _lengths(self, n: int) -> list[float]:
         usual, size = float(self._usual[n]), abs(float(self._point[n]))
