@@ -5,6 +5,7 @@ error, so an element that depends on such an Op's range, or on more digits than 
 """
 
 import math
+import time
 import zlib
 from collections.abc import Mapping, Sequence
 from functools import cache, partial, reduce
@@ -31,6 +32,8 @@ from conformance._referee import precise_scalars as scalars
 _BITS = (256, 2048, 16_384)
 # Additions at 256 bits, or their like, for one run. A count repeats, where a time would not.
 _WORK = 400_000
+# For an operation that takes far longer than its weight says.
+_SECONDS = 8.0
 _WEIGHTS = {**dict.fromkeys(scalars.ELEMENTARY, 5), **dict.fromkeys([*scalars.SPECIAL, "Erfinv", "Psi"], 200)}
 _REDUCTIONS = {"Sum": "Add", "Prod": "Mul", "Max": "Maximum", "Min": "Minimum"}
 _MOVES = """AdvancedSubtensor AdvancedSubtensor1 Alloc Assert CheckAndRaise CheckParameterValue
@@ -88,6 +91,7 @@ class Precisely:
     def __init__(self, work: float, disturbed: int = 0, strict: bool = False) -> None:
         """`disturbed` is the sign of the noise. If `strict`, it raises NotCovered rather than round."""
         self.work, self._disturbed, self._strict = work, disturbed, strict
+        self._deadline = time.process_time() + _SECONDS
         self._rng = np.random.default_rng(0)
         # Operands often repeat.
         self._scalar = cache(self._computed)
@@ -153,6 +157,8 @@ class Precisely:
 
     def _spend(self, additions: float) -> None:
         self.work -= additions * max(1, mpmath.mp.prec / 2048)
+        if time.process_time() > self._deadline:
+            self.work = -1
         if self.work < 0:
             raise NotCovered
 
@@ -180,7 +186,7 @@ class Precisely:
 
     def _computed(self, name: str, scalar_op: Any, *numbers: Any) -> Any:
         if name in _WEIGHTS:
-            self._spend(_WEIGHTS[name] * (1 if name in scalars.SPECIAL else (mpmath.mp.prec / 256) ** 0.7))
+            self._spend(_WEIGHTS[name] * max(1, scalars.bits_of(name) / 256))
         result = scalars.apply(name, scalar_op, *numbers)
         if result is scalars.UNKNOWN:
             if self._strict:
@@ -188,18 +194,16 @@ class Precisely:
             return mpmath.mpf(self._rng.uniform(0.5, 1)) if self._disturbed else mpmath.nan
         if not self._disturbed or name in scalars.SELECTING or _is_exact(name, numbers, result):
             return result
-        return result * (
-            1 + self._noise(name, scalars.BITS_OF_SPECIAL if name in scalars.SPECIAL else mpmath.mp.prec)
-        )
+        return result * (1 + self._noise(name))
 
-    def _noise(self, name: str, bits: int) -> Any:
+    def _noise(self, name: str) -> Any:
         """One for each Op: `exp(x) - exp(x)` must stay zero, and the noise of two Ops must not cancel."""
         sign = -1 if name in _BOUNDED else self._disturbed
-        return sign * mpmath.ldexp(1 + zlib.crc32(name.encode()) / 2**32, 8 - bits)
+        return sign * mpmath.ldexp(1 + zlib.crc32(name.encode()) / 2**32, 8 - scalars.bits_of(name))
 
     def _moved_by_rounding(self, array: np.ndarray, name: str) -> np.ndarray:
         def moved(number: Any) -> Any:
-            return number if _is_float(number) else number * (1 + self._noise(name, mpmath.mp.prec))
+            return number if _is_float(number) else number * (1 + self._noise(name))
 
         return np.asarray(np.frompyfunc(moved, 1, 1)(array), object) if self._disturbed else array
 

@@ -10,8 +10,6 @@ import numpy as np
 
 # The Op cannot be computed there in a useful time.
 UNKNOWN = object()
-# Special functions are slow in many digits, and are wanted for their range more than for their digits.
-BITS_OF_SPECIAL = 120
 
 _SAME_NAME = "Exp Expm1 Log Log1p Log10 Sqrt Sin Cos Tan Sinh Cosh Tanh Erf Erfc Gamma Floor Ceil"
 Functions = dict[str, Callable[..., Any]]
@@ -75,10 +73,16 @@ SPECIAL: Functions = {
     "TriGamma": lambda x: mpmath.psi(1, x),
 }
 FUNCTIONS = SELECTING | ARITHMETIC | ELEMENTARY | SPECIAL
+_SLOW = {"Gamma", "GammaLn", "Psi", "Erf", "Erfc", "Erfcx", "Erfinv"}
 # They take a number of any size at once.
 _OF_ANY_SIZE = {*ARITHMETIC, "Log", "Log1p", "Log2", "Log10", "Sqrt", "ArcCosh", "ArcSinh", "ArcTan"}
 # Their series are slow for a larger order, or for a negative argument of that size.
 _LARGEST_ORDER = 2000
+
+
+def bits_of(name: str) -> int:
+    """Special functions are slow in many digits, and are wanted more for their range."""
+    return min(mpmath.mp.prec, 120 if name in SPECIAL else 1400 if name in _SLOW else mpmath.mp.prec)
 
 
 def apply(name: str, scalar_op: Any, *numbers: Any) -> Any:
@@ -94,7 +98,7 @@ def apply(name: str, scalar_op: Any, *numbers: Any) -> Any:
     if name in SPECIAL and min(numbers) < 0 and name not in ("I0", "I1", "J0", "J1"):
         return UNKNOWN
     try:
-        with mpmath.workprec(BITS_OF_SPECIAL if name in SPECIAL else mpmath.mp.prec):
+        with mpmath.workprec(bits_of(name)):
             result = FUNCTIONS[name](*map(mpmath.mpf, numbers))
     except mpmath.libmp.NoConvergence:
         return UNKNOWN
