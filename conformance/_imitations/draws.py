@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
+from pytensor.tensor.random.op import RandomVariable
 
 from conformance._imitations.registry import Computed, imitates
 from conformance._model.graph import Variable
@@ -35,3 +36,21 @@ def each_round_of_choices_is_sorted(node: Any, *operands: Variable) -> Any:
         return rng, np.reshape(members, batch + members[0].shape)
 
     return Computed(for_each_member, node)(*operands) if node.op.has_p_param else None
+
+
+@imitates("VonMisesRV")
+def one_angle_is_drawn_for_each_concentration(
+    node: Any, rng: Variable, size: Variable, mu: Variable, kappa: Variable
+) -> Any:
+    if getattr(size, "data", 0) is not None:
+        return None
+    following, angle = node.op.make_node(rng, size, pt.zeros_like(kappa), kappa).outputs
+    return [following, (angle + mu + np.pi) % (2 * np.pi) - np.pi]
+
+
+@imitates()
+def draws_are_rounded_to_float32(node: Any, *operands: Variable) -> Any:
+    if not isinstance(node.op, RandomVariable) or node.outputs[1].dtype != "float64":
+        return None
+    following, draw = node.op.make_node(*operands).outputs
+    return [following, draw.astype("float32").astype("float64")]

@@ -133,6 +133,8 @@ class Ledger:
             for backend in entry.backends:
                 device, covered = devices.get(backend), {(backend, case) for case in entry.covered(backend)}
                 covered -= waived
+                if entry.needs and entry.needs not in self._environment.packages:
+                    covered = {key for key in covered if key not in ran or ran[key].status != "unsupported"}
                 if not covered or not covered <= ran.keys() or (entry.id, backend) in seen:
                     continue
                 # An older release may decline the graph, or fail before it gets to this fault.

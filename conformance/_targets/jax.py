@@ -18,6 +18,8 @@ _TF32 = (
 
 class Jax(DeviceAdapter):
     requires = ("jax", "jaxlib")
+    # PyTensor draws from some distributions through it.
+    also_records = ("numpyro",)
     memory_safe = True
     has_autodiff = True
     # Under jit, shapes, slice bounds and masks must be known when the function is traced.
