@@ -69,6 +69,20 @@ def checkout(session: nox.Session, name: str) -> None:
 
 
 @nox.session
+def move_ledger(session: nox.Session) -> None:
+    """Runs the catalog on a PyTensor release, and writes what it shows into the ledger: -- 3.5.0"""
+    version, rest = first_argument(session, "a PyTensor release")
+    pins = [pin for pin in PINNED if not pin.startswith(("pytensor", "numba"))]
+    install(session, pins, "-e", ".[numba,jax,mlx-cpu]", f"pytensor=={version}")
+    # No PyMC may take this release yet. Its graphs then keep what the ledger says of them.
+    session.run("uv", "pip", "install", "pymc", f"pytensor=={version}", external=True, success_codes=(0, 1))
+    session.run(
+        "pytensor-conformance", "run", "--out=reports/move", *(rest or ["--full"]), success_codes=(0, 1)
+    )
+    session.run("pytensor-conformance", "update", "reports/move", "--into=reports/known")
+
+
+@nox.session
 def tests(session: nox.Session) -> None:
     """The harness's own tests."""
     install_all_pinned(session, *nox.project.dependency_groups(PROJECT, "test"))

@@ -190,7 +190,7 @@ def test_a_fault_of_every_backend_is_known_by_its_imitation_on_one_that_it_does_
     assert [told.annotate(one).known for one in rows] == [every_backend, False, False]
 
 
-def test_any_graph_timeout_is_suspended_only_by_a_message_and_only_outside_the_catalog():
+def test_any_graph_is_excused_only_by_a_message_and_only_outside_the_catalog():
     text = TEXT.replace('"Erf(float64)"', '"*"')
     with pytest.raises(UsageError, match="needs a `message`"):
         ledger(text)

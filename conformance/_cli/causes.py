@@ -99,8 +99,8 @@ def _bug_report(entry: Entry, ledger: WholeLedger) -> str:
         raise UsageError(
             f"on {installed} the script of {entry.id} fails for another reason: it {ending.summary}"
         )
-    # A user's own entries were not tried on these releases, nor those that need another package.
-    tried = ledger.tried if script.is_relative_to(LEDGER) and not entry.needs else []
+    # Only a range says that the script was tried on these releases, and a user's own entries were not.
+    tried = ledger.tried if script.is_relative_to(LEDGER) and entry.pytensor and not entry.needs else []
     fails_on = list(SpecifierSet(entry.pytensor).filter(tried))
     return reports.bug_report(entry.as_cause(), source, ending.output, ending.how, here, fails_on)
 

@@ -173,6 +173,11 @@ def parser() -> argparse.ArgumentParser:
         "--out", type=Path, default=Path("reports", "merged"), metavar="DIR", help="default: %(default)s"
     )
 
+    update = command("update", "reports:update", "write what runs showed into a ledger")
+    update.add_argument("runs", nargs="+", type=Path, metavar="DIR", help="runs, or folders of them")
+    update.add_argument("--into", required=True, type=Path, metavar="FOLDER", help="--known FOLDER reads it")
+    update.add_argument("--no-known", action="store_true", help="leave the shipped ledger out, as in run")
+
     draft = command(
         "draft", "reports:draft", "print ledger entries for a run's new divergences, for you to finish"
     )

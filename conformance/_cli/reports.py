@@ -2,13 +2,16 @@
 
 from argparse import Namespace
 
-from conformance._ledger import drafting
+from conformance._ledger import drafting, updating
 from conformance._model.errors import UsageError
 from conformance._model.files import write_whole
 from conformance._model.locations import DEFAULT_OUT
+from conformance._model.wording import first_few
 from conformance._reports import comparison, html, markdown, terminal
 from conformance._reports import storage as stored
 from conformance._reports.explanation import not_run, warnings_of
+
+_NAMED = 12
 
 
 def report(options: Namespace) -> int:
@@ -50,3 +53,24 @@ def draft(options: Namespace) -> int:
         end="",
     )
     return 0
+
+
+def update(options: Namespace) -> int:
+    if options.into.exists() and not options.into.is_dir():
+        raise UsageError(f"{options.into} is a file; --into takes the folder that holds it")
+    updated = updating.update(stored.read_all(options.runs), options.into, not options.no_known)
+    for what, listed in updated.changes.items():
+        terminal.say(f"{what}: {first_few(list(dict.fromkeys(listed)), _NAMED)}")
+    files = list(dict.fromkeys(map(str, updated.files)))
+    terminal.say(f"Changed {first_few(files, _NAMED)}." if files else f"{options.into} is up to date.")
+    if not updated.drafts:
+        return 0
+    drafts = (options.runs[0] if options.runs[0].is_dir() else options.runs[0].parent) / "drafts.toml"
+    write_whole(drafts, "\n".join(text.replace("format = 1\n", "", 1) for text in updated.drafts).encode())
+    terminal.say(
+        f"\nNot excused, for want of a cause: {first_few(list(updated.without_cause), _NAMED)}", "red"
+    )
+    terminal.say(
+        f"{drafts} groups them as drafts. Give each its cause, put them in {options.into}, and update again."
+    )
+    return 1

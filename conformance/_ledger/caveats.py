@@ -13,6 +13,12 @@ from conformance._model.status import REFERENCE
 
 
 def caveats(ledger: Ledger, environment: Environment, rows: Sequence[Row]) -> Iterator[str]:
+    for row in rows:
+        if newer := sorted({finding.sample for finding in row.findings if finding.on_newer_sample}):
+            yield (
+                f"{row.case} on {row.backend} shows a known cause on samples that are newer than its ledger "
+                f"entry: {', '.join(newer)}. `update` records them."
+            )
     tried = sorted(set(map(Version, ledger.content.tried)))
     installed = environment.packages.get("pytensor")
     if tried and (release := release_of(installed)) not in tried:
@@ -29,6 +35,11 @@ def caveats(ledger: Ledger, environment: Environment, rows: Sequence[Row]) -> It
                 f"The ledger was not made for {backend} on this device ({device}): "
                 "lost support and stale entries are not looked for there."
             )
+    if borrowed := sorted({name for row in rows if (name := ledger.pins.borrowed_from(row))}):
+        yield (
+            f"The ledger has not met all of these graphs on {environment.name}. For lost support and lost "
+            f"evidence, the pins of {' and '.join(borrowed)} bind; `update` records this environment."
+        )
     ran_pymc = any(row.topic and row.status != "not_run" for row in rows)
     if ran_pymc and not ledger.pins.have_current_pymc(REFERENCE, "cpu"):
         yield (

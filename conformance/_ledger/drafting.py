@@ -5,25 +5,23 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-import tomlkit
 from msgspec.structs import replace
 
 from conformance._catalog.operands import ORDINARY
-from conformance._ledger.format import EVERY_SAMPLE, PYMC, Support, Symptom, kind_of
+from conformance._ledger.format import EVERY_SAMPLE, PYMC, Symptom, kind_of
+from conformance._ledger.pinning import empty_pin, moved
 from conformance._ledger.similar_entries import SimilarEntries
+from conformance._ledger.writing import entry_text, pin_text
 from conformance._model.errors import UsageError
 from conformance._model.finding import COMPILING, Finding
 from conformance._model.results import Environment, Results
 from conformance._model.row import Row
-from conformance._model.status import REFERENCE
-from conformance._reports.columns import packages_of
 
 Found = tuple[Row, Finding]
 # Above this a relative error is a wrong answer, not a loss of digits.
 _SMALL_ERROR = 1e-2
-_LONGEST_LINE = 160
 
 
 def combined(runs: Sequence[Results], backend: str | None = None) -> Results:
@@ -48,8 +46,8 @@ def combined(runs: Sequence[Results], backend: str | None = None) -> Results:
 
 
 def _conditions(environment: Environment, backend: str) -> str:
-    versions = [f"{name} {version}" for name, version in packages_of(environment, backend).items()]
-    return ", ".join([*versions, environment.platform, kind_of(environment.devices.get(backend))])
+    versions = [f"{name} {version}" for name, version in environment.packages_of(backend).items()]
+    return ", ".join([*versions, environment.name, kind_of(environment.devices.get(backend))])
 
 
 def draft(results: Results, own: Sequence[Path] = ()) -> str:
@@ -67,26 +65,12 @@ def draft(results: Results, own: Sequence[Path] = ()) -> str:
         header = {
             "id": re.sub(r"[^\w.]+", "-", f"{backend}-{subject}-{status}-{n}").lower(),
             "cause": "",
-            "pytensor": f">={environment.packages['pytensor'].partition('+')[0]}",
-            "platforms": [environment.platform],
             **({"needs": PYMC} if all(row.topic for row, _ in found) else {}),
             **({} if device == "cpu" else {"devices": [device]}),
         }
         comments = "".join(f"# {remark}\n" for remark in similar.remarks(found))
-        entries.append(comments + entry_text(header, found))
+        entries.append(comments + entry_text(header, symptoms_of(found)))
     return "\n".join(["format = 1\n", *entries])
-
-
-def entry_text(header: dict[str, Any], found: Sequence[Found]) -> str:
-    return _table("[[known]]", header) + "".join(map(symptom_text, symptoms_of(found)))
-
-
-def symptom_text(symptom: Symptom) -> str:
-    keys = ("backends", "status", "message", "max_error", "reduced", "rewrite", "imitation")
-    fields = {key: value for key in keys if (value := getattr(symptom, key))}
-    covers = _table("[known.symptom.covers]", symptom.covers) if symptom.covers else ""
-    answers = _table("[known.symptom.answers]", symptom.answers) if symptom.answers else ""
-    return "\n" + _table("[[known.symptom]]", fields) + covers + answers
 
 
 def symptoms_of(found: Iterable[Found]) -> Iterator[Symptom]:
@@ -154,42 +138,8 @@ def pattern_of(finding: Finding) -> str:
     return re.sub(r"([.^$*+?()\[\]{}|\\])", r"\\\1", stable)
 
 
-def support_text(results: Results, backend: str, tier: str) -> str:
-    rows = [row for row in results.results if row.backend == backend and row.tier in ("quick", tier)]
-    rows = [row for row in rows if not (row.topic and row.status == "not_run")]
-    declines = sorted(row.case for row in rows if row.status == "unsupported")
-    environment = results.environment
-    pin = Support(backend, environment.platform, tier, packages_of(environment, backend), declines)  # type: ignore[arg-type]
-    pin.device = kind_of(environment.devices.get(backend))
-    pin.pymc = environment.packages[PYMC] if any(row.topic for row in rows) else None
-    undecided = {row.case: samples for row in rows if (samples := _without_verdict(row))}
-    subjects = {row.case: row.counts_for for row in rows if row.counts_for and backend == REFERENCE}
-    stabilised = {row.case: row.stabilised for row in rows if row.stabilised}
-    keys = ("backend", "platform", "device", "tier", "packages", *[PYMC] * bool(pin.pymc), "declines")
-    return "\n".join(
-        [
-            _table("[[support]]", {key: getattr(pin, key) for key in keys}),
-            _table("[support.undecided]", undecided),
-            *([_table("[support.stabilised]", stabilised)] if stabilised else []),
-            *([_table("[support.subjects]", subjects)] if subjects else []),
-        ]
+def support_text(results: Results, backend: str, tier: Literal["quick", "full"]) -> str:
+    whole_tier = replace(empty_pin(results.environment, backend), tier=tier, only=None)
+    return pin_text(
+        moved(whole_tier, results.environment, [r for r in results.results if r.tier in ("quick", tier)])
     )
-
-
-def _without_verdict(row: Row) -> list[str]:
-    reached_none = row.status == "not_run" or any(finding.sample == COMPILING for finding in row.findings)
-    return [EVERY_SAMPLE] if reached_none else list(row.open_samples)
-
-
-def _table(header: str, fields: dict[str, Any]) -> str:
-    """With a graph and its samples on one line, so that a diff is easy to read."""
-    table = tomlkit.document()
-    for key, value in fields.items():
-        if isinstance(value, dict):
-            table[key] = tomlkit.inline_table()
-            table[key].update(value)
-        else:
-            table[key] = value
-            if isinstance(value, list) and len(str(value)) > _LONGEST_LINE:
-                table[key].multiline(True)
-    return f"{header}\n{tomlkit.dumps(table)}"

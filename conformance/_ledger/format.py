@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import asdict, replace
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
@@ -46,10 +47,12 @@ class Symptom(Struct, forbid_unknown_fields=True, omit_defaults=True):
     answers: dict[str, dict[str, list[str]]] = {}
     # A function that computes what the fault does. Without `answers`, it must give the backend's answer.
     imitation: str = ""
+    # Written by `update`: the environments in which these backends showed the cause.
+    environments: list[str] = []
 
     def __post_init__(self) -> None:
-        if not (self.covers or self.reduced):
-            raise ValueError("a symptom needs `covers` or `reduced`")
+        if not (self.covers or self.reduced or self.imitation):
+            raise ValueError("a symptom needs `covers`, `reduced` or `imitation`")
         if ANY_GRAPH in self.reduced and not self.message:
             raise ValueError('`reduced = ["*"]` needs a `message` that tells the cause')
         for text in self.reduced:
@@ -75,7 +78,8 @@ class Symptom(Struct, forbid_unknown_fields=True, omit_defaults=True):
 class Entry(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
     id: Annotated[str, Meta(pattern=r"^[\w.-]+$")]
     title: str = ""
-    cause: str
+    # Without one, this adds to the entry of the same id in another file.
+    cause: str = ""
     # Each as `path/in/repository.py::function`.
     where: list[Annotated[str, Meta(pattern=r"^[^:]+::.+$")]] = []
     harm: Harm | None = None
@@ -94,12 +98,19 @@ class Entry(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True
     # A package that its script imports.
     needs: str = ""
     undefined: bool = False
-    symptom: Annotated[list[Symptom], Meta(min_length=1)]
+    # Written by `update`: the releases on which a run showed it, and by backend those on which it was gone.
+    seen_on: list[str] = []
+    gone_on: dict[str, list[str]] = {}
+    symptom: list[Symptom] = []
 
     def __post_init__(self) -> None:
-        if not self.cause.strip():
-            raise ValueError(f"{self.id} is an unfinished draft: write its `cause`")
-        if not self.undefined and any(isinstance(symptom.status, list) for symptom in self.symptom):
+        for release in (*self.seen_on, *(one for listed in self.gone_on.values() for one in listed)):
+            Version(release)
+        if (
+            self.cause
+            and not self.undefined
+            and any(isinstance(symptom.status, list) for symptom in self.symptom)
+        ):
             raise ValueError(f"{self.id} allows several statuses, which needs `undefined = true`")
         if self.fault == "library" and not self.library:
             raise ValueError(f"{self.id} is the fault of another library: name it in `library`")
@@ -116,6 +127,35 @@ class Entry(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True
     def holds_on(self, device: str | None) -> bool:
         """A row has no device if its process died while compiling."""
         return not self.devices or device is None or kind_of(device) in self.devices
+
+    def environments(self, backend: str) -> set[str]:
+        return {
+            name for symptom in self.symptom if backend in symptom.backends for name in symptom.environments
+        }
+
+    def is_gone(self, backend: str, release: Version | None) -> bool:
+        """Whether the last word on it, up to this release, is that it was gone. None is the newest."""
+        gone, seen = (
+            [one for one in map(Version, listed) if release is None or one <= Version(release.base_version)]
+            for listed in (self.gone_on.get(backend, ()), self.seen_on)
+        )
+        return bool(gone) and max(gone) >= max(seen, default=max(gone))
+
+    def overlaid(self, other: "Entry") -> "Entry":
+        """With the symptoms and releases of `other` added, and any other field that it sets."""
+        gone_on = {
+            name: [*self.gone_on.get(name, ()), *other.gone_on.get(name, ())]
+            for name in self.gone_on | other.gone_on
+        }
+        given = {name: value for name, value in asdict(other).items() if value}
+        added = {
+            "symptom": self.symptom + other.symptom,
+            "seen_on": self.seen_on + other.seen_on,
+            "gone_on": gone_on,
+        }
+        whole = replace(self, **given | added)
+        whole.__post_init__()
+        return whole
 
     def as_cause(self) -> Cause:
         return Cause(**{name: getattr(self, name) for name in Cause.__struct_fields__})
@@ -139,6 +179,15 @@ class Support(Struct, forbid_unknown_fields=True):
     device: Device | None = None
     # The release that ran PyMC's distributions. Without one, the pin says nothing of those graphs.
     pymc: str | None = None
+    # As in a run's environment. Empty where that was not recorded.
+    compiler: str = ""
+    blas: str = ""
+    # The graphs that it speaks of, where those are not its whole tier. Others go by the next nearest pin.
+    only: list[str] | None = None
+
+    @property
+    def environment(self) -> str:
+        return " ".join(filter(None, (self.platform, self.compiler, self.blas)))
 
     def __post_init__(self) -> None:
         for version in [*self.packages.values(), *filter(None, [self.pymc])]:
@@ -151,6 +200,8 @@ class LedgerFile(Struct, forbid_unknown_fields=True):
     support: list[Support] = []
     # The PyTensor releases on which the entries' scripts were run to find their ranges.
     tried: list[str] = []
+    # Written by `update`: the generation of the catalog's samples that its entries have met.
+    samples: int | None = None
 
     def __post_init__(self) -> None:
         for release in self.tried:
@@ -160,28 +211,52 @@ class LedgerFile(Struct, forbid_unknown_fields=True):
 class WholeLedger(LedgerFile):
     # Entry id to the file that holds it.
     homes: dict[str, Path] = {}
+    # Entry id to the newest generation of samples that a file with a part of it has met.
+    generations: dict[str, int] = {}
 
     def script_of(self, entry: Entry) -> Path | None:
         path = self.homes[entry.id].parent / "reproducers" / f"{entry.id}.py"
         return path if path.is_file() else None
 
 
+def files_in(path: Path) -> list[Path]:
+    return sorted(path.rglob("*.toml")) if path.is_dir() else [path]
+
+
 def read_all(paths: Iterable[Path]) -> WholeLedger:
-    whole = WholeLedger()
-    files = [file for path in paths for file in (sorted(path.rglob("*.toml")) if path.is_dir() else [path])]
-    for file in {file.resolve(): file for file in files}.values():
-        part = _read(file)
-        for entry in part.known:
-            if entry.id in whole.homes:
-                raise UsageError(f"{file}: the id {entry.id} is already used in {whole.homes[entry.id]}")
-            whole.homes[entry.id] = file
-        whole.known += part.known
-        whole.support += part.support
-        whole.tried += part.tried
+    """Each path lies over those before it."""
+    whole, entries, seen = WholeLedger(), dict[str, Entry](), set[Path]()
+    for path in paths:
+        parts = {file: read_file(file) for file in files_in(path) if file.resolve() not in seen}
+        seen |= {file.resolve() for file in parts}
+        listed = [(file, entry) for file, part in parts.items() for entry in part.known]
+        for file, entry in sorted(listed, key=lambda pair: not pair[1].cause.strip()):
+            if entry.id not in entries and entry.cause.strip():
+                entries[entry.id], whole.homes[entry.id] = entry, file
+            elif entry.id in entries:
+                if entry.cause.strip() and whole.homes[entry.id] in parts:
+                    raise UsageError(f"{file}: the id {entry.id} is already used in {whole.homes[entry.id]}")
+                entries[entry.id] = _overlaid(entries[entry.id], entry, file)
+            elif parts[file].samples is None:  # `update` may have written of a shipped cause that is left out
+                raise UsageError(f"{file}: {entry.id} is an unfinished draft: write its `cause`")
+            whole.generations[entry.id] = max(whole.generations.get(entry.id, 0), parts[file].samples or 0)
+        for part in parts.values():
+            whole.support += part.support
+            whole.tried += part.tried
+    if bare := [name for name, entry in entries.items() if not entry.symptom]:
+        raise UsageError(f"{whole.homes[bare[0]]}: {bare[0]} has no symptom")
+    whole.known = list(entries.values())
     return whole
 
 
-def _read(path: Path) -> LedgerFile:
+def _overlaid(entry: Entry, other: Entry, file: Path) -> Entry:
+    try:
+        return entry.overlaid(other)
+    except ValueError as error:
+        raise UsageError(f"{file}: {error}") from error
+
+
+def read_file(path: Path) -> LedgerFile:
     try:
         text = path.read_text(encoding="utf-8-sig")
         return msgspec.convert(tomllib.loads(text), LedgerFile)

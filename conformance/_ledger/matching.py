@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from conformance._ledger.pins import Pins, release_of
 from conformance._model import answers
 from conformance._model.causes import Cause
 from conformance._model.finding import Finding
+from conformance._model.generations import stands_for
 from conformance._model.locations import LEDGER
 from conformance._model.results import Environment, Stale
 from conformance._model.row import Row
@@ -25,7 +27,8 @@ class Ledger:
         self, environment: Environment, own: Sequence[Path] = (), shipped: bool = True, anywhere: bool = False
     ) -> None:
         """With `anywhere`, each entry holds whatever its releases, platforms and devices."""
-        self._environment = environment
+        self._environment, self._anywhere = environment, anywhere
+        self._release = release_of(environment.packages.get("pytensor"))
         self.content = content = read_all([LEDGER, *own] if shipped else own)
         self.pins = Pins(
             environment, content.support, [] if shipped else read_all([LEDGER / "support"]).support
@@ -73,25 +76,24 @@ class Ledger:
         return {name: reason for name, reason in lost.items() if not {name, EVERY_SAMPLE} & undefined}
 
     def _annotated(self, row: Row, finding: Finding) -> Finding:
-        if entries := list(self.entries_for(row, finding)):
-            accepted = any(
-                not self.content.homes[entry.id].resolve().is_relative_to(LEDGER) for entry in entries
-            )
-            first = entries[0]
-            return replace(
-                finding, known=first.id, accepted=accepted, undefined=first.undefined, resembles=None
-            )
-        resembled = next((entry.id for entry, _ in self._resembling(row, finding)), None)
-        return replace(finding, known=None, accepted=False, undefined=False, resembles=resembled)
+        entries = list(self.entries_for(row, finding))
+        resembled = None if entries else next((entry.id for entry, _ in self._resembling(row, finding)), None)
+        return replace(
+            finding,
+            known=entries[0].id if entries else None,
+            undefined=bool(entries) and entries[0].undefined,
+            accepted=any(not self.content.homes[e.id].resolve().is_relative_to(LEDGER) for e in entries),
+            on_newer_sample=bool(entries) and not any(self._matching(row, finding)),
+            resembles=resembled,
+        )
 
     def imitations(self, row: Row) -> list[str]:
-        """Those that could make a finding of this row known."""
-        symptoms = [
-            symptom
-            for _, symptom in self._of_backend[row.backend]
-            if row.matched_by_signature or (row.case in symptom.covers and row.case not in symptom.answers)
-        ]
-        symptoms += [symptom for _, symptom in self._of_any_backend if row.matched_by_signature]
+        """Those that could make a finding of this row known; or, if it is new, tell `update` its cause."""
+        symptoms = [symptom for _, symptom in (*self._of_backend[row.backend], *self._of_any_backend)]
+        if not row.matched_by_signature:
+            listing = (symptom for _, symptom in self._symptoms.get((row.backend, row.case), ()))
+            needed = [symptom for symptom in listing if symptom.imitation and row.case not in symptom.answers]
+            symptoms = needed or ([] if self.annotate(row).known else symptoms)
         return list(dict.fromkeys(symptom.imitation for symptom in symptoms if symptom.imitation))
 
     def may_damage_process(self, graph: str, backend: str) -> bool:
@@ -151,13 +153,65 @@ class Ledger:
 
     def _was_seen_on(self, entry: Entry, backend: str, device: str | None) -> bool:
         """An entry without `devices` was seen on the CPU, and on a GPU only if that is pinned."""
+        seen_in = entry.environments(backend)
+        if self.is_gone(entry, backend) or (
+            seen_in and not any(f"{name} ".startswith(f"{self._environment.name} ") for name in seen_in)
+        ):
+            return False
         if entry.devices:
             return kind_of(device) in entry.devices
         return kind_of(device) == "cpu" or self.pins.exist_for(backend, device)
 
     def entries_for(self, row: Row, finding: Finding) -> Iterator[Entry]:
         """Each entry that accounts for the finding."""
-        return (entry for entry in self._matching(row, finding) if entry.holds_on(row.device))
+        found = chain(self._matching(row, finding), self._older_than_sample(row, finding))
+        return (entry for entry in found if self._holds_for(entry, row))
+
+    def _holds_for(self, entry: Entry, row: Row) -> bool:
+        """A cause that was recorded as gone excuses nothing: its return is a regression."""
+        return entry.holds_on(row.device) and (self._anywhere or not self.is_gone(entry, row.backend))
+
+    def is_gone(self, entry: Entry, backend: str) -> bool:
+        # A backend that does not list the cause knows it from those that do.
+        listing = [backend] if backend in entry.backends else entry.backends
+        return any(entry.is_gone(name, self._release) for name in listing)
+
+    def recognising(self, row: Row, finding: Finding) -> Iterator[tuple[Entry, Symptom]]:
+        """The causes that account for a catalog graph's finding as they would for a user's graph.
+
+        Ops alone do not tell a wrong value's cause, so that takes an imitation or a bound on the error.
+        """
+        as_users = replace(row, matched_by_signature=True)
+        for entry, symptom in self._in_any_graph(as_users, finding):
+            told = finding.status != "wrong_value" or symptom.imitation or symptom.max_error is not None
+            if told and self._holds_for(entry, row):
+                yield entry, symptom
+
+    def _older_than_sample(self, row: Row, finding: Finding) -> Iterator[Entry]:
+        for entry, symptom in self._symptoms.get((row.backend, row.case), ()):
+            older = stands_for(finding.sample, self.content.generations[entry.id])
+            listed = symptom.covers.get(row.case, ())
+            # An entry that lists one of the newer samples was written with them in view.
+            met = any(stands_for(name, self.content.generations[entry.id]) for name in listed)
+            imitated = (
+                not symptom.imitation
+                or row.case in symptom.answers
+                or symptom.imitation in finding.imitated_by
+            )
+            recorded = finding.sample in symptom.answers.get(row.case, ())
+            if (
+                older
+                and {older, EVERY_SAMPLE} & set(listed)
+                and not (met or recorded)
+                and imitated
+                and _fits(symptom, finding)
+            ):
+                yield entry
+
+    def symptom_listing(self, entry: Entry, row: Row, finding: Finding) -> Symptom | None:
+        """That of this entry which lists the graph and fits the finding, whatever its samples and answers."""
+        pairs = self._symptoms.get((row.backend, row.case), ())
+        return next((symptom for e, symptom in pairs if e.id == entry.id and _fits(symptom, finding)), None)
 
     def look_alikes(self, row: Row, finding: Finding) -> Iterator[Entry]:
         """The entries whose symptom fits the finding, on the same sample or on the same Ops and dtypes."""
@@ -168,18 +222,20 @@ class Ledger:
         for entry, symptom in self._covering(row, finding):
             if _fits(symptom, finding) and _is_the_recorded_answer(symptom, row, finding):
                 yield entry
-        if not row.matched_by_signature:
-            return
+        if row.matched_by_signature:
+            yield from (entry for entry, _ in self._in_any_graph(row, finding))
+
+    def _in_any_graph(self, row: Row, finding: Finding) -> Iterator[tuple[Entry, Symptom]]:
         for found in filter(None, (finding, finding.origin)):
             for entry, symptom in (*self._of_backend[row.backend], *self._of_any_backend):
                 of_failed_rewrite = (
                     found.failed_rewrite and ANY_GRAPH in symptom.reduced and not symptom.rewrite
                 )
                 if (of_failed_rewrite or symptom.imitation in found.imitated_by) and _fits(symptom, found):
-                    yield entry
+                    yield entry, symptom
             for entry, symptom in self._by_signature(row.backend, found):
                 if not symptom.imitation and (not symptom.rewrite or symptom.rewrite in finding.cured_by):
-                    yield entry
+                    yield entry, symptom
 
     def _covering(self, row: Row, finding: Finding) -> list[tuple[Entry, Symptom]]:
         """A heap that one sample has corrupted may kill the process only on a later one."""
@@ -201,7 +257,7 @@ class Ledger:
         return [
             (entry, symptom)
             for entry, symptom in (*self._covering(row, finding), *by_ops)
-            if finding.status in symptom.statuses and entry.holds_on(row.device)
+            if finding.status in symptom.statuses and self._holds_for(entry, row)
         ]
 
     def _by_signature(self, backend: str, finding: Finding) -> list[tuple[Entry, Symptom]]:
@@ -215,7 +271,7 @@ class Ledger:
 
     def holds(self, entry: Entry) -> bool:
         """On this release and platform."""
-        release = release_of(self._environment.packages.get("pytensor"))
+        release = self._release
         on_release = release is None or SpecifierSet(entry.pytensor).contains(release, prereleases=True)
         return on_release and any(fnmatch(self._environment.platform, p) for p in entry.platforms or ["*"])
 

@@ -1,55 +1,62 @@
 """What each backend was shown to do on the pinned versions, and so must still do."""
 
 from collections.abc import Sequence
-from typing import get_args
 
 from packaging.version import InvalidVersion, Version
 
-from conformance._ledger.format import EVERY_SAMPLE, PYMC, Device, Support, kind_of
+from conformance._ledger.format import EVERY_SAMPLE, PYMC, Support, kind_of
 from conformance._model.results import Environment
 from conformance._model.row import Row
 from conformance._model.status import REFERENCE
 
 
 class Pins:
+    """In an environment that was never run, those of the nearest one bind."""
+
     def __init__(
         self, environment: Environment, binding: Sequence[Support], advisory: Sequence[Support]
     ) -> None:
-        """An advisory pin only tells which versions count as pinned."""
+        """An advisory pin only tells which versions count as pinned. Of two as near, the later holds."""
         self._environment = environment
-        self._all = self._by_backend_and_device([*advisory, *binding])
-        self._binding = {
-            key: pin for key, pin in self._by_backend_and_device(binding).items() if self._at_least(pin)
-        }
-        self._declined = {key: set(pin.declines) for key, pin in self._binding.items()}
+        latest_first = binding[::-1]
+        self._all = sorted([*latest_first, *advisory], key=self._distance)
+        self._binding = sorted(filter(self._at_least, latest_first), key=self._distance)
 
     def are_current(self, backend: str, device: str | None) -> bool:
-        """A backend without a pin of its own goes by the reference's, which says nothing of a GPU."""
-        pin = self._nearest(backend, device)
-        return pin is not None and pin.packages.items() <= self._environment.packages.items()
+        """Whether a pin was made with these very versions, in this environment."""
+        pins = self._own_or_reference(backend, device)
+        return any(
+            self._is_from_here(pin) and pin.packages.items() <= self._environment.packages.items()
+            for pin in pins
+        )
 
     def have_current_pymc(self, backend: str, device: str | None) -> bool:
-        pin = self._nearest(backend, device)
-        return pin is not None and pin.pymc == self._environment.packages.get(PYMC, "")
+        installed = self._environment.packages.get(PYMC, "")
+        return any(pin.pymc == installed for pin in self._own_or_reference(backend, device))
 
     def newer_than_installed(self, backend: str, device: str | None) -> bool:
-        """Whether they were made on later versions than the installed ones, and so bind nothing."""
-        pin = self._nearest(backend, device)
-        return pin is not None and not self._at_least(pin)
+        """Then they bind nothing."""
+        pins = self._own_or_reference(backend, device)
+        return bool(pins) and not any(map(self._at_least, pins))
 
     def exist_for(self, backend: str, device: str | None) -> bool:
-        return (backend, kind_of(device)) in self._all
+        return any(_is_of(pin, backend, device) for pin in self._all)
+
+    def borrowed_from(self, row: Row) -> str | None:
+        """The environment whose pin binds this row, if that is another."""
+        pin = self.binding(row)
+        return pin.environment if pin and not self._is_from_here(pin) else None
 
     def subjects(self) -> dict[str, list[str]]:
-        pin = self._binding.get((REFERENCE, "cpu"))
-        return pin.subjects if pin else {}
+        pins = (pin for pin in reversed(self._binding) if _is_of(pin, REFERENCE, "cpu"))
+        return {graph: ops for pin in pins for graph, ops in pin.subjects.items()}
 
     def lost_support(self, row: Row) -> bool:
-        return row.status == "unsupported" and self._pin_for(row) is not None
+        return row.status == "unsupported" and self._that_ran(row) is not None
 
     def lost_evidence(self, row: Row) -> dict[str, str]:
         """The samples that were decided on the pinned versions and no longer are, with the reasons."""
-        pin = self._pin_for(row)
+        pin = self._that_ran(row)
         if (
             pin is None
             or pin.undecided is None
@@ -59,34 +66,45 @@ class Pins:
         undecided = {sample: reason for sample, reason in row.open_samples.items() if sample not in before}
         return row.lost_stability(pin.stabilised.get(row.case, ())) | undecided
 
-    def _pin_for(self, row: Row) -> Support | None:
-        """The pin that says that this backend ran this graph."""
-        pin = self._binding.get(key := (row.backend, kind_of(row.device)))
-        if pin and row.topic and not self._binds_pymc(pin):
-            return None
-        return (
-            pin if pin and row.tier in ("quick", pin.tier) and row.case not in self._declined[key] else None
-        )
+    def binding(self, row: Row) -> Support | None:
+        """The nearest pin that speaks of this row."""
+        for pin in self._binding:
+            if _is_of(pin, row.backend, row.device) and (not row.topic or self._binds_pymc(pin)):
+                in_tier = row.tier in ("quick", pin.tier)
+                if in_tier if pin.only is None else row.tier and row.case in pin.only:
+                    return pin
+        return None
+
+    def _that_ran(self, row: Row) -> Support | None:
+        pin = self.binding(row)
+        return None if pin is None or row.case in pin.declines else pin
 
     def _binds_pymc(self, pin: Support) -> bool:
         installed = release_of(self._environment.packages.get(PYMC))
         return pin.pymc is not None and (installed is None or installed >= Version(pin.pymc))
 
-    def _nearest(self, backend: str, device: str | None) -> Support | None:
-        own = self._all.get((backend, kind_of(device)))
-        return own or (self._all.get((REFERENCE, "cpu")) if kind_of(device) == "cpu" else None)
+    def _own_or_reference(self, backend: str, device: str | None) -> list[Support]:
+        """A backend without a pin of its own goes by the reference's, which says nothing of a GPU."""
+        own = [pin for pin in self._all if _is_of(pin, backend, device)]
+        return own or [pin for pin in self._all if kind_of(device) == "cpu" and _is_of(pin, REFERENCE, "cpu")]
 
-    def _by_backend_and_device(self, pins: Sequence[Support]) -> dict[tuple[str, Device], Support]:
-        return {
-            (pin.backend, device): pin
-            for pin in pins
-            for device in ([pin.device] if pin.device else get_args(Device))
-            if pin.platform == self._environment.platform
-        }
+    def _distance(self, pin: Support) -> tuple[bool, ...]:
+        """A BLAS changes which code runs at all, and the others only how it rounds. Unrecorded is alike."""
+        here = self._environment
+        pairs = (pin.blas, here.blas), (pin.platform, here.platform), (pin.compiler, here.compiler)
+        other_code = bool(pin.blas and here.blas) and (pin.blas == "no-blas") != (here.blas == "no-blas")
+        return other_code, *(bool(ours and theirs) and ours != theirs for ours, theirs in pairs)
+
+    def _is_from_here(self, pin: Support) -> bool:
+        return not any(self._distance(pin))
 
     def _at_least(self, pin: Support) -> bool:
         installed = {name: release_of(self._environment.packages.get(name)) for name in pin.packages}
         return all(have is None or have >= Version(pin.packages[name]) for name, have in installed.items())
+
+
+def _is_of(pin: Support, backend: str, device: str | None) -> bool:
+    return pin.backend == backend and pin.device in (None, kind_of(device))
 
 
 def release_of(text: str | None) -> Version | None:

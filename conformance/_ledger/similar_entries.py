@@ -35,7 +35,7 @@ class SimilarEntries:
         alike = [*self._ledger.look_alikes(row, finding), *self._on_other_backends(row, finding)]
         for name in filter(None, [*(entry.id for entry in alike), finding.resembles]):
             if name in self._entries:
-                advice = "If the cause is the same, add the symptoms below to that entry."
+                advice = "If the cause is the same, give this draft that id."
                 yield name, f"This may already have an entry: {self._named(self._entries[name])}. {advice}"
 
     def _on_other_backends(self, row: Row, finding: Finding) -> Iterator[Entry]:

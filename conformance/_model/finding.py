@@ -47,6 +47,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     known: str | None = None
     # An entry of the user's own ledger covers it.
     accepted: bool = False
+    # That entry lists the graph, and is older than this sample.
+    on_newer_sample: bool = False
     # The Ops and dtypes of the smallest graph that shows it; by this, `check` and `fuzz` match the ledger.
     signature: str | None = None
     # That graph was reduced to the end, so the fault needs every Op in the signature.

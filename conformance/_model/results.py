@@ -24,6 +24,19 @@ class Environment(Struct, frozen=True):
     settings: dict[str, str] = {}
     # By backend: the package whose version decides its behaviour, besides PyTensor.
     libraries: dict[str, str] = msgspec.field(default_factory=lambda: dict(_LIBRARIES_WHERE_NOT_RECORDED))
+    # The family of the C++ compiler, and the BLAS that C code is linked with. Empty where not recorded.
+    compiler: str = ""
+    blas: str = ""
+
+    @property
+    def name(self) -> str:
+        """All that can change an answer, besides releases and the device."""
+        return " ".join(filter(None, (self.platform, self.compiler, self.blas)))
+
+    def packages_of(self, backend: str) -> dict[str, str]:
+        """Those whose versions decide a backend's behaviour."""
+        names = ("pytensor", self.libraries.get(backend, ""))
+        return {name: self.packages[name] for name in names if name in self.packages}
 
 
 class Stale(Struct, frozen=True):

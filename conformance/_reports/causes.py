@@ -83,7 +83,9 @@ def bug_report(
         _printed(output, ending),
         "## Versions",
         block(_versions(cause, environment), "text"),
-        fails_on and f"The script shows this fault on PyTensor {', '.join(fails_on)}.",
+        f"The script shows this fault on PyTensor {', '.join(fails_on)}."
+        if fails_on
+        else "The script has not been tried on other releases of PyTensor.",
     ]
     return "\n\n".join(str(part) for part in parts if part) + "\n"
 

@@ -4,19 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from conformance._model.results import Environment, Results
+from conformance._model.results import Results
 from conformance._model.row import Row
 from conformance._model.wording import first_few
 
 STANDINGS = ("pass", "known", "new", "unsupported", "inconclusive", "not_run")
 # Where two runs hold the same row, the page shows the first of these.
 _SEVERITY = ("new", "known", "unsupported", "inconclusive", "pass", "not_run")
-
-
-def packages_of(environment: Environment, backend: str) -> dict[str, str]:
-    """The packages whose versions decide a backend's behaviour."""
-    names = ("pytensor", environment.libraries.get(backend, ""))
-    return {name: environment.packages[name] for name in names if name in environment.packages}
 
 
 @dataclass
@@ -58,7 +52,7 @@ def columns_of(runs: Sequence[Results]) -> list[Column]:
         for row in run.results:
             by_backend[row.backend].append(row)
         for backend, rows in by_backend.items():
-            device, packages = environment.devices.get(backend, ""), packages_of(environment, backend)
+            device, packages = environment.devices.get(backend, ""), environment.packages_of(backend)
             fresh = Column(backend, environment.platform, device, packages, environment.source or "")
             column = columns.setdefault(
                 (backend, fresh.platform, device, fresh.versions, fresh.source), fresh

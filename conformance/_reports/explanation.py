@@ -74,7 +74,10 @@ def run_warnings(results: Results) -> list[str]:
         lines.append("Nothing was compared: no row passed or diverged.")
     for entry in results.stale:
         if entry.fails:
-            lines.append(f"Stale ledger entry {entry.id}: {entry.backend} no longer shows it. Remove it.")
+            lines.append(
+                f"Stale ledger entry {entry.id}: {entry.backend} no longer shows it. If it is fixed, record "
+                "that with `update`, so that its return is a regression."
+            )
         else:
             lines.append(f"Fixed on these versions: {entry.id} ({entry.backend}).")
     lines += [f"Mistake in a case: {mistake}" for mistake in results.mistakes]

@@ -9,6 +9,7 @@ from functools import cache
 from conformance._cache import fingerprint
 from conformance._model.errors import UsageError, first_line
 from conformance._model.results import Environment
+from conformance._processes.commands import run_command
 from conformance._pytensor.configuration import changed_settings
 from conformance._targets.registry import STANDARD, backend_named
 
@@ -53,10 +54,24 @@ def current(*backends: str) -> Environment:
         packages={"pytensor": pytensor.__version__} | {name: v for name, v in versions.items() if v},
         source=fingerprint.imported_pytensor().source,
         settings=changed_settings(),
+        compiler=_family_of(pytensor.config.cxx),
+        blas=blas_in(pytensor.config.blas__ldflags),
         libraries={
             name: backend_named(name).requires[0] for name in STANDARD if backend_named(name).requires
         },
     )
+
+
+def _family_of(compiler: str) -> str:
+    """By its own word, since a Mac's `g++` is clang."""
+    if not shutil.which(compiler):
+        return ""
+    return "clang" if b"clang" in run_command([compiler, "--version"]).output else "gcc"
+
+
+def blas_in(flags: str) -> str:
+    names = (name for name in ("openblas", "mkl", "accelerate", "blis") if name in flags.lower())
+    return next(names, "blas" if flags.strip() else "no-blas")
 
 
 def default_workers() -> int:

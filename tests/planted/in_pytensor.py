@@ -31,7 +31,8 @@ def in_core():
     if PLANT == "cumsum is not built":
         pt.extra_ops.CumOp.make_node = refuse
     if PLANT and PLANT.startswith("without "):
-        getattr(pt.rewriting.math, PLANT.split()[1]).transform = lambda *_, **__: False
+        name, modules = PLANT.split()[1], (pt.rewriting.math, pt.rewriting.uncanonicalize)
+        next(vars(m)[name] for m in modules if name in vars(m)).transform = lambda *_, **__: False
     if PLANT == "eigenvector gradient":
         eigh = type(pt.linalg.eigh(pt.dmatrix())[0].owner.op.core_op)
         pullback = eigh.pullback
