@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pytensor
 import scipy.sparse
+from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.random.op import RandomVariable
 
 from conformance._execution.calling import Caller
@@ -79,9 +80,20 @@ class Referee:
         return measured
 
     def with_jitter(self, sample: Sample) -> Jittered | None:
+        """Each comparison stays as it is undisturbed, or a probability of 1 would fail its own check."""
+        decided: dict[Any, Any] = {}
+
+        def keep_comparisons(node: Any, storage_map: Any, **_: Any) -> None:
+            for variable in (
+                v for v in node.outputs if getattr(v, "dtype", "") == "bool" and isinstance(node.op, Elemwise)
+            ):
+                storage_map[variable][0] = np.copy(
+                    decided.setdefault(variable, np.copy(storage_map[variable][0]))
+                )
+
         with pytensor.config.change_flags(mode="FAST_COMPILE"):
-            values = None if self._failure else self._run(lambda **_: None, sample.fresh())
-            return Jittered(values, self._jittered(sample, values)) if values else None
+            values = None if self._failure else self._run(keep_comparisons, sample.fresh())
+            return Jittered(values, self._jittered(sample, values, keep_comparisons)) if values else None
 
     def _is_outside_domain(self, sample: Sample) -> bool:
         try:
@@ -95,9 +107,17 @@ class Referee:
         with pytensor.config.change_flags(mode="FAST_COMPILE"):
             return Caller(program, unrewritten_mode(program, callback), Python("py"))
 
-    def _jittered(self, sample: Sample, values: list[Value]) -> list[list[Value] | None]:
-        jitters = (Jitter(self._narrow, seed, sign) for seed, sign in _jitters(values))
-        return [self._run(jitter, [*map(jitter.as_read, sample.fresh())]) for jitter in jitters]
+    def _jittered(
+        self, sample: Sample, values: list[Value], after: Callable[..., None] = lambda **_: None
+    ) -> list[list[Value] | None]:
+        def run(jitter: Jitter) -> list[Value] | None:
+            def callback(**step: Any) -> None:
+                jitter(**step)
+                after(**step)
+
+            return self._run(callback, [*map(jitter.as_read, sample.fresh())])
+
+        return [run(Jitter(self._narrow, seed, sign)) for seed, sign in _jitters(values)]
 
     def _run(self, callback: Callable[..., None], arguments: list[Any]) -> list[Value] | None:
         self._has_run()
