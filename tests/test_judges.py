@@ -221,3 +221,10 @@ def test_every_element_of_a_jacobian_is_judged():
     assert judged_here(graph_of(jacobian, point, cost=values, wrt=(0,)), "cvm").status == "pass"
     row = judged_here(graph_of(jacobian[31, 7].set(0.5), point, cost=values, wrt=(0,)), "cvm")
     assert [finding.index for finding in row.findings] == [(31, 7)]
+
+
+def test_a_gradient_of_another_shape_than_its_input_is_wrong():
+    row = judged_here(gradient_of(pt.sin(x).sum(), {x: [0.3, 1.0]}, lambda g: g[:1]), "cvm")
+    assert [(finding.status, finding.judge) for finding in row.findings] == [
+        ("wrong_shape", Judge.DIFFERENCES)
+    ]

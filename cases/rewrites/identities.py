@@ -24,8 +24,8 @@ def pairs(*values):
 CORNERS = {"small_pairs": pairs(-2, -1, 0, 0.5, 1, 2), "infinite_pairs": pairs(-np.inf, -1, 0, 1, np.inf)}
 
 
-def family(name, build, without=""):
-    @case(name=name, samples=CORNERS, without=f"{NUMBERS} {without}")
+def family(name, build, without="", **samples):
+    @case(name=name, samples=CORNERS | samples, without=f"{NUMBERS} {without}")
     def graph(x=REAL, y=REAL):
         return build(x, y)
 
@@ -48,6 +48,7 @@ CASES = [
             pt.log1p(-pt.exp(-abs(y))),
             pt.log(pt.exp(pt.stack([x, y, x])).sum(0)),
         ),
+        overflow={"x": [800.0, -800.0], "y": [799.0, -799.0]},
     ),
     family(
         "exps_of_logs",
@@ -123,7 +124,9 @@ def probabilities(p=BELOW_ONE, x=REAL):
     )
 
 
-@case(variants="grad", without=f"{NUMBERS} infinite large")
+@case(
+    variants="grad", without=f"{NUMBERS} infinite large", samples={"overflow": {"x": [799.0], "gap": [1.0]}}
+)
 def log_of_a_difference_of_exps(x=REAL, gap=ABOVE_ZERO):
     return pt.log(pt.exp(x + gap) - pt.exp(x)), pt.log(pt.exp(x) + pt.exp(gap)), pt.log(1 - pt.exp(-gap))
 

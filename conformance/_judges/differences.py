@@ -57,6 +57,8 @@ def opinion(answers: Answers) -> Differences | None:
     slopes = (
         answers.measured.slopes[answers.n] if answers.measured.slopes else Slopes.unknown(tested[0].shape)
     )
+    if slopes.low.shape != tested[0].shape:
+        return Differences(Band(slopes.low, -1, np.inf), slopes, answers.measured.cost_is_finite)
     with np.errstate(all="ignore"):
         reach = np.nan_to_num(distance(slopes.low, slopes.high) / 2, posinf=np.inf)
         middle = np.where(reach > 0, slopes.low / 2 + slopes.high / 2, slopes.low)

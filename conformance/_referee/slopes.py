@@ -41,9 +41,11 @@ class SlopeFinder:
         given = arguments[position]
         point = given.toarray() if scipy.sparse.issparse(given) else np.asarray(given)
         unknown = Slopes.unknown(gradient.shape)
+        if gradient.shape[max(0, gradient.ndim - point.ndim) :] != point.shape:
+            return Slopes.unknown((*gradient.shape[: self._cost.output.ndim], *point.shape))
         if point.dtype.kind in "biu" or not gradient.size:
             return replace(unknown, defined=~unknown.defined)
-        if point.dtype.kind != "f" or gradient.shape[gradient.ndim - point.ndim :] != point.shape:
+        if point.dtype.kind != "f":
             return unknown
         defined = _stored(given) if scipy.sparse.issparse(given) else np.ones(point.size, bool)
         flat = [

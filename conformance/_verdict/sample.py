@@ -162,6 +162,10 @@ def _judge_array(
 ) -> None:
     if not (plain := table.strongest(opinions)):
         return verdict.leave_open(f"{declared.label}: no judge has an answer to hold it to")
+    # A gradient has the shape of what it is taken in, whatever the other judges compute.
+    plain = next(
+        (o for o in opinions if o.judge == Judge.DIFFERENCES and o.band.value.shape != got.shape), plain
+    )
     expected = plain.band.value
     if got.shape != expected.shape:
         message = f"{declared.label} has shape {got.shape}, expected {expected.shape}"

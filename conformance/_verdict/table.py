@@ -82,7 +82,7 @@ def _ruling(opinion: Opinion, stronger: Sequence[Opinion], got: np.ndarray) -> R
 
 
 def strongest(opinions: Sequence[Opinion]) -> Opinion | None:
-    """The one that says what shape the result has. Finite differences only take the gradient's."""
+    """The one whose answer is shown beside a wrong one. Finite differences may not have a whole answer."""
     order = (Judge.EXPECTATION, Judge.UNREWRITTEN, Judge.REFERENCE, Judge.MANY_DIGITS)
     return next((opinion for judge in order for opinion in opinions if opinion.judge == judge), None)
 

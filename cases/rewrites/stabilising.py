@@ -1,0 +1,61 @@
+"""Each stabilising rewrite, at the values that it exists for. As written, these overflow or cancel there.
+
+Each form has an input of its own, or one rewrite would change what another is to match.
+"""
+
+import pytensor.tensor as pt
+
+from conformance import case, fixed
+
+FAR = fixed([0.5, 2.0, -3.0], [800.0, 40.0, 1.5], [-800.0, -40.0, -1.5])
+ABOVE_ZERO = fixed([0.5, 2.0, 3.0], [800.0, 40.0, 7.0], [1e-20, 3e-18, 0.25])
+TINY = fixed([0.5, -0.25, 3.0], [1e-20, -3e-18, 0.25])
+
+
+@case
+def logs_of_exps(a=FAR, b=FAR, c=FAR, d=FAR, e=FAR):
+    return (
+        pt.log(1 + pt.exp(a)),
+        pt.log(pt.exp(b) + pt.exp(b[::-1] + b)),
+        pt.log(pt.exp(c).sum()),
+        pt.log(pt.exp(d) - pt.exp(d - 1)),
+        pt.log(pt.exp(e) / (1 + e**2)),
+    )
+
+
+@case
+def logistic(a=FAR, b=FAR, c=FAR, d=FAR, e=FAR, f=FAR, g=FAR, h=FAR):
+    return (
+        pt.log(pt.sigmoid(a)),
+        pt.log(1 - pt.sigmoid(b)),
+        pt.log1p(-pt.sigmoid(c)),
+        1 - pt.sigmoid(d),
+        pt.exp(e) / (1 + pt.exp(e)),
+        pt.sigmoid(-f) * pt.exp(f),
+        pt.sigmoid(g) / (1 - pt.sigmoid(g)),
+        (1 - pt.sigmoid(h)) / pt.sigmoid(h),
+    )
+
+
+@case
+def near_zero(a=TINY, b=TINY, c=TINY, d=ABOVE_ZERO, e=ABOVE_ZERO):
+    return pt.log(1 + a), pt.exp(b) - 1, 1 - pt.erfc(c), pt.log(1 - pt.exp(-d)), pt.log(-pt.expm1(-e))
+
+
+@case
+def tails(a=ABOVE_ZERO, b=ABOVE_ZERO, c=ABOVE_ZERO, d=ABOVE_ZERO, e=ABOVE_ZERO):
+    return 1 - pt.erf(a), 1 + pt.erf(-b), pt.erf(c) - 1, pt.erfc(-d) - 1, pt.log(pt.erfc(e))
+
+
+@case
+def softmax(a=FAR, b=FAR, c=FAR):
+    return (
+        pt.exp(a) / pt.exp(a).sum(),
+        pt.log(pt.special.softmax(b, axis=0)),
+        c - pt.logsumexp(c, axis=0, keepdims=True),
+    )
+
+
+@case
+def log_of_a_product(x=fixed([0.5, 2.0, 3.0], [1e200, 1e200, 1e-100], [1e-200, 1e-200, 5.0])):
+    return pt.log(abs(x).prod()), pt.log(pt.sqrt(pt.sqr(x)))
