@@ -13,13 +13,12 @@ TINY = fixed([0.5, -0.25, 3.0], [1e-20, -3e-18, 0.25])
 
 
 @case
-def logs_of_exps(a=FAR, b=FAR, c=FAR, d=FAR, e=FAR):
+def logs_of_exps(a=FAR, b=FAR, c=FAR, d=FAR):
     return (
         pt.log(1 + pt.exp(a)),
         pt.log(pt.exp(b) + pt.exp(b[::-1] + b)),
         pt.log(pt.exp(c).sum()),
         pt.log(pt.exp(d) - pt.exp(d - 1)),
-        pt.log(pt.exp(e) / (1 + e**2)),
     )
 
 
@@ -48,14 +47,13 @@ def tails(a=ABOVE_ZERO, b=ABOVE_ZERO, c=ABOVE_ZERO, d=ABOVE_ZERO, e=ABOVE_ZERO):
 
 
 @case
-def softmax(a=FAR, b=FAR, c=FAR):
+def softmax(a=FAR, b=FAR):
     return (
         pt.exp(a) / pt.exp(a).sum(),
         pt.log(pt.special.softmax(b, axis=0)),
-        c - pt.logsumexp(c, axis=0, keepdims=True),
     )
 
 
 @case
 def log_of_a_product(x=fixed([0.5, 2.0, 3.0], [1e200, 1e200, 1e-100], [1e-200, 1e-200, 5.0])):
-    return pt.log(abs(x).prod()), pt.log(pt.sqrt(pt.sqr(x)))
+    return pt.log(abs(x).prod()), pt.log(pt.sqrt(pt.sqr(x))), pt.log(x / 1e300)

@@ -76,7 +76,8 @@ def rfft_of_two_axes(x=floats(2, 3, 6)):
 @case(
     variants="derivatives shape",
     expect=lambda x, odd: np.fft.irfft(x[..., 0] + 1j * x[..., 1], 6 + odd),
-    without="values short all_long",
+    # The last axis holds the real and the imaginary part, and has no other length.
+    without="values short all_long long_last",
 )
 def irfft(x=floats(3, 4, 2), odd=each(False, True)):
     return fft.irfft(x, is_odd=odd)

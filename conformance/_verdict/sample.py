@@ -170,8 +170,9 @@ def _judge_array(
     if got.shape != expected.shape:
         message = f"{declared.label} has shape {got.shape}, expected {expected.shape}"
         answer = answer_of(verdict.result, got)
+        shown = None if plain.judge == Judge.DIFFERENCES else show(expected)
         return verdict.find(
-            "wrong_shape", message, expected=show(expected), got=show(got), judge=plain.judge, answer=answer
+            "wrong_shape", message, expected=shown, got=show(got), judge=plain.judge, answer=answer
         )
     with np.errstate(all="ignore"):
         if got.dtype.kind == expected.dtype.kind and got.dtype.kind in "fc":
