@@ -228,3 +228,12 @@ def test_a_gradient_of_another_shape_than_its_input_is_wrong():
     assert [(finding.status, finding.judge) for finding in row.findings] == [
         ("wrong_shape", Judge.DIFFERENCES)
     ]
+
+
+def test_a_few_saturated_terms_among_many_are_settled():
+    logits = np.random.default_rng(0).normal(size=20_000) * 3
+    logits[[5, 17_000]] = 45, 900
+    p, observed = pt.sigmoid(x * y[0]), np.arange(20_000) % 3 == 0
+    graph = graph_of(pt.switch(observed, pt.log(p), pt.log1p(-p)).sum(), {x: logits, y: [1.1]})
+    assert judged_here(graph, "cvm").judges == [Judge.MANY_DIGITS]
+    assert judged_here(graph, jax=giving(-np.inf)).status == "wrong_value"

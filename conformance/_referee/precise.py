@@ -4,7 +4,6 @@ An Op that is not covered here runs in floats. Further, *disturbed* runs move ea
 error, so an element that depends on such an Op's range, or on more digits than there are, shows as unsettled.
 """
 
-import math
 import time
 import zlib
 from collections.abc import Mapping, Sequence
@@ -27,6 +26,17 @@ from conformance._pytensor.releases import inner_graph_of, toposort
 from conformance._pytensor.scans import Loop
 from conformance._pytensor.unrewritten import run_in_python
 from conformance._referee import precise_scalars as scalars
+from conformance._referee.precise_arrays import (
+    LARGE,
+    NotCovered,
+    held_as,
+    holds_digits,
+    is_in_range,
+    moved,
+    need_digits,
+    rounded,
+    widened,
+)
 
 # Each is tried while an element is unsettled. `1 - sigmoid(x)` needs 1.44 bits for each unit of x.
 _BITS = (256, 2048, 16_384)
@@ -46,10 +56,6 @@ _BOUNDED = {"Sigmoid", "Tanh", "Erf", "Erfc", "Sin", "Cos", "GammaInc", "GammaIn
 Results = list[np.ndarray | None]
 
 
-class NotCovered(Exception):
-    """The Op has no form in many digits, or the work is used up."""
-
-
 def in_many_digits(graph: FunctionGraph, arguments: Sequence[Any]) -> Jittered:
     """The results, and those of the disturbed runs."""
     given, best = dict(zip(graph.inputs, arguments, strict=True)), list[Results]()
@@ -63,7 +69,7 @@ def in_many_digits(graph: FunctionGraph, arguments: Sequence[Any]) -> Jittered:
             with mpmath.workprec(bits):
                 results = (run := Precisely(_WORK, sign)).outputs(graph.outputs, given)
             runs.append(
-                [_rounded(v, r) if _is_real(v) else None for v, r in zip(graph.outputs, results, strict=True)]
+                [rounded(v, r) if _is_real(v) else None for v, r in zip(graph.outputs, results, strict=True)]
             )
         kept = list(map(_is_settled, *best)) if best else []
         best = [list(map(_merged, kept, old, new)) for old, new in zip(best, runs, strict=False)] or runs
@@ -106,7 +112,7 @@ class Precisely:
     def _node(self, node: Any, operands: list[Any]) -> list[Any]:
         name = type(node.op).__name__
         if name in ("Shape", "Shape_i") or not any(map(is_inexact, [*node.inputs, *node.outputs])):
-            return run_in_python(node, list(map(_rounded, node.inputs, operands)))
+            return run_in_python(node, list(map(rounded, node.inputs, operands)))
         if name == "AllocEmpty":
             return [np.zeros(operands, node.outputs[0].dtype)]
         try:
@@ -114,15 +120,24 @@ class Precisely:
                 raise NotCovered
             return self._covered(node, name, operands)
         except NotCovered:
-            if self._strict and any(map(_holds_digits, operands)):
+            if self._strict and any(map(holds_digits, operands)):
                 raise
             return self._in_floats(node, operands)
 
     def _covered(self, node: Any, name: str, operands: list[Any]) -> list[Any]:
         op, output = node.op, node.outputs[0]
-        self._spend(max(map(np.size, operands), default=0))
+        size = max(map(np.size, operands), default=0)
+        is_large = size > LARGE and not self._strict
+        if is_large and name in ("Dot", "CumOp", "Prod"):
+            raise NotCovered
+        self._spend(size / 200 if is_large else size)
         if name == "Elemwise":
-            return [self._elementwise(node, operands)]
+            return [self._elementwise(node, operands, is_large)]
+        if is_large and name in ("Sum", "Max", "Min"):
+            combine = {"Sum": np.add, "Max": np.maximum, "Min": np.minimum}[name]
+            if name != "Sum" and np.isnan(rounded(node.inputs[0], operands[0])).any():
+                raise NotCovered
+            return [np.asarray(combine.reduce(np.asarray(operands[0], object), op.axis), object)]
         if name in _REDUCTIONS and np.size(operands[0]):
             axes = sorted(range(np.ndim(operands[0])) if op.axis is None else op.axis, reverse=True)
             return [
@@ -142,10 +157,11 @@ class Precisely:
             return [self._moved_by_rounding(widened(np.dot(*map(widened, operands))), "Dot")]
         if name in _WRITES and is_inexact(output):
             cell: list[Any] = [None]
-            op.perform(node, [*map(widened, operands[:2]), *operands[2:]], [cell])
-            return [self._moved_by_rounding(widened(cell[0]), name)]
+            arrays = (np.array(operand, object) if is_large else widened(operand) for operand in operands[:2])
+            op.perform(node, [*arrays, *operands[2:]], [cell])
+            return [cell[0] if is_large else self._moved_by_rounding(widened(cell[0]), name)]
         if name in _MOVES and all(map(is_inexact, node.outputs)):
-            return _moved(node, operands)
+            return moved(node, operands)
         if isinstance(op, OpFromGraph):
             inputs, outputs = inner_graph_of(op)
             return self.outputs(outputs, dict(zip(inputs, operands, strict=True)))
@@ -162,18 +178,28 @@ class Precisely:
         if self.work < 0:
             raise NotCovered
 
-    def _elementwise(self, node: Any, operands: list[Any]) -> np.ndarray:
+    def _elementwise(self, node: Any, operands: list[Any], is_large: bool) -> np.ndarray:
         name, output = type(node.op.scalar_op).__name__, node.outputs[0]
         if name not in scalars.FUNCTIONS or (self._strict and name in scalars.SPECIAL):
             raise NotCovered
         if name == "Cast" and not (is_inexact(output) and np.can_cast(node.inputs[0].dtype, output.dtype)):
             if not self._strict:  # here the graph asks for the rounding
-                return run_in_python(node, [_rounded(node.inputs[0], operands[0])])[0]
+                return run_in_python(node, [rounded(node.inputs[0], operands[0])])[0]
             if not is_inexact(output):
                 raise NotCovered
         each = np.frompyfunc(partial(self._one, name, node.op.scalar_op), len(operands), 1)
-        result = np.asarray(each(*map(widened, operands)), object)
-        return result if is_inexact(output) else result.astype(output.dtype)
+        if not is_large:
+            return np.asarray(each(*map(widened, operands)), object).astype(held_as(output))
+        in_floats = list(map(rounded, node.inputs, operands))
+        (result,) = run_in_python(node, in_floats)
+        needed = need_digits(name, operands, in_floats, result)
+        self._spend(int(needed.sum()))
+        if is_inexact(output) and name not in scalars.SELECTING:
+            error = self._disturbed * RULES[kind_of(node)].tolerance(result.dtype) / 4
+            result = np.where(result % 1 == 0, result, result * (1 + error))
+        result = result.astype(held_as(output))
+        result[needed] = each(*(widened(array[needed]) for array in np.broadcast_arrays(*operands)))
+        return result
 
     def _combining(self, name: str) -> np.ufunc:
         scalar_op = {"Add": pt.add, "Mul": pt.mul}.get(name, pt.maximum).scalar_op
@@ -192,7 +218,7 @@ class Precisely:
             if self._strict:
                 raise NotCovered
             return mpmath.mpf(self._rng.uniform(0.5, 1)) if self._disturbed else mpmath.nan
-        if not self._disturbed or name in scalars.SELECTING or _is_exact(name, numbers, result):
+        if not self._disturbed or name in scalars.SELECTING or scalars.is_exact(name, numbers, result):
             return result
         return result * (1 + self._noise(name))
 
@@ -202,18 +228,18 @@ class Precisely:
         return sign * mpmath.ldexp(1 + zlib.crc32(name.encode()) / 2**32, 8 - scalars.bits_of(name))
 
     def _moved_by_rounding(self, array: np.ndarray, name: str) -> np.ndarray:
-        def moved(number: Any) -> Any:
-            return number if _is_float(number) else number * (1 + self._noise(name))
+        def disturbed(number: Any) -> Any:
+            return number if scalars.is_float(number) else number * (1 + self._noise(name))
 
-        return np.asarray(np.frompyfunc(moved, 1, 1)(array), object) if self._disturbed else array
+        return np.asarray(np.frompyfunc(disturbed, 1, 1)(array), object) if self._disturbed else array
 
     def _in_floats(self, node: Any, operands: list[Any]) -> list[Any]:
-        rounded = list(map(_rounded, node.inputs, operands))
-        results = run_in_python(node, rounded)
-        exact = kind_of(node) == "exact" and not any(map(_holds_digits, operands))
+        in_floats = list(map(rounded, node.inputs, operands))
+        results = run_in_python(node, in_floats)
+        exact = kind_of(node) == "exact" and not any(map(holds_digits, operands))
         if not self._disturbed or exact:
             return results
-        in_range = all(map(_is_in_range, operands, rounded))
+        in_range = all(map(is_in_range, operands, in_floats))
         return [
             self._unsettled(node, np.asarray(result), in_range) if _is_real(v) else result
             for v, result in zip(node.outputs, results, strict=True)
@@ -265,7 +291,7 @@ class Precisely:
             given = {
                 read: rows[s][0]
                 if s.kind == "non_sequence"
-                else np.asarray(rows[s][step + s.depth + tap], _held_as(read))
+                else np.asarray(rows[s][step + s.depth + tap], held_as(read))
                 for s in loop.strands
                 for read, tap in zip(s.reads, s.taps, strict=True)
             }
@@ -276,65 +302,9 @@ class Precisely:
             if loop.stop and next(written):
                 rows = {s: rows[s][: step + 1 + s.depth] for s in states}
                 break
-        return [np.stack([np.asarray(row, _held_as(s.writes[0])) for row in rows[s]]) for s in states]
-
-
-def _held_as(variable: Variable) -> Any:
-    return object if is_inexact(variable) else variable.dtype
-
-
-def _is_exact(name: str, numbers: Sequence[Any], result: Any) -> bool:
-    if not result or not mpmath.isfinite(result) or name in ("Neg", "Abs", "Sign", "Floor", "Ceil", "IntDiv"):
-        return True
-    if name in ("Add", "Sub"):
-        signs = (1, -1) if name == "Sub" else (1,) * len(numbers)
-        terms = [sign * x for sign, x in zip(signs, numbers, strict=True)]
-        return all(map(_is_float, (*numbers, result))) and not math.fsum([*map(float, terms), -float(result)])
-    if name in scalars.ARITHMETIC or name in ("Sqrt", "Pow", "Mod"):
-        return all(map(_is_float, (*numbers, result)))
-    return all(x in (0, 1, -1) or not mpmath.isfinite(x) for x in numbers) and _is_float(result)
-
-
-def _is_float(number: Any) -> bool:
-    return bool(float(number) == number) or mpmath.isnan(number)
-
-
-def _is_in_range(operand: Any, rounded: Any) -> bool:
-    if not _holds_digits(operand):
-        return True
-    finite = np.frompyfunc(mpmath.isfinite, 1, 1)(operand)
-    return np.array_equal(finite, np.isfinite(rounded)) and np.array_equal(operand == 0, rounded == 0)
-
-
-def _moved(node: Any, operands: list[Any]) -> list[Any]:
-    """The Op moves numbered tags, which are then exchanged for the values that they stand for."""
-    pool, tagged = [mpmath.mpf(0)], []
-    # The operands of a check after the first are its conditions, and the first of an IfElse is its own.
-    moving = slice(1) if hasattr(node.op, "exc_type") else slice(type(node.op).__name__ == "IfElse", None)
-    for n, (variable, operand) in enumerate(zip(node.inputs, operands, strict=True)):
-        if is_inexact(variable) and n in range(len(operands))[moving]:
-            if len(pool) + np.size(operand) > 2 ** np.finfo(variable.dtype).nmant:
-                raise NotCovered
-            tags = len(pool) + np.arange(np.size(operand)).reshape(np.shape(operand))
-            pool += list(widened(operand).ravel())
-            operand = np.asarray(tags, variable.dtype)
-        tagged.append(_rounded(variable, operand))
-    values = np.array(pool, object)
-    return [np.asarray(values[np.asarray(tags).astype(int)], object) for tags in run_in_python(node, tagged)]
-
-
-def widened(value: Any) -> np.ndarray:
-    return np.asarray(np.frompyfunc(scalars.widened_number, 1, 1)(np.asarray(value).astype(object)), object)
+        return [np.stack([np.asarray(row, held_as(s.writes[0])) for row in rows[s]]) for s in states]
 
 
 def _is_real(variable: Variable) -> bool:
     dtype, _, storage = declared_type(variable)
     return type(variable.type) is pt.TensorType and storage == "dense" and (dtype or "").startswith("float")
-
-
-def _holds_digits(value: Any) -> bool:
-    return getattr(value, "dtype", None) == np.dtype(object)
-
-
-def _rounded(variable: Variable, value: Any) -> Any:
-    return value.astype(variable.dtype) if _holds_digits(value) else value

@@ -13,7 +13,8 @@ import numpy as np
 from conformance._model.observation import Slopes
 from conformance._pytensor.releases import ancestors, toposort
 from conformance._referee.cost import Cost
-from conformance._referee.precise import NotCovered, Precisely, widened
+from conformance._referee.precise import Precisely
+from conformance._referee.precise_arrays import NotCovered, widened
 
 _BITS = 1400
 # As a power of two, relative to the value that it moves.

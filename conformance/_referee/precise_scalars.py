@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import mpmath
@@ -137,3 +137,20 @@ def widened_number(number: Any) -> Any:
         return number
     number = number.item() if isinstance(number, np.generic | np.ndarray) else number
     return -0.0 if number == 0 and math.copysign(1, number) < 0 else mpmath.mpf(number)
+
+
+def is_exact(name: str, numbers: Sequence[Any], result: Any) -> bool:
+    """Whether the operation certainly did not round."""
+    if not result or not mpmath.isfinite(result) or name in ("Neg", "Abs", "Sign", "Floor", "Ceil", "IntDiv"):
+        return True
+    if name in ("Add", "Sub"):
+        signs = (1, -1) if name == "Sub" else (1,) * len(numbers)
+        terms = [sign * x for sign, x in zip(signs, numbers, strict=True)]
+        return all(map(is_float, (*numbers, result))) and not math.fsum([*map(float, terms), -float(result)])
+    if name in ARITHMETIC or name in ("Sqrt", "Pow", "Mod"):
+        return all(map(is_float, (*numbers, result)))
+    return all(x in (0, 1, -1) or not mpmath.isfinite(x) for x in numbers) and is_float(result)
+
+
+def is_float(number: Any) -> bool:
+    return bool(float(number) == number) or mpmath.isnan(number)
