@@ -83,6 +83,19 @@ def move_ledger(session: nox.Session) -> None:
 
 
 @nox.session
+def arm64(session: nox.Session) -> None:
+    """The quick tier on arm64, emulated unless this machine is one. Further words go to `run`."""
+    install(session, PINNED, "-e", ".[jax]")
+    words = [
+        "run",
+        "--timeout=600",
+        "--out=reports/arm64",
+        *(session.posargs or ["-b", "c", "-b", "py", "-b", "jax"]),
+    ]
+    session.run("python", "-m", "benchmarks.arm64", str(Path(session.create_tmp(), "arm64")), *words)
+
+
+@nox.session
 def tests(session: nox.Session) -> None:
     """The harness's own tests."""
     install_all_pinned(session, *nox.project.dependency_groups(PROJECT, "test"))
