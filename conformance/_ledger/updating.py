@@ -91,10 +91,9 @@ class _Update:
                 if entry.undefined
                 else ([finding.status], pattern_of(finding))
             )
-            by_answer = bool(finding.answer) and symptom.max_error is None and not entry.undefined
-            manner = Manner(
-                tuple(statuses), message, symptom.max_error, "" if by_answer else symptom.imitation, by_answer
-            )
+            bounded = symptom.imitation or symptom.max_error is not None or entry.undefined
+            by_answer = bool(finding.answer) and not bounded
+            manner = Manner(tuple(statuses), message, symptom.max_error, symptom.imitation, by_answer)
         else:
             return finding
         expectation, here = self._folder.expectation(entry.id), self._run.environment.name

@@ -21,7 +21,7 @@ _SHARP = 1e-4
 # An error past this share of the slope convicts nothing.
 _USEFUL = 1e-2
 # A sample with an element that is not confirmed is no pass, so the search for more of them is kept short.
-_FAILURES, _SECONDS_AFTER_A_DOZEN, _SECONDS = 48, 3.0, 60.0
+_FAILURES, _SECONDS = 48, 60.0
 
 
 class _Found(NamedTuple):
@@ -65,8 +65,8 @@ class Differences:
                 rest = self._left_by(group)
                 parts = [rest] if 2 * len(rest) <= len(group) else np.array_split(rest, 2)
                 pending += [part for part in parts if len(part)]
-            elif not self._confirms_alone(int(group[0])) and (failures := failures + 1) == 12:
-                deadline = min(deadline, time.process_time() + _SECONDS_AFTER_A_DOZEN)
+            else:
+                failures += not self._confirms_alone(int(group[0]))
 
     def _groups(self, elements: np.ndarray) -> list[np.ndarray]:
         """By size, or large elements would hide small ones. Last, and so first tried, those not finite."""
@@ -137,6 +137,10 @@ class Differences:
             self.sharp[:, n] |= close & sharp
             if (confirmed := confirmed | close).all():
                 return True
+            if len(tried) == 2 and all(
+                (confirmed | _refutes(one, gradient, rounding)).all() for one in tried.values()
+            ):
+                break
         for length, found in tried.items():
             finer = [other for shorter, other in tried.items() if shorter < length]
             apart = [
@@ -199,3 +203,13 @@ class Differences:
         accuracy = _ALONE * (np.maximum(np.abs(low), np.abs(high)) + step.nearby) + step.floor * step.lengths
         parts = low, high, accuracy, np.where(np.isnan(bound), np.inf, bound), error
         return _Found(*(part / step.lengths for part in parts))
+
+
+def _refutes(found: _Found, gradient: np.ndarray, rounding: np.ndarray) -> np.ndarray:
+    """So clearly that no further step length could confirm the gradient."""
+    miss = np.maximum(found.low - gradient, gradient - found.high)
+    return (
+        (found.error <= found.accuracy)
+        & np.isfinite(found.bound)
+        & ~(miss <= found.bound + found.accuracy + rounding)
+    )

@@ -73,8 +73,8 @@ def _ruling(opinion: Opinion, stronger: Sequence[Opinion], got: np.ndarray) -> R
         ruling = other.rule(opinion.band.value)
         heard = heard & ~np.asarray(ruling.convicts)
         if other.judge == Judge.DIFFERENCES and np.any(ruling.convicts):
-            # A gradient that is wrong where it was tried cannot convict another where it was not.
-            heard = heard & ruling.confirms
+            # A formula that is wrong in one element may be off in others, by less than differences see.
+            heard = np.False_
     own = opinion.rule(got)
     return replace(
         own, confirms=own.confirms & heard, convicts=own.convicts & heard, doubts=own.doubts & heard
