@@ -1,6 +1,7 @@
 """What each judge confirms, convicts and leaves open. The referee runs in this process."""
 
 import itertools
+from dataclasses import replace
 
 import mpmath
 import numpy as np
@@ -14,6 +15,7 @@ from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
 from pytensor.raise_op import CheckAndRaise
 
+from conformance._model.graph import Argument, Sample
 from conformance._model.opinion import Judge
 from conformance._pytensor import ops
 from conformance._pytensor.releases import scan
@@ -237,3 +239,21 @@ def test_a_few_saturated_terms_among_many_are_settled():
     graph = graph_of(pt.switch(observed, pt.log(p), pt.log1p(-p)).sum(), {x: logits, y: [1.1]})
     assert judged_here(graph, "cvm").judges == [Judge.MANY_DIGITS]
     assert judged_here(graph, jax=giving(-np.inf)).status == "wrong_value"
+
+
+@pytest.mark.parametrize(
+    ("points", "of_log_density", "verified"),
+    [
+        ([(1.0, False), (-1.0, False)], True, True),
+        ([(1.0, False), (-1.0, False)], False, False),
+        ([(1.0, False), (np.nan, True)], True, True),
+        ([(1.0, False), (np.nan, False)], True, False),
+    ],
+    ids=["no density", "any other cost", "a sampler's rejected try", "a point of the posterior"],
+)
+def test_only_a_point_outside_the_posterior_need_not_be_confirmed(points, of_log_density, verified):
+    graph = gradient_of(pt.switch(x < 0, -np.inf, -2 * x * x).sum(), {x: [1.0]})
+    samples = [Sample(str(v), (Argument(np.array([v])),), tried_by_sampler=tried) for v, tried in points]
+    graph = replace(graph, samples=tuple(samples), roles=("gradient",), of_log_density=of_log_density)
+    row = judged_here(graph, "cvm")
+    assert row.status == "pass" and row.undecided and (not row.unverified) == verified

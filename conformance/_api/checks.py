@@ -124,6 +124,7 @@ def _graphs_of(model: Any, samples: Samples, with_draws: bool) -> Iterator[Graph
         program = models.autodiff_program(model.value_vars, density)
         details = {
             "roles": ("gradient",) * len(program.wrt),
+            "of_log_density": True,
             "variables": models.names_of(model.continuous_value_vars, model),
         }
         yield _graph(

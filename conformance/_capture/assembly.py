@@ -25,6 +25,7 @@ from conformance._processes.spool import Spool
 _CALLS = 32
 # Each sample of a random graph is drawn thousands of times.
 _CALLS_OF_RANDOM = 3
+_PASSED_ON = ("settings", "only_on", "roles", "variables", "of_log_density")
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def assemble(
 
     def graph_of(function: CapturedFunction, name: str) -> Graph:
         samples = _samples(calls[function.key], counts.get(function.key, 0), "draws" in function.roles)
-        details = {key: getattr(function, key) for key in ("settings", "only_on", "roles", "variables")}
+        details = {key: getattr(function, key) for key in _PASSED_ON}
         return Graph.without_case(
             name,
             function.recipe,

@@ -107,7 +107,12 @@ class Functions:
         program = replace(program, including=function.including, excluding=function.excluding)
         names = models.names_of([program.inputs[n] for n in program.wrt], model)
         return self._recording.register(
-            program, place, only_on=(), roles=(role,) * len(program.outputs), variables=names
+            program,
+            place,
+            only_on=(),
+            roles=(role,) * len(program.outputs),
+            variables=names,
+            of_log_density=self._derivations.role_of(derivation.sources[0]) == "log-density",
         )
 
     def attach(self, function: Watched, derived: Watched) -> None:

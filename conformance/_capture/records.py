@@ -25,6 +25,7 @@ class CapturedFunction:
     only_on: tuple[str, ...] | None = None
     roles: tuple[Role | None, ...] = ()
     variables: tuple[str | None, ...] = ()
+    of_log_density: bool = False
     # The key of the log-density whose terms these are. They are run only to explain a finding.
     terms_of: int | None = None
     # In a test suite: the test that compiled it, and a digest that its duplicates share.

@@ -195,6 +195,7 @@ class Samplers:
             wrt = [program.inputs[n] for n in program.wrt]
             details = {
                 "roles": ("gradient",) * len(wrt),
+                "of_log_density": True,
                 "variables": models.names_of(wrt, model or models.current()),
             }
             derived = self._recording.register(program, place, backend="jax", only_on=("jax",), **details)

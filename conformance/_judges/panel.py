@@ -87,7 +87,7 @@ def _log_density(results: list[Answers]) -> float | None:
     """Of a model's graph: the log-density that it gives, or whose gradient it gives."""
     for answers in results:
         roles, cost = answers.graph.roles, answers.measured.cost
-        if roles and cost is not None and not cost.ndim:
+        if answers.graph.of_log_density and cost is not None and not cost.ndim:
             return float(cost)
         if roles and roles[answers.n] == "log-density" and answers.reference is not None:
             return float(answers.reference.sum())

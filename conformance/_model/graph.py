@@ -162,6 +162,8 @@ class Graph:
     only_on: tuple[str, ...] | None = None
     # Of a log-density: the graph of its terms, which tells in which variable a fault lies.
     terms: "Graph | None" = None
+    # Of a gradient: its cost is a model's log-density.
+    of_log_density: bool = False
     # A test compiled it.
     in_suite: bool = False
 
