@@ -127,8 +127,10 @@ def test_a_worker_is_replaced_for_growing_and_not_for_being_large(cache):
         ((process, _),) = executor.ask("faulty", "planted:state")
         return process
 
+    large_parent = b"x" * 1500 * 2**20
     with closing(Executor(cache, timeout=60)) as executor:
         first = process_after(600)
+        del large_parent
         assert process_after(0) == first
         assert process_after(400) != first
 

@@ -197,6 +197,8 @@ class Worker:
             **dict.fromkeys(
                 ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TORCHINDUCTOR_COMPILE_THREADS"), "1"
             ),
+            # xarray imports pyarrow, whose allocator would start a thread and so forbid forking.
+            "JE_ARROW_MALLOC_CONF": "background_thread:false",
             **os.environ,
             "PYTENSOR_FLAGS": ",".join(filter(None, settings)),
             # Rewrites iterate over sets of strings; a fixed order keeps runs and cache keys the same.
