@@ -67,7 +67,9 @@ def main() -> int:
         closing(settings.executor()) as plain,
     ):
         for name, backend, graph_id, names in wanted:
-            listed = Trial(catalog[graph_id].graph(), plain, with_reference=False).graph
+            listed = replace(
+                Trial(catalog[graph_id].graph(), plain, with_reference=False).graph, content_key=None
+            )
             program = replace(listed.recipe.build(), expect=None, sampler=None, cost=None, weighted=[])
             samples = [sample for sample in listed.samples if {sample.name, EVERY_SAMPLE} & set(names)]
             users = Graph.without_case(

@@ -134,7 +134,8 @@ def test_the_stand_in_compiler_serves_from_the_store_and_reports_a_failure():
         os.killpg(0, signal.SIGKILL)
     """
     done = command([sys.executable, write("use.py", script)], TMPDIR=str(Path.cwd()))
-    assert done.stdout.splitlines() == ["0 1 one", "0 1 one", "0 2 two", "1 4 "], done.stderr
+    # The first call asks the compiler what it is.
+    assert done.stdout.splitlines() == ["0 2 one", "0 2 one", "0 3 two", "1 5 "], done.stderr
 
 
 def test_a_compiler_that_changes_behind_a_script_compiles_again():

@@ -5,7 +5,9 @@ from helpers import trial, write
 
 FAULTY = """
     import pytensor.tensor as pt
+    import numpy as np
     from pytensor.gradient import zero_grad
+    from pytensor.graph.op import Op
     from pytensor.graph.basic import Apply
     from pytensor.graph.op import Op
     from pytensor.scalar import basic as ps
@@ -46,9 +48,18 @@ FAULTY = """
     def wrong_for_one_option(x=floats(4), factor=each(1, 2)):
         return sine_with_slope(lambda x: factor * ps.cos(x))(x)
 
+    class SineWithHeldSlope(Op):
+        itypes = otypes = [pt.dvector]
+
+        def perform(self, node, inputs, outputs):
+            outputs[0][0] = np.sin(inputs[0])
+
+        def pullback(self, inputs, outputs, gradients):
+            return [gradients[0] * pt.cos(zero_grad(inputs[0]))]
+
     @case(variants="grad second", without="values shapes")
     def slope_held_constant(x=floats(4)):
-        return pt.sin(zero_grad(x)) + pt.cos(zero_grad(x)) * (x - zero_grad(x))
+        return SineWithHeldSlope()(x)
 
     @case(variants="grad", without="shapes")
     def wrong_when_tiny(x=floats(12)):

@@ -135,6 +135,8 @@ def test_each_imitation_applies_to_a_graph_of_its_cause():
     assert graphs_of.keys() == IMITATIONS.keys()
     # No catalog graph shows it under those causes.
     graphs_of["boolean_increments_are_counted"] = [catalog["advanced_write.inc_columns[bool]"]]
+    # Its one graph needs PyMC.
+    graphs_of["draws_are_rounded_to_float32"] = [catalog["distributions.normal[plain]"]]
     for name, graphs in graphs_of.items():
         assert any((name, None) in applicable(one, (name,)) for one in graphs), name
 

@@ -18,7 +18,8 @@ def test_without_a_case_it_imports_nothing_heavy():
             assert not {"pytensor", "numpy"} & sys.modules.keys()
         """,
     )
-    done = command(PYTEST)
+    # Other packages' plugins may import NumPy.
+    done = command([*PYTEST, "-p", "conformance"], PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     assert done.returncode == 0 and "conformance" not in done.stdout, done.stdout
 
 

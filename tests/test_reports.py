@@ -68,7 +68,7 @@ def test_a_bad_results_file_is_named_with_the_cause(cli, words, text, cause):
         ("pass", "unsupported", comparison.LOST),
         ("crash", "pass", comparison.FIXED),
         ("unsupported", "pass", comparison.GAINED),
-        ("missing_error", "crash", comparison.OTHER),
+        ("missing_error", "crash", comparison.BROKE),
         ("error", "inconclusive", comparison.UNDECIDED),
         ("error", "unsupported", comparison.OTHER),
         ("error", "not_run", comparison.ONLY_OLD),
@@ -90,14 +90,16 @@ def test_a_divergent_row_that_fails_on_another_sample_has_regressed():
 
 def test_a_sample_that_the_old_run_lacked_is_no_regression_where_that_can_be_told():
     new = row("a", "wrong_value", sample="long", samples=3)
-    assert comparison.kind_of_change(row("a", "wrong_value", sample="nan", samples=1), new) is None
+    assert (
+        comparison.kind_of_change(row("a", "wrong_value", sample="nan", samples=1), new) == comparison.OTHER
+    )
     # One sample passed, and the row does not say which.
     old = row("a", "wrong_value", sample="nan", samples=2, samples_passed=1)
     found = comparison.compare([run_of([old])], [run_of([new])])
     assert found.regressions == 1 and "more samples than in the old run: 1" in found.warnings[0]
 
 
-@pytest.mark.parametrize(("had", "kind"), [("ordinary", None), ("long", comparison.BROKE)])
+@pytest.mark.parametrize(("had", "kind"), [("ordinary", comparison.OTHER), ("long", comparison.BROKE)])
 def test_a_row_that_names_its_samples_tells_an_added_one(had, kind):
     old = row("a", "wrong_value", sample="nan", samples=2, samples_passed=1, sample_names=["nan", had])
     assert comparison.kind_of_change(old, row("a", "wrong_value", sample="long", samples=3)) == kind
@@ -177,7 +179,7 @@ def wrong(error, answer, result=0):
 @pytest.mark.parametrize(
     ("old", "new", "kind"),
     [
-        (wrong(1e-9, "r: 0=1.0"), wrong(1.5e-9, "r: 1=2.0"), None),
+        (wrong(1e-9, "r: 0=1.0"), wrong(1.5e-9, "r: 1=2.0"), "Changed otherwise"),
         (wrong(1e-9, "r: 0=1.0"), wrong(0.5, "r: 0=1.5"), "Broke"),
         (wrong(0.5, "r: 0=1.5"), wrong(0.5, "r: 0=1.5", result=1), "Broke"),
         (wrong(0.5, "r: 0=1.5"), wrong(0.5, "r: 0=1.5 1=3.0"), "Broke"),

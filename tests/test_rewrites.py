@@ -46,10 +46,10 @@ def test_a_failed_rewrite_neither_hides_a_wrong_value_nor_stands_for_one(executo
         return Trial(graph, executor, with_reference=False).row("misrewritten")
 
     right, wrong = judged(pt.arcsinh(x)), judged(pt.arcsinh(pt.exp(-x)))
-    assert trust.table([right]) == {"misrewritten": {"log-density": trust.TRUSTED}}
+    assert trust.table([right]) == {"misrewritten": {"log-density": trust.Standing.TRUSTED}}
     assert "stumbles" in trust.lines([right], {})[1] and not run_of([right]).own_graph_diverges
     assert wrong.status == wrong.leading_finding.status == "wrong_value" and len(wrong.findings) == 2
-    assert trust.table([wrong]) == {"misrewritten": {"log-density": trust.WRONG}}
+    assert trust.table([wrong]) == {"misrewritten": {"log-density": trust.Standing.WRONG}}
 
 
 def test_a_rewrite_counts_where_it_changes_a_graph_or_an_inner_graph():

@@ -26,8 +26,9 @@ def origin():
     """Its head is a pull request merged into a base that has moved on."""
     folder = Path("origin").absolute()
     git("init", "--initial-branch=main", folder)
-    for name in ("pyproject.toml", "noxfile.py", ".python-version", "README.md"):
-        shutil.copy(ROOT / name, folder)
+    for name in ("pyproject.toml", "noxfile.py", ".python-version", "README.md", "tests/samplers.txt"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
     git("add", ".", cwd=folder)
     git("commit", "-m", "the old base", cwd=folder)
     for switch, message in ((["-c", "edit"], "the edit"), (["main"], "the new base")):

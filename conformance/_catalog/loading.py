@@ -123,6 +123,7 @@ class CaseGraph:
             weighted=variant.derivative not in (None, "forward") and not case.topic,
             only_on=variant.only_on,
             tier=("quick" if self.quick else "full") if shipped else None,
+            content_key=self.content_key,
         )
 
 

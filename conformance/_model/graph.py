@@ -149,6 +149,8 @@ class Graph:
     wants_edges: bool = False
     # "quick" or "full" for the shipped catalog.
     tier: str | None = None
+    # Its recipe's, kept here since asking for that loads the case, and with it PyTensor.
+    content_key: str | None = None
     # PyTensor's settings to run it with, where they are not the defaults.
     settings: Mapping[str, str] = field(default_factory=dict)
     # Of a generated graph: the Ops that it holds and the rewrites that it fires.

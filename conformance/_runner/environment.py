@@ -4,6 +4,7 @@ import os
 import platform
 import shutil
 import sys
+import warnings
 from functools import cache
 
 from conformance._cache import fingerprint
@@ -55,7 +56,7 @@ def current(*backends: str) -> Environment:
         source=fingerprint.imported_pytensor().source,
         settings=changed_settings(),
         compiler=_family_of(pytensor.config.cxx),
-        blas=blas_in(pytensor.config.blas__ldflags),
+        blas=_blas(),
         libraries={
             name: backend_named(name).requires[0] for name in STANDARD if backend_named(name).requires
         },
@@ -69,7 +70,11 @@ def _family_of(compiler: str) -> str:
     return "clang" if b"clang" in run_command([compiler, "--version"]).output else "gcc"
 
 
-def blas_in(flags: str) -> str:
+def _blas() -> str:
+    import pytensor
+
+    with warnings.catch_warnings(action="ignore"):  # that there is none
+        flags = pytensor.config.blas__ldflags
     names = (name for name in ("openblas", "mkl", "accelerate", "blis") if name in flags.lower())
     return next(names, "blas" if flags.strip() else "no-blas")
 

@@ -37,7 +37,7 @@ class ExecutorPool:
     def trial(
         self, graph: Graph, imitations: Imitations = lambda _: (), may_damage: MayDamage = lambda *_: False
     ) -> Trial:
-        scope = fingerprint.of_reference(self._settings.compiler) if graph.recipe.content_key else ""
+        scope = fingerprint.of_reference(self._settings.compiler) if graph.content_key else ""
         cache = self._settings.store(), scope
         return Trial(graph, self.executor(graph), cache, imitations=imitations, may_damage=may_damage)
 

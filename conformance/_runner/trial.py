@@ -57,7 +57,7 @@ class Trial:
         self._graph, self._executor, self._cache = (
             graph,
             executor,
-            cache if graph.recipe.content_key else None,
+            cache if graph.content_key else None,
         )
         self._imitations, self._may_damage = imitations, may_damage
         self._evidence: Evidence | None = None
@@ -186,8 +186,8 @@ class Trial:
         return pickle.loads(stored) if stored else None
 
     def _key(self) -> str:
-        assert self._cache and self._graph.recipe.content_key
-        return digest("evidence", self._graph.id, self._graph.recipe.content_key, self._cache[1])
+        assert self._cache and self._graph.content_key
+        return digest("evidence", self._graph.id, self._graph.content_key, self._cache[1])
 
 
 def _bad_index(refereeing: Refereeing, sample: str) -> bool:
