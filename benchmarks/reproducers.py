@@ -4,11 +4,10 @@ import sys
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
-from conformance._cache.fingerprint import version_of
 from conformance._ledger.format import Entry, read_all
 from conformance._ledger.scripts import run_script
 from conformance._model.locations import LEDGER
-from conformance._runner.environment import default_workers
+from conformance._runner.environment import default_workers, is_at_hand
 from conformance._targets.registry import why_absent
 
 
@@ -18,8 +17,8 @@ def scripts_for_the_cpu(names: Collection[str] = ()) -> list[tuple[Entry, str]]:
     if unknown := set(names) - ledger.homes.keys():
         sys.exit(f"no entry has the id {min(unknown)}")
     wanted = [entry for entry in ledger.known if entry.id in (names or [entry.id]) and entry.holds_on("cpu")]
-    if lacking := [entry for entry in wanted if entry.needs and not version_of(entry.needs)]:
-        print(f"Left out, for want of {lacking[0].needs}: {', '.join(entry.id for entry in lacking)}")
+    if lacking := [entry for entry in wanted if entry.needs and not is_at_hand(entry.needs)]:
+        print(f"Left out, for want of what they need: {', '.join(f'{e.id} ({e.needs})' for e in lacking)}")
     return [
         (entry, script.read_text(encoding="utf-8"))
         for entry in wanted

@@ -5,7 +5,6 @@ from difflib import get_close_matches
 
 from packaging.specifiers import SpecifierSet
 
-from conformance._cache.fingerprint import version_of
 from conformance._ledger.format import Entry, WholeLedger, read_all
 from conformance._model.errors import UsageError
 from conformance._model.files import write_whole
@@ -85,9 +84,9 @@ def _bug_report(entry: Entry, ledger: WholeLedger) -> str:
         raise UsageError(f"{entry.id} has no script: save one as {folder / entry.id}.py")
     if all(map(why_absent, entry.backends)):
         raise UsageError(str(why_absent(entry.backends[0])))
-    if entry.needs and not version_of(entry.needs):
-        raise UsageError(f"the script of {entry.id} needs the package {entry.needs}, which is not installed")
     environment.require_pytensor()
+    if entry.needs and not environment.is_at_hand(entry.needs):
+        raise UsageError(f"the script of {entry.id} needs {entry.needs}, which is not installed")
     here, source = environment.current(*entry.backends), script.read_text(encoding="utf-8-sig")
     ending, installed = run_script(source), f"PyTensor {here.packages['pytensor']}"
     if (shown := ending.shows(entry)) == "passes":

@@ -79,6 +79,11 @@ def _blas() -> str:
     return next(names, "blas" if flags.strip() else "no-blas")
 
 
+def is_at_hand(need: str) -> bool:
+    """What a ledger entry's script `needs`: a package, or `blas` for a BLAS that the C code links."""
+    return _blas() != "no-blas" if need == "blas" else bool(fingerprint.version_of(need))
+
+
 def default_workers() -> int:
     """One per core, up to eight: each holds a process per backend."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
