@@ -65,6 +65,39 @@ jobs:
           name: run-${{ matrix.os }}-${{ matrix.backend }}
           path: reports/run
 
+  environment:
+    name: ${{ matrix.name }}
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {name: openblas, os: ubuntu-latest, package: libopenblas-dev, flags: blas__ldflags=-lopenblas, backend: c, products: true}
+          - {name: no-blas, os: ubuntu-latest, package: g++, flags: blas__ldflags=, backend: c, products: true}
+          - {name: clang, os: ubuntu-latest, package: clang, flags: cxx=clang++, backend: c}
+          - {name: arm64, os: ubuntu-24.04-arm, package: g++, flags: cxx=g++, backend: cvm}
+    env:
+      BACKEND: ${{ matrix.backend }}
+      PACKAGE: ${{ matrix.package }}
+      PRODUCTS: ${{ matrix.products }}
+      PYTENSOR_FLAGS: ${{ matrix.flags }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          enable-cache: false
+      - run: sudo apt-get update -qq && sudo apt-get install -qq "$PACKAGE"
+      - run: |
+          graphs=()
+          [ -z "$PRODUCTS" ] || graphs=(--op={Dot,Dot22,Dot22Scalar,BatchedDot,Gemm,Gemv})
+          uvx --python "$(cat .python-version)" nox -s "backend($BACKEND)" -- "${graphs[@]}" --out reports/run
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        if: ${{ !cancelled() }}
+        with:
+          name: environment-${{ matrix.name }}
+          path: reports/run
+
   metal:
     if: ${{ inputs.mac }}
     runs-on: ${{ inputs.mac }}
