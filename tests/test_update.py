@@ -154,6 +154,15 @@ def test_another_machine_is_bound_by_the_nearest_pins_until_it_has_its_own(updat
     assert [entry.fails for entry in ledger().stale([passing("a")])] == [True]
 
 
+def test_a_run_with_numpyro_does_not_make_its_absence_a_loss(update):
+    declined = row("c", "unsupported", tier="full")
+    update([refusing(), declined])
+    update([passing("c")], where=replace(HERE, packages=HERE.packages | {"numpyro": "0.22.0"}))
+    assert not ledger().annotate(declined).lost_support
+    update([passing("c")])
+    assert ledger().annotate(declined).lost_support
+
+
 def test_a_sample_that_is_newer_than_the_entry_is_told_and_then_recorded(update):
     long = ledger().annotate(off(5, sample="long"))
     assert long.known and "newer than its ledger entry: long" in "".join(caveats(ledger(), HERE, [long]))

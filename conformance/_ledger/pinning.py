@@ -11,6 +11,9 @@ from conformance._model.results import Environment
 from conformance._model.row import Row
 from conformance._model.status import REFERENCE
 
+# With its optional package, a backend runs graphs that it otherwise declines.
+_OPTIONAL = {"jax": "numpyro"}
+
 
 def empty_pin(environment: Environment, backend: str) -> Support:
     device = kind_of(environment.devices.get(backend))
@@ -52,6 +55,11 @@ def moved(pin: Support, environment: Environment, rows: Sequence[Row]) -> Suppor
         stabilised=renewed(pin.stabilised, {row.case: row.stabilised for row in rows}),
         subjects=renewed(pin.subjects, {row.case: row.counts_for for row in of_reference}),
     )
+
+
+def may_need_an_optional_package(pin: Support | None, environment: Environment, row: Row) -> bool:
+    """Then the row cannot lift the pin's decline, since a pin must also hold without that package."""
+    return bool(pin and row.case in pin.declines and _OPTIONAL.get(row.backend) in environment.packages)
 
 
 def says_the_same(pin: Support, row: Row) -> bool:

@@ -146,6 +146,11 @@ class _Update:
 
     def move_pins(self, rows: Sequence[Row]) -> None:
         environment, pins = self._run.environment, self._folder.pins
+        rows = [
+            row
+            for row in rows
+            if not pinning.may_need_an_optional_package(self._ledger.pins.binding(row), environment, row)
+        ]
         for row in (row for row in rows if row.lost_support or row.lost_evidence):
             what = "Now declined" if row.lost_support else "Now undecided"
             self._changes[what].append(f"{row.case} on {row.backend}")
