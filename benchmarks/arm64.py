@@ -60,6 +60,8 @@ def main() -> int:
         "PYTHONPATH": str(PACKAGE.parent),
         # The cross compiler runs at full speed, and cannot ask the processor what it is.
         "PYTENSOR_FLAGS": f"cxx={_COMPILER},gcc__cxxflags=-march=armv8.2-a",
+        # Under qemu 7.2, the kernels that OpenBLAS would pick give NumPy itself wrong products.
+        "OPENBLAS_CORETYPE": "NEOVERSEN1",
         # Under qemu 7.2, JAX crashes in this fusion on long reductions.
         "XLA_FLAGS": "--xla_cpu_experimental_ynn_fusion_type=",
     }
