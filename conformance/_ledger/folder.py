@@ -58,7 +58,8 @@ def _text_of(file: Path) -> str:
 
 def _by_hand(file: Path) -> str:
     """Its text with its comments, less all that `update` keeps. Empty if nothing is left."""
-    document = tomlkit.parse(_text_of(file))
+    written = _text_of(file)
+    document = tomlkit.parse(written)
     before = document.unwrap()
     for key in ("support", "samples"):
         document.pop(key, None)
@@ -71,8 +72,8 @@ def _by_hand(file: Path) -> str:
         )
     _remove(document, "known", [set(entry) == {"id"} for entry in entries])
     if document.unwrap() == before:
-        return _text_of(file)
-    text = _with_comments(_text_of(file), tomlkit.dumps(document)) if set(document) - {"format"} else ""
+        return written
+    text = _with_comments(written, tomlkit.dumps(document)) if set(document) - {"format"} else ""
     return text and re.sub(r"(?m)^([^#\n].*)\n+(?=\[\[known)", r"\1\n\n", text).rstrip() + "\n"
 
 

@@ -32,19 +32,15 @@ def refine(
 ) -> None:
     """Writes into `slopes`, which are flattened as `Differences` has them, at these places of the point."""
     moving, point = cost.moving[position], arguments[position]
-    given = dict(zip([*cost.moving, *cost.fixed], [*arguments, *arguments], strict=True))
-    moves = {moving}
-    for node in toposort([cost.output]):
-        moves.update(node.outputs if moves.intersection(node.inputs) else ())
-    still = [
-        v
-        for node in toposort([cost.output])
-        if node.outputs[0] in moves
-        for v in node.inputs
-        if v not in moves and v.owner
-    ]
     if moving not in set(ancestors([cost.output])) or not isinstance(point, np.ndarray):
         return
+    given = dict(zip([*cost.moving, *cost.fixed], [*arguments, *arguments], strict=True))
+    nodes, moves = list(toposort([cost.output])), {moving}
+    for node in nodes:
+        moves.update(node.outputs if moves.intersection(node.inputs) else ())
+    still = [
+        v for node in nodes if node.outputs[0] in moves for v in node.inputs if v not in moves and v.owner
+    ]
     with mpmath.workprec(_BITS), contextlib.suppress(NotCovered):
         run, start = Precisely(_WORK, strict=True), widened(point)
         given |= zip(still, Precisely(_WORK).outputs(still, given), strict=True)

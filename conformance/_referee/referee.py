@@ -40,7 +40,7 @@ class Referee:
         self._callback: Callable[..., None] = Watch()
         self._failure = None
         try:
-            self._caller = self._compile(program, lambda **step: self._callback(**step))
+            self._caller = compile_as_written(program, lambda **step: self._callback(**step))
         except Exception as error:
             self._failure = Failure("declined", Failure.of(error).message)
 
@@ -102,11 +102,6 @@ class Referee:
             return is_outside_domain(error)
         return False
 
-    @staticmethod
-    def _compile(program: Program, callback: Any = None) -> Caller:
-        with pytensor.config.change_flags(mode="FAST_COMPILE"):
-            return Caller(program, unrewritten_mode(program, callback), Python("py"))
-
     def _jittered(
         self, sample: Sample, values: list[Value], after: Callable[..., None] = lambda **_: None
     ) -> list[list[Value] | None]:
@@ -157,7 +152,12 @@ class Referee:
 
     @cached_property
     def _cost(self) -> Caller:
-        return self._compile(replace(self._program, outputs=[self._program.cost], updates=[]))
+        return compile_as_written(replace(self._program, outputs=[self._program.cost], updates=[]))
+
+
+def compile_as_written(program: Program, callback: Any = None) -> Caller:
+    with pytensor.config.change_flags(mode="FAST_COMPILE"):
+        return Caller(program, unrewritten_mode(program, callback), Python("py"))
 
 
 def _drawn_as(result: Any) -> Any:

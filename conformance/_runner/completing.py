@@ -9,11 +9,9 @@ import numpy as np
 import pytensor
 
 from conformance._catalog.edges import edges_of
-from conformance._execution.calling import Caller
 from conformance._execution.quiet import quietly
 from conformance._model.graph import Argument, Program, Recipe, Sample
-from conformance._pytensor.unrewritten import unrewritten_mode
-from conformance._targets.linkers import Python
+from conformance._referee.referee import compile_as_written
 
 
 def with_weights(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[Sample]:
@@ -26,8 +24,7 @@ def with_weights(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[Sample]:
         return
     operands = program.inputs[: -len(program.weighted)]
     with quietly(), pytensor.config.change_flags(mode="FAST_COMPILE"):
-        forward = Program(operands, program.weighted)
-        caller = Caller(forward, unrewritten_mode(forward), Python("py"))
+        caller = compile_as_written(Program(operands, program.weighted))
         for sample in samples:
             shapes = [tuple(1 if n is None else n for n in v.type.shape) for v in program.weighted]
             with contextlib.suppress(Exception):  # then the sample has no gradient either
@@ -45,7 +42,7 @@ def valid_edges(recipe: Recipe, sample: Sample, is_gradient: bool) -> Iterator[S
     with quietly(), pytensor.config.change_flags(mode="FAST_COMPILE"):
         try:
             program = recipe.build().for_referee()
-            caller = Caller(program, unrewritten_mode(program), Python("py"))
+            caller = compile_as_written(program)
         except Exception:
             return  # the referee reports why
         for edge in edges_of(program, sample, is_gradient):
