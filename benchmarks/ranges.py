@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import tomlkit
@@ -95,7 +96,11 @@ def report(entries: Sequence[Entry], endings: Mapping[str, Mapping[str, Ending]]
     print(f"F fails by its fault, . passes, ? fails for another reason; on {', '.join(endings)}")
     for entry in entries:
         shown = {r: showing(entry, endings[r][entry.id], newest[entry.id]) for r in endings}
-        found = range_of({release: how == "fault" for release, how in shown.items()})
+        faults = [how == "fault" for how in shown.values()]
+        # Undefined behaviour may well look like a pass.
+        found = range_of(
+            dict(zip(shown, accumulate(faults, max) if entry.undefined else faults, strict=True))
+        )
         print("".join(MARKS[how] for how in shown.values()), entry.id, found or "shows on no release")
         for release, how in shown.items():
             counts[release][how] += 1

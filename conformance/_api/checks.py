@@ -9,20 +9,27 @@ from typing import Any
 
 import numpy as np
 import pytensor
+from msgspec import structs
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.basic import Constant
 
+from conformance._densities.evaluation import in_python
+from conformance._densities.model import ModelJudge
+from conformance._densities.reading import Reader
+from conformance._examination.blames import has_unblamed_fault
 from conformance._examination.examining import Examination
-from conformance._model.causes import Cause
+from conformance._model.causes import DEFAULT_BACKEND, Cause
 from conformance._model.errors import UsageError
 from conformance._model.graph import Argument, Graph, Program, Sample
 from conformance._model.row import Row
-from conformance._model.status import REFERENCE, Role
+from conformance._model.status import REFERENCE
+from conformance._model.variables import Blame
 from conformance._pymc import models, posterior
 from conformance._pytensor.configuration import changed_settings
 from conformance._pytensor.pickled import Pickled, detached
 from conformance._pytensor.releases import graph_inputs
 from conformance._reports import html, trust
+from conformance._reports.answer import Answer
 from conformance._reports.explanation import explain
 from conformance._runner import environment
 from conformance._runner.settings import DEFAULT_TIMEOUT, Settings
@@ -33,16 +40,19 @@ Samples = Mapping[str, Mapping[Any, Any]]
 
 
 class ModelVerdict(dict[str, dict[str, str]]):
-    """The status of each backend, by graph. Jupyter shows it as a table."""
+    """The status of each backend, by graph. It prints as the answer, and Jupyter shows that as a table."""
 
-    def __init__(
-        self, statuses: dict[str, dict[str, str]], standings: dict[str, dict[Role, trust.Standing]]
-    ) -> None:
-        super().__init__(statuses)
-        self._standings = standings
+    def __init__(self, rows: list[Row], answer: Answer, passed: bool) -> None:
+        shown = dict.fromkeys(row.case for row in rows if row.case in ("logp", "dlogp", "draws"))
+        super().__init__({name: _statuses(rows, name) for name in sorted(shown, key=len)})
+        self.passed, self._answer, self._standings = passed, answer, trust.table(rows)
+
+    def __str__(self) -> str:
+        return str(self._answer)
 
     def _repr_html_(self) -> str:
-        return html.templates().get_template("trust.html").render(standings=self._standings)
+        template = html.templates().get_template("trust.html")
+        return template.render(answer=self._answer, linked=False, standings=self._standings)
 
 
 def check_graph(
@@ -76,12 +86,14 @@ def check_model(
     trace: Any = None,
     backends: Sequence[str] = (),
     timeout: float = DEFAULT_TIMEOUT,
+    raises: bool = True,
 ) -> ModelVerdict:
-    """`check_graph` for a PyMC model's log-density and its gradient.
+    """Hold a PyMC model's variables to their laws, and `check_graph` its log-density and its gradient.
 
     The second argument is a trace, or points: on the natural scale, or keyed as `model.initial_point()` is.
     The default is the initial point and two near it. With a trace, the predictive draws are checked too.
     Returns the statuses under "logp" and "dlogp", and with a trace also under "draws".
+    With `raises=False` it returns them on a failure too, and their attribute `passed` is False.
     """
     __tracebackhide__ = True
     if not hasattr(model, "value_vars"):
@@ -90,10 +102,39 @@ def check_model(
         points, trace = None, points
     named = _points(model, points) if trace is None else posterior.points_of(model, trace)
     samples = {name: {v: point[v.name] for v in model.value_vars} for name, point in named.items()}
-    rows, causes = _rows(list(_graphs_of(model, samples, with_draws=trace is not None)), backends, timeout)
-    _require_conformance(rows, backends, trust.lines(rows, causes))
-    shown = dict.fromkeys(row.case for row in rows if row.case in ("logp", "dlogp", "draws"))
-    return ModelVerdict({name: _statuses(rows, name) for name in sorted(shown, key=len)}, trust.table(rows))
+    graphs, line = list(_graphs_of(model, samples, with_draws=trace is not None)), _caller()
+    judged, blames = _variables_of(model, named, line, with_draws=trace is not None)
+    own = _listed(backends) or [DEFAULT_BACKEND]
+    graphs = [
+        replace(
+            graph,
+            samples=tuple(replace(s, blames=tuple(blames.get(s.name, ()))) for s in graph.samples),
+            line=line,
+            purpose=None if trace is None else "predictive draws" if "draws" in graph.roles else "posterior",
+        )
+        for graph in graphs
+    ]
+    rows, causes = _rows(graphs, backends, timeout, judged)
+    own = own if any(row.backend in own for row in rows) else [REFERENCE]
+    answer = Answer.of([structs.replace(row, in_use=row.backend in own) for row in rows], causes)
+    if raises:
+        _require_conformance(rows, backends, [str(answer)])
+    return ModelVerdict(rows, answer, not _failures(rows, backends))
+
+
+def _variables_of(
+    model: Any, points: Mapping[str, Any], line: str, with_draws: bool
+) -> tuple[list[Row], Mapping[str, Sequence[Blame]]]:
+    if not hasattr(model, "basic_RVs"):
+        return [], {}
+    with in_python():
+        judge = ModelJudge(model, Reader())
+        found = judge.judge(
+            {name: type(p)({k: np.asarray(v) for k, v in p.items()}) for name, p in points.items()}
+        )
+        drawn = judge.judge_draws(*next(iter(points.items()))) if with_draws else []
+    rows = [one.row(line, "posterior" if with_draws else None) for one in found.assessments]
+    return [*rows, *(one.row(line, "predictive draws") for one in drawn)], found.blames
 
 
 def _points(model: Any, given: Iterable[Mapping[str, Any]] | None) -> dict[str, Mapping[str, Any]]:
@@ -110,7 +151,7 @@ def _points(model: Any, given: Iterable[Mapping[str, Any]] | None) -> dict[str, 
 
 
 def _graphs_of(model: Any, samples: Samples, with_draws: bool) -> Iterator[Graph]:
-    checks, density = models.parameter_checks(model), model.logp()
+    checks, (density,) = models.parameter_checks(model), models.with_one_minibatch([model.logp()])
     is_pymc, terms = hasattr(model, "basic_RVs"), None
     if is_pymc:
         outputs, names = models.terms_of(model)
@@ -119,7 +160,12 @@ def _graphs_of(model: Any, samples: Samples, with_draws: bool) -> Iterator[Graph
         "logp", Program([], [density], including=checks), samples, roles=("log-density",), terms=terms
     )
     if model.continuous_value_vars:
-        yield _graph("dlogp", Program([], [model.dlogp()], including=checks), samples, roles=("gradient",))
+        yield _graph(
+            "dlogp",
+            Program([], models.with_one_minibatch([model.dlogp()]), including=checks),
+            samples,
+            roles=("gradient",),
+        )
     if is_pymc and model.continuous_value_vars:
         program = models.autodiff_program(model.value_vars, density)
         details = {
@@ -153,19 +199,8 @@ def _graphs_of(model: Any, samples: Samples, with_draws: bool) -> Iterator[Graph
 
 def _default_points(model: Any) -> list[Mapping[str, Any]]:
     """The initial point alone is too kind: it is mostly zeros."""
-    start, rng = model.initial_point(random_seed=0), np.random.default_rng(0)
-
-    def moved(value: np.ndarray, scale: float) -> np.ndarray:
-        return (
-            (value + scale * rng.normal(size=value.shape)).astype(value.dtype)
-            if value.dtype.kind == "f"
-            else value
-        )
-
-    return [
-        start,
-        *({name: moved(np.asarray(v), scale) for name, v in start.items()} for scale in _NEARBY_POINTS),
-    ]
+    start = model.initial_point(random_seed=0)
+    return [start, *(posterior.nudged(start, scale, seed) for seed, scale in enumerate(_NEARBY_POINTS))]
 
 
 def _caller() -> str:
@@ -197,28 +232,33 @@ def _graph(name: str, program: Program, samples: Samples, **details: Any) -> Gra
     )
 
 
-def _rows(graphs: list[Graph], asked: Sequence[str], timeout: float) -> tuple[list[Row], dict[str, Cause]]:
+def _rows(
+    graphs: list[Graph], asked: Sequence[str], timeout: float, judged: Sequence[Row] = ()
+) -> tuple[list[Row], dict[str, Cause]]:
     try:
-        settings = Settings.here([asked] if isinstance(asked, str) else asked, timeout)
+        settings = Settings.here(_listed(asked), timeout)
         # The ledger only names causes here: a known divergence fails as well.
         plan = Examination(settings, match_by_parts=False, threads=environment.default_workers())
         with closing(plan.examiner()) as examiner:
             rows = [
                 row
                 for graph in graphs
-                if graph.only_on is None or set(graph.only_on) <= set(settings.backends)
+                if graph.is_meant_for(settings.backends)
                 for row in examiner.rows(graph, [name for name in settings.backends if graph.runs_on(name)])
             ]
     except UsageError as error:
         raise ValueError(str(error)) from None
+    rows += map(examiner.ledger.annotate, judged)
     return rows, examiner.ledger.causes(rows, [])
 
 
-def _require_conformance(rows: list[Row], asked: Sequence[str], opening: Sequence[str] = ()) -> None:
-    __tracebackhide__ = True
-    asked = [asked] if isinstance(asked, str) else asked
-    decided = {row.case for row in rows if row.decided or row.for_all_backends}
-    failures = [
+def _listed(backends: Sequence[str]) -> list[str]:
+    return [backends] if isinstance(backends, str) else list(backends)
+
+
+def _failures(rows: list[Row], backends: Sequence[str]) -> list[Row]:
+    asked, decided = _listed(backends), {row.case for row in rows if row.decided or row.for_all_backends}
+    return [
         row
         for row in rows
         if row.diverges
@@ -226,10 +266,19 @@ def _require_conformance(rows: list[Row], asked: Sequence[str], opening: Sequenc
         or (row.backend in asked and _unproven(row))
         or (row.concerns([REFERENCE, *asked]) and trust.unverified(row))
     ]
-    if failures:
-        statuses = ", ".join(dict.fromkeys(f"{row.backend} ({row.status})" for row in failures))
+
+
+def _require_conformance(rows: list[Row], asked: Sequence[str], opening: Sequence[str] = ()) -> None:
+    __tracebackhide__ = True
+    if failures := _failures(rows, asked):
+        places = ("every backend" if row.for_all_backends else row.backend for row in failures)
+        statuses = ", ".join(
+            dict.fromkeys(f"{at} ({row.status})" for at, row in zip(places, failures, strict=True))
+        )
+        # The answer has told what a variable spoils.
+        untold = (row for row in failures if not row.judged and (has_unblamed_fault(row) or not row.findings))
         raise AssertionError(
-            "\n\n".join(["\n".join([f"Does not conform on {statuses}", *opening]), *map(explain, failures)])
+            "\n\n".join([*opening, f"Does not conform on {statuses}", *map(explain, untold)])
         )
 
 

@@ -2,8 +2,10 @@
 
 import pickle
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+
+from msgspec import structs
 
 from conformance._capture.records import (
     CallCount,
@@ -13,10 +15,12 @@ from conformance._capture.records import (
     Derived,
     Doing,
     Gap,
+    JudgedVariable,
     Record,
 )
 from conformance._model.graph import Graph, Sample
 from conformance._model.observation import Failure
+from conformance._model.row import Row
 from conformance._model.status import REFERENCE
 from conformance._model.wording import first_few
 from conformance._processes.spool import Spool
@@ -25,7 +29,7 @@ from conformance._processes.spool import Spool
 _CALLS = 32
 # Each sample of a random graph is drawn thousands of times.
 _CALLS_OF_RANDOM = 3
-_PASSED_ON = ("settings", "only_on", "roles", "variables", "of_log_density")
+_PASSED_ON = ("settings", "only_on", "roles", "variables", "of_log_density", "line", "purpose")
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class Captured:
     duplicates: int = 0
     # By name: those that were used, and have no graph to replay.
     without_graph: dict[str, CapturedFunction] = field(default_factory=dict)
+    # Of the variables of its models.
+    rows: list[Row] = field(default_factory=list)
     # Those that the program itself runs its functions on.
     backends: list[str] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
@@ -70,6 +76,7 @@ def assemble(
     last: tuple[Doing, int],
 ) -> Captured:
     captured = Captured(gaps=list(dict.fromkeys(record for record in records if isinstance(record, Gap))))
+    captured.rows = _merged_rows(record.row for record in records if isinstance(record, JudgedVariable))
     functions = {record.key: record for record in records if isinstance(record, CapturedFunction)}
     counts = {record.key: record.calls for record in records if isinstance(record, CallCount)}
     # In the order in which they were first called.
@@ -141,6 +148,32 @@ def assemble(
     return captured
 
 
+def _merged_rows(rows: Iterable[Row]) -> list[Row]:
+    """One for each variable and line, however often it was judged there."""
+    merged: dict[str, Row] = {}
+    for row in rows:
+        first, then = sorted(
+            (merged.get(row.case, row), row), key=lambda one: (not one.diverges, not one.decided)
+        )
+        merged[row.case] = (
+            structs.replace(
+                first,
+                roles=first.roles or then.roles,
+                findings=first.findings + then.findings,
+                judges=list(dict.fromkeys(first.judges + then.judges)),
+                undecided=first.undecided | then.undecided,
+                unverified=then.unverified | first.unverified,
+                samples=first.samples + then.samples,
+                samples_passed=first.samples_passed + then.samples_passed,
+                sample_names=first.sample_names + then.sample_names,
+                notes=list(dict.fromkeys(first.notes + then.notes)),
+            )
+            if row.case in merged
+            else row
+        )
+    return list(merged.values())
+
+
 def _left_unchecked(
     records: Sequence[Record], functions: dict[int, CapturedFunction], called: Container[int]
 ) -> dict[int, str]:
@@ -201,6 +234,9 @@ def _samples(recorded: list[CapturedCall], count: int, random: bool) -> tuple[Sa
         replace(call.sample, calls=max(call.sample.calls, end - call.number))
         for call, end in zip(calls, ends, strict=False)
     ]
+    # What spoils the posterior has also spoilt the sampler's way there.
+    blames = tuple(blame for call in unique if not call.number for blame in call.sample.blames)
+    samples = [replace(s, blames=blames) if s.tried_by_sampler else s for s in samples]
     return _thinned([*samples, *(call.sample for call in unique if not call.number)], random)
 
 

@@ -41,13 +41,16 @@ _REFUSALS = (NotImplementedError, DisconnectedInputError, NullTypeGradError)
 
 @dataclass(eq=False)
 class Derivation:
-    kind: Literal["gradient", "rewrite", "log-density"]
+    kind: Literal["gradient", "rewrite", "log-density", "formula"]
     # What it was made from.
     sources: list[Variable] = field(default_factory=list)
     # What to check, or why it cannot be checked. None where there is nothing to check.
     program: Program | str | None = None
-    # Of a log-density.
+    # Of a log-density; and the variables and potentials whose terms it has, unless it has all.
     model: Any = None
+    terms: list[Variable] | None = None
+    # Of a call of `pm.logp` or the like.
+    formula: Any = None
 
 
 class Derivations:

@@ -1,8 +1,8 @@
 """Watches each function that a program compiles, and the inputs of its calls."""
 
 import contextlib
-import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import Any
@@ -11,21 +11,27 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from pytensor.compile.mode import get_mode, predefined_linkers, predefined_modes
 from pytensor.compile.sharedvalue import SharedVariable
+from pytensor.graph.basic import Constant
 
 from conformance._capture.derivations import Derivation, Derivations
+from conformance._capture.judging import Judging
 from conformance._capture.recording import (
     Recording,
     Watched,
+    being_compiled,
     caller_of_pytensor,
     givens_being_compiled,
+    value_in_call,
 )
 from conformance._capture.records import CallCount, CompileFailed, Derived, Doing
 from conformance._model.errors import first_line
-from conformance._model.graph import Program
+from conformance._model.graph import Program, Variable
 from conformance._model.status import REFERENCE
+from conformance._model.variables import Blame
 from conformance._pymc import models
-from conformance._pytensor.ops import is_generator, roots_of
-from conformance._pytensor.releases import Function, FunctionMaker
+from conformance._pytensor.ops import is_generator, is_random, roots_of
+from conformance._pytensor.pickled import copied
+from conformance._pytensor.releases import Function, FunctionMaker, ancestors, graph_inputs
 
 # Of one function: its first calls, then ever rarer ones, and a few with a new shape or that raised.
 FIRST_CALLS = 8
@@ -42,18 +48,24 @@ class _Calls:
     raised: int = 0
     novel: int = 0
     shapes: set[Any] = field(default_factory=set)
+    of_sampler: bool = False
 
 
 class Functions:
     def __init__(
-        self, recording: Recording, derivations: Derivations, alive: Callable[[], None], process: int
+        self,
+        recording: Recording,
+        derivations: Derivations,
+        judging: Judging,
+        alive: Callable[[], None],
+        run: str,
     ) -> None:
-        """`process` is the program's first."""
+        """`run` tells this run of the program from any other, and is the same in all its processes."""
         self._recording, self._derivations, self._alive = recording, derivations, alive
         self._calls: WeakKeyDictionary[Any, _Calls] = WeakKeyDictionary()
         self._called: list[_Calls] = []
         self._checked: WeakKeyDictionary[Derivation, Watched] = WeakKeyDictionary()
-        self._process = process
+        self._judging, self._run = judging, run
 
     def install(self) -> None:
         self._wrap(FunctionMaker, "__init__", self._compiling)
@@ -87,6 +99,8 @@ class Functions:
             if derivation not in self._checked:
                 self._checked[derivation] = self._registered(derivation, program, model)
             self.attach(watched, self._checked[derivation])
+        if self._recording.awaiting_points is None and only_on is None and "pymc" in sys.modules:
+            watched.judge = self._judge_of_calls(watched, program, behind, line)
         if model and "log-density" in roles:
             terms, names = models.terms_of(model)
             derived = Program(roots_of(terms), terms, including=program.including)
@@ -95,6 +109,28 @@ class Functions:
                 self._recording.register(derived, f"{line}:terms", terms_of=watched.key, variables=names),
             )
         return watched
+
+    def _judge_of_calls(
+        self, watched: Watched, program: Program, behind: list[Derivation], line: str
+    ) -> Callable[[int, Sequence[Any]], Sequence[Blame]] | None:
+        explicit = [variable for variable in program.inputs if not isinstance(variable, SharedVariable)]
+        inputs, outputs = _as_written(explicit, program)
+        density = next((derivation for derivation in behind if derivation.model), None)
+        if density and hasattr(density.model, "basic_RVs"):
+            judge, wanted = self._judging.of_log_density(density, line), density.model.value_vars
+        elif formulas := [derivation.formula for derivation in behind if derivation.formula]:
+            judge, wanted = self._judging.of_formulas(formulas, inputs, line), []
+        elif is_random(outputs):
+            judge, wanted = self._judging.of_draws(inputs, outputs, line), []
+        else:
+            return None
+
+        def of_call(number: int, values: Sequence[Any]) -> Sequence[Blame]:
+            given = dict(zip(program.inputs, values, strict=True))
+            known = {v: value_in_call(v, watched, given) for v in wanted if v in watched.givens}
+            return judge(number, dict(zip(inputs, map(given.get, explicit), strict=True)) | known)
+
+        return of_call
 
     def _registered(self, derivation: Derivation, function: Program, model: Any) -> Watched:
         """It is the same on every backend, so the reference can stand for all."""
@@ -162,6 +198,9 @@ class Functions:
                 f"its graph cannot be read: {first_line(error)}", self._recording.line()
             )
         self._calls[maker] = _Calls(watched)
+        # A sampler pickles its functions for the chains that it spawns.
+        if self._recording.awaiting_points is not None:
+            maker.watched_as = self._run, watched.key, watched.place
         self._linking(original, maker, inputs, outputs, mode, *args, **kwargs)
 
     def _linking(self, original: Any, maker: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -182,8 +221,11 @@ class Functions:
         return copy
 
     def _calling(self, original: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        run, key, place = getattr(function.maker, "watched_as", (None, 0, ""))
+        if function.maker not in self._calls and run == self._run:
+            self._calls[function.maker] = _Calls(Watched(key, place, []), of_sampler=True)
         if function.maker not in self._calls:
-            if os.getpid() != self._process:
+            if not self._recording.activity.is_the_programs:
                 return original(function, *args, **kwargs)  # the parent has the graph that it sent here
             reason = "it was loaded already compiled, so the graph as written is gone"
             self._calls[function.maker] = _Calls(self._recording.register(reason, self._recording.line()))
@@ -215,7 +257,33 @@ class Functions:
         with contextlib.suppress(Exception):  # PyTensor refuses these arguments before any backend sees them
             values = _values(function, args, kwargs)
         if values is not None:
-            self._recording.record(calls.watched, f"call_{calls.count}", values, calls.count)
+            watched, blames = calls.watched, []
+            # A sampler's points are judged when it returns.
+            if watched.judge and self._recording.awaiting_points is None and self._recording.admits(watched):
+                with contextlib.suppress(Exception):  # if a substitute raises, so does the call
+                    blames = [*watched.judge(calls.count, values)]
+            self._recording.record(
+                watched, f"call_{calls.count}", values, calls.count, calls.of_sampler, blames
+            )
+
+
+def _as_written(explicit: list[Variable], program: Program) -> tuple[list[Variable], list[Variable]]:
+    """The author's own inputs and outputs, by which their laws are known. Else a copy, safe from rewrites."""
+    given = being_compiled("outputs")
+    outputs = [
+        getattr(one, "variable", one) for one in (given if isinstance(given, list | tuple) else [given])
+    ]
+    if not being_compiled("givens") and all(hasattr(output, "owner") for output in outputs):
+        # An input that was computed from others, as a model's variable is, has been copied with its name.
+        above = set(ancestors(outputs))
+        named = {variable.name: variable for variable in above if variable.name}
+        inputs = [v if v in above else named.get(v.name, v) for v in explicit]
+        rest = (v for v in graph_inputs(outputs, blockers=inputs) if v not in inputs)
+        if all(isinstance(v, SharedVariable | Constant) for v in rest) and all(
+            v.name or v in above for v in explicit
+        ):
+            return inputs, outputs
+    return explicit, copied(program.outputs)
 
 
 def _backend_of(mode: Any) -> str:

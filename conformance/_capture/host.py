@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 import traceback
+import uuid
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -22,6 +23,7 @@ from conformance._processes.child import connection_to_parent
 from conformance._processes.spool import Spool
 
 _PARENT_VARIABLE = "PYTENSOR_CONFORMANCE_WATCHED"
+_RUN_VARIABLE = "PYTENSOR_CONFORMANCE_RUN"
 
 
 class _Host:
@@ -42,9 +44,9 @@ class _Host:
 
     def run(self, kind: str, target: str, arguments: list[str], records: Spool[Record]) -> str | None:
         """Returns what went wrong, if anything did."""
+        _pass_on_to_children(records, target)
         # Only once the program imports PyTensor, so that flags which it sets beforehand take effect.
         wrapt.register_post_import_hook(lambda _: self.watch(records), "pytensor")
-        _pass_on_to_children(records, target)
         sys.argv = [target, *arguments]
         try:
             if kind == "module":
@@ -83,6 +85,7 @@ class _Host:
         from conformance._cache.store import Store, default_location
         from conformance._capture.derivations import Derivations
         from conformance._capture.functions import Functions
+        from conformance._capture.judging import Judging
         from conformance._capture.recording import Recording
         from conformance._capture.samplers import Samplers
         from conformance._targets.registry import STANDARD, backend_named
@@ -101,8 +104,10 @@ class _Host:
             self._line_in, records.append, Activity(records.folder / "activity", self._process)
         )
         derivations = Derivations(recording)
-        self._functions = Functions(recording, derivations, self._alive, self._process)
-        for hooks in (derivations, self._functions, Samplers(recording, derivations, self._functions)):
+        judging = Judging(recording, derivations)
+        self._functions = Functions(recording, derivations, judging, self._alive, os.environ[_RUN_VARIABLE])
+        samplers = Samplers(recording, derivations, self._functions, judging)
+        for hooks in (derivations, self._functions, judging, samplers):
             hooks.install()
 
     def _line_in(self, frame: Any) -> str | None:
@@ -125,6 +130,7 @@ class _Host:
 def _pass_on_to_children(records: Spool[Record], script: str) -> None:
     """A forked child inherits the hooks. Any other gets them from `startup/sitecustomize.py`."""
     os.environ[_PARENT_VARIABLE] = json.dumps([str(records.folder), os.getpid(), script])
+    os.environ[_RUN_VARIABLE] = uuid.uuid4().hex
     os.environ["PYTENSOR_CONFORMANCE_PYTHON"] = sys.implementation.cache_tag
     os.environ["PYTHONPATH"] = f"{Path(__file__).with_name('startup')}{os.pathsep}{os.environ['PYTHONPATH']}"
 

@@ -25,6 +25,8 @@ from conformance._model.errors import first_line
 from conformance._model.graph import Argument, Program, Sample, Variable
 from conformance._model.locations import PACKAGE
 from conformance._model.observation import Failure
+from conformance._model.status import Purpose
+from conformance._model.variables import Blame
 from conformance._pytensor.configuration import changed_settings
 from conformance._pytensor.ops import is_generator, is_random
 from conformance._pytensor.pickled import Pickled, detached
@@ -54,6 +56,8 @@ class Watched:
     # None until it has a sample; then whether it is within the limits.
     admitted: bool | None = None
     last_recorded: bytes = b""
+    # Judges a model's variables at a call, given its number and its values.
+    judge: Callable[[int, Sequence[Any]], Sequence[Blame]] | None = None
 
 
 class Recording:
@@ -69,6 +73,7 @@ class Recording:
         self.joined: dict[Variable, dict[Variable, Variable]] = {}
         # While a sampler runs: all that it has had written down, to be given the points of its posterior.
         self.awaiting_points: list[Watched] | None = None
+        self.purpose: Purpose | None = None
 
     @property
     def busy(self) -> bool:
@@ -83,6 +88,15 @@ class Recording:
         finally:
             self._thread.busy = before
 
+    @contextlib.contextmanager
+    def doing(self, purpose: Purpose) -> Iterator[None]:
+        """What a sampler draws on its way, such as SMC's start, is a part of its own purpose."""
+        before, self.purpose = self.purpose, self.purpose or purpose
+        try:
+            yield
+        finally:
+            self.purpose = before
+
     def register(self, program: Program | str | Failure, place: str, **details: Any) -> Watched:
         """A text or a failure in place of the program says why there is none."""
         try:
@@ -94,7 +108,11 @@ class Recording:
         if (test := current_test()) and isinstance(program, Program):
             with contextlib.suppress(Exception):  # then it counts as unlike any other
                 details["structure"] = self._structures.digest_of(program)
-        self.send(CapturedFunction(key, place, recipe, changed_settings(), test=test, **details))
+        self.send(
+            CapturedFunction(
+                key, place, recipe, changed_settings(), self.line(), self.purpose, test=test, **details
+            )
+        )
         inputs = program.inputs if isinstance(program, Program) else []
         watched = Watched(key, place, inputs, details.get("backend"), in_test=bool(test))
         if self.awaiting_points is not None:
@@ -102,11 +120,15 @@ class Recording:
         return watched
 
     def record(
-        self, watched: Watched, name: str, values: Sequence[Any], number: int = 0, tried: bool = False
+        self,
+        watched: Watched,
+        name: str,
+        values: Sequence[Any],
+        number: int = 0,
+        tried: bool = False,
+        blames: Sequence[Blame] = (),
     ) -> None:
-        if watched.admitted is None:
-            watched.admitted = self._admit(watched)
-        if not watched.admitted:
+        if not self.admits(watched):
             return
         if sum(getattr(value, "nbytes", 0) for value in values) > BYTES_PER_CALL:
             self.send(
@@ -122,21 +144,31 @@ class Recording:
         if (mark := hashlib.sha256(content).digest()) != watched.last_recorded:
             watched.last_recorded = mark
             tried = tried or (bool(number) and self.awaiting_points is not None)
-            self.send(CapturedCall(watched.key, Sample(name, arguments, tried_by_sampler=tried), number))
+            self.send(
+                CapturedCall(
+                    watched.key, Sample(name, arguments, tried_by_sampler=tried, blames=tuple(blames)), number
+                )
+            )
             given = dict(zip(watched.inputs, values, strict=False))
             # A point of a posterior is given to each graph directly.
             for derived in watched.derived if number else ():
                 # If a substitute raises, so does the call. The derived graph is then listed as not checked.
                 with contextlib.suppress(Exception):
-                    values = [_value_in_call(v, watched, given) for v in derived.inputs]
+                    values = [value_in_call(v, watched, given) for v in derived.inputs]
                     # Two functions may hold one gradient, and each counts its own calls.
                     own = name if derived.first_function == watched.key else f"{watched.place}:{name}"
-                    self.record(derived, own, values, tried=tried)
+                    self.record(derived, own, values, tried=tried, blames=blames)
 
     def line(self) -> str:
         """The running test, or else the innermost line of the program itself, or else PyTensor's caller."""
         lines = filter(None, map(self._line_in, _frames()))
         return current_test() or next(lines, None) or _place(caller_of_pytensor())
+
+    def admits(self, watched: Watched) -> bool:
+        """Whether it is within the limits."""
+        if watched.admitted is None:
+            watched.admitted = self._admit(watched)
+        return watched.admitted
 
     def _admit(self, watched: Watched) -> bool:
         count = self._admitted[watched.place]
@@ -153,7 +185,7 @@ class Recording:
         return True
 
 
-def _value_in_call(variable: Variable, function: Watched, given: dict[Variable, Any]) -> Any:
+def value_in_call(variable: Variable, function: Watched, given: dict[Variable, Any]) -> Any:
     if variable in function.givens:
         explicit = [v for v in given if not isinstance(v, SharedVariable)]
         substitute = pytensor.function(
@@ -163,10 +195,15 @@ def _value_in_call(variable: Variable, function: Watched, given: dict[Variable, 
     return given[variable] if variable in given else value_of(variable)
 
 
-def givens_being_compiled() -> dict[Variable, Variable]:
-    """Those of the enclosing call of `pytensor.function`, less any that would draw from a generator."""
+def being_compiled(argument: str) -> Any:
+    """Of the enclosing call of `pytensor.function`, which compiles a copy of the author's graph."""
     calls = (frame for frame in _frames() if frame.f_code is pytensor.function.__code__)
-    givens = next((frame.f_locals.get("givens") for frame in calls), None)
+    return next((frame.f_locals.get(argument) for frame in calls), None)
+
+
+def givens_being_compiled() -> dict[Variable, Variable]:
+    """Less any that would draw from a generator."""
+    givens = being_compiled("givens")
     pairs = dict(givens) if isinstance(givens, dict | list | tuple) else {}
     substitutes = {
         old: new if isinstance(new, pytensor.graph.Variable) else old.type.make_constant(new)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from conformance._model.graph import Sample
-from conformance._model.status import Role
+from conformance._model.row import Row
+from conformance._model.status import Purpose, Role
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class CapturedFunction:
     recipe: Any
     # PyTensor's settings when it was compiled, where they are not the defaults.
     settings: dict[str, str]
+    line: str = ""
+    purpose: Purpose | None = None
     # The backend on which the program itself runs it.
     backend: str | None = None
     # The backends on which it means anything besides the reference; None for all.
@@ -69,7 +72,14 @@ class Gap:
     fatal: bool = False
 
 
-Record = CapturedFunction | CapturedCall | CallCount | Derived | CompileFailed | Gap
+@dataclass(frozen=True)
+class JudgedVariable:
+    """On one occasion, such as one call."""
+
+    row: Row
+
+
+Record = CapturedFunction | CapturedCall | CallCount | Derived | CompileFailed | Gap | JudgedVariable
 
 
 class Doing(IntEnum):
@@ -88,9 +98,14 @@ class Activity:
         self._descriptor: int | None = None
         self.current = Doing.OTHER, 0
 
+    @property
+    def is_the_programs(self) -> bool:
+        """False in a child process."""
+        return os.getpid() == self._process
+
     def set(self, doing: Doing, key: int = 0) -> None:
         self.current = doing, key
-        if os.getpid() == self._process:
+        if self.is_the_programs:
             if self._descriptor is None:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 self._descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT)

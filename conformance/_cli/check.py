@@ -42,7 +42,9 @@ def check(options: Namespace) -> int:
         repr((options.edges, options.shard)),
         Path(target).read_bytes() if options.script else b"",
     )
-    with session(options) as current:
+    if options.own_backend and (options.backend or options.module == "pytest"):
+        raise UsageError("--own-backend chooses a program's backends itself: give neither -b nor -m pytest")
+    with session(options, backends=[REFERENCE] * options.own_backend) as current:
         return current.carry_out(source, lambda: _check(current, target, options))
 
 
@@ -78,6 +80,8 @@ def _check(current: Session, target: str, options: Namespace) -> None:
     recorder.environment = replace(
         recorder.environment, settings=recorder.environment.settings | captured.settings
     )
+    for row in captured.rows:
+        recorder.add(replace(recorder.ledger.annotate(row), rerun=_command(options, [])))
     for name, function in captured.without_graph.items():
         for row in _rows_without_graph(name, function, backends):
             recorder.add(recorder.ledger.annotate(row))
@@ -93,7 +97,8 @@ def _check(current: Session, target: str, options: Namespace) -> None:
         planned=len(recorder.rows) + backlog.rows,
     )
     dropped = f" ({captured.duplicates} duplicates add only their inputs)" * bool(captured.duplicates)
-    terminal.status(f"Replaying {len(backlog)} functions on {', '.join(backends)}{dropped}")
+    where = ", ".join(map(trust.spoken, backends) if captured.rows else backends)
+    terminal.status(f"Replaying {len(backlog)} functions on {where}{dropped}")
     # With one worker, each backend meets the functions in one process and in order, as in the program.
     threads = min(options.workers or environment.default_workers(), len(backends))
     current.drain(backlog, min((options.workers or 1) // threads, len(backlog)), threads)
@@ -120,6 +125,8 @@ def _rows_without_graph(name: str, function: CapturedFunction, backends: Sequenc
             roles=list(function.roles),
             in_use=backend == function.backend,
             for_all_backends=function.only_on == (),
+            line=function.line,
+            purpose=function.purpose,
         )
 
 
@@ -173,17 +180,19 @@ def _command(options: Namespace, tests: list[str]) -> str:
 
 def _without_verdict(options: Namespace, rows: Collection[Row]) -> list[str]:
     """The named backends that compared nothing, and the rows that a pass cannot do without."""
-    gaps = []
+    gaps, settled = [], trust.convicted_lines(rows)
     for backend in options.backend:
-        own = [row for row in rows if row.backend == backend]
-        if backend != "all" and not any(row.decided for row in own):
+        own = [row for row in rows if row.backend == backend and not row.judged]
+        if backend != "all" and not any(row.decided or row.line in settled for row in own):
             gaps.append(
                 f"{backend} compared nothing: {own[0].message if own else 'no function is meant for it'}"
             )
-    for row in rows:
+    for row in (row for row in rows if row.line not in settled):
         wanted = row.concerns(options.backend)
         if any(row.roles):
             gaps += trust.unverified(row) if wanted or (options.strict and row.status != "not_run") else []
+        elif row.judged:
+            gaps += [f"{row.case}: {reason}" for reason in list(row.undecided.values())[:1]]
         elif options.strict and (row.open_samples or (row.status == "unsupported" and wanted)):
             reason = next(iter(row.open_samples.values()), row.message or "").partition("\n")[0]
             # The reference cannot be judged where the referee has no answer, though the others can.

@@ -106,6 +106,11 @@ def parser() -> argparse.ArgumentParser:
         action="store_true",
         help="hold every backend and function to it, not only those in use or named",
     )
+    check.add_argument(
+        "--own-backend",
+        action="store_true",
+        help="only on the backends that the program uses, which is quickest",
+    )
     check.add_argument("--edges", action="store_true", help="also feed each graph the catalog's edges")
     check.add_argument(
         "--shard", type=_shard, metavar="K/N", help="with -m pytest: the K-th of N parts of the tests"

@@ -3,7 +3,7 @@
 import signal
 import tempfile
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -23,14 +23,17 @@ from conformance._runner.settings import Settings
 
 @contextmanager
 def session(
-    options: Namespace, reduce_seconds: float = SECONDS_PER_REDUCTION, group: bool = False
+    options: Namespace,
+    reduce_seconds: float = SECONDS_PER_REDUCTION,
+    group: bool = False,
+    backends: Sequence[str] = (),
 ) -> Iterator["Session"]:
     with ExitStack() as stack:
         cache = None
         if options.no_cache:
             # The workers of this one run still share what they compile.
             cache = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-        settings = Settings.here(options.backend, options.timeout, cache, options.device)
+        settings = Settings.here(backends or options.backend, options.timeout, cache, options.device)
         if not options.tx:  # the GPU may be another host's
             settings.require_device()
         plan = Examination(

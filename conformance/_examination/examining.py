@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from conformance._examination.blames import has_unblamed_fault, with_blames
 from conformance._examination.rerun import with_full_command
 from conformance._examination.way_round import with_way_round
 from conformance._ledger.matching import Ledger
@@ -89,7 +90,8 @@ class Examiner:
             trial = self._pool.trial(complete, self.ledger.imitations, self.ledger.may_damage_process)
             self._last = graph, complete, trial
         _, graph, trial = self._last
-        rows = [self.ledger.annotate(row) for row in self._pool.each(trial.row, backends)]
+        rows = with_blames(graph, list(self._pool.each(trial.row, backends)))
+        rows = [self.ledger.annotate(row) for row in rows]
         plan = self._plan
         rows = [with_full_command(r, plan.settings, plan.known, plan.shipped_ledger, plan.out) for r in rows]
         rows = self._with_variables(graph, rows)
@@ -106,16 +108,23 @@ class Examiner:
 
     def _with_variables(self, graph: Graph, rows: list[Row]) -> list[Row]:
         """Runs the terms of a log-density that diverges, to tell in which variables the fault lies."""
-        if graph.terms is None or not any(row.diverges for row in rows):
+        if graph.terms is None or not any(map(has_unblamed_fault, rows)):
             return rows
         terms = self._pool.trial(graph.terms)
         return [
-            replace(row, variables=terms.row(row.backend).variables) if row.diverges else row for row in rows
+            replace(row, variables=terms.row(row.backend).variables) if has_unblamed_fault(row) else row
+            for row in rows
         ]
 
     def _needs_reducer(self, row: Row) -> bool:
         return row.diverges and (
-            self._plan.reduce or (self._plan.match_by_parts and row.matched_by_signature and not row.known)
+            self._plan.reduce
+            or (
+                self._plan.match_by_parts
+                and row.matched_by_signature
+                and not row.known
+                and has_unblamed_fault(row)
+            )
         )
 
     def _reduced(self, graph: Graph, rows: list[Row], secondary: "SecondaryFailures | None") -> list[Row]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from conformance._examination.blames import has_unblamed_fault
 from conformance._execution.executor import Executor
 from conformance._model.graph import Graph
 from conformance._model.row import Row
@@ -17,7 +18,9 @@ _SECONDS = 45.0
 def with_way_round(graph: Graph, rows: Sequence[Row], executor: Executor) -> list[Row]:
     """Only the row of the program's own backend is tried, or else the reference's."""
     wrong = {
-        row.backend: row for row in rows if row.diverges and any(row.roles) and not row.only_rewrites_failed
+        row.backend: row
+        for row in rows
+        if has_unblamed_fault(row) and any(row.roles) and not row.only_rewrites_failed
     }
     row = wrong.get(graph.own_backend or REFERENCE) or wrong.get(REFERENCE)
     if row is None or any(other.status == "pass" and not other.undecided for other in rows):

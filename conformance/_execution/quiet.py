@@ -4,7 +4,7 @@ import logging
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,6 +14,16 @@ from conformance._model.observation import FailedRewrite, Failure
 
 # How PyTensor's log begins, for a rewrite of one node and for one of the whole graph.
 _BEFORE_A_FAILED_REWRITE = ("Rewrite failure due to: ", "SequentialGraphRewriter apply ")
+
+
+def rewrites_failing_in(log: Iterable[str]) -> list[str]:
+    """Their names, from lines of PyTensor's log."""
+    return [
+        re.sub(r" at 0x[0-9a-f]+", "", line.partition(opening)[2])
+        for line in log
+        for opening in _BEFORE_A_FAILED_REWRITE
+        if opening in line
+    ]
 
 
 @contextmanager
@@ -38,11 +48,9 @@ def collecting_failed_rewrites(failed: list[FailedRewrite]) -> Iterator[None]:
     class Collector(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             # PyTensor logs while it handles the exception.
-            text, error = record.getMessage(), sys.exception()
-            for opening in _BEFORE_A_FAILED_REWRITE:
-                if error and text.startswith(opening):
-                    name = re.sub(r" at 0x[0-9a-f]+", "", text.removeprefix(opening))
-                    failed.append(FailedRewrite(name.partition("\n")[0], Failure.of(error)))
+            if error := sys.exception():
+                names = rewrites_failing_in(record.getMessage().splitlines()[:1])
+                failed.extend(FailedRewrite(name, Failure.of(error)) for name in names)
 
     logger, collector = logging.getLogger("pytensor"), Collector(logging.ERROR)
     logger.addHandler(collector)

@@ -77,7 +77,12 @@ class Ledger:
 
     def _annotated(self, row: Row, finding: Finding) -> Finding:
         entries = list(self.entries_for(row, finding))
-        resembled = None if entries else next((entry.id for entry, _ in self._resembling(row, finding)), None)
+        # A model's graph is large, and holds the Ops of many a cause by chance.
+        resembled = (
+            None
+            if entries or any(row.roles)
+            else next((entry.id for entry, _ in self._resembling(row, finding)), None)
+        )
         return replace(
             finding,
             known=entries[0].id if entries else None,

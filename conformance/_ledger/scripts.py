@@ -12,8 +12,10 @@ from typing import Literal
 
 from conformance._cache.fingerprint import pytensor_folder
 from conformance._execution.process import search_path
+from conformance._execution.quiet import rewrites_failing_in
 from conformance._ledger import script_host
 from conformance._ledger.format import Entry
+from conformance._model.observation import FailedRewrite, Failure
 from conformance._processes.child import Child
 
 # It covers a cold compile.
@@ -53,7 +55,14 @@ class Ending:
         if self.status == 0:
             return "passes"
         if self.origin == "library":
-            listed = any(re.search(s.message, self.exception) for s in entry.symptom if "error" in s.statuses)
+            # A script has PyTensor raise what a run would only find in its log.
+            failure, rewrites = (
+                Failure("raised", self.exception),
+                rewrites_failing_in(self.output.splitlines()),
+            )
+            messages = [self.exception, *(FailedRewrite(name, failure).message for name in rewrites)]
+            patterns = [symptom.message for symptom in entry.symptom if "error" in symptom.statuses]
+            listed = any(re.search(pattern, message) for pattern in patterns for message in messages)
         elif self.origin:
             listed = self.origin == "own_check"
         else:

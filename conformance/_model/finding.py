@@ -61,6 +61,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     answer: str | None = None
     # The imitations of known faults that, put into the graph, give this answer.
     imitated_by: list[str] = []
+    # It shows on every backend, where a variable of the model is known to spoil the result.
+    blamed: bool = False
     # Of a new finding: the ledger entry for the same Op and status, whose cause does not account for it.
     resembles: str | None = None
     # Its known cause is undefined behaviour, so it may differ from run to run.

@@ -8,7 +8,8 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from conformance._model.row import Topic
-from conformance._model.status import REFERENCE, Role
+from conformance._model.status import REFERENCE, Purpose, Role
+from conformance._model.variables import Blame
 
 Variable = Any
 # No PyMC model is compiled with these linkers, and the reference and the referee run the same code.
@@ -63,6 +64,8 @@ class Sample:
     lengthened: bool = False
     # A sampler tried this point on its way, perhaps far from the posterior.
     tried_by_sampler: bool = False
+    # The variables of a model that are known to spoil the results here.
+    blames: tuple[Blame, ...] = ()
 
     def fresh(self) -> list[Any]:
         return [argument.fresh() for argument in self.arguments]
@@ -158,6 +161,8 @@ class Graph:
     rewrites: frozenset[str] = frozenset()
     # Of a program's graph: the backend that the program runs it on, and per result its role and its variable.
     own_backend: str | None = None
+    line: str = ""
+    purpose: Purpose | None = None
     roles: tuple[Role | None, ...] = ()
     variables: tuple[str | None, ...] = ()
     # The backends on which it means anything besides the reference; None for all.
@@ -172,6 +177,10 @@ class Graph:
     @property
     def of_model(self) -> bool:
         return any(self.roles) and not self.in_suite
+
+    def is_meant_for(self, backends: Sequence[str]) -> bool:
+        """One that only a backend means, such as PyMC's initial point in Python, is not run without it."""
+        return set(self.only_on or ()) <= set(backends)
 
     def runs_on(self, backend: str) -> bool:
         return runs_on(backend, self.only_on, self.topic)

@@ -93,6 +93,10 @@ class FailedRewrite:
     name: str
     failure: Failure
 
+    @property
+    def message(self) -> str:
+        return f"{self.name} raised and was skipped: {self.failure.message}"
+
 
 @dataclass
 class Compiled:

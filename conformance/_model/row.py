@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from conformance._model.finding import COMPILING, Finding
-from conformance._model.status import DIVERGENCES, Quantity, Role, Status
+from conformance._model.status import DIVERGENCES, Purpose, Quantity, Role, Status
+from conformance._model.variables import Judged
 
 
 class Topic(Struct, frozen=True):
@@ -37,6 +38,11 @@ class _FromSource(Struct, frozen=True):
     in_use: bool = False
     # It judges a gradient or a rewrite that was made before compiling, and so stands for every backend.
     for_all_backends: bool = False
+    # In `check`: the program's line, and what PyMC does there.
+    line: str = ""
+    purpose: Purpose | None = None
+    # It judges one variable of a model, and no graph.
+    judged: Judged | None = None
 
 
 class _FromExecution(_FromSource, frozen=True):

@@ -10,6 +10,8 @@ Status = Literal["pass", "inconclusive", "unsupported", "not_run", Divergence]
 
 # What a result is to a statistical model.
 Role = Literal["log-density", "gradient", "draws"]
+# What a PyMC program runs a graph for.
+Purpose = Literal["posterior", "prior draws", "predictive draws"]
 # What a graph computes of a distribution. `logp` is with PyTensor's gradient, and `autodiff` is JAX's own.
 Quantity = Literal["logp", "autodiff", "logcdf", "icdf", "draws"]
 Effect = Literal["changed_input", "foreign_value", "later_call"]

@@ -2,15 +2,19 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import pytensor
 import pytensor.tensor as pt
+from pytensor.compile.mode import Mode
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.replace import clone_replace
 
 from conformance._model.graph import Program, Variable
+from conformance._pytensor.ops import is_generator, nodes_of
 from conformance._pytensor.pickled import copied
 from conformance._pytensor.releases import graph_inputs
 
@@ -40,11 +44,43 @@ def _described(variable: Variable, model: Any) -> str:
     return f"{variable.name} ~ {re.sub('RV$', '', type(op).__name__) if name in ('', 'Unknown') else name}"
 
 
+@contextmanager
+def holding(model: Any, data: Mapping[str, Any]) -> Iterator[None]:
+    """Other values in the model's data, for a while."""
+    before = {name: model[name].get_value(borrow=True) for name in data}
+    try:
+        for name, value in data.items():
+            model[name].set_value(np.asarray(value, model[name].dtype))
+        yield
+    finally:
+        for name, value in before.items():
+            model[name].set_value(value, borrow=True)
+
+
+def with_one_minibatch(results: Sequence[Variable]) -> list[Variable]:
+    """The next minibatch in the place of a random one. No generator moves."""
+    batches = [
+        variable
+        for node in nodes_of(results)
+        if type(node.op).__name__ == "MinibatchOp"
+        for variable in node.outputs
+        if not is_generator(variable)
+    ]
+    if not batches:
+        return list(results)
+    values = pytensor.function([], copied(batches), mode=Mode("py", "fast_compile"))()
+    constants = (
+        v.type.filter_variable(pt.constant(x), allow_convert=True)
+        for v, x in zip(batches, values, strict=True)
+    )
+    return copied(results, dict(zip(batches, constants, strict=True)))
+
+
 def terms_of(model: Any) -> tuple[list[Variable], tuple[str | None, ...]]:
     """The log-density of each variable and potential, with their names."""
     variables = [*model.basic_RVs, *model.potentials]
     terms = [pt.sum(getattr(term, "values", term)) for term in model.logp(variables, sum=False)]
-    return terms, names_of(variables, model)
+    return with_one_minibatch(terms), names_of(variables, model)
 
 
 def parameter_checks(model: Any) -> tuple[str, ...]:
@@ -54,7 +90,7 @@ def parameter_checks(model: Any) -> tuple[str, ...]:
 
 def log_density_program(model: Any) -> Program:
     """With its gradient as ADVI takes it: without the rewrites that come first in NUTS."""
-    density, wrt = model.logp(), model.continuous_value_vars
+    (density,), wrt = with_one_minibatch([model.logp()]), model.continuous_value_vars
     outputs = [density, *pytensor.grad(density, wrt, disconnected_inputs="ignore")]
     shared = [variable for variable in graph_inputs(outputs) if isinstance(variable, SharedVariable)]
     return Program([*model.value_vars, *shared], outputs, including=parameter_checks(model))
@@ -79,4 +115,4 @@ def predictive_draws(model: Any) -> list[Variable]:
         operands = model.replace_rvs_by_values(variable.owner.inputs)
         draws.append(variable.owner.op.make_node(*operands).outputs[variable.index])
         draws[-1].name = variable.name
-    return draws
+    return with_one_minibatch(draws)

@@ -17,6 +17,10 @@ _SPREADS = {"mean": 0, "draw_1": 1, "draw_2": 1, "draw_3": 1, "wide_draw_1": 3, 
 _DRAWS_SEARCHED, _ELEMENTS_SEARCHED = 4000, 200
 
 
+class Beyond(Point):
+    """A point that is no draw. It tells of the posterior only if it is not far below the draws."""
+
+
 def points_of(model: Any, trace: Any) -> dict[str, Point]:
     """By name, on the unconstrained scale. `trace` is a DataTree, an InferenceData or a MultiTrace."""
     draws, divergent = _draws_of(model, trace)
@@ -41,10 +45,9 @@ def points_of(model: Any, trace: Any) -> dict[str, Point]:
     points = {name: at[n] for n, name in chosen.items()}
     for end, positions in ends.items():
         for stretch in _STRETCHES:
-            points[f"{stretch}_times_as_{end}"] = {
-                name: _stretched(at[typical][name], value, stretch)
-                for name, value in at[positions[0]].items()
-            }
+            points[f"{stretch}_times_as_{end}"] = Beyond(
+                {name: stretched(at[typical][name], x, stretch) for name, x in at[positions[0]].items()}
+            )
     # A draw that has rounded onto the edge of its support has no unconstrained value.
     return _finite(points)
 
@@ -52,7 +55,8 @@ def points_of(model: Any, trace: Any) -> dict[str, Point]:
 def points_of_fit(model: Any, approximation: Any) -> dict[str, Point]:
     """Of a variational fit, without a draw from its generators. It may have ended in NaN."""
     start, rng = model.initial_point(0), np.random.default_rng(0)
-    points = {"initial": start, **{name: dict(start) for name in _SPREADS}}
+    points: dict[str, Point] = {name: Beyond(start) if n > 1 else dict(start) for name, n in _SPREADS.items()}
+    points["initial"] = Beyond(start)
     for group in approximation.groups:
         mean, deviation = pytensor.function([], [group.mean, group.std], mode=Mode("py", "fast_compile"))()
         for name, spread in _SPREADS.items():
@@ -60,6 +64,25 @@ def points_of_fit(model: Any, approximation: Any) -> dict[str, Point]:
             for variable, place, shape, dtype in group.ordering.values():
                 points[name][variable] = joined[place].reshape(shape).astype(dtype)
     return _finite(points)
+
+
+def points_of_optimum(model: Any, optimum: Mapping[str, Any]) -> dict[str, Point]:
+    """The gradient is 0 there, which shows little, so two points near it are added."""
+    names = [variable.name for variable in model.value_vars]
+    point = (
+        {n: np.asarray(optimum[n]) for n in names}
+        if optimum.keys() >= set(names)
+        else unconstraining(model)(optimum)
+    )
+    return _finite({"optimum": point, **{f"near_{n}": Beyond(nudged(point, 0.1, n)) for n in (1, 2)}})
+
+
+def nudged(point: Mapping[str, Any], scale: float, seed: int = 0) -> Point:
+    rng, values = np.random.default_rng(seed), {name: np.asarray(value) for name, value in point.items()}
+    return {
+        name: np.asarray(x + scale * rng.normal(size=x.shape), x.dtype) if x.dtype.kind == "f" else x
+        for name, x in values.items()
+    }
 
 
 def _finite(points: dict[str, Point]) -> dict[str, Point]:
@@ -104,5 +127,5 @@ def _draws_of(model: Any, trace: Any) -> tuple[dict[str, np.ndarray], np.ndarray
     return {name: np.concatenate(np.asarray(trace["posterior"][name])) for name in names}, divergent
 
 
-def _stretched(centre: np.ndarray, value: np.ndarray, stretch: float) -> np.ndarray:
+def stretched(centre: np.ndarray, value: np.ndarray, stretch: float) -> np.ndarray:
     return np.asarray(centre + stretch * (value - centre), value.dtype) if value.dtype.kind == "f" else value

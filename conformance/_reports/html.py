@@ -1,5 +1,6 @@
 """The report and the comparison, each as one file that opens offline."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -11,10 +12,12 @@ from markupsafe import Markup
 from conformance._model.files import write_whole
 from conformance._model.results import Results
 from conformance._reports import causes as cause_views
-from conformance._reports import page_data, trust
+from conformance._reports import page_data
+from conformance._reports.answer import Answer
 from conformance._reports.columns import STANDINGS, columns_of, missing_shards
 from conformance._reports.comparison import Comparison
 from conformance._reports.explanation import warnings_of
+from conformance._reports.plot import plot_of
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -25,8 +28,15 @@ def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.globals["cause_views"] = cause_views
+    environment.globals |= {"cause_views": cause_views, "plot_of": plot_of}
+    environment.filters["prose"] = _prose
     return environment
+
+
+def _prose(text: str) -> Markup:
+    """Backticks mark code."""
+    parts = re.split("`([^`]+)`", text)
+    return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else p for n, p in enumerate(parts))
 
 
 def write(runs: Sequence[Results], folder: Path) -> None:
@@ -51,7 +61,7 @@ def page(runs: Sequence[Results]) -> str:
             known=sum(column.counts["known"] for column in columns),
             sound=not missing_shards(runs)
             and not any(run.exit_status or run.own_graph_diverges for run in runs),
-            trust=[line for run in runs for line in trust.lines(run.results, run.causes, run.run.unchecked)],
+            answers=[Answer.of(run.results, run.causes, run.run.unchecked) for run in runs],
             wrong_program=any(run.own_graph_diverges for run in runs),
             warnings=warnings_of(runs),
             absent=sorted({name for run in runs for name in run.run.absent} - {c.backend for c in columns}),

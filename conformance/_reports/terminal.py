@@ -15,10 +15,12 @@ from rich.text import Text
 
 from conformance._model.results import Results, Search
 from conformance._model.status import REFERENCE
-from conformance._reports import distributions, trust
+from conformance._reports import distributions
+from conformance._reports.answer import Answer
 from conformance._reports.columns import STANDINGS, Column, columns_of
 from conformance._reports.comparison import REGRESSIONS, Comparison
 from conformance._reports.explanation import explain, headline, not_run, printable, run_warnings
+from conformance._reports.trust import Standing, spoken
 
 _EXPLAINED = 40
 _SECONDS_BETWEEN_LOG_LINES = 10
@@ -152,17 +154,30 @@ def _search(search: Search, results: Results) -> None:
 
 def _on_known_causes(results: Results) -> str:
     if wrong := results.wrong_rows:
-        where = dict.fromkeys("every backend" if row.for_all_backends else row.backend for row in wrong)
+        where = dict.fromkeys(
+            "every backend" if row.for_all_backends else spoken(row.backend) for row in wrong
+        )
         return f" This program gets wrong results on {', '.join(where)}, though the causes are known."
     return " Some backend fails on this program, for a known cause." * results.own_graph_diverges
 
 
+def _answer(answer: Answer) -> bool:
+    """Returns whether it is about a PyMC model."""
+    for verdict in answer.verdicts:
+        say(str(verdict), "bold green" if verdict.standing == Standing.TRUSTED else "bold red")
+    if answer.variables:
+        say(f"\n{answer.of_variables}\n")
+    for paragraph in answer.details:
+        say(paragraph)
+    return bool(answer.variables)
+
+
 def summary(results: Results) -> None:
-    for line in trust.lines(results.results, results.causes, results.run.unchecked):
-        say(line)
+    of_model = _answer(Answer.of(results.results, results.causes, results.run.unchecked))
     new = [row for row in results.results if row.is_new]
+    untold = [row for row in new if not (of_model and (row.judged or any(row.roles)))]
     # Of a group, the row with a reproducer speaks for all.
-    ranked = sorted(new, key=lambda row: not row.reproducer)
+    ranked = sorted(untold, key=lambda row: not row.reproducer)
     speakers = {row.group or id(row): row for row in reversed(ranked)}
     told = [row for row in ranked if speakers[row.group or id(row)] is row]
     for row in told[:_EXPLAINED]:
@@ -178,12 +193,14 @@ def summary(results: Results) -> None:
         _search(results.run.search, results)
     for row in results.results:
         # The user's own graph is wrong on this backend, known cause or not.
-        if row.matched_by_signature and row.known and not row.family and not any(row.roles):
+        if row.matched_by_signature and row.known and not row.family and not (any(row.roles) or row.judged):
             cause = results.causes[row.findings[0].known or ""].cause
             say(f"\n{row.case} on {row.backend}: {headline(row)}\n  known cause: {cause}", "yellow")
     environment = results.environment
     say(f"\nPyTensor {environment.packages['pytensor']}, Python {environment.python}, {environment.platform}")
-    scores([results])
+    # Backends that agree may all be wrong about a model, so their share would mislead.
+    if not of_model:
+        scores([results])
     passes = [row for row in results.results if row.status == "pass"]
     if passes:
         aside = sum(len(row.undecided) for row in passes)

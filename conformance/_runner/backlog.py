@@ -35,6 +35,7 @@ class Backlog:
         jobs = (
             Job(path, [b for b in backends if graph.runs_on(b) and (graph.id, b) not in done])
             for path, graph in spool.items()
+            if graph.is_meant_for(backends)
         )
         self._jobs = [job for job in jobs if job.backends]
         self._waiting = set(range(len(self._jobs)))

@@ -33,6 +33,8 @@ def bare_row(graph: Graph, backend: str, status: Status, message: str, /, **deta
         in_use=backend == graph.own_backend,
         for_all_backends=graph.only_on == (),
         topic=graph.topic,
+        line=graph.line,
+        purpose=graph.purpose,
         **details,
     )
 
@@ -117,7 +119,7 @@ def _failed_rewrites(compiled: Compiled) -> list[Finding]:
         Finding(
             REWRITING,
             "error",
-            f"{failed.name} raised and was skipped: {failed.failure.message}",
+            failed.message,
             exception=failed.failure.exception,
             failed_rewrite=failed.name,
         )

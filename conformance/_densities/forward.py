@@ -1,0 +1,73 @@
+"""Judges the random variables that a function draws, each at the parameters that one call gives it."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from conformance._densities import draws
+from conformance._densities.assessment import Assessment, array
+from conformance._densities.consistency import Setting
+from conformance._densities.evaluation import Expressions, evaluated
+from conformance._densities.formulas import judge_without_law
+from conformance._densities.isolated import Isolated, NotOffered
+from conformance._densities.reading import Reader, is_distribution, name_of, underlying
+from conformance._model.graph import Variable
+from conformance._pymc.labelled import Axes, is_labelled
+from conformance._pytensor.ops import is_random
+from conformance._pytensor.releases import ancestors
+
+
+class DrawsJudge:
+    def __init__(self, inputs: Sequence[Variable], outputs: Sequence[Variable], reader: Reader) -> None:
+        """A distribution without a name is a part of another, unless the function returns it."""
+        above = [v for v in ancestors(list(outputs), blockers=list(inputs)) if v not in inputs]
+        drawn = [v for v in above if (v.name or v in outputs) and _is_drawn(v)]
+        self._variables, wanted = [], []
+        for variable in drawn:
+            plain = underlying(Axes(variable).distribution())
+            isolated, law = Isolated(plain, {*inputs, *drawn}), reader.law_of(plain)
+            # The drift of a stochastic differential equation is a function of its own path.
+            law = None if law and plain in ancestors(law.arguments()) else law
+            self._variables.append((variable.name or "draws", isolated, law))
+            wanted += [*isolated.operands, *(law.arguments() if law else ())]
+        self._expressions = Expressions(inputs, wanted)
+
+    def judge(self, sample: str, arguments: Sequence[Any]) -> Iterator[Assessment]:
+        for name, isolated, law in self._variables:
+            about = Assessment(name, law.name if law else name_of(isolated.variable), "draws")
+            with about.judging(sample):
+                values = self._expressions.in_floats(arguments)
+                operands = [values[v] for v in isolated.operands]
+                if law:
+                    with contextlib.suppress(NotOffered):  # then the program has no such draws either
+                        draws.judge(isolated, operands, evaluated(law, values), sample, about)
+                else:
+                    try:
+                        isolated.expression("logp")
+                    except NotOffered:
+                        about.note("It is your own sampler, and has no density.")
+                    else:
+                        value = np.asarray(isolated.draws(operands, 1)[0])
+                        judge_without_law(
+                            isolated,
+                            [
+                                Setting(
+                                    sample,
+                                    f"the parameters {', '.join(array(x) for x in operands if np.size(x))}",
+                                    operands,
+                                    value,
+                                )
+                            ],
+                            about,
+                        )
+            yield about
+
+
+def _is_drawn(variable: Variable) -> bool:
+    if not variable.owner or not is_random([variable]):
+        return False
+    if is_labelled(variable):
+        return hasattr(Axes(variable).drawn.owner.op, "extra_dims")
+    return is_distribution(variable)

@@ -1,0 +1,226 @@
+"""The answer to a PyMC user: what each line of the program gave, its variables, and each fault."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from conformance._model.causes import DEFAULT_BACKEND, Cause
+from conformance._model.finding import Finding
+from conformance._model.row import Row
+from conformance._model.signatures import Signature
+from conformance._model.status import REFERENCE, Role
+from conformance._reports import trust
+from conformance._reports.trust import Standing, spoken
+
+
+@dataclass(frozen=True)
+class Verdict:
+    line: str
+    # Such as "the posterior".
+    subject: str
+    backends: list[str]
+    standing: Standing
+
+    def __str__(self) -> str:
+        where = f" (on {', '.join(map(spoken, self.backends))})" * bool(self.backends)
+        return f"{self.line}: {self.subject} {self.standing}{where}"
+
+
+@dataclass(frozen=True)
+class VariableLine:
+    row: Row
+    variable: str
+    held_to: str
+    result: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    verdicts: list[Verdict]
+    variables: list[VariableLine]
+    # Paragraphs: each fault, then what was left open, then each backend.
+    details: list[str]
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], causes: Mapping[str, Cause], told: Sequence[str] = ()) -> "Answer":
+        """`told` are the sentences that stand elsewhere already."""
+        judged = sorted((row for row in rows if row.judged), key=lambda row: _in_order(row.line))
+        variables = [*map(_variable_line, judged)]
+        # The reference is no backend of a PyMC user's, unless the program says so or it alone is wrong.
+        shown = [row for row in rows if not variables or _is_the_users(row, rows)]
+        settled = trust.convicted_lines(rows)
+        still_open = (row for row in shown if not row.findings and row.line not in settled)
+        reasons = [line for row in still_open for line in trust.unverified(row) if line not in told]
+        backends = [
+            f"{spoken(backend) if variables else backend}: "
+            + "; ".join(f"the {role} {standing}" for role, standing in standings.items())
+            for backend, standings in trust.table(rows).items()
+            if any(row.backend == backend and not row.for_all_backends for row in shown) or not variables
+        ]
+        details = [*_faults(shown, rows, causes), *(f"T{line[1:]}" for line in reasons), *backends]
+        return cls(_verdicts(rows), variables, details)
+
+    @property
+    def of_variables(self) -> str:
+        """One line for each, under the line of the program."""
+        lines, width = [], max((len(one.variable) for one in self.variables), default=0)
+        for line, members in groupby(self.variables, lambda one: one.row.line):
+            lines += [
+                line,
+                *(f"  {one.variable:{width}}  held to {one.held_to}: {one.result}" for one in members),
+            ]
+        return "\n".join(lines)
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, [*map(str, self.verdicts), self.of_variables, *self.details]))
+
+
+def _is_the_users(row: Row, rows: Sequence[Row]) -> bool:
+    if row.backend != REFERENCE or row.in_use or row.for_all_backends:
+        return True
+    others = [other for other in rows if other.case == row.case and other is not row]
+    return row.is_new and not any(other.diverges for other in others)
+
+
+def _verdicts(rows: Sequence[Row]) -> list[Verdict]:
+    groups: dict[tuple[str, str], list[tuple[Row, Standing]]] = defaultdict(list)
+    for row in (row for row in rows if row.line and row.concerns(())):
+        for role in dict.fromkeys(filter(None, row.roles)):
+            groups[row.line, row.purpose or role].append((row, trust.standing_in(row, role)[0]))
+        if row.judged and not row.roles and row.findings:
+            groups[row.line, f"{row.judged.aspect} of {row.judged.name}"].append((row, Standing.WRONG))
+        # A sampler's other functions compute the deterministics of its trace.
+        elif row.purpose and not row.judged and any(finding.is_silent for finding in row.findings):
+            groups[row.line, row.purpose].append((row, Standing.WRONG))
+    verdicts = [
+        Verdict(
+            line,
+            f"the {subject}",
+            list(dict.fromkeys(row.backend for row, _ in members if row.in_use)),
+            min((standing for _, standing in members), key=list(Standing).index),
+        )
+        for (line, subject), members in groups.items()
+        # The terms of a gradient's cost are judged too, though the line computes no log-density.
+        if any(not row.judged or standing != Standing.TRUSTED for row, standing in members)
+    ]
+    return sorted(verdicts, key=lambda verdict: (verdict.subject != "the posterior", _in_order(verdict.line)))
+
+
+def _in_order(line: str) -> list[str]:
+    return [part.zfill(9) for part in line.split(":")]
+
+
+def _variable_line(row: Row) -> VariableLine:
+    assert row.judged
+    judged = row.judged
+    variable = f"{judged.name} ~ {judged.distribution}" + f", {judged.aspect}" * (judged.aspect != "density")
+    if row.findings:
+        result = f"WRONG at {judged.point}" if judged.point else "WRONG"
+    elif row.undecided:
+        result = "could not be verified"
+    elif row.status == "pass":
+        off = f"; off by at most {judged.error:.0e}" if judged.error else ""
+        result = f"right{off}" + f", at {judged.point}" * bool(off and judged.point)
+    else:
+        result = "not judged"
+    held_to = ", ".join(row.judges) or "the agreement of the backends"
+    return VariableLine(row, variable, held_to, " ".join([result + "." * bool(row.notes), *row.notes]))
+
+
+def _faults(shown: Sequence[Row], rows: Sequence[Row], causes: Mapping[str, Cause]) -> list[str]:
+    """One paragraph for each, however many rows show it. A variable's own row tells it best."""
+    failing = sorted(
+        (row for row in shown if row.findings and (row.judged or any(row.roles))), key=_is_a_graph
+    )
+    paragraphs, alike = [], defaultdict[object, list[Row]](list)
+    for row in failing:
+        finding = _telling(row)
+        if row.only_rewrites_failed:
+            paragraphs.append(_skipped_rewrite(row))
+        elif row.judged or finding.blamed:
+            alike[tuple(row.variables), finding.known, row.role_of(finding) == "draws"].append(row)
+        else:
+            alike[row.line or row.case, row.role_of(finding), finding.known, finding.status].append(row)
+    return [*(_fault(group, rows, causes) for group in alike.values()), *paragraphs]
+
+
+def _is_a_graph(row: Row) -> tuple[bool, bool]:
+    return not row.judged, not row.for_all_backends
+
+
+def _telling(row: Row) -> Finding:
+    return max(row.findings, key=lambda f: (not f.failed_rewrite, not f.known, f.not_finite, f.gap or 0))
+
+
+def _skipped_rewrite(row: Row) -> str:
+    names = ", ".join(dict.fromkeys(finding.failed_rewrite or "" for finding in row.findings))
+    return (
+        f"On {spoken(row.backend)} ({row.case}), PyTensor logs an error in the rewrite {names} and skips it. "
+        "The results agree, but the graph may be slower or less stable than it should be."
+    )
+
+
+def _fault(group: Sequence[Row], rows: Sequence[Row], causes: Mapping[str, Cause]) -> str:
+    row, finding = group[0], _telling(group[0])
+    role = row.role_of(finding) or next(filter(None, row.roles), None)
+    everywhere = any(one.for_all_backends for one in group)
+    where = "every backend" if everywhere else ", ".join(dict.fromkeys(spoken(one.backend) for one in group))
+    # The results of a gradient belong to the variables that it is taken in, which are not at fault.
+    link = " in " if role == "gradient" and row.for_all_backends and not finding.blamed else " of "
+    subject = (
+        f"{role or (row.judged and row.judged.aspect)}{link * bool(row.variables)}{', '.join(row.variables)}"
+    )
+    effect = finding.message if row.judged else _effect(finding, role)
+    parts = [f"The {subject} on {where} ({row.line or row.case}, {finding.sample}): {effect}"]
+    reduced = (f for one in group for f in one.findings if f.minimal and f.signature)
+    if not finding.known and (smallest := next(reduced, None)):
+        ops = sorted(Signature.parse(smallest.signature or "").ops - {"grad", "autodiff"})
+        parts.append(f"  It lies in the Op{'s' * (len(ops) > 1)} {', '.join(ops)}.")
+    if cause := causes.get(finding.known or ""):
+        parts.append(f"  Cause ({finding.known}): {cause.title + '. ' if cause.title else ''}{cause.cause}")
+    ways = [*([cause.workaround] if cause and cause.workaround else []), *_ways_round(group, rows)]
+    if ways:
+        parts.append(f"  Way round: {' Or '.join(way.rstrip('.') + '.' for way in ways)}")
+    elif not row.judged:
+        parts.append("  No way round was found among the backends that ran, nor a rewrite to exclude.")
+    parts += [f"  Reproducer: {one.reproducer}" for one in group if one.reproducer][:1]
+    return "\n".join(parts)
+
+
+def _ways_round(group: Sequence[Row], rows: Sequence[Row]) -> list[str]:
+    beside = [other for other in rows if other.case in {row.case for row in group}]
+    ways = [
+        f"set PYTENSOR_FLAGS=optimizer_excluding={other.right_without}, "
+        f"with which {spoken(other.backend)} is right"
+        for other in beside
+        if other.right_without
+    ][:1]
+    wrong = {
+        other.backend
+        for other in beside
+        if other.undecided or not (other.status == "pass" or other.only_rewrites_failed)
+    }
+    right = [name for name in dict.fromkeys(other.backend for other in beside) if name not in wrong]
+    if right and not any(row.for_all_backends for row in group):
+        best, row = min(right, key=lambda name: (name != DEFAULT_BACKEND, name == REFERENCE)), group[0]
+        ways.append(f"use {spoken(best)}, which gets the same inputs right{_change_of_backend(row, best)}")
+    return ways
+
+
+def _change_of_backend(row: Row, backend: str) -> str:
+    if not row.in_use:
+        return ""
+    chosen = f'`mode="{row.backend.upper()}"`' + " or `nuts_sampler`" * (row.purpose == "posterior")
+    wanted = f'backend="{spoken(backend).lower()}"' if row.purpose else f'mode="{backend.upper()}"'
+    return (
+        f": at {row.line}, " + f"drop {chosen} and " * (row.backend != DEFAULT_BACKEND) + f"pass `{wanted}`"
+    )
+
+
+def _effect(finding: Finding, role: Role | None) -> str:
+    if finding.shift is not None:
+        return f"the mean is off by up to {finding.shift:.2g} standard deviations; {finding.message}"
+    if finding.gap is not None:
+        return f"off by {finding.gap:.3g}{' in log-density' * (role == 'log-density')}; {finding.message}"
+    return finding.message.splitlines()[0]
