@@ -3,19 +3,13 @@
 `tails` lie where a probability is below the rounding of 1, and `far_tails` where it underflows.
 """
 
-from itertools import pairwise
-
 import numpy as np
 import scipy
-from mpmath import betainc, binomial, gammainc, inf, log, loggamma
 
 from conformance._catalog.distribution_cases import cases_of
-from conformance._distributions.exact import sigmoid
 from conformance._distributions.forms import censored, hurdle, zero_inflated
 from conformance._distributions.table import (
-    FROM_ZERO,
     Distribution,
-    Support,
     at,
     chance,
     data,
@@ -28,25 +22,11 @@ from conformance._distributions.table import (
 COUNTS, NEGATIVE, CLASSES, NO_CLASS = at(0, 2, 3, 7), at(-3, -1, 2), at(0, 1, 2, 3), at(-1, 4, 2)
 
 
-def log_beta(a, b):
-    return loggamma(a) + loggamma(b) - loggamma(a + b)
-
-
-def negative_binomial_logp(x, mu, alpha):
-    return log(binomial(x + alpha - 1, x)) + alpha * log(alpha / (mu + alpha)) + x * log(mu / (mu + alpha))
-
-
-def ordinal(name, cdf, like):
-    """`cdf` is that of a symmetric latent variable."""
-
-    def logp(x, eta, cutpoints):
-        low, high = (cut - eta for cut in list(pairwise([-inf, *cutpoints, inf]))[x])
-        return log(cdf(-low) - cdf(-high) if low > 0 else cdf(high) - cdf(low))
-
+def ordinal(name, like):
+    """`like` is the latent variable."""
     return Distribution(
         name,
         {"eta": real(0.4), "cutpoints": ordered([-1.0, 0.2, 1.7])},
-        logp,
         {
             "ordinary": CLASSES,
             "high": at(eta=12.0),
@@ -56,7 +36,6 @@ def ordinal(name, cdf, like):
             "far_and_fitting": at(3, eta=45.0),
             "outside": NO_CLASS,
         },
-        Support(0, 3),
         draw=lambda rng, size, eta, cutpoints: np.searchsorted(
             cutpoints, like().rvs(eta, size=size, random_state=rng)
         ),
@@ -66,7 +45,6 @@ def ordinal(name, cdf, like):
 POISSON = Distribution(
     "Poisson",
     {"mu": positive(3.2)},
-    lambda x, mu: x * log(mu) - mu - loggamma(x + 1),
     {
         "ordinary": COUNTS,
         "large": at(1900, 1990, 2010, 2150, mu=2000.0),
@@ -75,15 +53,12 @@ POISSON = Distribution(
         "far_tails": at(0, 30, 3000, mu=900.0),
         "outside": NEGATIVE,
     },
-    FROM_ZERO,
-    cdf=lambda x, mu: gammainc(x + 1, mu, inf, regularized=True),
     has="logcdf",
     like=lambda mu: scipy.stats.poisson(mu),
 )
 BINOMIAL = Distribution(
     "Binomial",
     {"n": data(9), "p": chance(0.35)},
-    lambda x, n, p: log(binomial(n, x)) + x * log(p) + (n - x) * log(1 - p),
     {
         "ordinary": at(0, 2, 5, 9),
         "large": at(660, 700, 710, 750, n=2000),
@@ -93,15 +68,12 @@ BINOMIAL = Distribution(
         "far_tails": at(0, 5, 1500, n=2000),
         "outside": at(-1, 10, 2),
     },
-    Support(0, "n"),
-    cdf=lambda x, n, p: betainc(n - x, x + 1, 0, 1 - p, regularized=True),
     has="logcdf",
     like=lambda n, p: scipy.stats.binom(n, p),
 )
 NEGATIVE_BINOMIAL = Distribution(
     "NegativeBinomial",
     {"mu": positive(3.2), "alpha": positive(1.7)},
-    negative_binomial_logp,
     {
         "ordinary": COUNTS,
         "overdispersed": at(0, 1, 40, 900, mu=50.0, alpha=0.1),
@@ -110,8 +82,6 @@ NEGATIVE_BINOMIAL = Distribution(
         "far_tails": at(0, 10, 2500, mu=2000.0, alpha=900.0),
         "outside": NEGATIVE,
     },
-    FROM_ZERO,
-    cdf=lambda x, mu, alpha: betainc(alpha, x + 1, 0, alpha / (mu + alpha), regularized=True),
     has="logcdf",
     like=lambda mu, alpha: scipy.stats.nbinom(alpha, alpha / (mu + alpha)),
 )
@@ -123,7 +93,6 @@ PLAIN = cases_of(
     Distribution(
         "Bernoulli",
         {"p": chance(0.35)},
-        lambda x, p: log(p if x else 1 - p),
         {
             "ordinary": at(0, 1, 1, 0),
             "rare": at(p=0.002),
@@ -132,22 +101,17 @@ PLAIN = cases_of(
             "saturated": at(unconstrained={"p": 45.0}),
             "outside": at(-1, 2, 1),
         },
-        Support(0, 1),
         has="logcdf icdf",
         like=lambda p: scipy.stats.bernoulli(p),
     ),
     Distribution(
         "BetaBinomial",
         {"n": data(9), "alpha": positive(0.7), "beta": positive(2.5)},
-        lambda x, n, alpha, beta: (
-            log(binomial(n, x)) + log_beta(x + alpha, n - x + beta) - log_beta(alpha, beta)
-        ),
         {
             "ordinary": at(2, 0, 5, 9),
             "large": at(20, 700, 800, 1999, n=2000, alpha=400.0, beta=600.0),
             "outside": at(-1, 10, 2),
         },
-        Support(0, "n"),
         has="logcdf",
         scalar_logcdf=True,
         like=lambda n, alpha, beta: scipy.stats.betabinom(n, alpha, beta),
@@ -155,22 +119,18 @@ PLAIN = cases_of(
     Distribution(
         "Geometric",
         {"p": chance(0.35)},
-        lambda x, p: log(p) + (x - 1) * log(1 - p),
         {
             "ordinary": at(1, 2, 3, 7),
             "rare": at(1, 900, 10**5, 10**7, p=1e-5),
             "tails": at(120, 3000),
             "outside": at(-3, 0, 2),
         },
-        Support(1),
-        cdf=lambda x, p: 1 - (1 - p) ** x,
         has="logcdf icdf",
         like=lambda p: scipy.stats.geom(p),
     ),
     Distribution(
         "DiscreteWeibull",
         {"q": chance(0.8), "beta": positive(1.3)},
-        lambda x, q, beta: log((q ** (x**beta) if x else 1) - q ** ((x + 1) ** beta)),
         {
             "ordinary": at(1, 2, 3, 7),
             "zero": at(0, 2),
@@ -178,21 +138,17 @@ PLAIN = cases_of(
             "far_tails": at(600, 2000),
             "outside": NEGATIVE,
         },
-        FROM_ZERO,
-        cdf=lambda x, q, beta: 1 - q ** ((x + 1) ** beta),
         has="logcdf",
         draw=lambda rng, size, q, beta: np.floor(rng.weibull(beta, size) / (-np.log(q)) ** (1 / beta)),
     ),
     Distribution(
         "HyperGeometric",
         {"N": data(30), "k": data(12), "n": data(9)},
-        lambda x, N, k, n: log(binomial(k, x) * binomial(N - k, n - x) / binomial(N, n)),
         {
             "ordinary": at(3, 0, 5, 9),
             "large": at(20, 390, 400, 900, N=5000, k=2000, n=1000),
             "outside": at(-1, 10, 2),
         },
-        Support(0, "n"),
         has="logcdf",
         scalar_logcdf=True,
         like=lambda N, k, n: scipy.stats.hypergeom(N, k, n),
@@ -200,22 +156,25 @@ PLAIN = cases_of(
     Distribution(
         "DiscreteUniform",
         {"lower": data(-2), "upper": data(8)},
-        lambda x, lower, upper: -log(upper - lower + 1),
         {"ordinary": at(-2, 0, 3, 8), "one_value": at(4, lower=4, upper=4), "outside": at(-3, 9, 2)},
-        Support("lower", "upper"),
         has="logcdf icdf",
         like=lambda lower, upper: scipy.stats.randint(lower, upper + 1),
     ),
     Distribution(
         "Categorical",
         {"p": weights([0.1, 0.2, 0.45, 0.25])},
-        lambda x, p: log(p[x]),
         {"ordinary": CLASSES, "tails": at(p=[1e-30, 0.3, 0.7, 1e-200]), "outside": NO_CLASS},
-        Support(0, 3),
         has="logcdf",
         draw=lambda rng, size, p: rng.choice(4, size, p=p),
     ),
-    ordinal("OrderedLogistic", sigmoid, lambda: scipy.stats.logistic),
+    ordinal("OrderedLogistic", lambda: scipy.stats.logistic),
+    ordinal("OrderedProbit", lambda: scipy.stats.norm),
+    Distribution(
+        "DiracDelta",
+        {"c": data(3)},
+        {"ordinary": at(3, 3), "outside": at(2, 3)},
+        has="logcdf",
+    ),
 )
 
 WITH_ZEROS = {
@@ -228,7 +187,10 @@ WITH_ZEROS = {
 }
 FORMS = cases_of(
     zero_inflated(POISSON, WITH_ZEROS, has="logcdf"),
+    zero_inflated(NEGATIVE_BINOMIAL, WITH_ZEROS),
+    zero_inflated(BINOMIAL, {"ordinary": at(0, 2, 0, 9), "only_zeros": at(0), "outside": at(-1, 10, 2)}),
     hurdle(POISSON, WITH_ZEROS),
+    hurdle(NEGATIVE_BINOMIAL, WITH_ZEROS),
     censored(
         POISSON,
         "Censored(Poisson)",

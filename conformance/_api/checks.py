@@ -129,9 +129,7 @@ def _variables_of(
         return [], {}
     with in_python():
         judge = ModelJudge(model, Reader())
-        found = judge.judge(
-            {name: type(p)({k: np.asarray(v) for k, v in p.items()}) for name, p in points.items()}
-        )
+        found = judge.judge({**points, **(posterior.starts(model) if with_draws else {})})
         drawn = judge.judge_draws(*next(iter(points.items()))) if with_draws else []
     rows = [one.row(line, "posterior" if with_draws else None) for one in found.assessments]
     return [*rows, *(one.row(line, "predictive draws") for one in drawn)], found.blames
@@ -258,9 +256,11 @@ def _listed(backends: Sequence[str]) -> list[str]:
 
 def _failures(rows: list[Row], backends: Sequence[str]) -> list[Row]:
     asked, decided = _listed(backends), {row.case for row in rows if row.decided or row.for_all_backends}
+    settled = trust.convicted_lines(rows)
     return [
         row
         for row in rows
+        if row.diverges or row.line not in settled
         if row.diverges
         or row.case not in decided
         or (row.backend in asked and _unproven(row))
@@ -277,6 +277,7 @@ def _require_conformance(rows: list[Row], asked: Sequence[str], opening: Sequenc
         )
         # The answer has told what a variable spoils.
         untold = (row for row in failures if not row.judged and (has_unblamed_fault(row) or not row.findings))
+        untold = (structs.replace(row, graph=None) if row.line else row for row in untold)
         raise AssertionError(
             "\n\n".join([*opening, f"Does not conform on {statuses}", *map(explain, untold)])
         )

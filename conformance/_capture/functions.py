@@ -83,7 +83,8 @@ class Functions:
         roles = tuple(map(self._derivations.role_of, program.results))
         model = next((derivation.model for derivation in behind if derivation.model), None)
         names = models.names_of(program.results, model or models.current())
-        if only_on and "log-density" in roles:
+        asked_for = self._recording.purpose in ("prior draws", "predictive draws") and "draws" in roles
+        if only_on and (asked_for or "log-density" in roles):
             only_on = None
         elif only_on:
             roles = ()  # an initial point is drawn, but it is none of the model's draws

@@ -54,7 +54,7 @@ class Judging:
         self._occasions[line] += 1
         if points and self._occasions[line] <= FUNCTIONS_PER_LINE:
             with self._at_work(line):
-                found = self._judge_of(model).judge(points)
+                found = self._judge_of(model).judge({**points, **posterior.starts(model)})
                 self._send(found.assessments, line)
                 return found.blames
         return {}
@@ -151,7 +151,7 @@ class Judging:
             variable = original(cls, *args, **kwargs)
             # A subclass may mean something else by its arguments. Without a note, the Op tells the law.
             if cls is owner and not self._recording.busy:
-                with contextlib.suppress(TypeError, ValueError, KeyError):
+                with self._recording.unwatched(), contextlib.suppress(TypeError, ValueError, KeyError):
                     given = signature.bind(*args[skipped:], **kwargs).arguments
                     self._reader.note(variable, name, {**given.pop("kwargs", {}), **given})
             return variable

@@ -14,7 +14,7 @@ from conformance._catalog.operands import ORDINARY, fixed, generator
 from conformance._catalog.samples import EDGES
 from conformance._catalog.variants import PLAIN, Variant
 from conformance._distributions import exact
-from conformance._distributions.table import Distribution, Point, Transformed, at
+from conformance._distributions.table import Distribution, Parameter, Point, Transformed, at
 from conformance._model.graph import Program
 from conformance._model.row import Topic
 from conformance._model.status import Quantity
@@ -27,6 +27,7 @@ _FREE, _FAR = [-1.1, 0.4], [-12.0, 9.0]
 _PROBABILITIES = {
     ORDINARY: [0.03, 0.31, 0.62, 0.94],
     "tails": [2e-7, 1e-4, 0.9999, 1 - 3e-7],
+    "far_tails": [1e-300, 1e-100, 1e-20, 1e-12],
     "ends": [0.0, 1.0, 0.0, 1.0],
     "outside": [-0.1, 1.5, 0.31, 0.62],
 }
@@ -34,6 +35,7 @@ _PROBABILITIES = {
 _ELEMENTS_DRAWN = 48
 _SETS_DRAWN_FROM = 3
 _GENERATORS = 3
+_METHODS = {"batched": "logpdf", "logcdf": "logcdf", "logccdf": "logsf"}
 
 
 def cases_of(*distributions: Distribution) -> list[Case]:
@@ -46,8 +48,12 @@ def _cases(distribution: Distribution) -> Iterator[Case]:
     if exact.differentiated(distribution):
         # JAX's gradient cannot be masked where there is no density.
         yield _case(distribution, "autodiff", {n: s for n, s in densities.items() if n != "outside"})
+    # The others spell a parameter out in parts, or take no batch of it.
+    if distribution.parameters and not distribution.make and not distribution.unbatched:
+        yield _case(distribution, "batched", _batched_samples(distribution))
     if "logcdf" in distribution.has:
         yield _case(distribution, "logcdf", _logcdf_samples(distribution))
+        yield _case(distribution, "logccdf", _logcdf_samples(distribution))
     if "icdf" in distribution.has:
         yield _case(distribution, "icdf", _icdf_samples(distribution))
     if distribution.like or distribution.draw:
@@ -108,8 +114,8 @@ def _function(distribution: Distribution, quantity: Quantity) -> Callable[..., P
             size = (math.ceil(_ELEMENTS_DRAWN / distribution.ordinary[0].size),)
             sampler = by_name(lambda given: exact.draws(distribution, size, parameters(given)))
             return replace(graphs.draws(distribution, size, inputs), sampler=sampler)
-        right = partial(exact.logcdf if quantity == "logcdf" else exact.icdf, distribution)
-        expect = by_name(lambda given: [right(parameters(given), given["value"])])
+        right = partial(exact.of_law, _METHODS[quantity]) if quantity in _METHODS else exact.icdf
+        expect = by_name(lambda given: [right(distribution, parameters(given), given["value"])])
         return replace(graphs.function_of(quantity, distribution, inputs), expect=expect)
 
     return program
@@ -132,6 +138,24 @@ def _density_samples(distribution: Distribution) -> Samples:
         return raw | {"value": distribution.values_at(point)} | of_free | dict(point.unconstrained)
 
     return {name: sample(point) for name, point in points.items()}
+
+
+def _batched_samples(distribution: Distribution) -> Samples:
+    """Each observation has parameters of its own, on the natural scale, where they can also be invalid."""
+
+    def spread(parameter: Parameter, n: int) -> Any:
+        value = np.array(parameter.value)
+        if parameter.scale == "softmax":
+            return np.roll(value, n)
+        return value if parameter.scale == "data" else value * (1 - n / 16)
+
+    count, parameters = len(distribution.ordinary), distribution.parameters
+    ordinary = {name: np.array([spread(p, n) for n in range(count)]) for name, p in parameters.items()}
+    ordinary["value"] = distribution.ordinary
+    constrained = (name for name, p in parameters.items() if p.scale in ("log", "logit", "softmax"))
+    return {ORDINARY: ordinary} | {
+        f"negative_{name}": ordinary | {name: -ordinary[name]} for name in constrained
+    }
 
 
 def _logcdf_samples(distribution: Distribution) -> Samples:

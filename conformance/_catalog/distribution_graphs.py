@@ -72,8 +72,9 @@ def autodiff(distribution: Distribution, inputs: Inputs) -> Program:
 
 
 def function_of(name: str, distribution: Distribution, inputs: Inputs) -> Program:
-    """`pymc.logcdf` or `pymc.icdf`."""
-    variable = distribution.variable(pymc, (), **{name: inputs[name] for name in distribution.parameters})
+    """`pymc.logcdf`, `logccdf` or `icdf`; or `logp` with a batch of parameters."""
+    shape, name = (distribution.ordinary.shape, "logp") if name == "batched" else ((), name)
+    variable = distribution.variable(pymc, shape, **{name: inputs[name] for name in distribution.parameters})
     output = getattr(pymc, name)(variable, inputs["value"])
     return Program(list(inputs.values()), [output], including=_as_pymc_compiles())
 

@@ -50,6 +50,11 @@ class Assessment:
     def note(self, text: str) -> None:
         self.notes[text] = None
 
+    def take_formula_on_trust(self, reason: str = "") -> None:
+        """No judge applies, which is no failure."""
+        whose = "your own" if self.distribution in ("CustomDist", "Potential") else "its package's own"
+        self.note(f"It is {whose} formula{f', and {reason}' * bool(reason)}.")
+
     @contextlib.contextmanager
     def judging(self, sample: str) -> Iterator[None]:
         """A judge that fails has shown nothing, and the sample cannot pass."""

@@ -85,12 +85,11 @@ class _Element:
 
     @cached_property
     def readings(self) -> list[_Reading]:
-        """Those that give an integral, the widest first. Whole numbers may be counts whatever their dtype."""
+        """Those that give an integral, the likeliest first. Whole floats may be counts too."""
         observed, ends = [self._at(one)[0] for one in self.settings], [*map(self._ends, self.settings)]
         densities, wholes = [self.function("logp", one) for one in self.settings], []
         if all((one.value % 1 == 0).all() for one in self.settings):
-            # A formula that looks counts up in a table raises beyond it.
-            with contextlib.suppress(IndexError):
+            with contextlib.suppress(NotOffered):
                 wholes.append([*map(integrating.of_counts, densities, observed)])
         if self._isolated.variable.dtype.startswith("float"):
             marks = [filter(math.isfinite, listed) for listed in ends]
@@ -100,7 +99,7 @@ class _Element:
         )
         found = [
             _Reading([cells.between(own[low], own[high]) for cells, own in zip(whole, ends, strict=True)])
-            for low, high in sorted(pairs, key=lambda pair: (ends[0][pair[0]], -ends[0][pair[1]]))
+            for low, high in sorted(pairs, key=lambda pair: (max(pair), min(pair)))
             for whole in wholes
         ]
         return [reading for reading in found if reading.is_known]
@@ -112,10 +111,12 @@ class _Element:
 
     def is_a_tail(self) -> bool:
         """Like the term of a censored observation: a probability that falls from 1 or rises to it."""
-        grid = np.unique(self.readings[0].cells[0].left)
-        heights = np.exp(self.function("logp", self.settings[0])(grid))
-        steps = np.diff(heights := heights[heights > 0])
-        return bool(abs(heights.max() - 1) < 1e-6 and ((steps <= 1e-9).all() or (steps >= -1e-9).all()))
+        for reading in self.readings[:4]:
+            heights = np.exp(self.function("logp", self.settings[0])(np.unique(reading.cells[0].left)))
+            steps = np.diff(heights := heights[heights > 0])
+            if abs(heights.max(initial=0) - 1) < 1e-6 and ((steps <= 1e-9).all() or (steps >= -1e-9).all()):
+                return True
+        return False
 
 
 class Consistency:
@@ -162,7 +163,8 @@ class Consistency:
         drawn: dict[str, np.ndarray] = {}
         for one, n, setting in self._occasions(settings=2):
             if setting.sample not in drawn:
-                drawn[setting.sample] = self._isolated.draws(setting.operands, count).reshape(count, -1)
+                draws = self._isolated.draws(setting.operands, count)
+                drawn[setting.sample] = draws.reshape(len(draws), -1)
             values = drawn[setting.sample][:, [one.position]].astype("float64")
             problems = [
                 following.off_the_cdf(*reading.cells[n].cdf_around(values)) for reading in one.accepted
@@ -209,7 +211,8 @@ class Consistency:
                 ):
                     message = (
                         f"its transform leaves the support: it gives values from {number(start)} to "
-                        f"{number(end)}, and the density of {self._element(one)} ends at {number(inside.left[edge])}"
+                        f"{number(end)}, and the density of {self._element(one)} "
+                        f"ends at {number(inside.left[edge])}"
                     )
                     about.convict(setting.sample, Standard.JACOBIAN, message)
                     return

@@ -9,7 +9,7 @@ import numpy as np
 from conformance._densities import following, integrating, known_faults
 from conformance._densities.assessment import Assessment, array
 from conformance._densities.following import CannotTell
-from conformance._densities.isolated import Isolated, NotOffered
+from conformance._densities.isolated import Isolated
 from conformance._distributions.law import Law, NoFormula, picked
 from conformance._distributions.numbers import rounded
 from conformance._model.variables import Standard
@@ -54,8 +54,6 @@ def _off(draws: np.ndarray, law: Law) -> str | None:
             problem = _off_the_integral(draws, law, batch)
         infinite = int(np.isinf(draws).sum())
         return f"{infinite} of {draws.size} draws are infinite" if problem and infinite else problem
-    if len(draws) < _FEWEST_CALLS:
-        raise CannotTell("it is too large to be drawn often enough")
     members = draws.reshape(len(draws), -1, *draws.shape[draws.ndim - law.ndim :])
     chosen = spread_over(members.shape[1])
     own = law.picked(batch, chosen) if batch else law
@@ -96,10 +94,13 @@ def _off_the_integral(draws: np.ndarray, law: Law, batch: tuple[int, ...]) -> st
 def judge_vectors_by_own_density(
     isolated: Isolated, operands: Sequence[Any], size: int, sample: str, about: Assessment
 ) -> None:
-    if (count := min(_VECTORS, _MOST_ELEMENTS // 10 // max(size, 1))) < _FEWEST_CALLS:
-        raise NotOffered("it is too large to be drawn often enough")
-    draws = isolated.draws(operands, count)
-    if problem := following.off_the_density(draws, lambda x: isolated.of_many("logp", operands, x)):
+    draws = isolated.draws(operands, min(_VECTORS, 1 + _MOST_ELEMENTS // 10 // max(size, 1)))
+
+    def log_density(values: np.ndarray) -> np.ndarray:
+        terms = isolated.of_many("logp", operands, values)
+        return terms if isolated.variable.owner.op.ndim_supp else terms.reshape(len(values), -1).sum(axis=1)
+
+    if problem := following.off_the_density(draws, log_density):
         about.convict(sample, Standard.OWN_DRAWS, f"its draws do not follow its density: {problem}")
     else:
         about.confirm(sample, Standard.OWN_DRAWS)

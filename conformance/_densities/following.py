@@ -11,7 +11,7 @@ from conformance._densities.assessment import number
 # Of one test on right draws. A check makes some hundreds, each with its own fixed seed.
 _FALSE_ALARM = 1e-8
 _STEPS, _LEAST_ACCEPTED = 12, 0.02
-_COORDINATES = 40
+_COORDINATES, _FEWEST = 40, 200
 
 
 class CannotTell(Exception):
@@ -59,6 +59,8 @@ def off_the_density(
 
     A step is the difference of two other draws, so it keeps to a simplex or a fixed sum.
     """
+    if len(draws) < _FEWEST:
+        raise CannotTell("it is too large or too slow to be drawn often enough")
     rng, is_count = np.random.default_rng(0), draws.dtype.kind in "iub"
     draws = draws.astype("float64")
     pool, start = draws[: len(draws) // 4], draws[len(draws) // 4 :]

@@ -172,7 +172,7 @@ def judge_without_law(
     """`transformed` is the range of its transform. Returns assessments of its logcdf and icdf."""
     first, further = settings[0], list[Assessment]()
     with about.judging(first.sample), _or_noted(about):
-        if isolated.variable.owner.op.ndim_supp:
+        if not isolated.has_independent_elements(first.operands, first.value):
             draws.judge_vectors_by_own_density(
                 isolated, first.operands, first.value.size, first.sample, about
             )
@@ -196,4 +196,4 @@ def _or_noted(about: Assessment) -> Iterator[None]:
     try:
         yield
     except (NotOffered, CannotTell) as reason:
-        about.note(f"It is your own formula: {reason}.")
+        about.take_formula_on_trust(str(reason))

@@ -47,7 +47,7 @@ class DrawsJudge:
                     try:
                         isolated.expression("logp")
                     except NotOffered:
-                        about.note("It is your own sampler, and has no density.")
+                        about.take_formula_on_trust("it has no density to hold its draws to")
                     else:
                         value = np.asarray(isolated.draws(operands, 1)[0])
                         judge_without_law(

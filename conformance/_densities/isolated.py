@@ -1,9 +1,9 @@
 """One random variable, cut off from what its parameters are computed from."""
 
 import contextlib
-import math
+import time
 from collections.abc import Callable, Container, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import count
 from typing import Any
 
@@ -17,16 +17,19 @@ from pytensor.tensor.elemwise import Elemwise
 from conformance._densities.evaluation import python_function
 from conformance._densities.reading import is_distribution
 from conformance._imitations.registry import made_by
-from conformance._model.graph import Variable
+from conformance._model.graph import Program, Variable
 from conformance._model.variables import FunctionName
 from conformance._pytensor.ops import is_generator, is_random, nodes_of, roots_of
 from conformance._pytensor.pickled import copied
 from conformance._pytensor.releases import ancestors, toposort
+from conformance._pytensor.unrewritten import as_written
 
 _CHECKS = ("local_check_parameter_to_ninf_switch",)
 _PASS_ON = ("CheckParameterValue", "SpecifyShape", "Alloc", "ViewOp", "Assert")
-# Elements computed in one call, and in all for one request.
-_AT_ONCE, _MOST = 2_000_000, 40_000_000
+# Elements computed in one call.
+_AT_ONCE = 2_000_000
+# For all the values of one variable's formulas; and the least that tells what more values would take.
+_SECONDS, _NOTICEABLE = 12.0, 0.3
 
 
 class NotOffered(Exception):
@@ -37,7 +40,7 @@ class Isolated:
     def __init__(self, variable: Variable, parents: Container[Variable]) -> None:
         """A distribution among its operands is a part of it, unless it is one of `parents`."""
         self._parents, self._inputs = parents, dict[Variable, Variable]()
-        self._seeds = count()
+        self._seeds, self._seconds = count(), 0.0
         self.variable = self._rebuilt(variable)
         self.variable.name = None
         self._value = self.variable.type("value")
@@ -95,16 +98,16 @@ class Isolated:
         """A function of many values for one element of a scalar distribution."""
         if (function := self._of_element(quantity)) is not None:
             whole = np.asarray(value, self._value.dtype if quantity == "logp" else "float64")
-            return lambda grid: function(*operands, whole, position, _as(grid, whole))[0].astype("float64")
+            return partial(
+                self._in_time, lambda grid: function(*operands, whole, position, grid.astype(whole.dtype))[0]
+            )
 
         def by_whole_values(grid: np.ndarray) -> np.ndarray:
-            if grid.size * value.size > _MOST:
+            if grid.size * value.size > 20 * _AT_ONCE:
                 raise NotOffered("it is too large to be integrated")
             values = np.tile(np.ravel(value).astype("float64"), (grid.size, 1))
             values[:, position] = grid
             terms = self.of_many(quantity, operands, values.reshape(-1, *value.shape))
-            if terms.shape[1:] != value.shape:
-                raise NotOffered("its elements have no terms of their own")
             return terms.reshape(grid.size, -1)[:, position]
 
         return by_whole_values
@@ -112,21 +115,44 @@ class Isolated:
     def of_many(self, quantity: FunctionName, operands: Sequence[Any], values: np.ndarray) -> np.ndarray:
         """Of whole values along a first axis."""
         function, dtype = self._of_many(quantity), self._value.dtype if quantity == "logp" else "float64"
-        parts = np.array_split(values.astype(dtype), math.ceil(values.size / _AT_ONCE))
-        return np.concatenate([function(*operands, part)[0] for part in parts]).astype("float64")
+        return self._in_time(lambda part: function(*operands, part)[0], values.astype(dtype))
+
+    def has_independent_elements(self, operands: Sequence[Any], value: np.ndarray) -> bool:
+        """A user's series, or a density summed by hand, need not say that it is one of vectors."""
+        if self.variable.owner.op.ndim_supp or self._of_element("logp") or value.size < 2:
+            return not self.variable.owner.op.ndim_supp
+        flat = np.ravel(value)
+        values = np.stack([flat, np.r_[flat[0] + 1, flat[1:]], np.r_[flat[:-1], flat[-1] + 1]])
+        terms = self.of_many("logp", operands, values.reshape(3, *value.shape)).reshape(3, -1)
+        same = terms == terms[0]
+        return terms.shape[1] == flat.size and bool(same[1, 1:].all() and same[2, :-1].all())
+
+    def _in_time(self, function: Callable[[np.ndarray], Any], values: np.ndarray) -> np.ndarray:
+        """In growing parts, so that a slow function is given up before it has taken long."""
+        results, done, most = [], 0, max(1, _AT_ONCE // max(values[0].size, 1))
+        while done < len(values):
+            started, part = time.process_time(), values[done : done + min(8 + 30 * done, most)]
+            try:
+                results.append(np.asarray(function(part), "float64"))
+            except (IndexError, ValueError, AssertionError) as error:
+                raise NotOffered("it raises on values outside its support") from error
+            done, seconds = done + len(part), time.process_time() - started
+            self._seconds += seconds
+            ahead = seconds / len(part) * (len(values) - done) * (seconds > _NOTICEABLE)
+            if self._seconds + ahead > _SECONDS:
+                raise NotOffered("it is too slow to be evaluated often enough")
+        return np.concatenate(results)
 
     def _compiled_for_many(self, quantity: FunctionName) -> Callable[..., list[Any]]:
         value = self._value if quantity == "logp" else self._real
         values = pt.tensor(dtype=value.dtype, shape=(None, *value.type.shape))
-        terms = vectorize_graph(self.expression(quantity), {value: values})
-        # A check of the value must fail for that value alone.
-        terms = _with_each_check_apart(terms)
+        terms = vectorize_graph(_spelled_out(self.expression(quantity), _CHECKS), {value: values})
         return python_function([*self._inputs.values(), values], [terms])
 
     def _compiled_for_element(self, quantity: FunctionName) -> Callable[..., list[Any]] | None:
         """None unless each element's term is computed from that element alone."""
         value = self._value if quantity == "logp" else self._real
-        terms = self.expression(quantity)
+        terms = _spelled_out(self.expression(quantity))
         terms = (made_by(terms, "Sum") or [terms])[0] if terms.ndim < value.ndim else terms
         grid, position = pt.vector(dtype=value.dtype), pt.lscalar()
         moving = {value: grid}
@@ -140,6 +166,8 @@ class Isolated:
             kind = type(node.op).__name__
             if kind in ("Shape", "Shape_i") or not any(v in moving for v in node.inputs):
                 continue
+            if any(v.ndim > value.ndim for v in node.inputs if kind != "All"):
+                return None
             if isinstance(node.op, Elemwise):
                 moving |= zip(
                     node.outputs, node.op.make_node(*map(of_grid, node.inputs)).outputs, strict=True
@@ -168,7 +196,10 @@ class Isolated:
             (many,) = self._drawing_many(*operands, calls)
             if many.shape == (calls, *first.shape):
                 return many
-        return np.stack([self._drawing(*operands)[0] for _ in range(calls)])
+        drawn, deadline = [first], time.process_time() + _SECONDS / 4
+        while len(drawn) < calls and time.process_time() < deadline:
+            drawn.append(self._drawing(*operands)[0])
+        return np.stack(drawn)
 
     @cached_property
     def _drawing(self) -> Callable[..., list[Any]]:
@@ -194,8 +225,10 @@ class Isolated:
         return python_function(inputs, [variable], (), collect_default_updates([variable], inputs=inputs))
 
 
-def _as(grid: np.ndarray, like: np.ndarray) -> np.ndarray:
-    return np.asarray(grid, like.dtype)
+def _spelled_out(terms: Variable, including: tuple[str, ...] = ()) -> Variable:
+    """An Op with an inner graph would be called once for each value."""
+    graph = as_written(Program(inputs := roots_of([terms]), [terms], including=including))
+    return copied(graph.outputs, dict(zip(graph.inputs, inputs, strict=True)))[0]
 
 
 def _all_of(conditions: list[Variable]) -> Variable:
@@ -203,13 +236,3 @@ def _all_of(conditions: list[Variable]) -> Variable:
     for condition in conditions:
         whole = pt.and_(whole, condition)
     return whole
-
-
-def _with_each_check_apart(terms: Variable) -> Variable:
-    new: dict[Variable, Variable] = {}
-    for node in toposort([terms]):
-        if type(getattr(node.op, "core_op", node.op)).__name__ == "CheckParameterValue":
-            value, *conditions = copied(node.inputs, new)
-            holds = _all_of([pt.shape_padright(c, value.ndim - c.ndim) for c in conditions])
-            new[node.outputs[0]] = pt.switch(holds, value, -np.inf).astype(value.dtype)
-    return copied([terms], new)[0]

@@ -12,7 +12,7 @@ import numpy as np
 import pytensor.tensor as pt
 
 from conformance._densities import known_faults
-from conformance._densities.assessment import Assessment, array, element, severity
+from conformance._densities.assessment import Assessment, array, element, number, severity
 from conformance._densities.consistency import Setting
 from conformance._densities.evaluation import Expressions, evaluated, python_function
 from conformance._densities.formulas import Formula, judge_formulas, judge_without_law
@@ -114,7 +114,8 @@ class ModelJudge:
                 comparison, verdict = verdicts[name][term.variable]
                 found.blames[name] += self._blames(term, comparison, verdict)
                 if name in counting:
-                    self._record(term, name, at[name], comparison, verdict, about[term.variable])
+                    whole = self._totals(at[name], verdicts[name])
+                    self._record(term, name, at[name], (comparison, verdict), whole, about[term.variable])
             wrong = [name for name in counting if verdicts[name].get(term.variable, (0, _NONE))[1].is_wrong]
             if wrong and term.law:
                 with contextlib.suppress(Exception):  # the verdict stands without its picture
@@ -127,7 +128,7 @@ class ModelJudge:
                 found.assessments += self._judge_once(term, places, about[term.variable])
         for potential in (p for p in self._model.potentials if only is None or p in only):
             found.assessments.append(own := Assessment(potential.name, "Potential", "density"))
-            own.note("It is your own formula.")
+            own.take_formula_on_trust()
         arguments = {name: at[name].point.arguments for name in counting}
         found.assessments += judge_formulas(
             self._formulas, self._reader, self._inputs, arguments, self._natural
@@ -185,18 +186,31 @@ class ModelJudge:
         heights = {}
         for name, place in at.items():
             with contextlib.suppress(Exception):
-                got = [float(np.sum(terms)) for terms in place.of_pymc]
-                right = [
-                    verdicts[name][term.variable][1].total if term.variable in verdicts[name] else total
-                    for term, total in zip(self._terms, got, strict=False)
-                ]
-                heights[name] = np.nanmax([sum(got), sum(right) + sum(got[len(right) :]), -math.inf])
+                heights[name] = np.nanmax([*self._totals(place, verdicts[name]), -math.inf])
         drawn = [heights.get(name, math.inf) for name, place in at.items() if not place.is_beyond]
         size = sum(np.size(value) for value in next(iter(at.values())).point.arguments)
         floor = min(filter(math.isfinite, drawn), default=-math.inf) - _NEGLIGIBLE - size
         return [
-            name for name, place in at.items() if not place.is_beyond or heights.get(name, -math.inf) > floor
+            name
+            for name, place in at.items()
+            if not place.is_beyond
+            or heights.get(name, -math.inf) > floor
+            or (
+                isinstance(place.given, posterior.Start)
+                and any(v.is_no_rounding for _, v in verdicts[name].values())
+            )
         ]
+
+    def _totals(
+        self, place: "_Place", verdicts: Mapping[Variable, tuple[Comparison, Verdict]]
+    ) -> tuple[float, float]:
+        """The model's log-density by PyMC, and the right one."""
+        got = [float(np.sum(terms)) for terms in place.of_pymc]
+        right = [
+            verdicts[term.variable][1].total if term.variable in verdicts else total
+            for term, total in zip(self._terms, got, strict=False)
+        ]
+        return sum(got), sum(right) + sum(got[len(right) :])
 
     def _blames(self, term: _Term, comparison: Comparison, verdict: Verdict) -> Iterator[Blame]:
         title = f"{term.variable.name} ~ {term.title}"
@@ -211,14 +225,17 @@ class ModelJudge:
         term: _Term,
         sample: str,
         place: "_Place",
-        comparison: Comparison,
-        verdict: Verdict,
+        compared: tuple[Comparison, Verdict],
+        totals: tuple[float, float],
         about: Assessment,
     ) -> None:
+        comparison, verdict = compared
         standard, where = Standard.LAW if term.law else Standard.PARAMETERS, self._where(term, place)
         if verdict.is_wrong:
             source = "the textbook gives" if term.law else "its formula at the parameters as written gives"
             message = f"at {where}, " * bool(where) + verdict.describe(comparison.subject(about.name), source)
+            if np.isfinite(verdict.right).all() and len(self._terms) > 1:
+                message += f"; for the whole model, {number(totals[0])} and {number(totals[1])}"
             about.convict(sample, standard, message, **verdict.details)
             about.point = where if about.findings[-1] is max(about.findings, key=severity) else about.point
         elif verdict.undecided and not place.is_beyond:
@@ -248,10 +265,10 @@ class ModelJudge:
         if term.law:
             return []
         if term.claim is None or term.claim.mask is not None:
-            about.note("It is your own formula.")
+            about.take_formula_on_trust()
             return []
         settings = []
-        for name in dict.fromkeys([sample, *list(places)[1:2], *list(places)[-2:]]):
+        for name in dict.fromkeys([sample, *list(places)[1:2], *list(places)[-3:]]):
             with contextlib.suppress(Exception):  # a point nearby may be outside the domain
                 values = places[name].point.in_floats
                 given = [values[v] for v in term.isolated.operands]
@@ -263,7 +280,10 @@ class ModelJudge:
         places = [
             _Place(
                 self,
-                {name: posterior.stretched(right.given[name], x, share) for name, x in wrong.given.items()},
+                {
+                    name: posterior.stretched(right.given[name], np.asarray(x), share)
+                    for name, x in wrong.given.items()
+                },
             )
             for share in np.linspace(-0.5, 1.5, _CURVE_POINTS)
         ]
@@ -294,7 +314,9 @@ _NONE = Verdict(np.zeros(0), np.zeros(0))
 class _Place:
     def __init__(self, judge: ModelJudge, given: posterior.Point) -> None:
         self._judge, self.given, self.is_beyond = judge, given, isinstance(given, posterior.Beyond)
-        self.point = Point(judge._expressions, [given[variable.name] for variable in judge._inputs])
+        self.point = Point(
+            judge._expressions, [np.asarray(given[variable.name]) for variable in judge._inputs]
+        )
 
     @cached_property
     def of_pymc(self) -> list[Any]:

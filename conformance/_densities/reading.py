@@ -10,12 +10,13 @@ import pytensor.tensor as pt
 from pytensor.graph import Variable as AnyVariable
 from pytensor.graph.basic import Constant
 
+from conformance._densities.evaluation import python_function
 from conformance._distributions import composed, multivariate, series
 from conformance._distributions.law import Law, Textbook
 from conformance._distributions.named import law_named
 from conformance._imitations.registry import is_constant, made_by
 from conformance._model.graph import Variable
-from conformance._pytensor.ops import is_generator
+from conformance._pytensor.ops import is_generator, roots_of
 
 # By the Op's class: its operands after the generator and the size.
 _OPERANDS = {
@@ -93,7 +94,7 @@ def underlying(variable: Variable) -> Variable:
 
 def name_of(variable: Variable) -> str:
     """PyMC's own, for a variable without a law."""
-    op = variable.owner.op
+    op = next(v.owner.op for v in (*made_by(variable, "TensorFromXTensor"), variable) if v.owner)
     name = getattr(op, "_print_name", ("",))[0]
     name = re.sub("RV$", "", type(op).__name__) if name in ("", "Unknown") else name
     return "CustomDist" if name.startswith("CustomDist") else name
@@ -144,7 +145,7 @@ class Reader:
             return law_named("OrderedLogistic", eta=pt.constant(0.0), cutpoints=distances[0])
         if kind in _OPERANDS and len(names := _OPERANDS[kind].split()) == len(operands) - 2:
             given = dict(zip(names, operands[2:], strict=True))
-            if "zero" in given and not is_constant(given["zero"], 0):
+            if "zero" in given and not _is_zero(given["zero"]):
                 raise _Unknown
             return law_named(_OTHER_NAMES.get(kind, kind.removesuffix("RV")), **given)
         match kind, operands:
@@ -180,6 +181,10 @@ class Reader:
                 drift, diffusion = (term + pt.zeros_like(before) for term in terms)
                 return series.EulerMaruyama(pt.as_tensor(op.dt), drift, diffusion, self._read(start))
         raise _Unknown
+
+
+def _is_zero(variable: Variable) -> bool:
+    return not roots_of([variable]) and not np.any(python_function([], [variable])())
 
 
 def _as_variable(value: Any) -> Variable:

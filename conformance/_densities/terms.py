@@ -98,6 +98,13 @@ class Verdict:
         """The right one. Of a wrong verdict it is an upper bound, as some terms were not looked into."""
         return float(self.right[np.isfinite(self.right) | (not self.is_wrong)].sum())
 
+    @property
+    def is_no_rounding(self) -> bool:
+        """It is wrong by far more than a tail that has lost its digits, and by no known fault of a tail."""
+        if not self.is_wrong or known_faults.NAMES.intersection(self.imitated_by):
+            return False
+        return bool(max(GROSS, 0.1 * abs(self.right[self.worst])) < self.error < math.inf)
+
     def describe(self, subject: Callable[[int], str], source: str) -> str:
         got, right = number(self.got[self.worst]), number(self.right[self.worst])
         text = f"PyMC gives {got} for {subject(self.worst)}, and {source} {right}"

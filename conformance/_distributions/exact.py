@@ -9,7 +9,9 @@ from typing import Any
 import mpmath
 import numpy as np
 
-from conformance._distributions.table import Distribution, Scale, Support, Transformed
+from conformance._distributions.law import Law
+from conformance._distributions.numbers import exp, log, rounded, sigmoid, softmax, widened
+from conformance._distributions.table import Distribution, Scale, Transformed
 
 # Enough for 1 - p to hold the smallest p that a float can.
 _DIGITS = 400
@@ -25,16 +27,8 @@ def _each(function: Callable[[Any], Any], values: Any) -> Any:
     return np.frompyfunc(function, 1, 1)(values)
 
 
-def sigmoid(x: Any) -> Any:
-    return 1 / (1 + mpmath.exp(-x))
-
-
-def softmax(x: Any) -> Any:
-    return (exps := _each(mpmath.exp, x)) / exps.sum()
-
-
 _CONSTRAINED: dict[Scale, Callable[[Any], Any]] = {
-    "log": lambda x: _each(mpmath.exp, x),
+    "log": exp,
     "logit": sigmoid,
     "softmax": softmax,
     "ordered": lambda x: np.cumsum([x[0], *map(mpmath.exp, x[1:])]),
@@ -53,37 +47,26 @@ def unconstrained(scale: Scale, value: Any) -> np.ndarray:
     )
 
 
-def _widened(value: Any) -> Any:
-    array = np.asarray(value)
-    return _each(mpmath.mpf if array.dtype.kind == "f" else int, array.astype(object))
-
-
-def _rounded(numbers: Any) -> np.ndarray:
-    return np.asarray(_each(float, np.asarray(numbers, object)), "float64")
-
-
 def log_density_and_gradient(
     distribution: Distribution, raw: Values, value: Any, free: Any = None
 ) -> list[np.ndarray]:
     """The term of each observation, then the gradient in each float input. It is 0 where a term is -inf."""
 
-    def parameters(inputs: Values) -> dict[str, Any]:
-        return {
-            name: _CONSTRAINED.get(parameter.scale, lambda x: x)(inputs[name])
-            for name, parameter in distribution.parameters.items()
-        }
+    def law(inputs: Values) -> Law:
+        scales = ((name, parameter.scale) for name, parameter in distribution.parameters.items())
+        given = {name: _CONSTRAINED.get(scale, np.asarray)(inputs[name]) for name, scale in scales}
+        return distribution.law_at(**{name: np.asarray(x)[()] for name, x in given.items()})
 
-    def terms(inputs: Values) -> list[Any]:
-        given = parameters(inputs)
-        return [distribution.log_density(x, **given) for x in inputs["value"]]
+    def terms(inputs: Values) -> Any:
+        return law(inputs).logpdf(inputs["value"]) - distribution.left_out
 
     def total(inputs: Values) -> Any:
-        of_free = 0 if free is None else _free_log_density(distribution, inputs["free"], parameters(inputs))
-        return mpmath.fsum(terms(inputs)) + of_free
+        of_free = 0 if free is None else _free_log_density(distribution, inputs["free"], law(inputs))
+        return np.asarray(terms(inputs).sum() + of_free)[()]
 
-    with mpmath.workdps(_DIGITS):
+    with mpmath.workdps(_DIGITS), np.errstate(all="ignore"):
         inputs = {
-            name: _widened(x) for name, x in {**raw, "value": value, "free": free}.items() if x is not None
+            name: widened(x) for name, x in {**raw, "value": value, "free": free}.items() if x is not None
         }
         observed = terms(inputs)
         gradients = [
@@ -92,7 +75,7 @@ def log_density_and_gradient(
             else np.zeros_like(inputs[name])
             for name in differentiated(distribution)
         ]
-        return [_rounded(result) for result in (observed, *gradients)]
+        return [rounded(result) for result in (observed, *gradients)]
 
 
 def differentiated(distribution: Distribution) -> list[str]:
@@ -112,52 +95,36 @@ def _gradient(total: Callable[[Values], Any], inputs: Values, name: str) -> np.n
     return slopes
 
 
-def _free_log_density(distribution: Distribution, free: Any, parameters: Values) -> Any:
+def _free_log_density(distribution: Distribution, free: Any, law: Law) -> Any:
     if isinstance(distribution.free, Transformed):
-        return distribution.free.logp(free, **parameters)
-    assert distribution.support is not None
-    pairs = (_within(distribution.support, parameters, x) for x in free)
-    return mpmath.fsum(distribution.logp(x, **parameters) + mpmath.log(slope) for x, slope in pairs)
+        return distribution.free.logp(free, law)
+    # Where PyMC's default transform puts it, and the slope of that map.
+    low, high = law.ends()
+    if high == math.inf:
+        return (law.logpdf(low + exp(free)) + free).sum()
+    slope = (high - low) * sigmoid(free) * sigmoid(-free)
+    return (law.logpdf(low + (high - low) * sigmoid(free)) + log(slope)).sum()
 
 
-def _within(support: Support, parameters: Values, x: Any) -> tuple[Any, Any]:
-    """Where PyMC's default transform puts `x`, and the slope of that map."""
-    low, high = support.ends(parameters)
-    if support.high == math.inf:
-        return low + mpmath.exp(x), mpmath.exp(x)
-    return low + (high - low) * sigmoid(x), (high - low) * sigmoid(x) * sigmoid(-x)
-
-
-def logcdf(distribution: Distribution, parameters: Values, value: Any) -> np.ndarray:
-    """Invalid parameters give -inf, as they do in a function that PyMC compiles."""
-    if any(
-        p.scale in ("log", "logit") and np.any(parameters[n] < 0) for n, p in distribution.parameters.items()
-    ):
-        return np.full(np.shape(value), -np.inf)
-    with mpmath.workdps(_DIGITS):
-        given = {name: _widened(x) for name, x in parameters.items()}
-        return _rounded(_each(lambda x: mpmath.log(distribution.up_to(x, **given)), _widened(value)))
+def of_law(method: str, distribution: Distribution, parameters: Values, value: Any) -> np.ndarray:
+    """Its `logpdf`, `logcdf` or `logsf`."""
+    with mpmath.workdps(_DIGITS), np.errstate(all="ignore"):
+        law = distribution.law_at(**{name: widened(x) for name, x in parameters.items()})
+        return rounded(getattr(law, method)(widened(value))) - distribution.left_out * (method == "logpdf")
 
 
 def icdf(distribution: Distribution, parameters: Values, value: Any) -> np.ndarray:
     """The least value whose cdf reaches each probability, by bisection."""
-    assert distribution.support is not None
     with mpmath.workdps(_DIGITS_OF_QUANTILES):
-        given = {name: _widened(x) for name, x in parameters.items()}
-        low, high = map(float, distribution.support.ends(given))
+        law = distribution.law_at(**{name: widened(x) for name, x in parameters.items()})
+        low, high = map(float, law.ends())
 
         def quantile(q: float) -> float:
-            def reaches(x: float) -> bool:
-                return bool(
-                    distribution.up_to(math.floor(x) if distribution.is_discrete else mpmath.mpf(x), **given)
-                    >= q
-                )
-
             if not 0 < q < 1:
                 return {0.0: low, 1.0: high}.get(q, math.nan)
-            return _least(reaches)
+            return _least(lambda x: bool(law.logcdf(widened(x)) >= mpmath.log(q)))
 
-        return _rounded(_each(quantile, np.asarray(value).astype(object)))
+        return rounded(_each(quantile, np.asarray(value).astype(object)))
 
 
 def _least(reaches: Callable[[float], bool]) -> float:

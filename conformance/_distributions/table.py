@@ -1,13 +1,14 @@
-"""What a line of the table says of a distribution. Formulas take and give mpmath's numbers."""
+"""What a line of the catalog's table says of a distribution, besides its law."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
-import mpmath
 import numpy as np
+
+from conformance._distributions.law import Law
+from conformance._distributions.named import law_named
 
 Formula = Callable[..., Any]
 # How a parameter is made from the unconstrained input in which the gradient is taken. `data` has none.
@@ -38,28 +39,11 @@ def at(*values: Any, unconstrained: Mapping[str, Any] | None = None, **parameter
 
 
 @dataclass(frozen=True)
-class Support:
-    # A number, or the name of a parameter.
-    low: float | str = -math.inf
-    high: float | str = math.inf
-    # Whether the formula holds at the ends. If not, the density is zero there.
-    closed: bool = True
-
-    def ends(self, parameters: Mapping[str, Any]) -> tuple[Any, Any]:
-        low, high = (parameters[end] if isinstance(end, str) else end for end in (self.low, self.high))
-        return low, high
-
-
-REAL, FROM_ZERO = Support(), Support(0)
-ABOVE_ZERO, UNIT = Support(0, closed=False), Support(0, 1, closed=False)
-
-
-@dataclass(frozen=True)
 class Transformed:
     """A free variable that PyMC transforms in a way of its own, such as a simplex."""
 
     ordinary: Any
-    # Of the unconstrained value, up to a term that depends on no input.
+    # From the unconstrained value and the law, up to a term that depends on no input.
     logp: Formula
 
 
@@ -67,14 +51,12 @@ class Transformed:
 class Distribution:
     name: str
     parameters: Mapping[str, Parameter]
-    # Of one observation within the support, and then the parameters by name.
-    logp: Formula
     # `ordinary` comes first, and sets the number of observations.
     samples: Mapping[str, Point]
-    support: Support | None = REAL
-    cdf: Formula | None = None
-    # 1 - cdf, where that would lose all digits.
-    sf: Formula | None = None
+    # From the parameters. By default, the law of that name.
+    law: Callable[..., Law] | None = None
+    # The logarithm of a constant factor that PyMC leaves out of the density.
+    left_out: float = 0.0
     # Which of `logcdf` and `icdf` PyMC has.
     has: str = ""
     # From the parameters, SciPy's frozen distribution; or else draws, given also a generator and a size.
@@ -108,6 +90,9 @@ class Distribution:
             raise ValueError(f"{self.name} has no parameter {min(unknown)!r}")
         return {name: point.parameters.get(name, p.value) for name, p in self.parameters.items()}
 
+    def law_at(self, **parameters: Any) -> Law:
+        return self.law(**parameters) if self.law else law_named(self.name, **parameters)
+
     def variable(self, pymc: Any, shape: tuple[int, ...], **parameters: Any) -> Any:
         if self.make:
             return self.make(pymc, shape, **parameters)
@@ -118,27 +103,3 @@ class Distribution:
             return self.draw(rng, size, **parameters)
         assert self.like is not None
         return self.like(**parameters).rvs(size=size, random_state=rng)
-
-    def log_density(self, x: Any, **parameters: Any) -> Any:
-        if self.support:
-            low, high = self.support.ends(parameters)
-            if not (low <= x <= high if self.support.closed else low < x < high):
-                return -mpmath.inf
-        return self.logp(x, **parameters)
-
-    def up_to(self, x: Any, **parameters: Any) -> Any:
-        """The probability of `x` or less."""
-        assert self.support is not None
-        low, high = self.support.ends(parameters)
-        if x < low or (x == low and not self.is_discrete and self.free):
-            return mpmath.mpf(0)
-        if x >= high:
-            return mpmath.mpf(1)
-        if self.cdf:
-            return self.cdf(x, **parameters)
-        return mpmath.fsum(mpmath.exp(self.logp(k, **parameters)) for k in range(low, x + 1))
-
-    def above(self, x: Any, **parameters: Any) -> Any:
-        assert self.support is not None
-        low, high = self.support.ends(parameters)
-        return self.sf(x, **parameters) if self.sf and low < x < high else 1 - self.up_to(x, **parameters)

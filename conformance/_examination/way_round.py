@@ -1,4 +1,4 @@
-"""For a model that no backend gets right: a rewrite to exclude, tried on the model's own graph."""
+"""For a model that no backend gets right: the Ops at fault, and a rewrite whose exclusion cures it."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from conformance._examination.blames import has_unblamed_fault
 from conformance._execution.executor import Executor
 from conformance._model.graph import Graph
 from conformance._model.row import Row
+from conformance._model.signatures import Signature
 from conformance._model.status import REFERENCE
 from conformance._runner.trial import Trial
 
@@ -25,19 +26,22 @@ def with_way_round(graph: Graph, rows: Sequence[Row], executor: Executor) -> lis
     row = wrong.get(graph.own_backend or REFERENCE) or wrong.get(REFERENCE)
     if row is None or any(other.status == "pass" and not other.undecided for other in rows):
         return list(rows)
-    curing = next(
-        (name for name in _suspects(graph, row, executor) if _cures(graph, row, name, executor)), None
-    )
-    return [replace(other, right_without=curing) if other is row else other for other in rows]
+    reduced = _reduced(graph, row, executor)
+    suspects = dict.fromkeys(name for finding in reduced.findings for name in finding.cured_by)
+    curing = next((name for name in suspects if _cures(graph, row, name, executor)), None)
+    smallest = next((f.signature for f in reduced.findings if f.minimal and f.signature), None)
+    ops = sorted(Signature.parse(smallest).ops - {"grad", "autodiff"}) if smallest else []
+    return [
+        replace(other, right_without=curing, ops_at_fault=ops) if other is row else other for other in rows
+    ]
 
 
-def _suspects(graph: Graph, row: Row, executor: Executor) -> list[str]:
-    """The rewrites whose exclusion cures the reduced graph."""
+def _reduced(graph: Graph, row: Row, executor: Executor) -> Row:
     from conformance._reduce.reduction import Reducer
 
-    if row.reduced_nodes is None:
-        row = Reducer(executor, _SECONDS, writes_script=False).reduce(graph, row).row
-    return list(dict.fromkeys(name for finding in row.findings for name in finding.cured_by))
+    if row.reduced_nodes is not None:
+        return row
+    return Reducer(executor, _SECONDS, writes_script=False).reduce(graph, row).row
 
 
 def _cures(graph: Graph, row: Row, rewrite: str, executor: Executor) -> bool:

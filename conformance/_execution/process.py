@@ -168,7 +168,8 @@ class Worker:
         if (code := self._child.wait(10)) is None:
             return Failure("crash", "the process closed its connection")
         how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
-        lines = self.output().strip("\0 \n").splitlines()
+        # An emulator has the last word on a crash.
+        lines = [line for line in self.output().strip("\0 \n").splitlines() if not line.startswith("qemu: ")]
         last_words = f"; its last output: {lines[-1].strip()[-200:]}" if lines else ""
         return Failure("crash", f"the process {how}{last_words}", exit_status=code)
 

@@ -103,6 +103,8 @@ class _FromReducer(_FromLedger, frozen=True):
     reduced_nodes: int | None = None
     # A rewrite with whose exclusion the whole graph was seen to pass.
     right_without: str | None = None
+    # Of a model's graph that no backend gets right: the Ops of the smallest part that shows it.
+    ops_at_fault: list[str] = []
     # In `fuzz`: the same for new rows that are taken to share a cause.
     group: str | None = None
     # In `fuzz`: the reduced graph as a case file, by its path and its text.

@@ -13,7 +13,8 @@ Role = Literal["log-density", "gradient", "draws"]
 # What a PyMC program runs a graph for.
 Purpose = Literal["posterior", "prior draws", "predictive draws"]
 # What a graph computes of a distribution. `logp` is with PyTensor's gradient, and `autodiff` is JAX's own.
-Quantity = Literal["logp", "autodiff", "logcdf", "icdf", "draws"]
+# `batched` is `logp` with parameters for each observation.
+Quantity = Literal["logp", "autodiff", "batched", "logcdf", "logccdf", "icdf", "draws"]
 Effect = Literal["changed_input", "foreign_value", "later_call"]
 
 # Worst first.

@@ -3,7 +3,6 @@
 from pytensor.graph.rewriting.utils import rewrite_graph
 
 from conformance._model.graph import Variable
-from conformance._pytensor.ops import is_random
 from conformance._pytensor.pickled import copied
 
 
@@ -49,4 +48,4 @@ class Axes:
 
 
 def _is_a_part(variable: Variable) -> bool:
-    return is_random([variable]) and hasattr(variable.owner.op, "extra_dims")
+    return bool(variable.owner) and hasattr(variable.owner.op, "extra_dims")

@@ -21,6 +21,17 @@ class Beyond(Point):
     """A point that is no draw. It tells of the posterior only if it is not far below the draws."""
 
 
+class Start(Beyond):
+    """Where a sampler may start. A wrong formula may drive it from there to where the formula is right."""
+
+
+def starts(model: Any) -> dict[str, Point]:
+    initial = model.initial_point(0)
+    moved = nudged(initial, 0.6)
+    mirrored = {name: stretched(initial[name], value, -1) for name, value in moved.items()}
+    return _finite({"start": Start(initial), "start_2": Start(moved), "start_3": Start(mirrored)})
+
+
 def points_of(model: Any, trace: Any) -> dict[str, Point]:
     """By name, on the unconstrained scale. `trace` is a DataTree, an InferenceData or a MultiTrace."""
     draws, divergent = _draws_of(model, trace)

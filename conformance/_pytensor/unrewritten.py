@@ -27,7 +27,7 @@ def unrewritten_mode(program: Program, callback: Any = None) -> Mode:
     lowering = [optdb.query(RewriteDatabaseQuery(include=["lower_xtensor"]))] if labelled else []
     spelling = in2out(_spelled_out, ignore_newtrees=False)
     checks = [in2out(optdb["canonicalize"][name]) for name in _PARAMETER_CHECKS if name in program.including]
-    return Mode(linker, SequentialGraphRewriter(*lowering, spelling, *checks))
+    return Mode(linker, SequentialGraphRewriter(*[spelling] * labelled, *lowering, spelling, *checks))
 
 
 def as_written(program: Program) -> FunctionGraph:

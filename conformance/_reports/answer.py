@@ -8,7 +8,6 @@ from itertools import groupby
 from conformance._model.causes import DEFAULT_BACKEND, Cause
 from conformance._model.finding import Finding
 from conformance._model.row import Row
-from conformance._model.signatures import Signature
 from conformance._model.status import REFERENCE, Role
 from conformance._reports import trust
 from conformance._reports.trust import Standing, spoken
@@ -171,17 +170,19 @@ def _fault(group: Sequence[Row], rows: Sequence[Row], causes: Mapping[str, Cause
     subject = (
         f"{role or (row.judged and row.judged.aspect)}{link * bool(row.variables)}{', '.join(row.variables)}"
     )
+    if not finding.known and (ops := next(filter(None, (one.ops_at_fault for one in group)), None)):
+        subject = f"{role} of the Op{'s' * (len(ops) > 1)} {', '.join(f'`{op}`' for op in ops)}"
     effect = finding.message if row.judged else _effect(finding, role)
     parts = [f"The {subject} on {where} ({row.line or row.case}, {finding.sample}): {effect}"]
-    reduced = (f for one in group for f in one.findings if f.minimal and f.signature)
-    if not finding.known and (smallest := next(reduced, None)):
-        ops = sorted(Signature.parse(smallest.signature or "").ops - {"grad", "autodiff"})
-        parts.append(f"  It lies in the Op{'s' * (len(ops) > 1)} {', '.join(ops)}.")
     if cause := causes.get(finding.known or ""):
         parts.append(f"  Cause ({finding.known}): {cause.title + '. ' if cause.title else ''}{cause.cause}")
     ways = [*([cause.workaround] if cause and cause.workaround else []), *_ways_round(group, rows)]
     if ways:
         parts.append(f"  Way round: {' Or '.join(way.rstrip('.') + '.' for way in ways)}")
+    elif role == "gradient" and row.for_all_backends:
+        parts.append(
+            "  Way round: correct that derivative, or use a step that needs none, such as `pm.Slice`."
+        )
     elif not row.judged:
         parts.append("  No way round was found among the backends that ran, nor a rewrite to exclude.")
     parts += [f"  Reproducer: {one.reproducer}" for one in group if one.reproducer][:1]

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import get_args
 
 from conformance._model.row import Row
-from conformance._model.status import Role
+from conformance._model.status import REFERENCE, Role
 
 ROLES: tuple[Role, ...] = get_args(Role)
 
