@@ -1,0 +1,159 @@
+"""Plants seeded one-token faults in a copy of PyMC, and has `check` look at a small model that runs each.
+
+Whether a fault matters is decided without the harness, by running the model with and without it: it does if
+the differences between the log-densities of a few points change, or the distribution of the draws.
+"""
+
+import argparse
+import ast
+import os
+import pickle
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import scipy.stats
+
+from benchmarks import small_models
+from benchmarks.mutants.operators import Token, Tokens
+
+_FILES = (
+    *(f"distributions/{name}.py" for name in ("continuous", "discrete", "multivariate", "timeseries")),
+    *(f"distributions/{name}.py" for name in ("mixture", "truncated", "censored", "transforms", "dist_math")),
+    *(f"logprob/{name}.py" for name in ("transforms", "transform_value", "censoring")),
+)
+# PyMC has no draws of these, or wrong ones.
+_NOT_DRAWN = ("Flat", "HalfFlat", "ICAR", "CAR")
+_DENSITIES = """
+start, logp = model.initial_point(0), model.compile_logp()
+points = [{k: v + 0.3 * rng.normal(size=v.shape) for k, v in start.items()} for _ in range(4)]
+densities = [float(logp(point)) for point in points]
+"""
+_DRAWS = "pm.sample_prior_predictive(2, model=model, random_seed=1)\n"
+_ORACLE = """
+import pickle, sys, pymc, pytensor
+lines = set()
+def trace(frame, event, _):
+    if "/pymc/" in frame.f_code.co_filename:
+        lines.add((frame.f_code.co_filename.rpartition("/pymc/")[2], frame.f_lineno))
+        return trace
+sys.settrace(trace if {traced} else None)
+{model}
+own = model.basic_RVs[3:] if {drawn} else []
+pm.draw(own, random_seed=1)
+{densities}
+sys.settrace(None)
+draws = pm.draw(own, 1500, random_seed=1)
+pickle.dump((lines, densities, draws), open(sys.argv[1], "wb"))
+"""
+
+
+@dataclass(frozen=True)
+class Fault:
+    model: str
+    path: str
+    line: int
+    token: Token
+
+
+class Copy:
+    def __init__(self, folder: Path) -> None:
+        spec = find_spec("pymc")
+        assert spec and spec.origin
+        self._folder, self.package = folder, shutil.copytree(Path(spec.origin).parent, folder / "pymc")
+        self.sound = cache(lambda model: self.behaviour(model, traced=True))
+
+    def run(self, linker: str, *words: object) -> subprocess.CompletedProcess[str]:
+        path = os.pathsep.join(filter(None, [str(self._folder), os.environ.get("PYTHONPATH")]))
+        variables = os.environ | {"PYTHONPATH": path, "PYTENSOR_FLAGS": f"linker={linker}"}
+        command = [sys.executable, *map(str, words)]
+        return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=600)
+
+    def behaviour(self, model: str, traced: bool = False) -> Any:
+        """The lines of PyMC that it runs, its log-densities and its draws. None if it raises."""
+        source = small_models.source(model) if model else small_models.HEAD
+        text = _ORACLE.format(
+            model=source, densities=_DENSITIES, drawn=model not in _NOT_DRAWN, traced=traced
+        )
+        result = self._folder / "behaviour.pickle"
+        return None if self.run("py", "-c", text, result).returncode else pickle.loads(result.read_bytes())
+
+    def check(self, model: str, with_draws: bool) -> subprocess.CompletedProcess[str]:
+        script = self._folder / "model.py"
+        script.write_text(
+            small_models.source(model) + (_DRAWS if with_draws else _DENSITIES), encoding="utf-8"
+        )
+        return self.run(
+            "cvm", "-m", "conformance", "check", script, "--own-backend", "--out", self._folder / "out"
+        )
+
+
+def faults(copy: Copy, seed: int) -> Iterator[Fault]:
+    """A model at random, and then a token among the lines that it runs and that every model does not."""
+    rng, common = random.Random(seed), copy.sound("")[0]
+    while True:
+        model = rng.choice(list(small_models.MODELS))
+        own = copy.sound(model)[0]
+        lines = {(path, line) for path, line in own if path in _FILES}
+        found = []
+        for path in sorted({path for path, _ in (lines - common or lines)}):
+            text = (copy.package / path).read_bytes()
+            statements = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.stmt))
+            for node in (node for node in statements if (path, node.lineno) in (lines - common or lines)):
+                place: Any = SimpleNamespace(node=node)
+                found += [Fault(model, path, node.lineno, token) for token in Tokens(text).of(place)]
+        if found:
+            yield rng.choice(found)
+
+
+def effect(sound: Any, faulty: Any) -> str:
+    if faulty is None:
+        return "raises"
+    if not np.isfinite(faulty[1]).all() or np.ptp(np.subtract(sound[1], faulty[1])) > 0.01:
+        return "density"
+    for right, got in zip(sound[2], faulty[2], strict=True):
+        if right.shape != got.shape:
+            return "raises"
+        chances = scipy.stats.ks_2samp(right.reshape(len(right), -1), got.reshape(len(got), -1)).pvalue
+        if not chances.min() > 1e-6:
+            return "draws"
+    return "harmless"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--count", type=int, default=40, help="of faults that matter")
+    options, counts = parser.parse_args(), Counter[str]()
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Copy(Path(folder))
+        for fault in faults(copy, options.seed):
+            file, token, sound = copy.package / fault.path, fault.token, copy.sound(fault.model)
+            text = file.read_bytes()
+            file.write_bytes(text[: token.start] + token.replacement.encode() + text[token.end :])
+            if (outcome := effect(sound, copy.behaviour(fault.model))) in ("density", "draws"):
+                status = copy.check(fault.model, outcome == "draws").returncode
+                outcome = {1: "caught", 0: "MISSED", 2: "UNVERIFIED"}[status] + f" in the {outcome}"
+            file.write_bytes(text)
+            counts[outcome.partition(" ")[0]] += 1
+            change = f"{text[token.start : token.end].decode()!r} to {token.replacement!r}"
+            print(f"{outcome}: {fault.model}, {fault.path}:{fault.line}, {change}", flush=True)
+            if counts["caught"] + counts["MISSED"] + counts["UNVERIFIED"] == options.count:
+                break
+    print(f"{counts['caught']} of {options.count} faults that matter were caught. In all: {dict(counts)}")
+    return counts["caught"] < 0.95 * options.count
+
+
+if __name__ == "__main__":
+    sys.exit(main())
