@@ -36,8 +36,9 @@ _FILES = (
 # PyMC has no draws of these, or wrong ones.
 _NOT_DRAWN = ("Flat", "HalfFlat", "ICAR", "CAR")
 _DENSITIES = """
-start, logp = model.initial_point(0), model.compile_logp()
-points = [{k: v + 0.3 * rng.normal(size=v.shape) for k, v in start.items()} for _ in range(4)]
+from numpy import array
+start, logp = {start}, model.compile_logp()
+points = [{{k: v + 0.3 * rng.normal(size=v.shape) for k, v in start.items()}} for _ in range(4)]
 densities = [float(logp(point)) for point in points]
 """
 _DRAWS = "pm.sample_prior_predictive(2, model=model, random_seed=1)\n"
@@ -55,7 +56,7 @@ pm.draw(own, random_seed=1)
 {densities}
 sys.settrace(None)
 draws = pm.draw(own, 1500, random_seed=1)
-pickle.dump((lines, densities, draws), open(sys.argv[1], "wb"))
+pickle.dump((lines, densities, draws, repr(start)), open(sys.argv[1], "wb"))
 """
 
 
@@ -80,11 +81,18 @@ class Copy:
         command = [sys.executable, *map(str, words)]
         return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=600)
 
+    def _densities(self, model: str, is_sound: bool = False) -> str:
+        """At the same points with a fault as without, though it may move the initial point."""
+        return _DENSITIES.format(start="model.initial_point(0)" if is_sound else self.sound(model)[3])
+
     def behaviour(self, model: str, traced: bool = False) -> Any:
-        """The lines of PyMC that it runs, its log-densities and its draws. None if it raises."""
+        """The lines of PyMC that it runs, its log-densities, its draws and its start. None if it raises."""
         source = small_models.source(model) if model else small_models.HEAD
         text = _ORACLE.format(
-            model=source, densities=_DENSITIES, drawn=model not in _NOT_DRAWN, traced=traced
+            model=source,
+            densities=self._densities(model, traced),
+            drawn=model not in _NOT_DRAWN,
+            traced=traced,
         )
         result = self._folder / "behaviour.pickle"
         return None if self.run("py", "-c", text, result).returncode else pickle.loads(result.read_bytes())
@@ -92,7 +100,7 @@ class Copy:
     def check(self, model: str, with_draws: bool) -> subprocess.CompletedProcess[str]:
         script = self._folder / "model.py"
         script.write_text(
-            small_models.source(model) + (_DRAWS if with_draws else _DENSITIES), encoding="utf-8"
+            small_models.source(model) + (_DRAWS if with_draws else self._densities(model)), encoding="utf-8"
         )
         return self.run(
             "cvm", "-m", "conformance", "check", script, "--own-backend", "--out", self._folder / "out"
