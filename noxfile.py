@@ -15,7 +15,9 @@ TORCH = list(nox.project.dependency_groups(PROJECT, "pinned-pytorch"))
 BACKENDS = ["cvm", "c", "py", "numba", "jax", "mlx", "pytorch"]
 SAMPLERS = re.findall(r"^\w.*", Path("tests/samplers.txt").read_text(encoding="utf-8"), re.MULTILINE)
 PYMC = SAMPLERS[0]
-TESTS_WITH_PYMC = [f"tests/test_{name}.py" for name in ("samplers", "distributions", "causes", "evidence")]
+TESTS_WITH_PYMC = [
+    f"tests/test_{name}.py" for name in ("samplers", "models", "distributions", "causes", "evidence")
+]
 each_backend = nox.parametrize("name", BACKENDS, ids=BACKENDS)
 
 
@@ -85,12 +87,12 @@ def move_ledger(session: nox.Session) -> None:
 @nox.session
 def arm64(session: nox.Session) -> None:
     """The quick tier on arm64, emulated unless this machine is one. Further words go to `run`."""
-    install(session, PINNED, "-e", ".[jax]")
+    install(session, PINNED, "-e", ".[numba,jax]")
     words = [
         "run",
         "--timeout=600",
         "--out=reports/arm64",
-        *(session.posargs or ["-b", "c", "-b", "py", "-b", "jax"]),
+        *(session.posargs or ["-b", "c", "-b", "py", "-b", "numba", "-b", "jax"]),
     ]
     session.run("python", "-m", "benchmarks.arm64", str(Path(session.create_tmp(), "arm64")), *words)
 
@@ -122,6 +124,28 @@ def likelihoods(session: nox.Session) -> None:
     """`check` raises no false alarm on 20 sound models, each under every sampler."""
     install_all_pinned(session, *SAMPLERS)
     session.run("python", "-m", "benchmarks.likelihoods", *session.posargs)
+
+
+@nox.session
+def model(session: nox.Session) -> None:
+    """`check` on one PyMC model, whose chains are spawned as on a Mac."""
+    install_all_pinned(session, PYMC)
+    words = ["check", "tests/spawned_model.py", "--device=cpu", "--out=reports/model"]
+    session.run("pytensor-conformance", *words, *session.posargs)
+
+
+@nox.session
+def pymc_faults(session: nox.Session) -> None:
+    """`check` catches 95% of 40 faults that are planted in PyMC: -- --seed N"""
+    install_all_pinned(session, PYMC)
+    session.run("python", "-m", "benchmarks.pymc_faults", *session.posargs)
+
+
+@nox.session
+def exported(session: nox.Session) -> None:
+    """Judges each distribution that `pymc.dims` and pymc-extras export."""
+    install_all_pinned(session, PYMC, "pymc-extras")
+    session.run("python", "-m", "benchmarks.exported")
 
 
 @nox.session

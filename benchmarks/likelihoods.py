@@ -1,10 +1,10 @@
 """Small sound models across PyMC's likelihoods, on which `check` must raise no false alarm."""
 
 import argparse
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 MODEL = """\
@@ -43,28 +43,30 @@ LIKELIHOODS = (
     "NormalMixture('y', [0.3, 0.7], [-eta[0], eta[1]], scale, observed=real)",
     "MvNormal('y', eta[:3], scale * np.eye(3) + 0.5, observed=real.reshape(4, 3))",
 )
-BACKEND_OF = {"nutpie": "numba", "numpyro": "jax", "pymc": "numba", "blackjax": "jax"}
+SAMPLERS = ("nutpie", "numpyro", "pymc", "blackjax")
 
 
 def timed(*words: object) -> tuple[float, subprocess.CompletedProcess[str]]:
-    started = time.monotonic()
+    """In CPU seconds, of all its processes."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     done = subprocess.run([sys.executable, *map(str, words)], capture_output=True, text=True)
-    return time.monotonic() - started, done
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, done
 
 
 def check(models: dict[str, str], sampler: str, out: Path, warm: bool) -> bool:
     """Whether the program that samples these models, one after another, exits 0."""
-    script, backend = out / "model.py", BACKEND_OF[sampler]
+    script = out / "model.py"
     out.mkdir(parents=True, exist_ok=True)
     script.write_text("".join(text + SAMPLE.format(sampler) for text in models.values()), encoding="utf-8")
-    words = ["-m", "conformance", "check", script, "-b", backend, "--out", out]
+    words = ["-m", "conformance", "check", script, "--own-backend", "--out", out]
     seconds, done = timed(*words)
-    print(f"{', '.join(models)} under {sampler}: exit {done.returncode} in {seconds:.0f} s")
+    print(f"{', '.join(models)} under {sampler}: exit {done.returncode} in {seconds:.0f} CPU seconds")
     for line in done.stdout.splitlines():
-        if line.startswith(("Not checked", "The ", backend)):
+        if line.startswith(("Not checked", "The ", "model.py:")) and " " in line:
             print(f"  {line}")
     if warm:
-        print(f"  warm, checking adds {timed(*words)[0] - timed(script)[0]:.0f} s")
+        checked, alone = timed(*words)[0], timed(script)[0]
+        print(f"  warm, checking adds {checked - alone:.1f} CPU seconds to {alone:.1f}")
     sys.stdout.flush()
     return not done.returncode
 
@@ -73,7 +75,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("scripts", nargs="*", type=Path, help="scripts that each define `model`, in place of the 20")
-    add("--sampler", action="append", choices=list(BACKEND_OF), help="default: all")
+    add("--sampler", action="append", choices=SAMPLERS, help="default: all")
     add("--warm", action="store_true", help="check each model alone and twice, and time what checking adds")
     add("--out", type=Path, help="keep the reports there")
     options = parser.parse_args()
@@ -87,7 +89,7 @@ def main() -> int:
         quiet = [
             check(batch, sampler, Path(options.out or folder, f"{next(iter(batch))}-{sampler}"), options.warm)
             for batch in batches
-            for sampler in options.sampler or BACKEND_OF
+            for sampler in options.sampler or SAMPLERS
         ]
     print(f"{quiet.count(False)} of {len(quiet)} programs did not exit 0.")
     return not all(quiet)

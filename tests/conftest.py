@@ -10,6 +10,7 @@ from helpers import PLANTED, harness
 from conformance._cache.fingerprint import pytensor_folder
 from conformance._cache.store import LOCATION_VARIABLE
 from conformance._execution.executor import Executor
+from conformance._targets.adapter import DEVICE_VARIABLE
 
 sys.path.append(str(PLANTED))
 # Faults that change the reference of a catalog graph.
@@ -24,6 +25,8 @@ def cache(pytestconfig):
             LOCATION_VARIABLE,
             os.environ.get(LOCATION_VARIABLE) or str(pytestconfig.cache.mkdir("conformance")),
         )
+        # On a Mac, MLX would choose Metal, and the ledger's answers are the CPU's.
+        patch.setenv(DEVICE_VARIABLE, "cpu")
         patch.setenv("PYTHONPATH", str(PLANTED))
         yield Path(os.environ[LOCATION_VARIABLE])
 

@@ -114,3 +114,22 @@ def test_windows_gets_one_line(words):
     done = command([sys.executable, "-c", windows + "runpy.run_module('conformance')", *words])
     assert done.returncode == 2
     assert done.stderr == "error: graphs can be run on Linux and macOS only: on Windows, use WSL\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it stands in for Apple's C library")
+def test_a_failed_assertion_is_known_in_apples_wording():
+    source = """
+        #include <stdio.h>
+        #include <stdlib.h>
+        extern "C" void __assert_fail(const char *what, const char *file, unsigned line, const char *where) {
+            fprintf(stderr, "Assertion failed: (%s), function %s, file %s, line %u.\\n",
+                    what, where, file, line);
+            abort();
+        }
+    """
+    assert not command(["g++", "-shared", "-fPIC", write("apple.cpp", source), "-o", "apple.so"]).returncode
+    done = harness(
+        "run", "--id", "cumulative.diff[n:2]", "-b", "c", LD_PRELOAD=str(Path("apple.so").absolute())
+    )
+    (row,) = rows_in(backend="c").values()
+    assert done.returncode == 0 and row["known"] and ", function " in row["message"], done.stdout

@@ -3,7 +3,6 @@
 from importlib.util import find_spec
 from types import SimpleNamespace
 
-import mpmath
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
@@ -17,7 +16,8 @@ from pytensor.compile.mode import Mode
 from conformance._catalog import loading as catalog
 from conformance._catalog.selection import Selection, select
 from conformance._distributions import exact
-from conformance._distributions.table import ABOVE_ZERO, Distribution, at, positive
+from conformance._distributions.named import law_named
+from conformance._distributions.table import Distribution, at, positive
 from conformance._imitations import with_faults
 from conformance._ledger.drafting import combined, support_text
 from conformance._ledger.matching import Ledger
@@ -49,10 +49,8 @@ def test_the_exact_answers_are_scipys():
     gamma = Distribution(
         "Gamma",
         {"a": positive(2.5)},
-        lambda x, a: (a - 1) * mpmath.log(x) - x - mpmath.loggamma(a),
         {"ordinary": at(0.5)},
-        ABOVE_ZERO,
-        cdf=lambda x, a: mpmath.gammainc(a, 0, x, regularized=True),
+        law=lambda a: law_named("Gamma", alpha=a, beta=1.0),
         free="interval",
     )
     x, q, free, like = (
@@ -65,7 +63,7 @@ def test_the_exact_answers_are_scipys():
     np.testing.assert_allclose(terms, like.logpdf(x), rtol=1e-14)
     np.testing.assert_allclose(in_a, 2.5 * (np.log(x).sum() - 1 - 3 * scipy.special.psi(2.5)), rtol=1e-13)
     np.testing.assert_allclose(in_free, 2.5 - np.exp(free), rtol=1e-14)
-    np.testing.assert_allclose(exact.logcdf(gamma, {"a": 2.5}, x), like.logcdf(x), rtol=1e-12)
+    np.testing.assert_allclose(exact.of_law("logcdf", gamma, {"a": 2.5}, x), like.logcdf(x), rtol=1e-12)
     np.testing.assert_allclose(exact.icdf(gamma, {"a": 2.5}, q), like.ppf(q), rtol=1e-13)
     assert exact.log_density_and_gradient(gamma, {"a": 0.0}, -x, free)[0].tolist() == [-np.inf] * 2
 
@@ -243,7 +241,16 @@ def test_a_fault_planted_in_pymc_shows_in_each_quantity():
             dist = pymc.Exponential.dist
             pymc.Exponential.dist = lambda lam, **rest: dist(lam / 1.2, **rest)
     """
-    words = "run", "--full", "-k", "pymc/ and .Exponential_", "-b", "jax", "--timeout", "300"
+    words = (
+        "run",
+        "--full",
+        "-k",
+        "pymc/ and .Exponential_ and not logccdf and not icdf",
+        "-b",
+        "jax",
+        "--timeout",
+        "300",
+    )
     assert harness(*words).returncode == 0 and set(statuses().values()) == {"pass"}
     folder = write("plant/sitecustomize.py", plant).parent
     assert harness(*words, PYTHONPATH=str(folder)).returncode == 1
@@ -252,6 +259,6 @@ def test_a_fault_planted_in_pymc_shows_in_each_quantity():
         "logp",
         "autodiff",
         "logcdf",
-        "icdf",
+        "batched",
         "draws",
     }

@@ -14,6 +14,7 @@ from pytensor.scan.utils import until
 from pytensor.tensor.signal import convolve1d
 
 from conformance._catalog.selection import Selection, select
+from conformance._densities import known_faults
 from conformance._imitations import IMITATIONS, applicable
 from conformance._ledger.format import read_all
 from conformance._ledger.matching import Ledger
@@ -130,7 +131,7 @@ def test_each_imitation_applies_to_a_graph_of_its_cause():
     catalog = {graph.id: graph for graph in select(Selection(full=True))}
     graphs_of = defaultdict(list)
     for entry in read_all([LEDGER]).known:
-        for name in filter(None, (symptom.imitation for symptom in entry.symptom)):
+        for name in {symptom.imitation for symptom in entry.symptom} - {"", *known_faults.NAMES}:
             graphs_of[name] += [catalog[key] for s in entry.symptom for key in s.covers if key in catalog]
     assert graphs_of.keys() == IMITATIONS.keys()
     # No catalog graph shows it under those causes.

@@ -7,6 +7,7 @@ import pytest
 from helpers import environment, graph_of, row, run_of, trial, write
 from planted import DamagesInC
 
+from conformance._densities import known_faults
 from conformance._examination.examining import Examination
 from conformance._imitations import IMITATIONS
 from conformance._ledger.caveats import caveats
@@ -224,7 +225,7 @@ def test_each_shipped_wrong_value_is_held_to_a_bound_an_answer_or_an_imitation()
         for symptom in (symptom for symptom in entry.symptom if symptom.status == "wrong_value"):
             bounded = symptom.max_error is not None and symptom.max_error <= 0.01
             pinned = not symptom.reduced and symptom.covers.keys() <= symptom.answers.keys()
-            assert bounded or pinned or symptom.imitation in IMITATIONS, entry.id
+            assert bounded or pinned or symptom.imitation in {*IMITATIONS, *known_faults.NAMES}, entry.id
 
 
 def test_undefined_behaviour_may_leave_its_own_samples_undecided():
@@ -319,7 +320,7 @@ def test_an_entry_is_stale_only_on_a_device_that_showed_it(text, device, fails):
 @pytest.mark.parametrize(
     ("text", "lost"),
     [
-        (PINNED_ON_THE_CPU, [("a", "cpu")]),
+        (PINNED_ON_THE_CPU, [("a", "cpu"), ("a", "gpu")]),
         (PINNED_ON_THE_CPU + GPU_PIN, [("a", "cpu"), ("declined", "gpu")]),
         (TEXT, [("a", "cpu"), ("a", "gpu")]),
     ],

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import rows_in, write
+from helpers import ROOT, rows_in, write
 
 from conformance import check_model
 
@@ -79,11 +79,11 @@ def test_check_model_takes_a_trace_and_checks_the_draws():
         trace = pm.sample(20, tune=20, chains=1, random_seed=1, progressbar=False)
     verdict = check_model(model, trace, backends=["py"])
     assert verdict == {name: {"cvm": "pass", "py": "pass"} for name in ("logp", "dlogp", "draws")}
-    assert verdict._repr_html_().count("<td>can be trusted</td>") == 6
-    with pytest.raises(
-        AssertionError, match=r"(?s)draws of answer ~ Categorical on jax.*jax-categorical-takes-logit"
-    ):
-        check_model(model, trace, backends=["jax"])
+    assert verdict.passed and verdict._repr_html_().count("<td>can be trusted</td>") == 6
+    verdict = check_model(model, trace, backends=["jax"], raises=False)
+    posterior, draws, *rest = str(verdict).splitlines()
+    assert "the posterior can be trusted" in posterior and "the predictive draws CANNOT BE TRUSTED" in draws
+    assert not verdict.passed and "jax-categorical-takes-logit" in "".join(rest) and "cvm" not in str(verdict)
 
 
 def test_check_model_takes_the_natural_scale_and_sees_what_jax_samplers_run():
@@ -92,3 +92,44 @@ def test_check_model_takes_the_natural_scale_and_sees_what_jax_samplers_run():
     assert check_model(model, [{"p": 0.5}], backends=["jax"])["logp"]["jax"] == "pass"
     with pytest.raises(AssertionError, match="logp for JAX samplers on jax"):
         check_model(model, [{"p": 1.5}], backends=["jax"])
+
+
+def test_check_model_takes_a_minibatch():
+    with pm.Model() as model:
+        x, y = pm.Minibatch(np.arange(9.0), np.ones(9), batch_size=3)
+        pm.Normal("y", pm.Normal("b") * x, observed=y, total_size=9)
+    assert "y ~ Normal  held to the textbook law: right" in str(check_model(model, backends=["py"]))
+
+
+def test_a_compound_step_in_spawned_chains_is_checked(cli):
+    status, out, _ = cli("check", ROOT / "tests" / "spawned_model.py", "--own-backend")
+    assert status == 0 and "spawned_model.py:11: the posterior can be trusted (on numba)" in out, out
+
+
+def test_the_answer_names_the_line_the_variable_the_cause_and_the_way_round(cli):
+    program = """
+        import numpy as np, nutpie, pymc as pm
+        with pm.Model() as model:
+            x = pm.Data("x", 1.0)
+            pm.Censored("t", pm.Gamma.dist(2, x * pm.LogNormal("rate", 0, 0.01)), None, 5.0, observed=5.0)
+        compiled, options = nutpie.compile_pymc_model(model), dict(draws=20, tune=40, chains=1, seed=1)
+        nutpie.sample(compiled, **options)
+        nutpie.sample(compiled.with_data(x=7.5), **options)
+    """
+    status, out, _ = cli("check", write("model.py", program), "--own-backend")
+    assert status == 1 and out.startswith("model.py:5: the posterior CANNOT BE TRUSTED (on numba)"), out
+    assert "The log-density of t ~ Censored(Gamma) on every backend (model.py:5, model.py:7:" in out
+    assert "pymc-logccdf-from-logcdf" in out and "Way round: Add the log of the survival function" in out
+    assert not any(word in out for word in ("cvm", "100%", "resembles")) and " 0 new" in out
+    assert "<svg" in Path("reports/latest/index.html").read_text()
+
+
+def test_a_gradient_that_a_known_cause_spoils_is_put_down_to_its_variable(cli):
+    program = """
+        import pymc as pm
+        with pm.Model() as model:
+            pm.HurdlePoisson("y", 0.8, pm.math.exp(pm.Normal("m")), observed=[0, 900])
+        model.compile_dlogp()({"m": 6.8})
+    """
+    status, out, _ = cli("check", write("model.py", program), "--own-backend")
+    assert status == 1 and "gradient of y ~ HurdlePoisson" in out and "pymc-hurdle-of-large-mean" in out

@@ -78,12 +78,17 @@ def test_a_backend_that_diverges_fails_its_job_and_still_reaches_the_report(star
     job = run.job("backend", {"matrix.os": MAC, "matrix.backend": "mlx"})
     assert job.failed and "run on the cpu" in job.log, job.log
     assert f"uvx --python {(ROOT / '.python-version').read_text()}" in job.log
-    drafts = run.artifacts / f"run-{MAC}-mlx"
-    assert "[[known]]" in (drafts / "known.toml").read_text(), job.log
-    assert 'backend = "mlx"' in (drafts / "support.toml").read_text()
+    assert (run.artifacts / f"run-{MAC}-mlx" / "results.json").exists()
     assert "run on the gpu" in run.job("metal").log
     assert "1 new" in passes(run.job("report")).summary
     assert (run.artifacts / "report" / "index.html").exists()
+
+
+def test_a_mac_runs_the_tests_and_a_model_and_every_job_blocks(start):
+    run = start(CI)
+    for session in ("tests", "model"):
+        assert f"* {session}" in passes(run.job("mac", {"matrix.session": session})).log
+    assert "continue-on-error" not in run.text
 
 
 def test_the_nightly_jobs_run_on_one_commit_of_pytensor(start, origin):

@@ -36,8 +36,6 @@ jobs:
     name: ${{ matrix.backend }} on ${{ matrix.os }}
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
-    # The ledger is not pinned for macOS. Each job uploads a draft of the entries and the pin.
-    continue-on-error: ${{ matrix.os == 'macos-15' }}
     strategy:
       fail-fast: false
       matrix:
@@ -53,17 +51,28 @@ jobs:
           enable-cache: false
       # GitHub's Macs are virtual, and MLX aborts on their GPU.
       - run: uvx --python "$(cat .python-version)" nox -s "backend($BACKEND)" -- --device cpu --out reports/run
-      - name: Draft ledger entries
-        if: ${{ !cancelled() }}
-        run: |
-          command=(.nox/backend-"$BACKEND"/bin/pytensor-conformance draft reports/run)
-          "${command[@]}" > reports/run/known.toml
-          "${command[@]}" --support "$BACKEND" > reports/run/support.toml
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() }}
         with:
           name: run-${{ matrix.os }}-${{ matrix.backend }}
           path: reports/run
+
+  mac:
+    name: ${{ matrix.session }} on macos-15
+    runs-on: macos-15
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        session: [tests, model]
+    env:
+      SESSION: ${{ matrix.session }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          enable-cache: false
+      - run: uvx --python "$(cat .python-version)" nox -s "$SESSION"
 
   environment:
     name: ${{ matrix.name }}

@@ -33,7 +33,7 @@ def caveats(ledger: Ledger, environment: Environment, rows: Sequence[Row]) -> It
         if kind_of(device) != "cpu" and not ledger.pins.exist_for(backend, device):
             yield (
                 f"The ledger was not made for {backend} on this device ({device}): "
-                "lost support and stale entries are not looked for there."
+                "the CPU's pins bind for lost support; lost evidence and stale entries are not looked for."
             )
     if borrowed := sorted({name for row in rows if (name := ledger.pins.borrowed_from(row))}):
         yield (

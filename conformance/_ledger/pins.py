@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from packaging.version import InvalidVersion, Version
 
 from conformance._ledger.format import EVERY_SAMPLE, PYMC, Support, kind_of
@@ -52,6 +53,9 @@ class Pins:
         return {graph: ops for pin in pins for graph, ops in pin.subjects.items()}
 
     def lost_support(self, row: Row) -> bool:
+        """On a device without a pin, such as Metal, what the CPU runs must run too."""
+        if kind_of(row.device) != "cpu" and not self.exist_for(row.backend, row.device):
+            row = replace(row, device="cpu")
         return row.status == "unsupported" and self._that_ran(row) is not None
 
     def lost_evidence(self, row: Row) -> dict[str, str]:

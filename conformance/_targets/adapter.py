@@ -14,7 +14,7 @@ from conformance._targets.base import Backend
 
 # Told when a compiler starts and stops, because a cold compile is not a hang.
 Compiling = Callable[[bool], None]
-_DEVICE_VARIABLE = "PYTENSOR_CONFORMANCE_DEVICE"
+DEVICE_VARIABLE = "PYTENSOR_CONFORMANCE_DEVICE"
 
 
 class Adapter(Backend):
@@ -93,10 +93,10 @@ class DeviceAdapter(JitAdapter):
     """A backend that `--device` applies to. Without that flag, its library chooses."""
 
     def variables(self, device: str | None) -> dict[str, str]:
-        return {_DEVICE_VARIABLE: device or ""}
+        return {DEVICE_VARIABLE: device} if device else {}
 
     def prepare(self) -> None:
-        device = os.environ.get(_DEVICE_VARIABLE)
+        device = os.environ.get(DEVICE_VARIABLE)
         if device == "gpu" and not self.has_gpu():
             raise UsageError(f"--device gpu was given, but {self.name} finds no GPU: {self.remedy()}")
         if device:
