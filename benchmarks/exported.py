@@ -42,8 +42,8 @@ def _spellings(distribution: Any) -> Iterator[dict[str, Any]]:
     parameters = list(inspect.signature(distribution.dist).parameters.values())
     names = [p.name for p in parameters if p.kind == p.POSITIONAL_OR_KEYWORD]
     needed = [p.name for p in parameters if p.default is p.empty and p.name in names]
-    for count in range(len(names) + 1):
-        chosen = list(dict.fromkeys([*needed, *names[: max(count, min(len(names), 2))]]))
+    for count in (2, 1, *range(3, len(names) + 1)):
+        chosen = list(dict.fromkeys([*needed, *names[:count]]))
         for values in product(("large", "small", 5, "vector", 12), repeat=len(chosen)):
             yield dict(zip(chosen, values, strict=True))
 

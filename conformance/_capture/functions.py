@@ -83,7 +83,7 @@ class Functions:
         roles = tuple(map(self._derivations.role_of, program.results))
         model = next((derivation.model for derivation in behind if derivation.model), None)
         names = models.names_of(program.results, model or models.current())
-        asked_for = self._recording.purpose in ("prior draws", "predictive draws") and "draws" in roles
+        asked_for = self._recording.purpose not in (None, "posterior") and "draws" in roles
         if only_on and (asked_for or "log-density" in roles):
             only_on = None
         elif only_on:
@@ -121,7 +121,8 @@ class Functions:
             judge, wanted = self._judging.of_log_density(density, line), density.model.value_vars
         elif formulas := [derivation.formula for derivation in behind if derivation.formula]:
             judge, wanted = self._judging.of_formulas(formulas, inputs, line), []
-        elif is_random(outputs):
+        # PyMC's initial point is random too.
+        elif is_random(outputs) and (self._recording.purpose or not _is_called_by_a_library()):
             judge, wanted = self._judging.of_draws(inputs, outputs, line), []
         else:
             return None
@@ -191,8 +192,7 @@ class Functions:
         try:
             backend = _backend_of(get_mode(mode))
             # PyMC runs its initial point and its shapes in Python, whatever the user's backend.
-            library = caller_of_pytensor().f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES
-            always_python = library and backend == "py" != _backend_of(get_mode(None))
+            always_python = _is_called_by_a_library() and backend == "py" != _backend_of(get_mode(None))
             watched = self.watch(_program(inputs, outputs, mode), backend, ("py",) if always_python else None)
         except Exception as error:
             watched = self._recording.register(
@@ -285,6 +285,10 @@ def _as_written(explicit: list[Variable], program: Program) -> tuple[list[Variab
         ):
             return inputs, outputs
     return explicit, copied(program.outputs)
+
+
+def _is_called_by_a_library() -> bool:
+    return caller_of_pytensor().f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES
 
 
 def _backend_of(mode: Any) -> str:

@@ -2,12 +2,14 @@
 
 import contextlib
 import inspect
+import random
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial, wraps
 from typing import TYPE_CHECKING, Any, get_args
 
+import numpy as np
 import wrapt
 from pytensor.compile.sharedvalue import SharedVariable
 
@@ -124,12 +126,16 @@ class Judging:
 
         recording, before = self._recording, self._recording.activity.current
         recording.activity.set(Doing.SAMPLING)
+        # A user's `random` may draw from these.
+        states = np.random.get_state(), random.getstate()
         try:
             with recording.unwatched(), in_python():
                 yield
         except Exception as error:
             recording.send(Gap(f"the variables of {line}: {first_line(error)}", fatal=True))
         finally:
+            np.random.set_state(states[0])
+            random.setstate(states[1])
             recording.activity.set(*before)
 
     def _hook_classes(self, module: Any) -> None:
@@ -151,9 +157,10 @@ class Judging:
             variable = original(cls, *args, **kwargs)
             # A subclass may mean something else by its arguments. Without a note, the Op tells the law.
             if cls is owner and not self._recording.busy:
-                with self._recording.unwatched(), contextlib.suppress(TypeError, ValueError, KeyError):
+                with self._recording.unwatched(), contextlib.suppress(Exception):
                     given = signature.bind(*args[skipped:], **kwargs).arguments
-                    self._reader.note(variable, name, {**given.pop("kwargs", {}), **given})
+                    if "args" not in given:
+                        self._reader.note(variable, name, {**given.pop("kwargs", {}), **given})
             return variable
 
         return wrapper

@@ -56,6 +56,7 @@ class Samplers:
             "pymc.smc.sampling": {"sample_smc": self._sampling},
             "pymc.tuning.starting": {"find_MAP": self._sampling},
             "pymc.sampling.forward": {
+                "draw": partial(self._drawing, "draws"),
                 "sample_prior_predictive": partial(self._drawing, "prior draws"),
                 "sample_posterior_predictive": partial(self._drawing, "predictive draws"),
             },

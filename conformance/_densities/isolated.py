@@ -190,7 +190,7 @@ class Isolated:
         """Along a first axis."""
         try:
             (first,) = self._drawing(*operands)
-        except NotImplementedError as error:
+        except Exception as error:  # a program that draws it meets the same, and that is a finding
             raise NotOffered("it has no draws") from error
         with contextlib.suppress(Exception):  # a user's `random` need not take a size
             (many,) = self._drawing_many(*operands, calls)

@@ -96,7 +96,7 @@ def name_of(variable: Variable) -> str:
     """PyMC's own, for a variable without a law."""
     op = next(v.owner.op for v in (*made_by(variable, "TensorFromXTensor"), variable) if v.owner)
     name = getattr(op, "_print_name", ("",))[0]
-    name = re.sub("RV$", "", type(op).__name__) if name in ("", "Unknown") else name
+    name = re.sub("RV$", "", type(op).__name__) if name in ("", "Unknown") or " " in name else name
     return "CustomDist" if name.startswith("CustomDist") else name
 
 
@@ -128,13 +128,18 @@ class Reader:
             return None
 
     def _read(self, variable: Variable) -> Law:
-        if variable in self._as_written:
-            return self._as_written[variable]
         if not variable.owner:
             raise _Unknown
         if passed_on := made_by(variable, "SpecifyShape"):
             return self._read(passed_on[0])
-        return self._of_op(variable.owner.op, list(variable.owner.inputs), variable)
+        op = variable.owner.op
+        law = self._as_written.get(variable) or self._of_op(op, list(variable.owner.inputs), variable)
+        # Before PyMC 6, LKJCorr was a vector of correlations, and Wishart's Op took the scale itself.
+        if law.ndim != getattr(op, "ndim_supp", law.ndim) or (
+            law.name == "Wishart" and hasattr(op, "rng_fn")
+        ):
+            raise _Unknown
+        return law
 
     def _of_op(self, op: Any, operands: list[Variable], variable: Variable) -> Law:
         kind = type(op).__name__

@@ -18,7 +18,7 @@ from conformance._pytensor.releases import ancestors
 
 # Further out a transform saturates, and differences show nothing. Many digits judge it there.
 _MODERATE, _FAR = 6.0, 700.0
-_TOLERANCE, _TRIALS = 1e-5, 3
+_TOLERANCE, _IN_SINGLE_PRECISION, _TRIALS = 1e-5, 3e-3, 3
 # Of the elements that are transformed together.
 _MOST_TOGETHER, _FEW = 1500, 100
 
@@ -38,39 +38,35 @@ class TransformJudge:
         self.operands = [v for v in ancestors(list(outputs), blockers=list(parents)) if v in parents]
         inputs = {old: old.type() for old in self.operands}
         natural, jacobian, again = copied([axes.plain(output) for output in outputs], inputs)
-        self._is_single = natural.dtype == "float32" or value.dtype == "float32"
+        self._tolerance = _IN_SINGLE_PRECISION if "float32" in (natural.dtype, value.dtype) else _TOLERANCE
         self._backward = python_function([free, *inputs.values()], [natural])
         self._rest = python_function([free, *inputs.values()], [jacobian, again])
 
     def judge(
         self, free: np.ndarray, values: Values, law: Law | None, sample: str, about: Assessment
     ) -> None:
-        operands, rng, offsets = [values[v] for v in self.operands], np.random.default_rng(0), []
-        chart = law.coordinates if law else lambda natural: natural
-        for trial in range(_TRIALS):
-            point = np.clip(free, -_MODERATE, _MODERATE) + min(trial, 1) * 0.7 * rng.normal(size=free.shape)
+        """`free` is a value on the unconstrained scale. It is judged near that, or for a vector near 0."""
+        operands, rng = [values[v] for v in self.operands], np.random.default_rng(0)
+        members = np.size(self._rest(free, *operands)[0])
+        together, first = free.size // max(members, 1), None
+        if together > _MOST_TOGETHER:
+            return about.note(f"Its transform of {together} elements is too large for a Jacobian.")
+        for _ in range(0 if not free.size else 2 if together > _FEW else _TRIALS):
+            centre = np.clip(free, -_MODERATE, _MODERATE) if together == 1 else 0
+            point = centre + rng.normal(size=free.shape) / math.sqrt(together)
             (natural,), (stated, again) = self._backward(point, *operands), self._rest(point, *operands)
-            together = point.size // max(stated.size, 1)
-            if together > _MOST_TOGETHER:
-                return about.note(f"Its transform of {together} elements is too large for a Jacobian.")
-            if not point.size or (together > _FEW and trial > 1):
-                break
             if not np.allclose(
-                again, natural, rtol=1e-3 if self._is_single else 1e-6, atol=1e-6 * abs(natural).max()
+                again, natural, rtol=self._tolerance, atol=self._tolerance * abs(natural).max()
             ):
                 message = f"its transform does not undo itself: {array(natural)} comes back as {array(again)}"
                 return about.convict(sample, Standard.JACOBIAN, message)
-            steps = (2e-2, 1e-2) if self._is_single else (2e-4, 1e-4)
-            coarse, fine = (
-                _log_determinants(lambda x: chart(self._backward(x, *operands)[0]), point, stated.size, step)
-                for step in steps
-            )
-            errors = np.ravel(stated) - fine
+            found, uncertainty = self._numerical(point, operands, law, members)
+            errors = np.ravel(stated) - found
             # Onto a simplex and the like, the determinant depends on the choice of axes by a constant.
             if natural.size > point.size:
-                offsets.append(errors)
-                errors = errors - offsets[0]
-            allowed = (1e-2 if self._is_single else _TOLERANCE) * together + 10 * np.abs(coarse - fine)
+                first = first or (errors, uncertainty)
+                errors, uncertainty = errors - first[0], uncertainty + first[1]
+            allowed = self._tolerance * together + uncertainty
             if (wrong := np.flatnonzero(~(np.abs(errors) <= allowed) & np.isfinite(allowed))).size:
                 got = np.ravel(stated)[n := wrong[np.abs(errors[wrong]).argmax()]]
                 message = (
@@ -79,6 +75,23 @@ class TransformJudge:
                 )
                 return about.convict(sample, Standard.JACOBIAN, message, gap=float(abs(errors[n])))
         about.confirm(sample, Standard.JACOBIAN)
+
+    def _numerical(
+        self, point: np.ndarray, operands: Sequence[Any], law: Law | None, members: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The log-Jacobian of each member of the batch, and by how much that may be off."""
+
+        def backward(free: np.ndarray) -> np.ndarray:
+            (natural,) = self._backward(free, *operands)
+            return law.coordinates(natural) if law else natural
+
+        natural, together = backward(point), point.size // members
+        step = float(np.finfo(natural.dtype).eps) ** 0.25
+        coarse, fine = (_log_determinants(backward, point, members, size) for size in (2 * step, step))
+        rounding = np.spacing(np.abs(natural)).reshape(members, -1).max(axis=1) / (
+            step * np.exp(fine / together)
+        )
+        return fine, 10 * np.abs(coarse - fine) + 8 * together * rounding
 
     def range(self, free: np.ndarray, values: Values) -> tuple[np.ndarray, np.ndarray] | None:
         """The least and the greatest value of each element, if it maps each by itself and in order."""

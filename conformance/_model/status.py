@@ -11,7 +11,7 @@ Status = Literal["pass", "inconclusive", "unsupported", "not_run", Divergence]
 # What a result is to a statistical model.
 Role = Literal["log-density", "gradient", "draws"]
 # What a PyMC program runs a graph for.
-Purpose = Literal["posterior", "prior draws", "predictive draws"]
+Purpose = Literal["posterior", "prior draws", "predictive draws", "draws"]
 # What a graph computes of a distribution. `logp` is with PyTensor's gradient, and `autodiff` is JAX's own.
 # `batched` is `logp` with parameters for each observation.
 Quantity = Literal["logp", "autodiff", "batched", "logcdf", "logccdf", "icdf", "draws"]
