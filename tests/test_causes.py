@@ -1,3 +1,4 @@
+import ast
 import json
 import re
 import sys
@@ -14,6 +15,7 @@ from conformance._ledger.verifying import verification
 from conformance._model.causes import Cause, ranked
 from conformance._model.locations import LEDGER
 from conformance._reports.causes import bug_report
+from conformance._reports.regression_test import regression_test
 
 OWN = """\
 [[known]]
@@ -40,8 +42,20 @@ def test_causes_rank_by_harm_and_then_by_the_default_backend():
         "jax and mlx": Cause("", harm="wrong", backends=["jax", "mlx"]),
         "numba": Cause("", harm="wrong", backends=["numba"]),
         "rewrite": Cause("", harm="wrong", backends=["py"], every_backend=True),
+        "a model's": Cause("", harm="wrong", backends=["jax"], reach="model"),
+        "a spelling": Cause("", harm="wrong", every_backend=True, reach="unusual"),
     }
-    order = ["rewrite", "numba", "jax and mlx", "error", "dtype", "limit", "unclassified"]
+    order = [
+        "a model's",
+        "rewrite",
+        "numba",
+        "jax and mlx",
+        "a spelling",
+        "error",
+        "dtype",
+        "limit",
+        "unclassified",
+    ]
     assert [name for name, _ in ranked(causes)] == order
 
 
@@ -50,6 +64,8 @@ def test_each_shipped_entry_is_ready_to_report():
     for entry in ledger.known:
         assert entry.title and entry.harm and entry.fault and entry.met_by and entry.where, entry.id
         assert ledger.script_of(entry), entry.id
+        assert entry.reach or entry.harm not in ("wrong", "error"), entry.id
+        assert (entry.reach == "model") == (LEDGER / "models" / f"{entry.id}.py").exists(), entry.id
         for file, _, name in (place.partition("::") for place in entry.where):
             package = find_spec(file.partition("/")[0])
             if package is None and file.startswith(f"{entry.needs}/"):
@@ -62,7 +78,7 @@ def test_the_list_and_the_page_have_the_same_ranking(cli):
     status, printed, _ = cli("causes", "-b", "jax", "--out", "page")
     listed = re.findall(r"(?m)^ *\d+\. (\S+)$", printed)
     assert status == 0 and listed == re.findall('id="cause-(.*?)"', Path("page/causes.html").read_text())
-    ids = ["rewrite-floor-division-by-one", "jax-categorical-takes-logit", "jax-qr-ignores-pivoting", ORDER]
+    ids = ["jax-categorical-takes-logit", "rewrite-floor-division-by-one", "jax-qr-ignores-pivoting", ORDER]
     assert [name for name in listed if name in ids] == ids
     assert not any(name.startswith("numba-") for name in listed)
 
@@ -72,12 +88,12 @@ def test_an_entry_of_the_first_format_is_listed_and_its_text_stays_text(cli):
     _, printed, _ = cli("causes", "--no-known", "--known", write("own.toml", OWN + plain), "--out", ".")
     assert "Not classified (2)" in printed and "1 never searched for" in printed
     page = Path("causes.html").read_text()
-    assert "<script>" not in page and 'href="javascript' not in page and "<code>a &lt; b</code>" in page
+    assert page.count("<script") == 2 and 'href="javascript' not in page and "<code>a &lt; b</code>" in page
 
 
 def test_text_stays_text_in_a_bug_report():
     cause = Cause("x[1:] of 2**53 in py_<name>, and `a_b`", title="one\n# two")
-    report = bug_report(cause, 'print("```")', "```\n", "exits with status 1", environment(), [])
+    report = bug_report(cause, 'print("```")', [], ("```\n", "exits with status 1", environment()))
     assert "# one # two\n" in report and r"x\[1:\] of 2\*\*53 in py\_\<name\>, and `a_b`" in report
     assert '````python\nprint("```")\n````' in report and "````text\n```\n````" in report
 
@@ -171,3 +187,28 @@ def test_a_real_fix_is_verified(cli, plantable_pytensor, planted):
     assert done.returncode == 0 and "and its script passes" in done.stdout, done.stdout + done.stderr
     results = json.loads(Path("reports/latest/results.json").read_bytes())
     assert [v["outcome"] for v in results["run"]["verifications"]] == ["fixed"] and not results["stale"]
+
+
+def test_one_projects_causes_are_listed_alone(cli):
+    listed = re.findall(r"(?m)^ *\d+\. (\S+)$", cli("causes", "--project", "pymc")[1])
+    assert listed and all(name.startswith("pymc-") for name in listed)
+    assert "the projects are JAX, MLX" in cli("causes", "--project", "Theano")[2]
+
+
+def test_every_script_becomes_a_test_that_needs_nothing_of_ours():
+    ledger = read_all([LEDGER])
+    for entry in ledger.known:
+        source = regression_test(entry.id, entry.as_cause(), ledger.script_of(entry).read_text())
+        assert isinstance(ast.parse(source).body[-1], ast.FunctionDef) and "conformance" not in source, (
+            entry.id
+        )
+
+
+def test_a_printed_test_fails_by_its_fault_and_leaves_the_settings_alone(cli):
+    printed = cli("causes", "rewrite-logistic-drops-broadcast", "--test")[1]
+    after = "\n\ndef test_after():\n    assert pytensor.config.on_opt_error == 'warn'\n"
+    done = command(
+        [sys.executable, "-m", "pytest", "-p", "no:conformance", write("test_it.py", printed + after)]
+    )
+    assert printed.startswith("# For tests/tensor/rewriting/test_math.py")
+    assert "1 failed, 1 passed" in done.stdout and "The type of the replacement" in done.stdout

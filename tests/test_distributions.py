@@ -193,7 +193,7 @@ def test_what_is_stale_with_and_without_pymc():
 def test_a_run_with_pymc_fills_in_for_one_without():
     assert warnings_of([WITHOUT]) == ["2 graphs were not run: no PyMC."]
     assert warnings_of([WITHOUT, WITH]) == []
-    assert distributions.table(columns_of([WITHOUT])) == []
+    assert distributions.table(columns_of([WITHOUT]), {}) == []
 
 
 def test_a_cell_names_what_does_not_pass():
@@ -221,7 +221,7 @@ def test_a_cell_names_what_does_not_pass():
         ),
         of("Beta", "logp", "error", "mlx"),
     ]
-    (line,) = distributions.table(columns_of([run_of(rows)]))
+    (line,) = distributions.table(columns_of([run_of(rows)]), {})
     assert line.quantities == ["logp", "gradient", "autodiff", "icdf"]
     assert line.cells == [
         {"passes": []},

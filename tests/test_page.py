@@ -350,3 +350,49 @@ def test_copying_says_so_for_a_moment(show):
     expect(button).to_have_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()") == MARKUP
     expect(button).to_have_text("Copy")
+
+
+def test_the_divergences_follow_the_filters_and_a_reload_keeps_what_was_shown(show):
+    page = show(catalog())
+    page.click("#grid .more")
+    page.reload()
+    expect(page.locator("#grid tbody tr")).to_have_count(100)
+    expect(page.locator("#groups")).to_contain_text("The accumulator")
+    page.select_option("#backend", "mlx")
+    expect(page.locator("#groups")).to_contain_text("No row that fits the filters diverges.")
+
+
+def test_closing_a_shared_row_shows_the_list(show):
+    page = show(catalog(), at="#q=Sort&row=a_family.a_graph_about_Sort[dtype:float64+n:0]@mlx")
+    page.click("#close")
+    expect(page.locator("#shown")).to_have_text("2 of 100 graphs")
+    expect(page.locator("#grid")).to_be_in_viewport()
+
+
+def test_a_phone_shows_whole_words_and_large_buttons(show):
+    page = show(catalog(), width=PHONE)
+    assert page.eval_on_selector_all("#grid .chip", "all => all.every(c => c.scrollWidth <= c.clientWidth)")
+    page.click("#grid a.chip >> nth=0")
+    assert page.locator("#close").bounding_box()["height"] >= 44
+
+
+def test_coverage_counts_the_graphs_that_a_backend_declines(show):
+    about = {"subject": ["Sum"], "reached": ["Sum"]}
+    page = show(run_of([row("a", **about), row("b", "unsupported", **about)]))
+    expect(page.locator("#ops td + td")).to_have_text("passes1 declined")
+
+
+@at_both_widths
+def test_the_causes_can_be_searched_linked_and_copied(context, cli, width):
+    assert cli("causes", "--out", ".")[0] == 0
+    page = context.new_page()
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(Path("causes.html").absolute().as_uri() + "#cause_backend=jax&causes")
+    page.fill("[name=cause_q]", "categorical probabilities draws")
+    page.reload()
+    expect(first := page.locator("article:visible").first).to_have_id("cause-jax-categorical-takes-logit")
+    first.locator("summary").click()
+    first.locator(".copy").last.click()
+    expect(first.locator(".copy").last).to_have_text("Copied")
+    assert "def test_jax_categorical" in page.evaluate("navigator.clipboard.readText()") and fits_across(page)
+    page.close()

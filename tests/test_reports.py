@@ -10,7 +10,7 @@ import pytest
 from helpers import ROOT, harness, row, rows_in, run_of, write
 
 from conformance._judges.histograms import Quantity
-from conformance._reports import comparison, markdown, trust
+from conformance._reports import comparison, markdown, terminal, trust
 from conformance._reports import storage as stored
 from conformance._reports.columns import columns_of
 from conformance._reports.comparison import kind_of_change
@@ -271,3 +271,17 @@ def test_only_what_a_check_answers_for_fails_it_on_a_known_cause():
     assert status(["jax"]) == status([], in_use=True) == status([], for_all_backends=True) == 1
     assert status([]) == status(None, in_use=True) == status(["jax"], "wrong_dtype") == 0
     assert status(["jax"], accepted=True) == 0
+
+
+def test_rows_with_one_symptom_are_one_short_entry_unless_verbose(capsys):
+    about = {"message": "kaput", "subject": ["Sum"], "graph": "Sum [id A]", "rerun": "the command"}
+    run = run_of(
+        [row(f"graph{n}", "error", backend, **about) for n in range(6) for backend in ("jax", "mlx")]
+    )
+    terminal.summary(run)
+    out = capsys.readouterr().out
+    assert (
+        out.count("kaput") == 1 and "11 more like it" in out and "the command" in out and "[id A]" not in out
+    )
+    terminal.summary(run, verbose=True)
+    assert capsys.readouterr().out.count("[id A]") == 12

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from helpers import HARNESS, command, harness, rows_in, script, statuses, write
 
+from conformance._catalog import order
 from conformance._processes.spool import Spool
 from conformance._runner.backlog import following
 
@@ -77,3 +78,10 @@ def test_an_interrupted_check_resumes_without_running_the_program_again(monkeypa
     assert harness(*words, "--resume").returncode == 1
     assert statuses(backend="faulty") == {"model.py:5": "pass", "model.py:5#2": "timeout"}
     assert Path("runs").read_text() == "x"
+
+
+def test_minutes_takes_the_head_of_the_order_and_says_what_share_that_was(cli):
+    status, out, _ = cli("run", "--minutes", "0.001", "-k", "cumulative", "-b", "cvm", "-n", "1")
+    first = next(name for name in order.FILE.read_text().splitlines() if "cumulative" in name)
+    assert status == 0 and list(rows_in(backend="cvm")) == [first]
+    assert "1 of the" in out and "says nothing of the others" in out

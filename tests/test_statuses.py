@@ -45,7 +45,7 @@ PLANTED = {
 
 
 def test_each_planted_fault_gets_its_status_and_its_explanation():
-    done = harness("run", FAULTS, "-b", "faulty", "-n", 1, "--timeout", 5, "--junitxml", "junit.xml")
+    done = harness("run", FAULTS, "-b", "faulty", "-n", 1, "--timeout", 5, "-v", "--junitxml", "junit.xml")
     assert done.returncode == 1, done.stderr
     assert statuses(backend="faulty") == {f"faults.{name}": status for name, status in PLANTED.items()}
     assert set(statuses(backend="cvm").values()) == {"pass", "not_run", "inconclusive"}

@@ -1,6 +1,7 @@
 """A distribution's graphs, built as PyMC builds them for a sampler or a user."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import pymc
 import pytensor
@@ -58,7 +59,14 @@ def log_density(distribution: Distribution, inputs: Inputs) -> Program:
     outputs = [terms, *(pt.switch(pt.isinf(terms.sum()), 0, gradient) for gradient in gradients)]
     for output, name in zip(outputs, ["logp", *(f"gradient in {name}" for name in names)], strict=True):
         output.name = name
-    return Program(list(inputs.values()), outputs, including=_as_pymc_compiles())
+    return Program(
+        list(inputs.values()), outputs, including=_as_pymc_compiles(), links=_links(distribution, inputs)
+    )
+
+
+def _links(distribution: Distribution, inputs: Inputs) -> dict[int, Any]:
+    scales = {name: parameter.scale for name, parameter in distribution.parameters.items()}
+    return {n: scales[name] for n, name in enumerate(inputs) if scales.get(name) in _CONSTRAINED}
 
 
 def autodiff(distribution: Distribution, inputs: Inputs) -> Program:
@@ -67,8 +75,17 @@ def autodiff(distribution: Distribution, inputs: Inputs) -> Program:
     names = differentiated(distribution)
     stable = rewrite_pregrad(copied([cost])[0])
     gradients = pytensor.grad(stable, [inputs[name] for name in names], disconnected_inputs="ignore")
+    for gradient, name in zip(gradients, names, strict=True):
+        gradient.name = f"gradient in {name}"
     wrt = tuple(map(list(inputs).index, names))
-    return Program(list(inputs.values()), gradients, cost=cost, wrt=wrt, by_autodiff=True)
+    return Program(
+        list(inputs.values()),
+        gradients,
+        cost=cost,
+        wrt=wrt,
+        by_autodiff=True,
+        links=_links(distribution, inputs),
+    )
 
 
 def function_of(name: str, distribution: Distribution, inputs: Inputs) -> Program:

@@ -11,35 +11,58 @@ from conformance._model.files import write_whole
 from conformance._model.locations import LEDGER
 from conformance._reports import causes as reports
 from conformance._reports import html, terminal
+from conformance._reports.regression_test import regression_test
 from conformance._targets.registry import STANDARD, why_absent
+
+_PROJECTS = ("PyTensor", "PyMC", "JAX", "MLX", "Numba", "PyTorch")
 
 
 def causes(options: Namespace) -> int:
     ledger = _ledger(options)
     if options.id:
-        if options.backend:
-            raise UsageError("-b narrows the list of causes: leave it out, or leave out the ID")
-        report = _bug_report(_entry(ledger, options.id), ledger)
+        if options.backend or options.project:
+            raise UsageError(
+                "-b and --project narrow the list of causes: leave them out, or leave out the ID"
+            )
+        entry = _entry(ledger, options.id)
+        source = _script(entry, ledger)
+        text = (
+            regression_test(entry.id, entry.as_cause(), source)
+            if options.test
+            else _bug_report(entry, source, ledger)
+        )
         if options.out:
-            write_whole(options.out / f"{options.id}.md", report.encode())
-        print(report, end="")
+            name = f"test_{options.id.replace('-', '_')}.py" if options.test else f"{options.id}.md"
+            write_whole(options.out / name, text.encode())
+        print(text, end="")
         return 0
+    if options.test:
+        raise UsageError("--test prints the test of one cause: give its ID")
     listed = {entry.id: entry.as_cause() for entry in ledger.known}
     names = list(dict.fromkeys([*STANDARD, *(name for entry in ledger.known for name in entry.backends)]))
     if unknown := set(options.backend) - {*names, "all"}:
         raise UsageError(f"unknown backend {min(unknown)!r}; the known ones are {', '.join(names)}")
     if options.backend and "all" not in options.backend:
         listed = {name: cause for name, cause in listed.items() if any(map(cause.strikes, options.backend))}
+    if options.project:
+        named = [*_PROJECTS, *(entry.as_cause().project for entry in ledger.known)]
+        projects = {name.lower(): name for name in named}
+        if (project := projects.get(options.project.lower())) is None:
+            raise UsageError(
+                f"no cause is {options.project}'s; the projects are {', '.join(sorted(projects.values()))}"
+            )
+        listed = {name: cause for name, cause in listed.items() if cause.project == project}
     for text, style in reports.listing(listed):
         terminal.say(text, style)
     if options.out:
-        page = html.templates().get_template("causes_page.html").render(causes=listed)
-        write_whole(options.out / "causes.html", page.encode())
+        texts = {e.id: _texts(e, ledger) for e in ledger.known if e.id in listed and ledger.script_of(e)}
+        write_whole(options.out / "causes.html", html.causes_page(listed, texts).encode())
         terminal.say(f"Page: {options.out / 'causes.html'}")
     return 0
 
 
 def verify(options: Namespace) -> int:
+    from conformance._catalog.selection import Selection, select
     from conformance._cli import run
     from conformance._cli.session import Session
     from conformance._ledger.matching import Ledger
@@ -51,7 +74,11 @@ def verify(options: Namespace) -> int:
     entries = [_entry(ledger, name) for name in dict.fromkeys(options.cause)]
     chosen = [name for entry in entries for name in _backends_to_verify(entry, options.backend)]
     options.backend = list(dict.fromkeys(chosen))
-    options.id = sorted({graph for entry in entries for name in chosen for graph in entry.covered(name)})
+    covered = {graph for entry in entries for name in chosen for graph in entry.covered(name)}
+    # A fix may well break another variant of the same case.
+    cases = {graph.partition("[")[0] for graph in covered}
+    catalog = select(Selection(options.paths, full=True, distributions=True))
+    options.id = sorted(covered | {graph.id for graph in catalog if graph.id.partition("[")[0] in cases})
 
     def judge(current: Session) -> None:
         whole = Ledger(current.settings.environment, options.known, not options.no_known, anywhere=True)
@@ -74,20 +101,39 @@ def _backends_to_verify(entry: Entry, asked: list[str]) -> list[str]:
     raise UsageError(str(why_absent(wanted[0])))
 
 
-def _bug_report(entry: Entry, ledger: WholeLedger) -> str:
-    from conformance._ledger.scripts import run_script
-    from conformance._runner import environment
-
+def _script(entry: Entry, ledger: WholeLedger) -> str:
     script = ledger.script_of(entry)
     if script is None:
         folder = ledger.homes[entry.id].parent / "reproducers"
         raise UsageError(f"{entry.id} has no script: save one as {folder / entry.id}.py")
+    return script.read_text(encoding="utf-8-sig")
+
+
+def _texts(entry: Entry, ledger: WholeLedger) -> dict[str, str]:
+    """For a page, which has no output of the script to show."""
+    cause, source = entry.as_cause(), _script(entry, ledger)
+    return {
+        "report": reports.bug_report(cause, source, _releases_showing(entry, ledger)),
+        "test": regression_test(entry.id, cause, source),
+    }
+
+
+def _releases_showing(entry: Entry, ledger: WholeLedger) -> list[str]:
+    """Only a range says that the script was tried on these releases, and a user's own entries were not."""
+    was_tried = ledger.homes[entry.id].is_relative_to(LEDGER) and entry.pytensor and not entry.needs
+    return list(SpecifierSet(entry.pytensor).filter(ledger.tried)) if was_tried else []
+
+
+def _bug_report(entry: Entry, source: str, ledger: WholeLedger) -> str:
+    from conformance._ledger.scripts import run_script
+    from conformance._runner import environment
+
     if all(map(why_absent, entry.backends)):
         raise UsageError(str(why_absent(entry.backends[0])))
     environment.require_pytensor()
     if entry.needs and not environment.is_at_hand(entry.needs):
         raise UsageError(f"the script of {entry.id} needs {entry.needs}, which is not installed")
-    here, source = environment.current(*entry.backends), script.read_text(encoding="utf-8-sig")
+    here = environment.current(*entry.backends)
     ending, installed = run_script(source), f"PyTensor {here.packages['pytensor']}"
     if (shown := ending.shows(entry)) == "passes":
         raise UsageError(
@@ -98,10 +144,8 @@ def _bug_report(entry: Entry, ledger: WholeLedger) -> str:
         raise UsageError(
             f"on {installed} the script of {entry.id} fails for another reason: it {ending.summary}"
         )
-    # Only a range says that the script was tried on these releases, and a user's own entries were not.
-    tried = ledger.tried if script.is_relative_to(LEDGER) and entry.pytensor and not entry.needs else []
-    fails_on = list(SpecifierSet(entry.pytensor).filter(tried))
-    return reports.bug_report(entry.as_cause(), source, ending.output, ending.how, here, fails_on)
+    ran = ending.output, ending.how, here
+    return reports.bug_report(entry.as_cause(), source, _releases_showing(entry, ledger), ran)
 
 
 def _ledger(options: Namespace) -> WholeLedger:

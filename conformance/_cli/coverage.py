@@ -8,7 +8,7 @@ from conformance._model.locations import DEFAULT_OUT
 from conformance._reports import storage as stored
 from conformance._reports import terminal
 from conformance._reports.columns import Column, columns_of
-from conformance._reports.coverage import NO_CASE, NOT_RUN, STATES, extent, table
+from conformance._reports.coverage import NO_CASE, NOT_RUN, STATES, declined_in, extent, table
 from conformance._runner import environment
 from conformance._targets.registry import choose
 
@@ -23,8 +23,19 @@ def coverage(options: Namespace) -> int:
     columns = columns_of(runs) or [Column(name, "", "", {}, "") for name in choose([])]
     with_case = {op for subject in subjects_of(select(Selection(full=True))).values() for op in subject or ()}
     states = table(columns, user_facing_ops(), with_case)
+    declined = [*map(declined_in, columns)]
+    lines = [
+        [
+            op,
+            *(
+                state + f"; {count[op]} declined" * bool(count[op] and state != "unsupported")
+                for state, count in zip(row, declined, strict=True)
+            ),
+        ]
+        for op, row in states.items()
+    ]
     titles = [column.title for column in columns]
-    terminal.table(["Op", *titles], [[op, *row] for op, row in states.items()], left=1 + len(titles))
+    terminal.table(["Op", *titles], lines, left=1 + len(titles))
     counts = [Counter(column) for column in zip(*states.values(), strict=True)]
     totals = [state for state in STATES if any(count[state] for count in counts)]
     terminal.table(["Ops", *titles], [[state, *(str(count[state]) for count in counts)] for state in totals])

@@ -59,6 +59,8 @@ def _handler(options: argparse.Namespace) -> str:
     changed, cause = getattr(options, "changed", None) is not None, getattr(options, "cause", None)
     if changed and cause:
         raise UsageError("--changed and --cause each choose the graphs: give one of them")
+    if (changed or cause) and options.minutes:
+        raise UsageError("--changed and --cause must run all their graphs: leave out --minutes")
     lines, rewrites = getattr(options, "lines", None) is not None, getattr(options, "rewrites", False)
     if lines and rewrites:
         raise UsageError("--lines and --rewrites each choose what to list: give one of them")
@@ -88,6 +90,12 @@ def parser() -> argparse.ArgumentParser:
     )
     run.add_argument(
         "--cause", action="append", default=[], metavar="ID", help="verify that this known cause is fixed"
+    )
+    run.add_argument(
+        "--minutes",
+        type=_positive,
+        metavar="M",
+        help="as much of the catalog, or of the selection, as fits; the most telling graphs first",
     )
     _execution_options(run)
 
@@ -169,6 +177,12 @@ def parser() -> argparse.ArgumentParser:
     causes = command("causes", "causes:causes", "list the known causes by harm, or print one as a bug report")
     causes.add_argument("id", nargs="?", metavar="ID", help="print this one, as Markdown")
     causes.add_argument("-b", "--backend", action="append", default=[], help="only this backend's")
+    causes.add_argument(
+        "--test", action="store_true", help="with ID: print a pytest test in place of the report"
+    )
+    causes.add_argument(
+        "--project", metavar="NAME", help="only those that this project would fix, such as PyMC"
+    )
     causes.add_argument("--out", type=Path, metavar="DIR", help="also write the list as a page there")
     _ledger_options(causes)
 
@@ -225,6 +239,7 @@ def _execution_options(sub: argparse.ArgumentParser) -> None:
     add("--out", type=Path, default=DEFAULT_OUT, metavar="DIR", help="default: %(default)s")
     add("-n", dest="workers", type=_workers, metavar="WORKERS", help="default: one per core, at most 8")
     add("--tx", action="append", default=[], metavar="SPEC", help="a pytest-xdist worker, in place of -n")
+    add("-v", "--verbose", action="store_true", help="print each new row in full, with its graph and values")
     add("--resume", action="store_true", help="finish the interrupted run in --out")
     add("--junitxml", type=Path, metavar="FILE", help="also write a JUnit file")
     add("--timeout", type=_positive, metavar="SECONDS", help="for one compile or one sample; default: 60")

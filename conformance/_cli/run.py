@@ -1,11 +1,13 @@
 """`run` and `list`."""
 
+import time
 from argparse import Namespace
 from collections.abc import Callable, Collection, Iterable
 
 from conformance._cache import fingerprint
 from conformance._cache.store import digest
 from conformance._catalog.loading import CaseGraph, case_files, mistakes_in
+from conformance._catalog.order import most_telling_first
 from conformance._catalog.selection import Selection, in_shard, select
 from conformance._cli.session import Session, session
 from conformance._ledger.matching import Ledger
@@ -30,7 +32,9 @@ def list_graphs(options: Namespace) -> int:
 
 
 def run(options: Namespace, afterwards: Callable[[Session], None] = lambda _: None) -> int:
-    selected, graphs = selected_graphs(options)
+    deadline = options.minutes and time.monotonic() + 60 * options.minutes
+    selected, graphs = selected_graphs(options, full=bool(deadline))
+    graphs = most_telling_first(graphs) if deadline else graphs
     with session(options) as current:
         backends = current.settings.backends
         current.recorder.describe(
@@ -45,18 +49,30 @@ def run(options: Namespace, afterwards: Callable[[Session], None] = lambda _: No
         )
 
         def work() -> None:
-            run_graphs(current, (graph.graph() for graph in graphs), options)
+            run_graphs(current, (graph.graph() for graph in graphs), options, deadline)
+            if deadline:
+                _note_share(current, len(graphs), options.minutes)
             afterwards(current)
 
         return current.carry_out(source, work)
 
 
-def run_graphs(current: Session, graphs: Iterable[Graph], options: Namespace) -> None:
+def _note_share(current: Session, count: int, minutes: float) -> None:
+    recorder = current.recorder
+    if (ran := len({case for case, _ in recorder.rows})) < count:
+        share = f"In {minutes:g} minutes, {ran} of the {count} selected graphs ran, or {ran / count:.0%}."
+        note = f"{share} This run says nothing of the others."
+        recorder.describe(notes=[*recorder.run.notes, note], planned=len(recorder.rows), installed_ops=[])
+
+
+def run_graphs(
+    current: Session, graphs: Iterable[Graph], options: Namespace, deadline: float | None = None
+) -> None:
     recorder, backends = current.recorder, current.settings.backends
     recorder.spool.clear()
     for graph in graphs:
         recorder.spool.append(graph)
-    backlog = Backlog(recorder.spool, backends, recorder.rows)
+    backlog = Backlog(recorder.spool, backends, recorder.rows, deadline=deadline)
     terminal.status(f"Running {len(backlog)} graphs on {', '.join(backends)}")
     cores = options.workers or environment.default_workers()
     workers = max(1, min(cores, len(backlog) if options.workers else len(backlog) // _GRAPHS_PER_WORKER))
@@ -68,13 +84,19 @@ def mistakes(options: Namespace) -> list[str]:
     return [mistake for file in case_files(options.paths) for mistake in mistakes_in(file)]
 
 
-def selected_graphs(options: Namespace) -> tuple[list[CaseGraph], list[CaseGraph]]:
+def selected_graphs(options: Namespace, full: bool = False) -> tuple[list[CaseGraph], list[CaseGraph]]:
     """The whole selection, and this shard of it."""
     environment.require_pytensor()
     pinned = Ledger(environment.current()).pins.subjects() if options.op and not options.paths else {}
     selected = select(
         Selection(
-            options.paths, options.keyword, options.op, options.id, options.full, pinned, distributions=True
+            options.paths,
+            options.keyword,
+            options.op,
+            options.id,
+            full or options.full,
+            pinned,
+            distributions=True,
         )
     )
     graphs = [graph for graph in selected if not options.shard or in_shard(graph.id, options.shard)]

@@ -113,6 +113,6 @@ class Session:
                 write_whole(self._options.junitxml, junit.document(results))
         finally:
             signal.signal(signal.SIGINT, previous)
-        terminal.summary(results)
+        terminal.summary(results, self._options.verbose)
         terminal.say(f"Report: {self._options.out / 'index.html'}")
         return results.exit_status

@@ -88,6 +88,10 @@ def discrete_weibull_density_underflows(law: Law, roundings: int) -> Law | None:
     return _underflowing(law, roundings) if law.name == "DiscreteWeibull" else None
 
 
+def ordered_probit_underflows(law: Law, roundings: int) -> Law | None:
+    return _underflowing(law, roundings) if law.name == "OrderedProbit" else None
+
+
 def ordinal_chances_are_subtracted(law: Law, roundings: int) -> Law | None:
     if not isinstance(law, Textbook) or law.name != "OrderedLogistic":
         return None
@@ -130,6 +134,7 @@ _OF_DENSITIES = (
     logcdf_underflows,
     rice_density_underflows,
     discrete_weibull_density_underflows,
+    ordered_probit_underflows,
     ordinal_chances_are_subtracted,
     exgaussian_drops_a_small_nu,
     icar_is_not_normalised_in_sigma,

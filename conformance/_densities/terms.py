@@ -142,7 +142,7 @@ class Comparison:
         if claim.mask is not None:
             members = members[np.broadcast_to(point.in_floats[claim.mask], self.batch).ravel()]
         # PyMC adds up the last axes where a transform, or the user, does.
-        self.members = members.reshape(self.got.size, -1) if self.got.size else members.reshape(0, 1)
+        self.members = members.reshape(self.got.size, members.size // max(self.got.size, 1))
         self.in_floats = self._completed(terms.ravel()[self.members], point.in_floats, slice(None))
 
     def verdict(self) -> Verdict:
@@ -207,7 +207,7 @@ class Comparison:
         claim, total = self._claim, rounded(terms.sum(-1))
         if claim.factor is not None:
             total = total * rounded(values[claim.factor])
-        if claim.jacobian is not None:
+        if claim.jacobian is not None and self.got.size:
             total = total + rounded(values[claim.jacobian]).reshape(self.got.size, -1).sum(-1)[chosen]
         return total + np.broadcast_to(self._offset, self.got.shape)[chosen]
 

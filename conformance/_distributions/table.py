@@ -9,10 +9,11 @@ import numpy as np
 
 from conformance._distributions.law import Law
 from conformance._distributions.named import law_named
+from conformance._model.status import Link
 
 Formula = Callable[..., Any]
 # How a parameter is made from the unconstrained input in which the gradient is taken. `data` has none.
-Scale = Literal["real", "log", "logit", "softmax", "ordered", "data"]
+Scale = Literal["real", Link, "data"]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from conformance._model import answers
-from conformance._model.causes import Cause, Fault, Harm
+from conformance._model.causes import Cause, Fault, Harm, Reach
 from conformance._model.errors import UsageError
 from conformance._model.signatures import Signature
 from conformance._model.status import Divergence
@@ -83,6 +83,7 @@ class Entry(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True
     # Each as `path/in/repository.py::function`.
     where: list[Annotated[str, Meta(pattern=r"^[^:]+::.+$")]] = []
     harm: Harm | None = None
+    reach: Reach | None = None
     fault: Fault | None = None
     library: str = ""
     # It lies in the graph as it is built or rewritten, whichever backends the catalog shows it on.

@@ -29,6 +29,8 @@ def verification(
         return Verification(
             entry.id, "not_fixed", f"its samples fail in another way in {_listed(otherwise)}."
         )
+    if broken := [row for row in rows if row.is_new and row not in own]:
+        return Verification(entry.id, "not_fixed", f"it is gone, but something is new in {_listed(broken)}.")
     if not ledger.holds(entry) or not all(entry.holds_on(row.device) for row in own):
         reason = "it does not show, but the ledger does not list it for this release, platform or device."
         return Verification(entry.id, "undecided", reason)

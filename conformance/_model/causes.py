@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 Harm = Literal["wrong", "error", "edge", "dtype", "limit"]
+Reach = Literal["model", "code", "unusual"]
 Fault = Literal["pytensor", "library", "design"]
 
 # What `pytensor.function` compiles for when it is given no mode, from PyTensor 3.0 on.
@@ -19,6 +20,13 @@ HARMS: dict[Harm | None, str] = {
     "dtype": "Needs other dtypes than float64, or changes only the dtype",
     "limit": "Documented limits",
     None: "Not classified",
+}
+# Who meets it, the most users first.
+REACHES: dict[Reach | None, str] = {
+    "model": "A stock PyMC model, on ordinary data",
+    "code": "Ordinary PyTensor code",
+    None: "",
+    "unusual": "An unusual spelling or input",
 }
 
 
@@ -41,6 +49,12 @@ class Cause(Struct, frozen=True, omit_defaults=True):
     platforms: list[str] = []
     devices: list[str] = []
     needs: str = ""
+    reach: Reach | None = None
+
+    @property
+    def project(self) -> str:
+        """The one that would have to fix it."""
+        return self.library or "PyTensor"
 
     def strikes(self, backend: str) -> bool:
         return self.every_backend or backend in self.backends
@@ -55,12 +69,13 @@ class Verification(Struct, frozen=True):
 
 
 def ranked(causes: Mapping[str, Cause]) -> list[tuple[str, Cause]]:
-    """By harm; then the default backend's, those of more backends, and PyTensor's own."""
+    """By harm and by reach; then the default backend's, those of more backends, and PyTensor's own."""
 
-    def rank(name: str) -> tuple[int, bool, bool, int, bool, str]:
+    def rank(name: str) -> tuple[int, int, bool, bool, int, bool, str]:
         cause = causes[name]
         return (
             list(HARMS).index(cause.harm),
+            list(REACHES).index(cause.reach),
             not cause.strikes(DEFAULT_BACKEND),
             not cause.every_backend,
             # The plain C linker shares the reference's code, and few use it.

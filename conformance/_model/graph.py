@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from conformance._model.row import Topic
-from conformance._model.status import REFERENCE, Purpose, Role
+from conformance._model.status import REFERENCE, Link, Purpose, Role
 from conformance._model.variables import Blame
 
 Variable = Any
@@ -91,6 +91,8 @@ class Program:
     # The values that the cost weights. The weights are the last inputs, in the same order.
     weighted: list[Variable] = field(default_factory=list)
 
+    # By position: inputs that a reader knows through a link, such as `exp` of one on the log scale.
+    links: Mapping[int, Link] = field(default_factory=dict)
     # The gradient is to be taken by the backend's own differentiation of the cost, where it has one.
     by_autodiff: bool = False
     # Where the outputs were rewritten before they were compiled: what they were before.

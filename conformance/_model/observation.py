@@ -1,12 +1,14 @@
 """The plain data that workers send back."""
 
 import re
+import traceback
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from conformance._model.status import Effect
+from conformance._model.status import Effect, Link
 
 _MESSAGE_LIMIT = 700
 # Of a random graph. With fewer, only gross differences could show.
@@ -37,6 +39,9 @@ class Failure:
         text = "\n".join(line.rstrip() for line in text.splitlines() if line.strip())
         text = text.encode(errors="backslashreplace").decode()[:_MESSAGE_LIMIT]
         name = type(error).__name__
+        # A bare refusal says nothing, but the function that raised it names what is missing.
+        if declined and not text and (frames := traceback.extract_tb(error.__traceback__)):
+            text = f"raised by {frames[-1].name} in {Path(frames[-1].filename).name}, with no message"
         return cls("declined" if declined else "raised", f"{name}: {text}".removesuffix(": "), name)
 
 
@@ -144,6 +149,7 @@ class Description:
     mistaken: bool = False
     text: str = ""
     input_names: list[str] = field(default_factory=list)
+    links: dict[int, Link] = field(default_factory=dict)
     declared: list[DeclaredResult] = field(default_factory=list)
     ops: list[str] = field(default_factory=list)
     subject: list[str] = field(default_factory=list)

@@ -15,6 +15,8 @@ Purpose = Literal["posterior", "prior draws", "predictive draws", "draws"]
 # What a graph computes of a distribution. `logp` is with PyTensor's gradient, and `autodiff` is JAX's own.
 # `batched` is `logp` with parameters for each observation.
 Quantity = Literal["logp", "autodiff", "batched", "logcdf", "logccdf", "icdf", "draws"]
+# The scale on which an input holds a parameter.
+Link = Literal["log", "logit", "softmax", "ordered"]
 Effect = Literal["changed_input", "foreign_value", "later_call"]
 
 # Worst first.

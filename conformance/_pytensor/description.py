@@ -21,6 +21,8 @@ _TEXT_LINES = 80
 
 def describe(program: Program, narrow: bool) -> Description:
     labels = [f"output {n}" for n in range(len(program.outputs))] if len(program.results) > 1 else ["output"]
+    if program.links and all(output.name for output in program.outputs):
+        labels = [output.name for output in program.outputs]
     labels = [
         *labels[: len(program.outputs)],
         *(f"update of {old.name or 'shared'}" for old, _ in program.updates),
@@ -31,6 +33,7 @@ def describe(program: Program, narrow: bool) -> Description:
     return Description(
         text="\n".join([line[:200] for line in lines[:_TEXT_LINES]] + more),
         input_names=input_names(program),
+        links=dict(program.links),
         declared=[
             replace(_declared(label, result, narrow), shares_stream=shared)
             for label, result in zip(labels, program.results, strict=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from conformance._model.causes import DEFAULT_BACKEND, HARMS, Cause, ranked
+from conformance._model.causes import DEFAULT_BACKEND, HARMS, REACHES, Cause, ranked
 from conformance._model.results import Environment
 from conformance._reports.markdown import block
 
@@ -13,6 +13,8 @@ _LONGEST_OUTPUT = 40_000
 _LINES_SHOWN_OPEN = 40
 # An underscore inside a word means nothing in Markdown.
 _MARKUP = re.compile(r"[\\`*\[\]<>&~$]|(?<![^\W_])_|_(?![^\W_])")
+
+_STANDARD = ("cvm", "c", "py", "numba", "jax", "mlx", "pytorch")
 
 Numbered = tuple[int, str, Cause]
 
@@ -27,15 +29,15 @@ def facts(cause: Cause) -> dict[str, str]:
     return {
         "Backends": _backends(cause),
         "Whose fault": _whose(cause),
+        **({"Who meets it": REACHES[cause.reach]} if cause.reach else {}),
         "To meet it": cause.met_by or "not recorded",
         "Way round": cause.workaround or "none known",
         "Upstream": _upstream(cause),
     }
 
 
-def spans(text: str) -> list[tuple[str, bool]]:
-    """The parts of a text, and of each whether it stood in backticks."""
-    return [(part, n % 2 == 1) for n, part in enumerate(re.split("`([^`]+)`", text))]
+def struck(cause: Cause) -> list[str]:
+    return [name for name in dict.fromkeys([*_STANDARD, *cause.backends]) if cause.strikes(name)]
 
 
 def listing(causes: Mapping[str, Cause]) -> Iterator[tuple[str, str | None]]:
@@ -59,9 +61,9 @@ def tally(causes: Mapping[str, Cause]) -> str:
 
 
 def bug_report(
-    cause: Cause, script: str, output: str, ending: str, environment: Environment, fails_on: Sequence[str]
+    cause: Cause, script: str, fails_on: Sequence[str], ran: tuple[str, str, Environment] | None = None
 ) -> str:
-    """`output` and `ending` are the script's, in this environment."""
+    """`ran` is the script's output, how it ended, and where."""
     places = [f"`{name}` in `{file}`" for file, _, name in (place.partition("::") for place in cause.where)]
     about = {
         "To meet it": cause.met_by,
@@ -79,10 +81,9 @@ def bug_report(
         places and f"See {' and '.join(places)}.",
         "## Reproducer",
         block(script, "python"),
-        "## Output",
-        _printed(output, ending),
+        ran and f"## Output\n\n{_printed(*ran[:2])}",
         "## Versions",
-        block(_versions(cause, environment), "text"),
+        ran and block(_versions(cause, ran[2]), "text"),
         f"The script shows this fault on PyTensor {', '.join(fails_on)}."
         if fails_on
         else "The script has not been tried on other releases of PyTensor.",
@@ -114,10 +115,8 @@ def _versions(cause: Cause, environment: Environment) -> str:
 
 def _prose(text: str) -> str:
     """As Markdown on one line, in which only the backticks keep a meaning."""
-    return "".join(
-        f"`{part}`" if is_code else _MARKUP.sub(r"\\\g<0>", part)
-        for part, is_code in spans(" ".join(text.split()))
-    )
+    parts = re.split("`([^`]+)`", " ".join(text.split()))
+    return "".join(f"`{part}`" if n % 2 else _MARKUP.sub(r"\\\g<0>", part) for n, part in enumerate(parts))
 
 
 def _backends(cause: Cause) -> str:

@@ -1,5 +1,6 @@
 """Op by backend, counting only the graphs in which the Op really reached that backend."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 from conformance._model.finding import COMPILING
@@ -30,6 +31,11 @@ def states_of(column: Column) -> dict[str, str]:
         for op in row.counts_for:
             earned.setdefault(op, set()).add(_state(op, row, suspects.get(row.case, ())))
     return {op: min(states, key=list(STATES).index) for op, states in earned.items()}
+
+
+def declined_in(column: Column) -> Counter[str]:
+    """By Op: how many of its graphs the backend declines."""
+    return Counter(op for row in column.rows.values() if row.status == "unsupported" for op in row.counts_for)
 
 
 def _state(op: str, row: Row, suspects: Collection[Ops]) -> str:

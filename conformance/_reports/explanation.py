@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from textwrap import indent
+from textwrap import indent, shorten
 
 from conformance._model.results import Results
 from conformance._model.row import Row
 from conformance._reports.columns import missing_shards
 
+_LONGEST_HEADLINE = 300
 _VERIFIED = {"fixed": "is fixed", "not_fixed": "is not fixed", "undecided": "is not shown to be fixed"}
 
 
@@ -18,6 +19,31 @@ def headline(row: Row) -> str:
     if row.lost_evidence and (finding is None or finding.known):
         return f"no longer decided: {next(iter(row.lost_evidence.values()))}"
     return f"{finding.status}: {finding.message}" if finding else f"{row.status}: {row.message}"
+
+
+def symptom_of(row: Row) -> str:
+    """New rows have no ledger entry to group them; the same symptom on the same Ops stands in for one."""
+    finding = row.leading_finding
+    what = (finding and finding.signature) or ", ".join(row.subject or row.ops[:4])
+    lost = "lost support" if row.lost_support else "lost evidence" if row.lost_evidence else row.status
+    symptom = f"{row.backend}: {finding.status if finding and not finding.known else lost}"
+    return row.group or (f"{symptom} in {what}" if what else symptom)
+
+
+def briefly(rows: Sequence[Row]) -> str:
+    """Of new rows with one symptom. The one with a reproducer speaks for all."""
+    row = min(rows, key=lambda one: not one.reproducer)
+    backends = ", ".join(dict.fromkeys(one.backend for one in rows))
+    more = f", and {len(rows) - 1} more like it (in all: {backends})" * (len(rows) > 1)
+    finding = row.leading_finding
+    facts = {"guilty rewrite": row.rewrite, "reproducer": row.reproducer, "run again": row.rerun}
+    return "\n  ".join(
+        [
+            f"{row.case} on {row.backend}{more}",
+            shorten(headline(row), _LONGEST_HEADLINE) + (f" (on {finding.sample})" if finding else ""),
+            *(f"{title}: {text}" for title, text in facts.items() if text),
+        ]
+    )
 
 
 def explain(row: Row) -> str:

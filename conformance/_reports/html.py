@@ -1,7 +1,7 @@
 """The report and the comparison, each as one file that opens offline."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
+from conformance._model.causes import Cause
 from conformance._model.files import write_whole
 from conformance._model.results import Results
 from conformance._reports import causes as cause_views
@@ -67,6 +68,13 @@ def page(runs: Sequence[Results]) -> str:
             absent=sorted({name for run in runs for name in run.run.absent} - {c.backend for c in columns}),
             data=_embedded(data),
         )
+    )
+
+
+def causes_page(causes: Mapping[str, Cause], texts: Mapping[str, Mapping[str, str]]) -> str:
+    """`texts` hold each cause's `report` and `test`."""
+    return (
+        templates().get_template("causes_page.html").render(causes=causes, data=_embedded({"texts": texts}))
     )
 
 

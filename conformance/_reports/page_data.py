@@ -10,7 +10,7 @@ from conformance._model.row import Row
 from conformance._reports import coverage, distributions, markdown
 from conformance._reports.columns import Column
 from conformance._reports.comparison import ONLY_NEW, ONLY_OLD, REGRESSIONS, Comparison, Side, fresh_findings
-from conformance._reports.explanation import headline
+from conformance._reports.explanation import headline, symptom_of
 
 Json = dict[str, Any]
 
@@ -42,7 +42,7 @@ def of_report(runs: Sequence[Results], columns: list[Column], causes: Mapping[st
         "graphs": _graphs(columns, causes),
         "causes": causes,
         "coverage": _coverage(runs, columns),
-        "distributions": _distributions(distributions.shown_among(columns)),
+        "distributions": _distributions(distributions.shown_among(columns), causes),
     }
 
 
@@ -92,8 +92,8 @@ def _graphs(columns: list[Column], causes: Mapping[str, Cause]) -> list[Json]:
     return sorted(graphs.values(), key=lambda graph: (graph["family"], graph["id"]))
 
 
-def _distributions(columns: list[Column]) -> Json:
-    lines = distributions.table(columns)
+def _distributions(columns: list[Column], causes: Mapping[str, Cause]) -> Json:
+    lines = distributions.table(columns, causes)
     return {"titles": [c.title for c in columns], "lines": lines, "meanings": distributions.states_in(lines)}
 
 
@@ -105,6 +105,7 @@ def _coverage(runs: Sequence[Results], columns: list[Column]) -> Json:
     return {
         "extent": coverage.extent(states, installed),
         "meanings": coverage.STATES,
+        "declined": [*map(coverage.declined_in, columns)],
         "without_graphs": (coverage.NOT_RUN, coverage.NO_CASE),
         "ops": sorted(states.items(), key=lambda line: not coverage.was_run(line[1])),
     }
@@ -120,19 +121,10 @@ def _cell(row: Row, column: Column, causes: Mapping[str, Cause], first: Sequence
         cell["headline"] = headline(row)
         cell["causes"] = sorted({finding.known for finding in row.findings if finding.known})
     if row.is_new:
-        cell["group"] = _group(row)
+        cell["group"] = symptom_of(row)
     if row.reproducer_source and row.findings:
         cell["issue"] = markdown.issue_text(row, column, causes)
     return cell
-
-
-def _group(row: Row) -> str:
-    """New rows have no ledger entry to group them; the same symptom on the same Ops stands in for one."""
-    finding = row.leading_finding
-    what = (finding and finding.signature) or ", ".join(row.subject or row.ops[:4])
-    lost = "lost support" if row.lost_support else "lost evidence" if row.lost_evidence else row.status
-    symptom = f"{row.backend}: {finding.status if finding and not finding.known else lost}"
-    return row.group or (f"{symptom} in {what}" if what else symptom)
 
 
 def _filled(struct: Row | Finding, names: Sequence[str]) -> Json:

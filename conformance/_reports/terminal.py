@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -13,16 +13,26 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.table import Table
 from rich.text import Text
 
+from conformance._model.causes import Cause
 from conformance._model.results import Results, Search
+from conformance._model.row import Row
 from conformance._model.status import REFERENCE
 from conformance._reports import distributions
 from conformance._reports.answer import Answer
 from conformance._reports.columns import STANDINGS, Column, columns_of
 from conformance._reports.comparison import REGRESSIONS, Comparison
-from conformance._reports.explanation import explain, headline, not_run, printable, run_warnings
+from conformance._reports.explanation import (
+    briefly,
+    explain,
+    headline,
+    not_run,
+    printable,
+    run_warnings,
+    symptom_of,
+)
 from conformance._reports.trust import Standing, spoken
 
-_EXPLAINED = 40
+_SYMPTOMS, _MISSING_SHOWN = 8, 40
 _SECONDS_BETWEEN_LOG_LINES = 10
 _STYLES = {
     "pass": "green",
@@ -87,7 +97,7 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str | Text]], left: in
     console().print(grid)
 
 
-def _distributions(columns: Sequence[Column]) -> None:
+def _distributions(columns: Sequence[Column], causes: Mapping[str, Cause]) -> None:
     def text(cell: distributions.Cell) -> Text:
         parts = (
             Text(": ".join(filter(None, (state, ", ".join(names)))), _STYLES.get(state, "dim"))
@@ -95,7 +105,7 @@ def _distributions(columns: Sequence[Column]) -> None:
         )
         return Text("\n").join(parts)
 
-    if lines := distributions.table(columns):
+    if lines := distributions.table(columns, causes):
         rows = [[Text(line.distribution), *map(text, line.cells)] for line in lines]
         table(["distribution", *(column.title for column in columns)], rows, left=1 + len(columns))
         say("A cell names what does not pass. `gradient` is PyTensor's, and `autodiff` is JAX's own.")
@@ -104,7 +114,10 @@ def _distributions(columns: Sequence[Column]) -> None:
 
 def scores(runs: Sequence[Results]) -> None:
     columns = columns_of(runs)
-    _distributions(distributions.shown_among(columns))
+    _distributions(
+        distributions.shown_among(columns),
+        {name: cause for run in runs for name, cause in run.causes.items()},
+    )
     rows: list[list[str | Text]] = [
         [
             column.title,
@@ -131,7 +144,7 @@ def changes(comparison: Comparison) -> None:
             f"\n{kind} ({len(found)}){': regressions' if regression else ''}",
             "bold red" if regression else "bold",
         )
-        shown = found[:_EXPLAINED] if kind.startswith("Missing") else found
+        shown = found[:_MISSING_SHOWN] if kind.startswith("Missing") else found
         lines = [
             f"  {c.case} on {c.backend}: {c.before.partition(':')[0]} -> {c.after.splitlines()[0][:200]}"
             for c in shown
@@ -172,23 +185,36 @@ def _answer(answer: Answer) -> bool:
     return bool(answer.variables)
 
 
-def summary(results: Results) -> None:
+def _entry(text: str) -> None:
+    title, _, rest = text.partition("\n")
+    say(f"\n{title}", "bold red")
+    say(rest)
+
+
+def _in_full(rows: Sequence[Row]) -> None:
+    for row in rows:
+        _entry(explain(row))
+
+
+def _by_symptom(rows: Sequence[Row]) -> None:
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        # A fault that all backends share is one symptom.
+        groups.setdefault(row.group or symptom_of(row).removeprefix(row.backend), []).append(row)
+    ranked = sorted(groups.values(), key=len, reverse=True)
+    for group in ranked[:_SYMPTOMS]:
+        _entry(briefly(group))
+    if rest := ranked[_SYMPTOMS:]:
+        say(f"\n{len(rest)} more symptoms, in {sum(map(len, rest))} rows.")
+    if rows:
+        say("\nThe report has every row, with its graph and its values. So has -v.")
+
+
+def summary(results: Results, verbose: bool = False) -> None:
     of_model = _answer(Answer.of(results.results, results.causes, results.run.unchecked))
     new = [row for row in results.results if row.is_new]
     untold = [row for row in new if not (of_model and (row.judged or any(row.roles)))]
-    # Of a group, the row with a reproducer speaks for all.
-    ranked = sorted(untold, key=lambda row: not row.reproducer)
-    speakers = {row.group or id(row): row for row in reversed(ranked)}
-    told = [row for row in ranked if speakers[row.group or id(row)] is row]
-    for row in told[:_EXPLAINED]:
-        title, _, rest = explain(row).partition("\n")
-        say(f"\n{title}", "bold red")
-        say(rest)
-    if rest_of_rows := told[_EXPLAINED:]:
-        say(f"\n{len(rest_of_rows)} more, in full in the report:")
-        say(
-            "\n".join(f"  {r.case} on {r.backend}: {headline(r).splitlines()[0][:120]}" for r in rest_of_rows)
-        )
+    _in_full(untold) if verbose else _by_symptom(untold)
     if results.run.search:
         _search(results.run.search, results)
     for row in results.results:

@@ -1,6 +1,7 @@
 """Which worker gets which graph of the spool."""
 
 import threading
+import time
 from collections.abc import Callable, Container, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -29,8 +30,13 @@ class Backlog:
         backends: Sequence[str],
         done: Container[tuple[str, str]],
         more: Callable[[], Graph | None] | None = None,
+        deadline: float | None = None,
     ) -> None:
-        """`done` holds graph ids with backends. `more` makes another graph when the spool has run dry."""
+        """`done` holds graph ids with backends. `more` makes another graph when the spool has run dry.
+
+        With a `deadline`, by `time.monotonic`, the graphs are given out in the spool's order until then.
+        """
+        self._deadline = deadline
         self._spool, self._backends, self._more = spool, list(backends), more
         jobs = (
             Job(path, [b for b in backends if graph.runs_on(b) and (graph.id, b) not in done])
@@ -52,12 +58,13 @@ class Backlog:
 
     def take(self, worker: Hashable) -> Job | None:
         with self._turn:
+            if self._deadline is not None and self._last_given and time.monotonic() > self._deadline:
+                return None
             if not self._waiting:
                 graph = self._more() if self._more else None
                 return Job(self._spool.append(graph), self._backends) if graph else None
-            self._last_given[worker] = given = following(
-                len(self._jobs), self._waiting, self._last_given.get(worker)
-            )
+            nearest = following(len(self._jobs), self._waiting, self._last_given.get(worker))
+            self._last_given[worker] = given = nearest if self._deadline is None else min(self._waiting)
             self._waiting.remove(given)
             return self._jobs[given]
 

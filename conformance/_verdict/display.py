@@ -7,6 +7,7 @@ import numpy as np
 
 from conformance._model.comparing import distance
 from conformance._model.finding import Element
+from conformance._model.status import Link
 
 _USUAL_DIGITS = 6
 _ELEMENTS_LISTED = 5
@@ -24,6 +25,18 @@ def show(value: Any, digits: int = _USUAL_DIGITS) -> str:
         "" if array.flags.c_contiguous else ", Fortran order" if array.flags.f_contiguous else ", strided"
     )
     return f"{array.dtype} {array.shape}{layout}\n{_text(array, digits)}"
+
+
+def show_linked(value: np.ndarray, link: Link) -> str:
+    """The parameter that an input stands for."""
+    grown = np.exp(value)
+    natural = {
+        "log": lambda: grown,
+        "logit": lambda: 1 / (1 + 1 / grown),
+        "softmax": lambda: grown / grown.sum(),
+        "ordered": lambda: np.cumsum([value[0], *grown[1:]]),
+    }[link]()
+    return show(natural).replace("\n", f", from an input on the {link} scale\n", 1)
 
 
 def show_apart(expected: np.ndarray, got: np.ndarray, wrong: Any = True) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from conformance._model.observation import Compiled, Description, FailedRewrite,
 from conformance._model.opinion import Hearing
 from conformance._model.row import Row
 from conformance._model.status import REFERENCE, Role, Status, worst
-from conformance._verdict.display import show
+from conformance._verdict.display import show, show_linked
 from conformance._verdict.sample import SampleVerdict, judge_sample
 
 _WARNINGS_SHOWN = 4
@@ -135,11 +135,18 @@ def _variables(graph: Graph, findings: Sequence[Finding]) -> list[str]:
 def _to_show(graph: Graph, backend: str, description: Description, findings: list[Finding]) -> dict[str, Any]:
     failing = {finding.sample for finding in findings}
     inputs = {
-        sample.name: dict(zip(description.input_names, map(show, sample.fresh()), strict=False))
+        sample.name: dict(zip(description.input_names, _shown(sample.fresh(), description), strict=False))
         for sample in graph.samples
         if sample.name in failing
     }
     return {"graph": description.text, "rerun": _rerun(graph, backend, findings), "inputs": inputs}
+
+
+def _shown(values: Sequence[Any], description: Description) -> list[str]:
+    return [
+        show_linked(x, description.links[n]) if n in description.links else show(x)
+        for n, x in enumerate(values)
+    ]
 
 
 def with_edge(signature: str, arguments: Sequence[Argument]) -> str:

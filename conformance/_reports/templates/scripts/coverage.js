@@ -20,10 +20,14 @@ function drawOps({op_q: query, op_state: state, op_backend: backend}) {
     columns.some((n) => (!state || line[n] === state) && matches(() => searchable(op, line[n]))));
   const stateOf = (op, found, n) => (data.coverage.without_graphs.includes(found) ? label(toneOf(found), found)
     : el("a", {className: `chip ${toneOf(found)}`, title: found, href: hashOf({backend: titles[n], op}, "matrix")}, found));
-  const cellsOf = ([op, line]) => [el("td", {className: "id"}, op), columns.map((n) => el("td", {}, stateOf(op, line[n], n)))];
-  byId("ops-shown").textContent = `${number(ops.length)} of ${plural(data.coverage.ops.length, "Op")}`;
+  function declined(op, found, n) {
+    const count = found !== "unsupported" && data.coverage.declined[n][op];
+    return count && el("small", {}, `${number(count)} declined`);
+  }
+  const cellsOf = ([op, line]) => [el("td", {className: "id"}, op), columns.map((n) => el("td", {}, stateOf(op, line[n], n), declined(op, line[n], n)))];
+  byId("ops-shown").textContent = `${number(ops.length)} listed`;
   byId("ops").replaceChildren(
-    ...(ops.length ? grid("Op", columns.map((n) => titles[n]), ops, cellsOf, 100) : nothingFits("op-list", "Op")));
+    ...(ops.length ? grid("Op", columns.map((n) => titles[n]), ops, cellsOf, 100, "op-list") : nothingFits("op-list", "Op")));
 }
 
 function drawCoverage() {

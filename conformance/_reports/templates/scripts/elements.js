@@ -16,7 +16,9 @@ function el(tag, properties, ...children) {
 const muted = (...children) => el("p", {className: "muted"}, children);
 
 // Draws a long list a page at a time, so that its length costs nothing until someone asks for more.
-function paged(container, items, draw, size) {
+// With a `key`, how much is shown is kept in the history, and so outlives a reload.
+function paged(container, items, draw, size, key) {
+  const [length, before] = history.state?.shown?.[key] ?? [];
   let shown = 0;
   const more = el("button", {className: "more"});
   function extend(count) {
@@ -29,21 +31,21 @@ function paged(container, items, draw, size) {
   }
   more.onclick = () => {
     const [first] = extend(size * 5);
+    if (key) history.replaceState({...history.state, shown: {...history.state?.shown, [key]: [items.length, shown]}}, "");
     first.tabIndex = -1;
     first.focus({preventScroll: true});
   };
-  extend(size);
+  extend(length === items.length ? before : size);
   return more;
 }
 
 // A name and a result under each title. Where these do not fit on one line, the name gets a line of its own.
-function grid(first, titles, items, cellsOf, size) {
+function grid(first, titles, items, cellsOf, size, key) {
   const head = el("thead", {}, el("tr", {}, [first, ...titles].map((title) => el("th", {scope: "col"}, title))));
   const body = el("tbody");
-  const more = paged(body, items, (item) => el("tr", {}, cellsOf(item)), size);
+  const more = paged(body, items, (item) => el("tr", {}, cellsOf(item)), size, key);
   const width = titles.length <= 2 ? "few" : titles.length <= 7 ? "several" : "many";
-  const wordy = titles.some((title) => title.length > 8) ? "wordy" : "";
-  return [el("table", {className: `grid ${width} ${wordy}`, style: `--columns: ${titles.length || 1}`}, head, body), more];
+  return [el("table", {className: `grid ${width}`, style: `--columns: ${titles.length || 1}`}, head, body), more];
 }
 
 function fold(summary, content, open) {

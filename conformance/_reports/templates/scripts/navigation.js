@@ -88,6 +88,9 @@ function go(changes, place) {
 function leaveDialog() {
   const {filters, place} = address();
   if (dialog.open || !place || byId(place)) return;
-  if (history.state.overList) history.back();
-  else setAddress(filters, "");
+  if (history.state.overList) return history.back();
+  // It was opened by a shared link, so there is no list in the history to go back to.
+  const list = lists[0]?.sectionId ?? "";
+  setAddress(filters, list);
+  jump(list);
 }

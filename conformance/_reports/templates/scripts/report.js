@@ -33,7 +33,8 @@ function drawMatrix({q, status, backend, family, op, distribution}) {
   ];
   byId("shown").textContent = `${number(graphs.length)} of ${plural(data.graphs.length, "graph")}`;
   byId("grid").replaceChildren(
-    ...(graphs.length ? grid("Graph", columns.map((n) => titles[n]), graphs, cellsOf, 80) : nothingFits("matrix", "graph")));
+    ...(graphs.length ? grid("Graph", columns.map((n) => titles[n]), graphs, cellsOf, 80, "matrix") : nothingFits("matrix", "graph")));
+  drawDivergences(graphs.flatMap((graph) => columns.map((n) => graph.cells[n]).filter(fits)));
 }
 
 // The largest first.
@@ -57,15 +58,15 @@ function divergence(standing, title, members, open) {
   }, open);
 }
 
-function drawDivergences() {
+function drawDivergences(shown) {
   const nameOf = (id) => prose(data.causes[id]?.title ?? data.causes[id]?.cause ?? id);
   const groups = [
-    ...newGroups(rows).map(([symptom, members], n) => ["new", symptom, members, n < 3]),
-    ...groupsOf(rows, (row) => row.causes ?? []).map(([id, members]) => ["known", nameOf(id), members]),
+    ...newGroups(shown).map(([symptom, members], n) => ["new", symptom, members, n < 3]),
+    ...groupsOf(shown, (row) => row.causes ?? []).map(([id, members]) => ["known", nameOf(id), members]),
   ];
   const list = el("div");
   const more = paged(list, groups, (group) => divergence(...group), 200);
-  byId("groups").replaceChildren(groups.length ? list : muted("No row diverges."), more);
+  byId("groups").replaceChildren(groups.length ? list : muted(shown.length < rows.length ? "No row that fits the filters diverges." : "No row diverges."), more);
 }
 
 // Each column gets lines of its own, so that one with many new rows does not hide another.
@@ -91,7 +92,6 @@ function linkCausesToGraphs() {
 
 drawNews();
 linkCausesToGraphs();
-drawDivergences();
 filtered("matrix", {
   status: distinct(rows.flatMap((row) => [row.standing, row.status])).sort(),
   backend: titles,
@@ -100,5 +100,6 @@ filtered("matrix", {
   distribution: data.distributions.lines.map((line) => line.distribution),
 }, drawMatrix);
 drawDistributions();
+drawCauses();
 drawCoverage();
 navigable(rows, describeRow);

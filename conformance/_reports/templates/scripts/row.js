@@ -21,9 +21,9 @@ function causeLink(id) {
 }
 
 function knownCause(id) {
-  const {cause = "", workaround, upstream: reference} = data.causes[id] ?? {};
+  const {title, cause = "", workaround, upstream: reference} = data.causes[id] ?? {};
   return [
-    fact("Known cause", prose(cause), " ", causeLink(id), " ", upstream(reference)),
+    fact("Known cause", title && [prose(title), ". "], prose(cause), " ", causeLink(id), " ", upstream(reference)),
     workaround && fact("Way round", prose(workaround)),
   ];
 }
