@@ -65,10 +65,13 @@ def off_the_density(
     draws = draws.astype("float64")
     pool, start = draws[: len(draws) // 4], draws[len(draws) // 4 :]
     first = log_density(start).reshape(len(start), -1)
-    if (outside := int((~(first > -math.inf)).any(axis=1).sum())) > len(start) / 2:
-        return f"{outside} of {len(start)} draws have no density"
-    # The others have rounded onto an edge of the support.
     kept = np.isfinite(first).all(axis=1)
+    # A draw that has only rounded onto an edge of the support is inside it after a tiny step inwards.
+    if not kept.all():
+        inwards = start[~kept] + 1e-5 * (start[kept].mean(axis=0) - start[~kept]) * (not is_count)
+        has_none = ~(log_density(inwards) > -math.inf) if kept.any() else ~(first > -math.inf)
+        if (outside := int(has_none.reshape(len(inwards), -1).any(axis=1).sum())) > len(start) / 200:
+            return f"{outside} of {len(start)} draws have no density"
     if kept.mean() < 0.99:
         raise CannotTell("too many of its draws round onto an edge of its support")
     members = first.shape[1]
