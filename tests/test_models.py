@@ -251,6 +251,7 @@ def test_wrong_draws_are_found_and_recognised(variable, imitation):
 def test_draws_that_round_or_overflow_are_no_fault():
     for variable in (pm.Gamma.dist(1e-3, 1e-3), pm.Beta.dist(1e-2, 1e-2), pm.LogNormal.dist(0, 900)):
         assert draws(variable)["draws"].status == "pass"
+    assert not draws(pm.StickBreakingWeights.dist(0.3, 30))["draws"].diverges
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,8 @@ def off_the_density(
     # A draw that has only rounded onto an edge of the support is inside it after a tiny step inwards.
     if not kept.all():
         inwards = start[~kept] + 1e-5 * (start[kept].mean(axis=0) - start[~kept]) * (not is_count)
+        least = 1e-12 * np.abs(inwards).max() * (not is_count)
+        inwards = np.where(np.abs(inwards) < least, least, inwards)
         has_none = ~(log_density(inwards) > -math.inf) if kept.any() else ~(first > -math.inf)
         if (outside := int(has_none.reshape(len(inwards), -1).any(axis=1).sum())) > len(start) / 200:
             return f"{outside} of {len(start)} draws have no density"
