@@ -256,7 +256,11 @@ class Textbook(Law):
         below = x < start if self.is_discrete else x <= start
         inside, outside = ~np.asarray(below | (x >= end)), np.where(below, low, high)
         if own:
-            return self._where(inside, own, x, outside)
+            found = self._where(inside, own, x, outside)
+            # The logarithm of nearly 1 keeps its digits only if it is taken from the other tail.
+            if other and np.any(nearly_all := inside & np.asarray(found > -1e-6)):
+                return np.where(nearly_all, log1mexp(self._where(nearly_all, other, x, -1.0)), found)
+            return found
         found = log1mexp(self._where(inside, other, x, 0.0)) if other else summed(x)
         return np.where(self._is_valid(), np.where(inside, found, outside), -math.inf)
 
