@@ -1,74 +1,146 @@
-"""Writes the order in which `run --minutes` takes the catalog, from the results of full runs.
+"""Writes the catalog's order and its index, from traces of the pinned PyTensor and the times of full runs.
 
-Each next graph adds the most per second. It adds an Op that reaches a backend, which stands for that
-dispatch; an Op that a rewrite removes or brings in; and an Op with another dtype or kind of sample.
+Each next graph adds the most per second: lines of a dispatch, lines that build or rewrite it, and Ops
+with another variant or kind of sample. The quick tier ends where its seconds are spent.
 """
 
 import argparse
 import heapq
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from conformance._catalog.order import FILE
+from benchmarks.mutants.reaching import TRACED, traces_of
+from conformance._cache.fingerprint import pytensor_folder
+from conformance._cache.store import Store
+from conformance._catalog import order
 from conformance._catalog.selection import Selection, select
+from conformance._changed.checkout import files_in
+from conformance._changed.source import Function, Source, backend_of
+from conformance._changed.tracer import Tracer
+from conformance._changed.tracing.trace import Lines, Trace, include
 from conformance._model.row import Row
 from conformance._model.status import REFERENCE
 from conformance._reports import storage
+from conformance._runner.settings import Settings
 
-# What a graph adds, and its worth.
-Gain = tuple[tuple[str, ...], float]
+# For each thing that a graph can add, a bit for each of its parts: the lines of a file, or just one.
+Gains = dict[Hashable, int]
 # A time from a warm cache says little of a cold one, and one from a busy machine little of a quiet one.
-_LEAST_SECONDS, _MOST_SECONDS = 2.0, 30.0
+_SECONDS_PER_ROW = (0.4, 10.0)
+# For the graphs of the quick tier that no case has asked for.
+_QUICK_SECONDS = 170
+_GRAPHS_PER_ENTRY = 16
 
 
-def gains_of(row: Row) -> Iterator[Gain]:
-    if not row.decided:
-        return
+def worth_of(gain: Hashable) -> float:
+    """In lines of a rewrite."""
+    if isinstance(gain, str):
+        return 2.0 if backend_of(gain) else 1.0
+    assert isinstance(gain, tuple)
+    return {"reached": 4.0, "case": 2.0, "variant": 1.0, "distribution": 1.0, "sample": 0.1}[gain[0]]
+
+
+def features_of(row: Row) -> Iterator[tuple[str, ...]]:
+    """What no trace shows, since it differs only in compiled code."""
     if row.topic:
-        yield (row.topic.distribution, row.topic.quantity), 0.3
-        return
-    yield from ((("reached", row.backend, op), 1.0) for op in row.reached)
-    if row.backend == REFERENCE:
-        subject, variant = "+".join(row.subject), row.case.partition("[")[2].removesuffix("]")
-        changed = sorted(set(row.ops) ^ set(row.reached))
-        yield ("case", row.case.partition("[")[0]), 1.0
-        yield ("rewritten", subject, *changed), 1.0
-        yield from ((("variant", subject, word), 0.5) for word in variant.split("+"))
-        yield from ((("sample", subject, name), 0.1) for name in row.sample_names)
+        yield "distribution", row.topic.distribution, row.topic.quantity
+    elif row.decided:
+        yield from (("reached", row.backend, op) for op in row.reached)
+        if row.backend == REFERENCE:
+            (case, _, variant), subject = row.case.removesuffix("]").partition("["), "+".join(row.subject)
+            yield "case", case
+            yield from (("variant", subject, word) for word in variant.split("+"))
+            yield from (("sample", subject, name) for name in row.sample_names)
 
 
-def greedy_order(gains: Mapping[str, set[Gain]], seconds: Mapping[str, float]) -> list[str]:
+def greedy_order(gains: Mapping[str, Gains], seconds: Mapping[str, float], first: Sequence[str]) -> list[str]:
     """A graph's gain only falls as others are taken, so it is computed again only when it leads."""
-    covered, order = set[Gain](), list[str]()
-    waiting = [(-float("inf"), name) for name in sorted(gains)]
+    covered, taken = defaultdict[Hashable, int](int), list[str]()
+
+    def take(name: str) -> None:
+        taken.append(name)
+        for gain, bits in gains[name].items():
+            covered[gain] |= bits
+
+    for name in first:
+        take(name)
+    waiting = [(-float("inf"), name) for name in sorted(gains.keys() - set(first))]
     while waiting:
         _, name = heapq.heappop(waiting)
-        rate = (sum(worth for _, worth in gains[name] - covered) + 1e-3) / seconds[name]
-        if waiting and (-rate, name) > waiting[0]:
-            heapq.heappush(waiting, (-rate, name))
+        added = sum(
+            worth_of(gain) * (bits & ~covered[gain]).bit_count() for gain, bits in gains[name].items()
+        )
+        if waiting and (place := (-(added + 1e-3) / seconds[name], name)) > waiting[0]:
+            heapq.heappush(waiting, place)
         else:
-            order.append(name)
-            covered |= gains[name]
-    return order
+            take(name)
+    return taken
+
+
+def most_varied(ways: Mapping[str, int]) -> list[str]:
+    """`ways` gives the lines of one function that each graph executes. Each distinct way comes once first."""
+    alike = defaultdict[int, list[str]](list)
+    for name, bits in ways.items():
+        alike[bits].append(name)
+    # The longest way through a rewrite is that on which it fires.
+    turns = [(n, -bits.bit_count(), name) for bits, names in alike.items() for n, name in enumerate(names)]
+    return [name for *_, name in sorted(turns)[:_GRAPHS_PER_ENTRY]]
+
+
+def index_of(
+    source: Source, lines: Mapping[str, Lines], rows: Collection[Row], ops: Collection[str]
+) -> dict[str, list[str]]:
+    """`lines` is in the catalog's order."""
+    index = {}
+    for path in sorted({path for executed in lines.values() for path in executed}):
+        in_file = {name: executed[path] for name, executed in lines.items() if path in executed}
+        for place in source.places(path):
+            if isinstance(place.node, Function) and not place.functions:
+                body = place.inner_lines[path]
+                index[place.definition] = most_varied(
+                    {n: bits & body for n, bits in in_file.items() if bits & body}
+                )
+    about = {row.case: row for row in rows if row.backend == REFERENCE}
+    for op in sorted(ops):
+        holding = [name for name in lines if op in {*about[name].ops, *about[name].reached}]
+        index[op] = sorted(holding, key=lambda name: op not in about[name].subject)[:_GRAPHS_PER_ENTRY]
+    return {key: names for key, names in index.items() if names}
 
 
 def main() -> int:
+    from conformance._pytensor.ops import class_names
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "runs", nargs="+", type=Path, metavar="DIR", help="a later one replaces rows of an earlier"
+        "runs", nargs="*", type=Path, metavar="DIR", help="a later one replaces an earlier's rows"
     )
-    rows = {
-        (row.case, row.backend): row for run in parser.parse_args().runs for row in storage.read(run).results
-    }
+    parser.add_argument("-n", dest="workers", type=int, default=2, help="processes that trace")
+    options = parser.parse_args()
+    source, plain = Source(files_in(pytensor_folder())), select(Selection(full=True))
+    tracer = Tracer(Settings.here(TRACED, 600), options.workers, whole=True, brief=True)
+    lines: dict[str, Lines] = {graph.id: {} for graph in plain}
+    for backend in TRACED:
+        traces = traces_of(plain, backend, tracer, Store(Path("reports/mutants/traces")), source.files)
+        for name in lines:
+            include(lines[name], (traces.by_graph.get(name) or Trace()).lines)
+
     graphs = select(Selection(full=True, distributions=True))
-    gains, seconds = {graph.id: set[Gain]() for graph in graphs}, defaultdict[str, float](float)
-    for row in (row for row in rows.values() if row.case in gains):
-        gains[row.case] |= set(gains_of(row))
-        seconds[row.case] += row.seconds
-    costs = {name: min(max(seconds[name], _LEAST_SECONDS), _MOST_SECONDS) for name in gains}
-    FILE.write_text("".join(f"{name}\n" for name in greedy_order(gains, costs)), encoding="utf-8")
+    gains: dict[str, Gains] = {graph.id: dict(lines.get(graph.id, {}).items()) for graph in graphs}
+    found = {(r.case, r.backend): r for run in options.runs for r in storage.read(run).results}
+    rows, seconds = [row for row in found.values() if row.case in gains], defaultdict[str, float](float)
+    for row in rows:
+        gains[row.case] |= dict.fromkeys(features_of(row), 1)
+        seconds[row.case] += min(max(row.seconds, _SECONDS_PER_ROW[0]), _SECONDS_PER_ROW[1])
+    if missing := gains.keys() - seconds.keys():
+        parser.error(f"the runs lack {len(missing)} graphs, such as {min(missing)}")
+    asked = [graph.id for graph in plain if graph.is_declared_quick]
+    ordered, quick, spent = greedy_order(gains, seconds, asked), len(asked), 0.0
+    while (spent := spent + seconds[ordered[quick]]) < _QUICK_SECONDS:
+        quick += 1
+    in_order = {name: lines[name] for name in ordered if name in lines}
+    order.write(ordered, quick, index_of(source, in_order, rows, class_names()))
     return 0
 
 

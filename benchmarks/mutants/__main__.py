@@ -20,10 +20,8 @@ from conformance._cache.store import Store, digest
 from conformance._catalog.selection import Selection, select
 from conformance._changed.tracer import Tracer
 from conformance._model.errors import UsageError, first_line
-from conformance._model.status import REFERENCE
 from conformance._runner.settings import Settings
 
-_TRACED = (REFERENCE, "numba", "jax", "mlx")
 # For one compile or one sample, by the clock. A mutant's core-seconds run out long before.
 _TIMEOUT = 600.0
 
@@ -59,7 +57,7 @@ def parse() -> argparse.Namespace:
 def run_catalog(
     mutants: Mapping[int, Mutant], copies: Copies, record: Record, options: argparse.Namespace
 ) -> None:
-    settings = Settings.here(_TRACED, _TIMEOUT)
+    settings = Settings.here(reaching.TRACED, _TIMEOUT)
     from conformance._pytensor.ops import class_names
 
     graphs, ops = select(Selection(keyword=options.keyword, full=True)), class_names()
@@ -69,7 +67,11 @@ def run_catalog(
     paths |= {path for path in copies.source.files if path.startswith("link/numba/dispatch/")}
     concerned = {backend for spread in spreads.values() for backend in spread.reach.backends}
     tracer, kept = Tracer(settings, options.workers, whole=True, brief=True), Store(options.out / "traces")
-    traces = {b: reaching.traces_of(graphs, b, tracer, kept, paths) for b in _TRACED if concerned & {None, b}}
+    traces = {
+        b: reaching.traces_of(graphs, b, tracer, kept, paths)
+        for b in reaching.TRACED
+        if concerned & {None, b}
+    }
     with closing(Catalog(settings, copies.mutated)) as catalog:
         for n, mutant in mutants.items():
             with copies.having(mutant):

@@ -20,6 +20,7 @@ from conformance._changed.tracer import Tracer, by_file, run_on
 from conformance._changed.tracing.trace import Trace, Traces, overlap
 from conformance._model.status import REFERENCE
 
+TRACED = (REFERENCE, "numba", "jax", "mlx")
 # Where the reference is reached too, it tries this many graphs for each of a JIT backend's, after a start.
 _JIT_COST, _HEAD_START = 6, 30
 

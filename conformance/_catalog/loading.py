@@ -14,6 +14,7 @@ from typing import Any
 
 from conformance._cache.fingerprint import version_of
 from conformance._cache.store import digest
+from conformance._catalog import order
 from conformance._catalog.case import DECLARED, Case
 from conformance._catalog.samples import samples_of
 from conformance._model.errors import UsageError, first_line
@@ -61,8 +62,13 @@ class CaseGraph:
         return load_cases(self.path)[self.case_name]
 
     @property
-    def quick(self) -> bool:
+    def is_declared_quick(self) -> bool:
+        """A pin of the quick tier speaks of these graphs alone, since the head of the order changes."""
         return self.case.variants[self.label].quick
+
+    @property
+    def quick(self) -> bool:
+        return self.is_declared_quick or self.id in order.quick_tier()
 
     def runs_on(self, backend: str) -> bool:
         return runs_on(backend, self.case.variants[self.label].only_on, self.case.topic)
@@ -122,7 +128,7 @@ class CaseGraph:
             topic=case.topic,
             weighted=variant.derivative not in (None, "forward") and not case.topic,
             only_on=variant.only_on,
-            tier=("quick" if self.quick else "full") if shipped else None,
+            tier=("quick" if self.is_declared_quick else "full") if shipped else None,
             content_key=self.content_key,
         )
 

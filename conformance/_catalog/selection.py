@@ -8,6 +8,7 @@ from pathlib import Path
 
 from _pytest.mark.expression import Expression
 
+from conformance._catalog import order
 from conformance._catalog.loading import CaseGraph, case_files, graphs_in, mistakes_in
 from conformance._model.errors import UsageError
 from conformance._model.locations import CATALOG
@@ -94,3 +95,9 @@ def _with_subject(
             raise UsageError(f"--op {name} matches no graph{hint}")
         wanted |= kinds
     return [graph for graph in graphs if wanted & subjects[graph] or graph in unknown]
+
+
+def most_telling_first(graphs: Sequence[CaseGraph], nearest: Sequence[str] = ()) -> list[CaseGraph]:
+    """After the `nearest` come the graphs that the order lacks, such as new ones or a user's own."""
+    near = {name: n for n, name in enumerate(nearest)}
+    return sorted(graphs, key=lambda graph: (near.get(graph.id, len(near)), order.places().get(graph.id, -1)))

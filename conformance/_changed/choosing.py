@@ -8,11 +8,10 @@ from conformance._changed.checkout import Files
 from conformance._changed.edits import Difference
 from conformance._changed.kept_traces import KeptTraces
 from conformance._changed.reach import Reach, Touch
-from conformance._changed.source import JIT_BACKENDS, Source, backend_of
+from conformance._changed.source import JIT_BACKENDS, backend_of
 from conformance._changed.spreading import reach_of
 from conformance._changed.tracer import Tracer, run_on
 from conformance._changed.tracing.trace import Traces
-from conformance._model.errors import UsageError
 from conformance._model.status import REFERENCE
 from conformance._runner.settings import Settings
 from conformance._targets.registry import backend_named
@@ -56,7 +55,7 @@ def choose(
     traces = {}
     for backend in concerned:
         if not reach.takes_all(backend):
-            traces[backend] = _traces(difference, reach, run_on(backend, graphs), backend, tracer, ops)
+            traces[backend] = _traces(difference.old.files, reach, run_on(backend, graphs), backend, tracer)
             spread.ran_once(traces[backend].once)
     for backend in concerned:
         if reach.takes_all(backend):
@@ -95,56 +94,11 @@ def _doubts(reach: Reach) -> list[str]:
     )
 
 
-def _traces(
-    difference: Difference,
-    reach: Reach,
-    graphs: Sequence[CaseGraph],
-    backend: str,
-    tracer: Tracer,
-    ops: Collection[str],
-) -> Traces:
-    """Of all these graphs, less those that an earlier version's traces rule out."""
-    kept = KeptTraces(tracer.settings, backend, difference.old.files)
+def _traces(files: Files, reach: Reach, graphs: Sequence[CaseGraph], backend: str, tracer: Tracer) -> Traces:
+    kept = KeptTraces(tracer.settings, backend, files)
     traces = kept.recall(graphs, tracer.whole, reach.lines)
     missing = [graph for graph in graphs if graph.id not in traces.by_graph]
-    if not missing:
-        return traces
-    base = kept.base(tracer.whole)
-    spared = _untouched_since(base, difference, missing, backend, tracer, ops) if base else set()
-    # Trace everything again if under half can be skipped.
-    spared = spared if 2 * len(spared) > len(missing) else set()
-    wanted = [graph for graph in missing if graph.id not in spared]
-    for group, found in tracer.trace(wanted, backend, "before the edit", backend == REFERENCE):
+    for group, found in tracer.trace(missing, backend, "before the edit", backend == REFERENCE):
         kept.keep(group, tracer.whole, found)
         traces.update(found.within(reach.lines))
-    if not spared:
-        kept.become_base(tracer.whole, len(graphs))
     return traces
-
-
-def _untouched_since(
-    base: Files,
-    difference: Difference,
-    graphs: Sequence[CaseGraph],
-    backend: str,
-    tracer: Tracer,
-    ops: Collection[str],
-) -> set[str]:
-    """The graphs that neither side's differences from the base reach. They do the same on all three."""
-    source = Source(base)
-    try:
-        spreads = [
-            reach_of(Difference.between(source, side), ops) for side in (difference.old, difference.new)
-        ]
-    except UsageError:  # the base has a file that does not parse
-        return set()
-    whole = any(None in spread.reach.backends for spread in spreads)
-    paths = {path for spread in spreads for path in spread.reach.lines}
-    traces = KeptTraces(tracer.settings, backend, base).recall(graphs, whole, paths)
-    for spread in spreads:
-        spread.ran_once(traces.once)
-    return {
-        graph.id
-        for graph in graphs
-        if not any(spread.reach.touch(traces.by_graph.get(graph.id), backend) for spread in spreads)
-    }

@@ -19,7 +19,7 @@ from conformance._targets.registry import backend_named
 
 class KeptTraces:
     def __init__(self, settings: Settings, backend: str, files: Files, every_sample: bool = False) -> None:
-        self._store, self._files = settings.store(), files
+        self._store = settings.store()
         self._surroundings = digest(
             backend,
             *fingerprint.surroundings(backend_named(backend).requires),
@@ -47,23 +47,9 @@ class KeptTraces:
             merged.update(traces)
             self._put(key, merged)
 
-    def base(self, whole: bool) -> Files | None:
-        """The version that most graphs were last traced on."""
-        stored = self._get(self._base_key(whole))
-        return stored[1] if stored else None
-
-    def become_base(self, whole: bool, graphs: int) -> None:
-        for depth in dict.fromkeys((whole, False)):
-            stored = self._get(self._base_key(depth))
-            if not stored or 2 * graphs >= stored[0]:
-                self._put(self._base_key(depth), (graphs, self._files))
-
     def _key(self, graph: CaseGraph, whole: bool) -> str:
         case_file = graph.path.name, graph.path.read_bytes()
         return digest("traces", self._surroundings, self._source, str(whole), *case_file)
-
-    def _base_key(self, whole: bool) -> str:
-        return digest("traced version", self._surroundings, str(whole))
 
     def _get(self, key: str) -> Any:
         stored = self._store.get(key)

@@ -1,5 +1,6 @@
 """What an edit changed, as a comparison that also says what was and was not checked."""
 
+import dataclasses
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +12,9 @@ from conformance._changed.confirming import Plan
 from conformance._model.files import write_whole
 from conformance._model.results import Results
 from conformance._reports import html, markdown, terminal
-from conformance._reports.comparison import Comparison, compare
+from conformance._reports.comparison import REGRESSIONS, Comparison, compare
+
+_SHOWN_SO_FAR = 3
 
 
 @dataclass
@@ -29,13 +32,17 @@ class Outcome(Comparison):
     def of(cls, plan: Plan, old: Results, new: Results, ref: str, unbuilt: Sequence[str]) -> "Outcome":
         """`unbuilt` are the changed sources of compiled extensions."""
         sides = (
-            [replace(side, results=[row for row in side.results if row.backend in plan.rows[row.case]])]
+            [
+                replace(
+                    side, results=[row for row in side.results if row.backend in plan.rows.get(row.case, ())]
+                )
+            ]
             for side in (old, new)
         )
         outcome = cls(**vars(compare(*sides)))
         outcome.remarks = {line: [] for line in (f"Compared with {ref}. {reach_in_words(plan)}", *plan.notes)}
         listed = {
-            "No graph executed these changed lines:": plan.unexecuted,
+            f"No {'examined ' * (not plan.is_whole)}graph executed these changed lines:": plan.unexecuted,
             "These changed lines went to a JIT compiler, which does not tell if they ran:": plan.compiled,
             "Not checked, since both sides use the extension that is built now:": list(unbuilt),
         }
@@ -47,6 +54,11 @@ class Outcome(Comparison):
             if plan.unchanged:
                 outcome.remarks["If the edit was meant to change some graph, no case has such a graph."] = []
         return outcome
+
+    def unfinished(self) -> "Outcome":
+        """What a run that is killed leaves behind: the regressions so far, and never a pass."""
+        ruling = None if self.regressions else ("No verdict: the run did not finish", 2)
+        return dataclasses.replace(self, ruling=ruling)
 
     @property
     def title(self) -> str:
@@ -69,6 +81,12 @@ class Outcome(Comparison):
     def show(self) -> None:
         terminal.changes(self._with_remarks("\n  "))
 
+    def show_so_far(self, plan: Plan) -> None:
+        found = [change for kind in REGRESSIONS for change in self.changes.get(kind, ())]
+        lines = [terminal.change_line(change) for change in found[:_SHOWN_SO_FAR]]
+        title = f"So far {len(found)} regression{'s' * (len(found) != 1)}. {reach_in_words(plan)}"
+        terminal.status("\n".join([title, *lines]))
+
     def _with_remarks(self, separator: str = " ") -> "Outcome":
         remarks = [separator.join([sentence, *places]) for sentence, places in self.remarks.items()]
         return Outcome(**{**vars(self), "warnings": [*self.warnings, *remarks]})
@@ -77,17 +95,20 @@ class Outcome(Comparison):
 def reach_in_words(plan: Plan) -> str:
     backends = dict.fromkeys(backend for on in plan.rows.values() for backend in on)
     where = f", on {', '.join(backends)}" if backends else ""
-    same = f" Built and rewritten to the same graph as before, and so not run: {plan.unchanged:,}."
-    return (
-        f"The edit reaches {len(plan.rows):,} of {plan.graphs:,} graphs{where}.{same * bool(plan.unchanged)}"
-    )
+    sentences = {
+        f"The edit reaches {len(plan.rows):,} of {plan.examined:,} graphs{where}.": True,
+        f"Built and rewritten as before, and so not run: {plan.unchanged:,}.": plan.unchanged,
+        f"The other {plan.graphs - plan.examined:,} graphs have not been examined.": not plan.is_whole,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
 def _without_rows(plan: Plan) -> tuple[str, int]:
+    graph = "graph" if plan.is_whole else "examined graph"
     if plan.unchanged:
-        return "0 regressions: every graph comes out as before", 0
+        return f"0 regressions: every {graph} comes out as before", 0
     if plan.has_effect:
-        return "No verdict: no graph reaches the edit, so nothing was checked", 2
+        return f"No verdict: no {graph} reaches the edit, so nothing was checked", 2
     return "Nothing was checked: no code that could run has changed", 0
 
 

@@ -67,8 +67,17 @@ class Place:
     parents: tuple[ast.stmt, ...] = ()
 
     def __str__(self) -> str:
-        names = [n.name for n in (*self.parents, self.node) if isinstance(n, Function | ast.ClassDef)]
-        return f"{self.path}:{self.node.lineno}" + (f" ({'.'.join(names)})" if names else "")
+        return f"{self.path}:{self.node.lineno}" + (f" ({self._title})" if self._title else "")
+
+    @property
+    def _title(self) -> str:
+        return ".".join(n.name for n in (*self.parents, self.node) if isinstance(n, Function | ast.ClassDef))
+
+    @property
+    def definition(self) -> str:
+        """Its outermost function, or else its class or file, as the catalog's index names it."""
+        title = (self.functions or [self])[0]._title
+        return f"{self.path}::{title}" if title else self.path
 
     @property
     def backend(self) -> str | None:

@@ -14,6 +14,8 @@ from conformance._reports import html, terminal
 from conformance._reports.regression_test import regression_test
 from conformance._targets.registry import STANDARD, why_absent
 
+# Of the graphs that meet the code of a cause, how many run to verify its fix.
+_NEAR = 32
 _PROJECTS = ("PyTensor", "PyMC", "JAX", "MLX", "Numba", "PyTorch")
 
 
@@ -62,6 +64,7 @@ def causes(options: Namespace) -> int:
 
 
 def verify(options: Namespace) -> int:
+    from conformance._catalog.order import graphs_meeting
     from conformance._catalog.selection import Selection, select
     from conformance._cli import run
     from conformance._cli.session import Session
@@ -75,10 +78,11 @@ def verify(options: Namespace) -> int:
     chosen = [name for entry in entries for name in _backends_to_verify(entry, options.backend)]
     options.backend = list(dict.fromkeys(chosen))
     covered = {graph for entry in entries for name in chosen for graph in entry.covered(name)}
-    # A fix may well break another variant of the same case.
+    # A fix may well break another variant of the same case, or another graph that meets the same code.
     cases = {graph.partition("[")[0] for graph in covered}
+    near = {name for entry in entries for name in graphs_meeting(map(_index_key, entry.where))[:_NEAR]}
     catalog = select(Selection(options.paths, full=True, distributions=True))
-    options.id = sorted(covered | {graph.id for graph in catalog if graph.id.partition("[")[0] in cases})
+    options.id = sorted(covered | {g.id for g in catalog if g.id in near or g.id.partition("[")[0] in cases})
 
     def judge(current: Session) -> None:
         whole = Ledger(current.settings.environment, options.known, not options.no_known, anywhere=True)
@@ -86,6 +90,10 @@ def verify(options: Namespace) -> int:
         current.recorder.describe(verifications=[verification(entry, whole, rows) for entry in entries])
 
     return run.run(options, afterwards=judge)
+
+
+def _index_key(place: str) -> str:
+    return place.removeprefix("pytensor/")
 
 
 def _backends_to_verify(entry: Entry, asked: list[str]) -> list[str]:

@@ -1,16 +1,19 @@
 """`run --changed`: what the edits to a PyTensor checkout broke or fixed."""
 
 import tempfile
+import time
 from argparse import Namespace
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
 from conformance._cache.fingerprint import pytensor_folder
 from conformance._cache.store import Store, default_location
 from conformance._changed.checkout import Checkout, write_copy
+from conformance._changed.confirming import Plan
 from conformance._changed.edits import Difference
-from conformance._changed.outcome import Outcome, reach_in_words
+from conformance._changed.outcome import Outcome
 from conformance._changed.source import Source
 from conformance._cli.sides import Side
 from conformance._model.errors import UsageError, require_unix
@@ -18,8 +21,9 @@ from conformance._reports import storage, terminal
 
 # Below the run's own folder.
 _REF_FOLDER = "ref"
-# With fewer graphs, starting processes is most of the time, so the two sides share the cores.
-_GRAPHS_SIDE_BY_SIDE = 100
+# Graphs are examined in rounds. The first is small, so that verdicts come soon: by whether all backends run.
+_FIRST_ROUND = {True: 6, False: 24}
+_GROWTH = 4
 
 
 def run(options: Namespace) -> int:
@@ -45,38 +49,61 @@ def run(options: Namespace) -> int:
 
 
 def _compare(checkout: Checkout, options: Namespace) -> Outcome:
+    deadline = options.minutes and time.monotonic() + 60 * options.minutes
     ref = f"{options.changed} ({checkout.commit[:10]})"
     difference = Difference.between(Source(checkout.old), Source(checkout.new))
+    with _sides(checkout, ref, options) as (old, new):
+        for side in (old, new):
+            side.begin("load", difference)
+        (cores, old_ops), (_, new_ops) = old.answer(), new.answer()
+        waiting, is_wide = old.ask("order", old_ops | new_ops)
+        new.ask("order", old_ops | new_ops)
+        size, ran = _FIRST_ROUND[is_wide], -1
+        while True:
+            started, names, waiting = time.monotonic(), set(waiting[:size]), waiting[size:]
+            plan = new.ask("confirm", old.ask("choose", names), names)
+            # Even without rows there is one run, in place of any earlier results.
+            if len(plan.rows) > ran:
+                _run_both(old, new, plan, cores, deadline)
+            ran = len(plan.rows)
+            before, after = storage.read(options.out / _REF_FOLDER), storage.read(options.out)
+            plan.keep_only({row.case for row in before.results} & {row.case for row in after.results})
+            outcome = Outcome.of(plan, before, after, ref, difference.unbuilt)
+            size, now = _GROWTH * size, time.monotonic()
+            if deadline:
+                size = min(size, int(len(names) * (deadline - now) / (now - started)))
+            if not waiting or size < 1:
+                return outcome
+            outcome.unfinished().write(options.out)
+            outcome.show_so_far(plan)
+
+
+@contextmanager
+def _sides(checkout: Checkout, ref: str, options: Namespace) -> Iterator[tuple[Side, Side]]:
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="conformance-changed-")))
         cache = scratch / "cache" if options.no_cache else default_location()
         # Copies, so that not even bytecode is written to the checkout, and it may be edited meanwhile.
         write_copy(checkout.old, scratch / "old" / "pytensor", Store(cache))
         write_copy(checkout.new, scratch / "new" / "pytensor", Store(cache))
-        ours = {**vars(options), "no_cache": False}
-        theirs = {**ours, "out": options.out / _REF_FOLDER, "junitxml": None, "reduce": False}
-        old = stack.enter_context(closing(Side(f"on {ref}", scratch / "old", cache, Namespace(**theirs))))
-        new = stack.enter_context(closing(Side("with the edit", scratch / "new", cache, Namespace(**ours))))
+        ours = vars(options) | {"no_cache": False, "shows_progress": True}
+        theirs = ours | {
+            "out": options.out / _REF_FOLDER,
+            "junitxml": None,
+            "reduce": False,
+            "shows_progress": False,
+        }
+        yield (
+            stack.enter_context(closing(Side(f"on {ref}", scratch / "old", cache, Namespace(**theirs)))),
+            stack.enter_context(closing(Side("with the edit", scratch / "new", cache, Namespace(**ours)))),
+        )
 
-        for side in (old, new):
-            side.begin("load", difference)
-        (cores, old_ops), (_, new_ops) = old.answer(), new.answer()
-        choice = old.ask("choose", old_ops | new_ops)
-        for note in choice.notes:
-            terminal.status(note)
-        plan = new.ask("confirm", choice, old_ops | new_ops)
-        terminal.status(reach_in_words(plan))
 
-        if not plan.rows:  # an empty run, in place of any earlier results
-            for side in (new, old):
-                side.ask("run_beside", plan.rows, 1)
-        elif cores > 1 and len(plan.rows) < _GRAPHS_SIDE_BY_SIDE:
-            old.begin("run_beside", plan.rows, cores // 2)
-            new.ask("run", plan.rows, cores - cores // 2)
-            old.answer()
-        else:
-            for side in (new, old):
-                terminal.status(f"The run {side.title}:")
-                side.ask("run", plan.rows, options.workers)
-    before, after = storage.read(options.out / _REF_FOLDER), storage.read(options.out)
-    return Outcome.of(plan, before, after, ref, difference.unbuilt)
+def _run_both(old: Side, new: Side, plan: Plan, cores: int, deadline: float | None) -> None:
+    if cores > 1:
+        old.begin("run", plan.rows, cores // 2, deadline, not deadline)
+        new.ask("run", plan.rows, cores - cores // 2, deadline, False)
+        old.answer()
+    else:
+        new.ask("run", plan.rows, 1, deadline and (time.monotonic() + deadline) / 2, False)
+        old.ask("run", plan.rows, 1, deadline, False)

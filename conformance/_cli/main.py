@@ -59,8 +59,8 @@ def _handler(options: argparse.Namespace) -> str:
     changed, cause = getattr(options, "changed", None) is not None, getattr(options, "cause", None)
     if changed and cause:
         raise UsageError("--changed and --cause each choose the graphs: give one of them")
-    if (changed or cause) and options.minutes:
-        raise UsageError("--changed and --cause must run all their graphs: leave out --minutes")
+    if cause and options.minutes:
+        raise UsageError("--cause must run all its graphs: leave out --minutes")
     lines, rewrites = getattr(options, "lines", None) is not None, getattr(options, "rewrites", False)
     if lines and rewrites:
         raise UsageError("--lines and --rewrites each choose what to list: give one of them")

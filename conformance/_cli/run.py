@@ -7,8 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from conformance._cache import fingerprint
 from conformance._cache.store import digest
 from conformance._catalog.loading import CaseGraph, case_files, mistakes_in
-from conformance._catalog.order import most_telling_first
-from conformance._catalog.selection import Selection, in_shard, select
+from conformance._catalog.selection import Selection, in_shard, most_telling_first, select
 from conformance._cli.session import Session, session
 from conformance._ledger.matching import Ledger
 from conformance._model.errors import UsageError

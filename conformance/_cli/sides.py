@@ -12,12 +12,17 @@ from pathlib import Path
 from typing import Any
 
 from conformance._cache.store import LOCATION_VARIABLE, digest
+from conformance._catalog.loading import CaseGraph
+from conformance._catalog.selection import most_telling_first
 from conformance._changed.choosing import Choice, choose
-from conformance._changed.confirming import Plan, confirm
+from conformance._changed.confirming import Confirmer, Plan
 from conformance._changed.edits import Difference
+from conformance._changed.nearest import nearest_graphs
+from conformance._changed.spreading import reach_of
 from conformance._cli import run
 from conformance._cli.session import session
 from conformance._model.errors import UsageError, first_line
+from conformance._model.row import Row
 from conformance._model.status import REFERENCE
 from conformance._processes.child import Child, connection_to_parent
 from conformance._runner import environment
@@ -62,6 +67,7 @@ class _Steps:
     def __init__(self, options: Namespace, folder: Path) -> None:
         self._options, self._folder = Namespace(**{**vars(options), "full": True}), folder
         self._cores = options.workers or environment.default_workers()
+        self._rows: list[Row] = []
 
     def load(self, difference: Difference) -> tuple[int, set[str]]:
         """Returns the cores that may be used, and the names of the Op classes."""
@@ -79,13 +85,23 @@ class _Steps:
         self._graphs = [graph for graph in run.selected_graphs(options)[1] if not graph.case.topic]
         return self._cores, classes
 
-    def choose(self, ops: Collection[str]) -> Choice:
-        return choose(self._difference, self._graphs, self._settings, self._cores, ops)
+    def order(self, ops: Collection[str]) -> tuple[list[str], bool]:
+        """The most telling graphs first, and whether the edit reaches beyond the JIT backends' folders."""
+        self._ops, reach = ops, reach_of(self._difference, ops).reach
+        self._confirmer = Confirmer(self._difference, len(self._graphs), self._settings, self._cores, ops)
+        self._order = most_telling_first(self._graphs, nearest_graphs(self._difference, reach, ops))
+        return [graph.id for graph in self._order], None in reach.backends
 
-    def confirm(self, choice: Choice, ops: Collection[str]) -> Plan:
-        return confirm(choice, self._difference, self._graphs, self._settings, self._cores, ops)
+    def choose(self, names: Collection[str]) -> Choice:
+        return choose(self._difference, self._named(names), self._settings, self._cores, self._ops)
 
-    def run(self, rows: Mapping[str, list[str]], workers: int | None) -> None:
+    def confirm(self, choice: Choice, names: Collection[str]) -> Plan:
+        return self._confirmer.confirm(choice, self._named(names))
+
+    def run(
+        self, rows: Mapping[str, list[str]], workers: int, deadline: float | None, backwards: bool
+    ) -> None:
+        """Keeps the rows of earlier rounds. Sides that start at opposite ends share what they compile."""
         needed = {REFERENCE, *(backend for on in rows.values() for backend in on)}
         backends = [backend for backend in self._settings.backends if backend in needed]
         narrowed = {
@@ -93,19 +109,30 @@ class _Steps:
             "workers": workers,
             "device": self._options.device if with_a_device(backends) else None,
         }
-        options = Namespace(**vars(self._options) | narrowed)
-        picked = (g.graph() for g in self._graphs if g.id in rows)
+        options, done = Namespace(**vars(self._options) | narrowed), {row.case for row in self._rows}
+        picked = (
+            g.graph() for g in self._order[:: -1 if backwards else 1] if g.id in rows and g.id not in done
+        )
         graphs = [replace(graph, only_on=tuple(filter(graph.runs_on, rows[graph.id]))) for graph in picked]
-        with session(options) as current:
-            planned = sum(len({REFERENCE, *(graph.only_on or ())}) for graph in graphs)
-            current.recorder.describe(planned=planned, mistakes=run.mistakes(options))
-            current.carry_out(digest(*rows), lambda: run.run_graphs(current, graphs, options))
+        with session(options) as current, contextlib.ExitStack() as stack:
+            recorder = current.recorder
+            if not self._options.shows_progress:
+                stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
 
-    def run_beside(self, rows: Mapping[str, list[str]], workers: int) -> None:
-        """Silently, and from the other end, so that the two sides do not compile the same code at once."""
-        self._graphs.reverse()
-        with contextlib.redirect_stderr(io.StringIO()):
-            self.run(rows, workers)
+            def work() -> None:
+                for row in self._rows:
+                    recorder.add(row)
+                run.run_graphs(current, graphs, options, deadline)
+                recorder.describe(planned=len(recorder.rows))
+
+            planned = len(self._rows) + sum(len({REFERENCE, *(graph.only_on or ())}) for graph in graphs)
+            recorder.describe(planned=planned, mistakes=run.mistakes(options))
+            current.carry_out(digest(*rows), work)
+            self._rows = list(recorder.rows.values())
+
+    def _named(self, names: Collection[str]) -> list[CaseGraph]:
+        """In the catalog's own order, since traces are kept by case file."""
+        return [graph for graph in self._graphs if graph.id in names]
 
 
 def _serve(connection: Connection) -> None:

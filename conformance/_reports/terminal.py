@@ -20,7 +20,7 @@ from conformance._model.status import REFERENCE
 from conformance._reports import distributions
 from conformance._reports.answer import Answer
 from conformance._reports.columns import STANDINGS, Column, columns_of
-from conformance._reports.comparison import REGRESSIONS, Comparison
+from conformance._reports.comparison import REGRESSIONS, Change, Comparison
 from conformance._reports.explanation import (
     briefly,
     explain,
@@ -145,14 +145,16 @@ def changes(comparison: Comparison) -> None:
             "bold red" if regression else "bold",
         )
         shown = found[:_MISSING_SHOWN] if kind.startswith("Missing") else found
-        lines = [
-            f"  {c.case} on {c.backend}: {c.before.partition(':')[0]} -> {c.after.splitlines()[0][:200]}"
-            for c in shown
-        ]
+        lines = list(map(change_line, shown))
         say("\n".join(lines + [f"  ... and {len(found) - len(shown)} more"] * (len(shown) < len(found))))
     for warning in comparison.warnings:
         say(warning, "yellow")
     say(f"\n{comparison.title}.", "bold red" if comparison.exit_status else "bold green")
+
+
+def change_line(change: Change) -> str:
+    before, after = change.before.partition(":")[0], change.after.splitlines()[0][:200]
+    return f"  {change.case} on {change.backend}: {before} -> {after}"
 
 
 def _search(search: Search, results: Results) -> None:
