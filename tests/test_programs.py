@@ -176,3 +176,22 @@ def test_a_gradient_may_not_raise_where_its_cost_is_finite(cli):
 def test_a_known_cause_does_not_excuse_a_wrong_gradient_that_merely_holds_its_op(cli):
     gradient = "pytensor.grad((pt.sinh(x) + pt.gammaln(x)).sum(), x)"
     assert cli("check", script(WRONG_GRADIENT.format(gradient)), "-b", "py")[0] == 1
+
+
+def test_a_python_function_of_the_script_is_replayed(cli):
+    write(
+        "model.py",
+        """
+        import pytensor, pytensor.tensor as pt
+        from pytensor.compile import ops
+
+        @getattr(ops, "wrap_py", ops.as_op)([pt.dvector], [pt.dvector])
+        def doubled(x):
+            return 2 * x
+
+        x = pt.dvector()
+        pytensor.function([x], doubled(x), mode="FAST_COMPILE")([1.0])
+        """,
+    )
+    assert cli("check", "model.py", "-b", "py", "--strict")[0] == 0
+    assert set(statuses().values()) == {"pass"}

@@ -32,6 +32,7 @@ def build(case: Case, variant: Variant) -> Program:
 
     def written(replaced: Mapping[Variable, Variable]) -> tuple[list[Variable], list[Any]]:
         operands = {name: _operand(variant, name, replaced.get(v, v)) for name, v in inputs.items()}
+        operands |= {name: operands[other] for name, other in variant.tied}
         return split_result(case.function(**operands, **baked, **variant.parameters))
 
     outputs, updates = written({})
@@ -112,6 +113,7 @@ def _expectation(
 
     def once(arguments: dict[str, Any]) -> list[Any]:
         assert case.expect is not None
+        arguments = arguments | {name: copy.deepcopy(arguments[other]) for name, other in variant.tied}
         result = case.expect(*(arguments[name] for name in case.operands), **variant.parameters)
         return list(result) if isinstance(result, list | tuple) else [result]
 

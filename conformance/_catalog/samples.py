@@ -108,8 +108,8 @@ class _Drawer:
         """A sample that the case spells out, or None if this variant cannot hold its values."""
         values = dict(self.ordinary)
         for name, value in given.items():
-            operand = self._variant.operands[name]
-            if name in self._variant.constant:
+            operand = self._variant.operands.get(name)
+            if operand is None or name in self._variant.constant:
                 return None
             if isinstance(operand, Sparse):
                 value = type(values[name])(value, dtype=operand.dtype)

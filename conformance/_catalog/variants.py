@@ -39,6 +39,8 @@ class Variant:
     constant: frozenset[str] = frozenset()
     gradient: frozenset[str] = frozenset()
     layouts: tuple[str, ...] = ()
+    # Operands that are left out, each with the one whose variable takes its place.
+    tied: tuple[tuple[str, str], ...] = ()
     # Which derivative is taken in the operands of `gradient`.
     derivative: Derivative | None = None
     # Its results are the shapes of the case's outputs, which rewrites infer alike for every backend.
@@ -48,7 +50,15 @@ class Variant:
 
     @property
     def is_plain(self) -> bool:
-        changes = self.retyped, self.static, self.batched, self.constant, self.gradient, self.layouts
+        changes = (
+            self.retyped,
+            self.static,
+            self.batched,
+            self.constant,
+            self.gradient,
+            self.layouts,
+            self.tied,
+        )
         return not (any(changes) or self.shapes)
 
     @property
@@ -118,10 +128,13 @@ def _apply(step: str, variant: Variant) -> Variant:
         return replace(variant, batched=frozenset(names or data))
     if verb == "constant" and names:
         return replace(variant, constant=frozenset(names))
+    if verb == "tied" and len(names) > 1:
+        kept = {name: operand for name, operand in variant.operands.items() if name not in names[1:]}
+        return replace(variant, operands=kept, tied=tuple((name, names[0]) for name in names[1:]))
     inexact = [name for name in data if variant.operands[name].dtype.startswith("float")]
     if verb in get_args(Derivative) and (names or inexact):
         return replace(variant, gradient=frozenset(names or inexact), derivative=cast(Derivative, verb))
     raise ValueError(
         f"cannot derive {step!r}: use a dtype, static, shape, layouts, batched, constant:NAME, "
-        f"or for floats one of {', '.join(get_args(Derivative))}"
+        f"tied:NAME:NAME, or for floats one of {', '.join(get_args(Derivative))}"
     )

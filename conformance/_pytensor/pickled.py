@@ -1,6 +1,7 @@
 """A graph that was not declared in a case file travels to the workers as a pickle."""
 
 import importlib
+import io
 import pickle
 import sys
 from collections.abc import Mapping, Sequence
@@ -8,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import cloudpickle
+from pytensor.compile.ops import FromFunctionOp
 from pytensor.compile.sharedvalue import SharedVariable
 
 from conformance._model.graph import Program, Variable
@@ -15,6 +17,14 @@ from conformance._pytensor.releases import toposort
 
 # Importing these registers rewrites and changes the C++ flags, which a replay must have too.
 _EXTENSIONS = ("pymc", "pymc_extras")
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        # An Op of `wrap_py` would be looked up by its name, in a script that the worker has not run.
+        if isinstance(thing, FromFunctionOp):
+            return object.__new__, (type(thing),), vars(thing)
+        return super().reducer_override(thing)
 
 
 @dataclass(frozen=True)
@@ -27,9 +37,10 @@ class Pickled:
     @classmethod
     def of(cls, program: Program, imports: Sequence[str] | None = None) -> "Pickled":
         # Nodes first, in order: pickle then never recurses as deep as the graph.
-        content = cloudpickle.dumps((list(toposort(program.everything)), program))
+        content = io.BytesIO()
+        _Pickler(content).dump((list(toposort(program.everything)), program))
         extensions = [name for name in _EXTENSIONS if name in sys.modules] if imports is None else imports
-        return cls(content, tuple(extensions), tuple(sys.path))
+        return cls(content.getvalue(), tuple(extensions), tuple(sys.path))
 
     def build(self) -> Program:
         return self.load()[1]
