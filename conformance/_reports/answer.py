@@ -45,7 +45,7 @@ class Answer:
     def of(cls, rows: Sequence[Row], causes: Mapping[str, Cause], told: Sequence[str] = ()) -> "Answer":
         """`told` are the sentences that stand elsewhere already."""
         judged = sorted((row for row in rows if row.judged), key=lambda row: _in_order(row.line))
-        variables = [*map(_variable_line, judged)]
+        variables = [_variable_line(row, rows) for row in judged]
         # The reference is no backend of a PyMC user's, unless the program says so or it alone is wrong.
         shown = [row for row in rows if not variables or _is_the_users(row, rows)]
         settled = trust.convicted_lines(rows)
@@ -110,7 +110,7 @@ def _in_order(line: str) -> list[str]:
     return [part.zfill(9) for part in line.split(":")]
 
 
-def _variable_line(row: Row) -> VariableLine:
+def _variable_line(row: Row, rows: Sequence[Row]) -> VariableLine:
     assert row.judged
     judged = row.judged
     variable = f"{judged.name} ~ {judged.distribution}" + f", {judged.aspect}" * (judged.aspect != "density")
@@ -118,6 +118,8 @@ def _variable_line(row: Row) -> VariableLine:
         result = f"WRONG at {judged.point}" if judged.point else "WRONG"
     elif row.undecided:
         result = "could not be verified"
+    elif row.status == "pass" and (backends := _wrong_on(row, rows)):
+        result = f"right as PyMC writes it, but WRONG on {', '.join(map(spoken, backends))}"
     elif row.status == "pass":
         off = f"; off by at most {judged.error:.0e}" if judged.error else ""
         result = f"right{off}" + f", at {judged.point}" * bool(off and judged.point)
@@ -125,6 +127,20 @@ def _variable_line(row: Row) -> VariableLine:
         result = "not judged"
     held_to = ", ".join(row.judges) or "the agreement of the backends"
     return VariableLine(row, variable, held_to, " ".join([result + "." * bool(row.notes), *row.notes]))
+
+
+def _wrong_on(variable: Row, rows: Sequence[Row]) -> list[str]:
+    """The backends whose fault on the same line was traced to this variable."""
+    assert variable.judged
+    name = variable.judged.name
+    blaming = (
+        row
+        for row in rows
+        if row.line == variable.line
+        and any(f.is_silent and row.role_of(f) in variable.roles for f in row.findings)
+        and any(named.partition(" ~ ")[0] == name for named in row.variables)
+    )
+    return list(dict.fromkeys(row.backend for row in blaming if _is_the_users(row, rows)))
 
 
 def _faults(shown: Sequence[Row], rows: Sequence[Row], causes: Mapping[str, Cause]) -> list[str]:
