@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import pytensor
+import pytensor.tensor as pt
 from pytensor.compile.builders import OpFromGraph
 
 from conformance._imitations.registry import IMITATIONS, REPAIRS
@@ -45,7 +46,10 @@ def _repaired(program: Program, names: tuple[str, ...]) -> dict[Variable, Variab
     before, after = (
         pytensor.grad(cost, wrt, disconnected_inputs="ignore") for cost in (program.cost, new[program.cost])
     )
-    return {v: v + (right - wrong) for v, wrong, right in zip(program.outputs, before, after, strict=True)}
+    return {
+        v: pt.switch(pt.isnan(wrong), right, v + (right - wrong))
+        for v, wrong, right in zip(program.outputs, before, after, strict=True)
+    }
 
 
 def _imitated(

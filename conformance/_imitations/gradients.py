@@ -3,7 +3,8 @@
 from typing import Any
 
 import pytensor.tensor as pt
-from pytensor.gradient import zero_grad
+from pytensor.gradient import disconnected_grad, zero_grad
+from pytensor.tensor.elemwise import Elemwise
 
 from conformance._imitations.registry import like, option, repairs
 from conformance._model.graph import Variable
@@ -53,3 +54,20 @@ def permutation_is_applied_apart(node: Any, x: Variable) -> Any:
         return None
     permutation, lower, upper = pt.linalg.lu(x)
     return [zero_grad(permutation) @ lower, upper]
+
+
+@repairs("Switch")
+def untaken_branch_sends_no_gradient(node: Any, condition: Variable, *branches: Variable) -> Any:
+    """Each branch gets operands whose gradient is selected again, after it has met the branch's own slope."""
+
+    def masked(variable: Variable, taken: Variable, seen: dict[Variable, Variable]) -> Variable:
+        if variable not in seen and variable.dtype.startswith("float") and not hasattr(variable, "data"):
+            if variable.owner and isinstance(variable.owner.op, Elemwise):
+                operands = (masked(operand, taken, seen) for operand in variable.owner.inputs)
+                seen[variable] = variable.owner.op.make_node(*operands).outputs[variable.index]
+            else:
+                seen[variable] = pt.switch(taken, variable, disconnected_grad(variable))
+        return seen.get(variable, variable)
+
+    first, second = branches
+    return node.op(condition, masked(first, condition, {}), masked(second, pt.eq(condition, 0), {}))
