@@ -209,6 +209,24 @@ def bug_reports(session: nox.Session) -> None:
 
 
 @nox.session
+def regression_tests(session: nox.Session) -> None:
+    """The tests of the 20 worst causes fail as printed, in an environment without this project."""
+    install_all_pinned(session, PYMC)
+    bare = Path(session.create_tmp(), "bare")
+    session.run("uv", "venv", "--clear", str(bare), external=True)
+    session.run("uv", "pip", "install", f"--python={bare}", *PINNED, PYMC, "pytest", external=True)
+    session.run("python", "-m", "benchmarks.regression_tests", str(bare / "bin" / "python"), *session.posargs)
+
+
+@nox.session
+def order(session: nox.Session) -> None:
+    """Writes the catalog's order and its index: -- DIR..., which hold a full run"""
+    first_argument(session, "the folder of a full run")
+    install_all_pinned(session, PYMC)
+    session.run("python", "-m", "benchmarks.order", *session.posargs)
+
+
+@nox.session
 def excuses(session: nox.Session) -> None:
     """No `wrong_value` cause in the ledger excuses an error of 100 on top of it."""
     install_all_pinned(session, *TORCH, PYMC)
