@@ -25,6 +25,7 @@ from conformance._model.graph import runs_on
 from conformance._model.observation import Failure
 from conformance._model.row import Row
 from conformance._model.status import REFERENCE, Divergence
+from conformance._model.wording import counted
 from conformance._reports import terminal, trust
 from conformance._runner import environment
 from conformance._runner.backlog import Backlog
@@ -98,7 +99,7 @@ def _check(current: Session, target: str, options: Namespace) -> None:
     )
     dropped = f" ({captured.duplicates} duplicates add only their inputs)" * bool(captured.duplicates)
     where = ", ".join(map(trust.spoken, backends) if captured.rows else backends)
-    terminal.status(f"Replaying {len(backlog)} functions on {where}{dropped}")
+    terminal.status(f"Replaying {counted(len(backlog), 'function')} on {where}{dropped}")
     # With one worker, each backend meets the functions in one process and in order, as in the program.
     threads = min(options.workers or environment.default_workers(), len(backends))
     current.drain(backlog, min((options.workers or 1) // threads, len(backlog)), threads)

@@ -14,6 +14,7 @@ from conformance._model.errors import UsageError
 from conformance._model.graph import Graph
 from conformance._model.row import Row
 from conformance._model.status import REFERENCE
+from conformance._model.wording import counted
 from conformance._reports import terminal
 from conformance._runner import environment
 from conformance._runner.backlog import Backlog
@@ -72,7 +73,7 @@ def run_graphs(
     for graph in graphs:
         recorder.spool.append(graph)
     backlog = Backlog(recorder.spool, backends, recorder.rows, deadline=deadline)
-    terminal.status(f"Running {len(backlog)} graphs on {', '.join(backends)}")
+    terminal.status(f"Running {counted(len(backlog), 'graph')} on {', '.join(backends)}")
     cores = options.workers or environment.default_workers()
     workers = max(1, min(cores, len(backlog) if options.workers else len(backlog) // _GRAPHS_PER_WORKER))
     current.drain(backlog, workers, threads=cores // workers)

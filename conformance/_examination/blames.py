@@ -15,6 +15,9 @@ def with_blames(graph: Graph, rows: Sequence[Row]) -> list[Row]:
     """A finding that the reference does not share is the backend's own."""
     of_sample = {sample.name: sample.blames for sample in graph.samples}
     shared = {finding.sample for row in rows if row.backend == REFERENCE for finding in row.findings}
+    # No variable is judged at the points that a sampler tries, so those go by the others that fail.
+    elsewhere = tuple(blame for name in sorted(shared) for blame in of_sample.get(name, ()))
+    of_sample |= {sample.name: elsewhere for sample in graph.samples if sample.tried_by_sampler}
 
     def blames(row: Row, finding: Finding) -> list[Blame]:
         return [
@@ -28,15 +31,17 @@ def with_blames(graph: Graph, rows: Sequence[Row]) -> list[Row]:
     def blamed(row: Row) -> Row:
         found = [blames(row, finding) for finding in row.findings]
         findings = [
-            replace(f, blamed=True, imitated_by=[*f.imitated_by, *(n for b in own for n in b.imitated_by)])
-            if own
-            else f
+            replace(f, blamed=True, imitated_by=_joined(f.imitated_by, own)) if own else f
             for f, own in zip(row.findings, found, strict=True)
         ]
         variables = list(dict.fromkeys(blame.variable for own in found for blame in own))
         return replace(row, findings=findings, variables=variables or row.variables)
 
     return [*map(blamed, rows)]
+
+
+def _joined(names: Sequence[str], blames: Sequence[Blame]) -> list[str]:
+    return list(dict.fromkeys([*names, *(name for blame in blames for name in blame.imitated_by)]))
 
 
 def has_unblamed_fault(row: Row) -> bool:

@@ -31,6 +31,8 @@ def with_way_round(graph: Graph, rows: Sequence[Row], executor: Executor) -> lis
     curing = next((name for name in suspects if _cures(graph, row, name, executor)), None)
     smallest = next((f.signature for f in reduced.findings if f.minimal and f.signature), None)
     ops = sorted(Signature.parse(smallest).ops - {"grad", "autodiff"}) if smallest else []
+    # So many would point nowhere.
+    ops = ops if len(ops) <= 3 else []
     return [
         replace(other, right_without=curing, ops_at_fault=ops) if other is row else other for other in rows
     ]

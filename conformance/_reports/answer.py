@@ -100,8 +100,11 @@ def _verdicts(rows: Sequence[Row]) -> list[Verdict]:
             min((standing for _, standing in members), key=list(Standing).index),
         )
         for (line, subject), members in groups.items()
-        # The terms of a gradient's cost are judged too, though the line computes no log-density.
-        if any(not row.judged or standing != Standing.TRUSTED for row, standing in members)
+        if any(
+            standing != Standing.TRUSTED
+            or (not row.judged and any(trust.speaks_of(row, r) for r in row.roles))
+            for row, standing in members
+        )
     ]
     return sorted(verdicts, key=lambda verdict: (verdict.subject != "the posterior", _in_order(verdict.line)))
 
@@ -196,9 +199,8 @@ def _fault(group: Sequence[Row], rows: Sequence[Row], causes: Mapping[str, Cause
     if ways:
         parts.append(f"  Way round: {' Or '.join(way.rstrip('.') + '.' for way in ways)}")
     elif role == "gradient" and row.for_all_backends:
-        parts.append(
-            "  Way round: correct that derivative, or use a step that needs none, such as `pm.Slice`."
-        )
+        other_step = ", or use a step that needs none, such as `pm.Slice`" * (row.purpose == "posterior")
+        parts.append(f"  Way round: correct that derivative{other_step}.")
     elif not row.judged:
         parts.append("  No way round was found among the backends that ran, nor a rewrite to exclude.")
     parts += [f"  Reproducer: {one.reproducer}" for one in group if one.reproducer][:1]

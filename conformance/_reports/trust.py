@@ -33,6 +33,12 @@ def standing_in(row: Row, role: Role) -> tuple[Standing, str]:
     return Standing.TRUSTED, ""
 
 
+def speaks_of(row: Row, role: Role) -> bool:
+    """A gradient's cost is judged too. Where that is right, no backend need have computed it."""
+    is_a_cost = row.for_all_backends and role == "log-density"
+    return role in row.roles and not (is_a_cost and standing_in(row, role)[0] == Standing.TRUSTED)
+
+
 def spoken(backend: str) -> str:
     return "C" if backend == REFERENCE else backend
 
@@ -57,7 +63,7 @@ def unverified(row: Row) -> list[str]:
 
 def table(rows: Sequence[Row]) -> dict[str, dict[Role, Standing]]:
     """By backend and role: the weakest of its rows. Empty where no row has a role."""
-    roles = [role for role in ROLES if any(role in row.roles and not row.judged for row in rows)]
+    roles = [role for role in ROLES if any(speaks_of(row, role) and not row.judged for row in rows)]
     backends = dict.fromkeys(row.backend for row in rows if roles)
     return {backend: {role: _standing(rows, backend, role) for role in roles} for backend in backends}
 
