@@ -15,22 +15,25 @@ from conformance import case, each, fixed, floats, integers, positive
 FLAG = fixed(True, False)
 
 
-@case(variants="grad int8 int32:flag float64:flag shape", expect=lambda flag, x, y: x if flag else y)
+@case(
+    variants="grad int8 int32:flag float64:flag shape batched tied:x:y+reverse",
+    expect=lambda flag, x, y: x if flag else y,
+)
 def either(flag=FLAG, x=floats(3, 4), y=floats(3, 4)):
     return ifelse(flag, x, y)
 
 
-@case(expect=lambda flag, x, y: x if flag else y, samples={"length_one": {"x": [7.0]}})
+@case(variants="reverse", expect=lambda flag, x, y: x if flag else y, samples={"length_one": {"x": [7.0]}})
 def branches_of_different_length(flag=FLAG, x=floats(2), y=floats(5)):
     return ifelse(flag, x, y)
 
 
-@case(expect=lambda flag, x, y: (x, y.sum()) if flag else (y, x.sum()), subject="IfElse")
+@case(variants="reverse", expect=lambda flag, x, y: (x, y.sum()) if flag else (y, x.sum()), subject="IfElse")
 def several_outputs(flag=FLAG, x=floats(4), y=floats(4)):
     return ifelse(flag, (x, y.sum()), (y, x.sum()))
 
 
-@case(expect=lambda flag, x, y: np.exp(x if flag else y))
+@case(variants="reverse batched", expect=lambda flag, x, y: np.exp(x if flag else y))
 def in_place_work_on_a_branch(flag=FLAG, x=floats(4), y=floats(4)):
     return pt.exp(ifelse(flag, x, y))
 
@@ -47,7 +50,7 @@ def computed_condition(x=floats()):
 
 
 @case(
-    variants="shape",
+    variants="shape reverse batched",
     expect=lambda x, check: x,
     raises={"violated": {"x": [1.0, -2.0]}},
     without="values",
@@ -59,13 +62,13 @@ def checked(
     return check(x, (x >= 0).all())
 
 
-@case(raises={"second_violated": {"x": 9.0}}, without="values", subject="Assert")
+@case(variants="reverse", raises={"second_violated": {"x": 9.0}}, without="values", subject="Assert")
 def two_conditions(x=floats(low=1, high=5)):
     return Assert("out of range")(x, x > 0, x < 6) * 2
 
 
 @case(
-    variants="grad batched float32 reverse",
+    variants="grad batched float32 reverse tied:x:y+reverse",
     expect=lambda x, y, inline: (x * y + 1, np.sin(x).sum()),
     without="extreme",
 )
@@ -74,13 +77,13 @@ def op_from_graph(x=floats(4), y=floats(4), inline=each(False, True)):
     return OpFromGraph([a, b], [a * b + 1, pt.sin(a).sum()], inline=inline)(x, y)
 
 
-@case(variants="shape", expect=lambda x: np.exp(x) + x, subject="OpFromGraph")
+@case(variants="shape reverse", expect=lambda x: np.exp(x) + x, subject="OpFromGraph")
 def op_from_graph_returning_its_input(x=floats(4)):
     a = x.type()
     return pt.exp(OpFromGraph([a], [a])(x)) + x
 
 
-@case(expect=lambda x: ((x * 2 - 1) * 2 - 1) * x, subject="OpFromGraph")
+@case(variants="reverse", expect=lambda x: ((x * 2 - 1) * 2 - 1) * x, subject="OpFromGraph")
 def nested_op_from_graph(x=floats(4)):
     a, b = x.type(), x.type()
     inner = OpFromGraph([a], [a * 2 - 1])
@@ -88,7 +91,7 @@ def nested_op_from_graph(x=floats(4)):
 
 
 @case(
-    variants="layouts reverse",
+    variants="layouts reverse batched",
     expect=lambda x, y: (x * y).sum(-1)[..., None] - x,
     without="extreme infinite",
     subject="Blockwise OpFromGraph",
@@ -98,7 +101,12 @@ def blockwise_with_broadcast(x=floats(2, 1, 4), y=floats(3, 4)):
     return pt.blockwise.Blockwise(OpFromGraph([a, b], [(a * b).sum() - a]), signature="(n),(n)->(n)")(x, y)
 
 
-@case(raises={"length_one": {"b": np.ones((1, 3))}}, without="values shapes", subject="Blockwise")
+@case(
+    variants="reverse",
+    raises={"length_one": {"b": np.ones((1, 3))}},
+    without="values shapes",
+    subject="Blockwise",
+)
 def blockwise_undeclared_broadcast(a=floats(2, 5), b=floats(2, 3)):
     return pt.signal.convolve1d(a, b)
 
@@ -125,17 +133,17 @@ def reverse(x):
     return x[::-1].copy()
 
 
-@case(expect=lambda x: 2 * x[::-1])
+@case(variants="batched", expect=lambda x: 2 * x[::-1])
 def python_function(x=floats(4)):
     return 2 * pytensor.compile.ops.FromFunctionOp(reverse, [x.type], [x.type], None)(x)
 
 
-@case(expect=lambda x: 2 * x, without="values shapes")
+@case(variants="reverse batched", expect=lambda x: 2 * x, without="values shapes")
 def printed(x=floats(3)):
     return 2 * pytensor.printing.Print("x")(x)
 
 
-@case(variants="shape", expect=lambda x, marker: 2 * x)
+@case(variants="shape batched", expect=lambda x, marker: 2 * x)
 def gradient_markers(
     x=floats(4),
     marker=each(
@@ -151,7 +159,7 @@ def gradient_markers(
 
 
 @case(
-    variants="shape",
+    variants="shape batched",
     expect=lambda x: np.clip(2 * x, -1, 1) + 6 * x,
     subject="GradClip GradScale",
     without="nan infinite",
@@ -161,7 +169,7 @@ def marked_gradient(x=floats(6)):
     return pytensor.grad(cost.sum(), x)
 
 
-@case(variants="reverse", without="nan infinite extreme large", subject="IfElse")
+@case(variants="reverse tied:x:y+reverse", without="nan infinite extreme large", subject="IfElse")
 def one_condition_twice(flag=FLAG, x=floats(4), y=floats(4)):
     nested = ifelse(flag, ifelse(flag, x, y), ifelse(flag, 2 * x, pt.exp(y)))
     return nested, ifelse(flag, pt.sin(x), y) * ifelse(flag, pt.cos(y), x)

@@ -137,7 +137,7 @@ def doubling(start, limit, factor=2):
     )
 
 
-@case(without=AS_GIVEN, subject="Scan")
+@case(variants="reverse", without=AS_GIVEN, subject="Scan")
 def part_of_a_loop_that_stops(
     start=floats(low=1, high=1.5),
     limit=fixed(10.0, 1e9),
@@ -146,17 +146,22 @@ def part_of_a_loop_that_stops(
     return doubling(start, limit)[part]
 
 
-@case(without=AS_GIVEN, subject="Scan")
+@case(variants="reverse", without=AS_GIVEN, subject="Scan")
 def two_loops_that_stop_on_their_own_states(start=floats(low=1, high=1.5), limit=fixed(10.0, 1e9)):
     return doubling(start, limit), doubling(start, limit, factor=3)
 
 
-@case(samples={"two_steps": {"x": [[1.0, 2, 3], [4, 5, 6]]}}, without=AS_GIVEN, subject="Scan")
+@case(
+    variants="reverse",
+    samples={"two_steps": {"x": [[1.0, 2, 3], [4, 5, 6]]}},
+    without=AS_GIVEN,
+    subject="Scan",
+)
 def last_rows_of_a_map(x=floats(5, 3)):
     return scan(pt.cumsum, sequences=[x])[-3:]
 
 
-@case(without=AS_GIVEN, subject="Scan")
+@case(variants="reverse", without=AS_GIVEN, subject="Scan")
 def step_that_ignores_its_state(start=floats(), w=floats(), stops=each(False, True)):
     def step(_, w):
         return (pt.exp(w), until(w < 9)) if stops else pt.exp(w)
@@ -175,7 +180,7 @@ def loops_that_feed_each_other(x=floats(5), y=floats(4), start=floats()):
     return smoothed(x, second[-1], 0.75), smoothed(y, first[-1], -0.5)
 
 
-@case(without=AS_GIVEN, subject="Scan")
+@case(variants="reverse", without=AS_GIVEN, subject="Scan")
 def repeated_inputs_and_outputs(x=floats(5), start=floats()):
     def step(item, again, a, b, c):
         return a / 2 + item, b / 2 + again, c / 2 + a, item * a, item * a
@@ -194,7 +199,7 @@ def recurrent_layer(x=floats(5, 2, 3), start=floats(2, 3), w=floats(3, 3, low=-0
     )
 
 
-@case(without=AS_GIVEN, subject="Scan")
+@case(variants="reverse", without=AS_GIVEN, subject="Scan")
 def solves_with_one_matrix(a=matrices(3, 3), x=floats(5, 3), start=floats(3)):
     def step(row, state, a):
         return pt.linalg.solve(a, row + state) + pt.linalg.solve(a.T, state)
@@ -202,6 +207,6 @@ def solves_with_one_matrix(a=matrices(3, 3), x=floats(5, 3), start=floats(3)):
     return scan(step, sequences=[x], outputs_info=[start], non_sequences=[a])
 
 
-@case(expect=lambda x: x * np.cumprod([1.0, 2, 3, 4]), without=AS_GIVEN, subject="Scan")
+@case(variants="reverse", expect=lambda x: x * np.cumprod([1.0, 2, 3, 4]), without=AS_GIVEN, subject="Scan")
 def loop_over_constants(x=floats(4)):
     return x * scan(lambda item, s: s * item, sequences=[np.arange(1.0, 5)], outputs_info=[np.float64(1)])

@@ -39,14 +39,14 @@ def some_steps_of_each_result(past=floats(2), start=floats(), n=fixed(7, 8), rea
     return [rows[part] for rows, part in zip(each_kind_of_result(past, start, n), reads, strict=True)]
 
 
-@of_loops
+@of_loops(variants="reverse")
 def step_chosen_at_run_time(past=floats(2), start=floats(), at=fixed(2, 0, 5, -1, -4)):
     """The loop ends at that step, and the index then counts from its new end."""
     buffers = [rows.owner.inputs[0] for rows in each_kind_of_result(past, start, 6)[:2]]
     return [rows[at] for rows in (*buffers, each_kind_of_result(past, 2 * start, 6)[2])]
 
 
-@of_loops
+@of_loops(variants="reverse")
 def states_that_only_follow_a_sequence(x=floats(5), past=floats(2), start=floats()):
     def step(item, oldest, newest, state):
         return pt.exp(item), pt.sin(item), oldest * state - newest
@@ -54,7 +54,7 @@ def states_that_only_follow_a_sequence(x=floats(5), past=floats(2), start=floats
     return scan(step, sequences=[x], outputs_info=[{"initial": past, "taps": [-2, -1]}, start, None])
 
 
-@of_loops
+@of_loops(variants="reverse")
 def repeated_constants_and_taps(past=floats(2), w=floats()):
     def step(a_oldest, a_newest, b_oldest, b_newest, w, again):
         return a_oldest * w - a_newest, b_oldest * again - b_newest
@@ -63,7 +63,7 @@ def repeated_constants_and_taps(past=floats(2), w=floats()):
     return scan(step, outputs_info=[taps, dict(taps)], non_sequences=[pt.sin(w), pt.sin(w)], n_steps=4)
 
 
-@of_loops
+@of_loops(variants="reverse")
 def loops_that_stop_by_a_sequence(x=floats(6), start=floats(), limit=fixed(3.5, 9.0), same=each(True, False)):
     """They have the same first results. They may merge only if they also stop at the same step."""
     steps = pt.arange(6, dtype="float64")
@@ -77,7 +77,7 @@ def loops_that_stop_by_a_sequence(x=floats(6), start=floats(), limit=fixed(3.5, 
     return *stopping(0.5, pt.gt), *stopping(0.25, pt.gt if same else lambda count, limit: 2 * count > limit)
 
 
-@of_loops
+@of_loops(variants="reverse")
 def sum_of_products_of_matrices(x=floats(4, 2, 3), y=floats(4, 3, 5), start=floats(2, 5)):
     def step(left, right, total, other, state):
         return total + left @ state, other + pt.tanh(total) @ right.T @ right, pt.tanh(state + right)

@@ -14,7 +14,7 @@ def scan(step, **options):
     return pytensor.scan(step, return_updates=False, **options)
 
 
-@case(without=AS_GIVEN, subject="Scan", since="2.36.0")
+@case(variants="reverse", without=AS_GIVEN, subject="Scan", since="2.36.0")
 def states_that_are_other_values(
     x=floats(5, 3), start=floats(2, 3), w=floats(3), part=each(all=slice(None), last=-1)
 ):
@@ -37,7 +37,7 @@ def last_of_a_loop_that_stops(start=floats(low=1, high=1.5), limit=fixed(9.0, 0.
     return totals[-1], waves[-1], waves[::-1][:2]
 
 
-@case(without=AS_GIVEN, subject="Scan", since="2.36.0")
+@case(variants="reverse", without=AS_GIVEN, subject="Scan", since="2.36.0")
 def last_state_or_the_first(start=floats(3), n=fixed(3, 1, 0)):
     states = scan(lambda state: 2 * pt.cos(state), outputs_info=[start], n_steps=n)
     return pt.concatenate([start[None], states])[-1], states.owner.inputs[0][-1]
@@ -78,13 +78,19 @@ def two_states_that_stop(start=floats(low=1, high=1.5), w=floats(low=1.5, high=2
     return scan(step, outputs_info=[start, start / 2], non_sequences=[w], n_steps=8)
 
 
-@case(expect=lambda x, step: np.cumsum(x)[step], without=AS_GIVEN, subject="Scan", since="2.36.0")
+@case(
+    variants="reverse",
+    expect=lambda x, step: np.cumsum(x)[step],
+    without=AS_GIVEN,
+    subject="Scan",
+    since="2.36.0",
+)
 def one_step_of_a_state(x=floats(6), step=each(0, 1, -2)):
     """A rewrite ends the loop at the last step that is read."""
     return scan(lambda item, total: total + item, sequences=[x], outputs_info=[np.float64(0)])[step]
 
 
-@case(without=AS_GIVEN, subject="Scan", since="2.36.0")
+@case(variants="reverse", without=AS_GIVEN, subject="Scan", since="2.36.0")
 def last_of_three_states(x=floats(3), y=floats(3), z=floats(3)):
     """Each is updated in place, and one starts as an input, which must be left as it is."""
     states = scan(lambda a, b, c: [a / 2, b + 1, pt.tanh(c)], outputs_info=[x * y, y, z], n_steps=3)

@@ -38,7 +38,10 @@ def map_over_rows(x=floats(4, 3)):
 
 
 @case(
-    expect=lambda x: np.cumsum(x, 1), without="values unit_last empty_last long_last all_long", subject="Scan"
+    variants="reverse",
+    expect=lambda x: np.cumsum(x, 1),
+    without="values unit_last empty_last long_last all_long",
+    subject="Scan",
 )
 def map_over_no_rows(x=floats(4, 3)):
     return scan(pt.cumsum, sequences=[pt.specify_shape(x, (None, 3))])
@@ -60,6 +63,7 @@ def recurrence(x=floats(5, 3), start=floats(3), w=floats()):
 
 
 @case(
+    variants="reverse",
     expect=lambda x, start: iterate(lambda item, state: state / 2 + item, start, x[::-1]),
     without=MODERATE,
     subject="Scan",
@@ -93,22 +97,30 @@ def taps_of_a_sequence(x=floats(8)):
     return scan(lambda before, after: before - 2 * after, sequences=[{"input": x, "taps": [-1, 2]}])
 
 
-@case(variants="static+batched", expect=lambda x: (2 * x, x**2), without="values shapes", subject="Scan")
+@case(
+    variants="static+batched reverse", expect=lambda x: (2 * x, x**2), without="values shapes", subject="Scan"
+)
 def two_results_of_each_step(x=floats(4)):
     return scan(lambda item: (2 * item, item**2), sequences=[x])
 
 
-@case(expect=lambda x, y: x[:4] * y, without="shapes", subject="Scan")
+@case(variants="reverse", expect=lambda x, y: x[:4] * y, without="shapes", subject="Scan")
 def sequences_of_unequal_length(x=floats(6), y=floats(4)):
     return scan(lambda a, b: a * b, sequences=[x, y])
 
 
-@case(variants="constant:n shape", expect=lambda start, n: start * 1.5 ** np.arange(1, n + 1), subject="Scan")
+@case(
+    variants="constant:n shape reverse",
+    expect=lambda start, n: start * 1.5 ** np.arange(1, n + 1),
+    subject="Scan",
+)
 def run_time_steps(start=floats(), n=fixed(4, 1, 0)):
     return scan(lambda state: 1.5 * state, outputs_info=[start], n_steps=n)
 
 
-@case(expect=lambda start, n: start * 1.5**n, raises={"no_steps": {"n": 0}}, subject="Scan")
+@case(
+    variants="reverse", expect=lambda start, n: start * 1.5**n, raises={"no_steps": {"n": 0}}, subject="Scan"
+)
 def last_of_run_time_steps(start=floats(), n=fixed(4, 1)):
     return scan(lambda state: 1.5 * state, outputs_info=[start], n_steps=n)[-1]
 
@@ -139,12 +151,12 @@ def work_that_can_leave_the_loop(x=floats(5, 3), w=floats(3, 3), start=floats(3)
     return scan(step, sequences=[x], outputs_info=[start], non_sequences=[w])[-1]
 
 
-@case(expect=lambda x, w: x.T @ x + w, without=MODERATE, subject="Scan")
+@case(variants="reverse", expect=lambda x, w: x.T @ x + w, without=MODERATE, subject="Scan")
 def accumulated_outer_products(x=floats(5, 3), w=floats(3, 3)):
     return scan(lambda row, total: total + pt.outer(row, row), sequences=[x], outputs_info=[w])[-1]
 
 
-@case(expect=lambda x: (np.cumsum(x), np.cumprod(x)), without=MODERATE, subject="Scan")
+@case(variants="reverse", expect=lambda x: (np.cumsum(x), np.cumprod(x)), without=MODERATE, subject="Scan")
 def two_loops_that_merge(x=floats(5)):
     zero = pt.zeros((), x.dtype)
     return [
@@ -182,6 +194,7 @@ def truncated_gradient(x=floats(6), w=floats(low=0.2, high=0.9)):
 
 
 @case(
+    variants="reverse",
     expect=lambda x: np.cumsum(x)[:-3],
     without="values shapes",
     samples={"short": {"x": [1.0, 2.0]}},

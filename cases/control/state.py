@@ -39,12 +39,14 @@ def update_in_place_by_index(table=shared(floats(5)), i=indices(4, into=5)):
     return {table: table[i].inc(1)}
 
 
-@case(variants="layouts", expect=lambda x: (x, x, x.T), subject="DeepCopyOp")
+@case(variants="layouts reverse", expect=lambda x: (x, x, x.T), subject="DeepCopyOp")
 def outputs_are_the_input(x=floats(3, 4)):
     return x, x, x.T
 
 
-@case(expect=lambda x: (np.arange(3.0), 2.5), subject="DeepCopyOp", without="values shapes")
+@case(
+    variants="reverse", expect=lambda x: (np.arange(3.0), 2.5), subject="DeepCopyOp", without="values shapes"
+)
 def outputs_are_constant(x=floats(3)):
     return pt.constant(np.arange(3.0)), pt.constant(2.5, dtype="float64")
 

@@ -13,6 +13,8 @@ DIVISORS = fixed([3, -2, 5, 7, -4, 2, -7, 4, 9, -3, 2, 6], [1] * 12)
 
 
 def binary(name, expect, variants, operand=floats(24), **options):
+    variants = variants.replace("derivatives", "derivatives tied:x:y+reverse")
+
     @case(name=name, expect=expect, variants=variants, **options)
     def graph(x=operand, y=operand):
         return getattr(pt, name)(x, y)
@@ -58,7 +60,7 @@ def invert(x=integers(12)):
 
 
 @case(
-    variants="float32 constant:y autodiff",
+    variants="float32 constant:y autodiff tied:x:y+reverse",
     cross=True,
     expect=lambda x, y, op: getattr(np, op)(x, y),
     samples={
@@ -148,7 +150,10 @@ def clip(x=floats(18), low=floats(high=-0.5), high=floats(18, low=0.5)):
     return pt.clip(x, low, high)
 
 
-@case(variants="autodiff", expect=lambda x, low, high: np.where(x < low, low, np.where(x > high, high, x)))
+@case(
+    variants="autodiff tied:x:low+reverse",
+    expect=lambda x, low, high: np.where(x < low, low, np.where(x > high, high, x)),
+)
 def clip_with_any_bounds(x=floats(18), low=floats(18), high=floats(18)):
     return pt.clip(x, low, high)
 

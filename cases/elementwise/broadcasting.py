@@ -18,6 +18,7 @@ def against_a_transpose(x=floats(3, 4), y=floats(4, 3)):
 
 
 @case(
+    variants="reverse",
     quick=True,
     raises={"length_one": {"y": [1.5]}, "other_length": {"y": [1.5, 2.5]}},
     without="values shapes",
@@ -62,7 +63,11 @@ def with_a_constant(x=floats(6), c=each(0.1, -np.inf, np.nan)):
     return x * np.array(c, "float64") + 1
 
 
-@case(variants="layouts autodiff", expect=lambda x, y: (x * y + x, x * y - y, x * y > 0), without="extreme")
+@case(
+    variants="layouts autodiff tied:x:y+reverse",
+    expect=lambda x, y: (x * y + x, x * y - y, x * y > 0),
+    without="extreme",
+)
 def several_outputs(x=floats(3, 4), y=floats(3, 4)):
     return x * y + x, x * y - y, x * y > 0
 

@@ -51,7 +51,11 @@ def of_a_scalar(x=floats(low=-100, high=100), to=each("int16", "float32", "bool"
     return x.astype(to)
 
 
-@case(expect=lambda x: x.astype("float32").astype("float64") - x, stable=True, without="infinite")
+@case(
+    expect=lambda x: x.astype("float32").astype("float64") - x,
+    stable=True,
+    without="infinite",
+)
 def rounding_error_of_float32(x=floats(18)):
     return x.astype("float32").astype("float64") - x
 

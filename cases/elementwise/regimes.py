@@ -13,6 +13,7 @@ STEPS = np.array([-6, -2.5, -0.7, -0.01, 0.3, 1.5, 4, 9])
 
 
 @case(
+    variants="reverse",
     expect=lambda x, order: special.ive(order, x),
     samples={"sweep": {"x": SWEEP}},
     without="ties extreme shapes",
@@ -22,7 +23,7 @@ def ive_of_constant_order(x=floats(18), order=ORDERS):
 
 
 @case(
-    variants="float32",
+    variants="float32 reverse",
     expect=lambda x: [getattr(special, name)(x) for name in OF_ONE],
     samples={"sweep": {"x": SWEEP[SWEEP < 30]}, "below_zero": {"x": -SWEEP[SWEEP < 9]}},
     without="values shapes",
@@ -61,6 +62,7 @@ def incomplete_beta(a=floats(4, low=0.1), b=floats(4, low=0.1), x=floats(4, low=
 
 
 @case(
+    variants="reverse",
     expect=lambda x: special.ive(24, x),
     samples={"sweep": {"x": np.linspace(30, 200, 18)}},
     without="values shapes",
@@ -71,6 +73,7 @@ def ive_of_a_computed_order(x=floats(4, low=1)):
 
 
 @case(
+    variants="reverse",
     expect=lambda x: (special.erfinv(x), special.erfcinv(x)),
     samples={"outside": {"x": [-3.0, -1.5, -0.5, 1.5, 2.5]}},
     without="values shapes",

@@ -73,7 +73,11 @@ def polygamma(n=integers(12, low=0, high=4), x=floats(12, low=0.05)):
     return pt.polygamma(n, x)
 
 
-@case(variants="float32 grad autodiff", expect=special.betainc, without=f"{BOUNDED} infinite shapes")
+@case(
+    variants="float32 grad autodiff tied:a:b+reverse",
+    expect=special.betainc,
+    without=f"{BOUNDED} infinite shapes",
+)
 def betainc(a=SHAPE, b=SHAPE, x=PROBABILITY):
     return pt.betainc(a, b, x)
 
@@ -87,7 +91,11 @@ def betaincinv(a=floats(18, low=0.5), b=floats(18, low=0.5), p=PROBABILITY):
     return pt.betaincinv(a, b, p)
 
 
-@case(variants="float32 grad:z autodiff:z second:z", expect=special.hyp2f1, without="values shapes")
+@case(
+    variants="float32 grad:z autodiff:z second:z",
+    expect=special.hyp2f1,
+    without="values shapes",
+)
 def hyp2f1(a=floats(6), b=floats(6), c=floats(6, low=0.5), z=floats(6, low=-0.9, high=0.9)):
     return pt.hyp2f1(a, b, c, z)
 
@@ -102,7 +110,7 @@ def gradient_of_hyp2f1(a=positive(3), b=positive(3), c=floats(3, low=1), z=fixed
     return pt.grad(pt.hyp2f1(a, b, c, z).sum(), [a, b, c])
 
 
-@case(variants="grad", expect=special.betaln, without=f"{BOUNDED} infinite")
+@case(variants="grad tied:a:b+reverse", expect=special.betaln, without=f"{BOUNDED} infinite")
 def betaln(a=SHAPE, b=SHAPE):
     return pt.special.betaln(a, b)
 

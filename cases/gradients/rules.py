@@ -27,7 +27,7 @@ def triangular_factor(a=matrices(4, 3)):
     return abs(linalg.qr(a, mode="r")[:3]), abs(linalg.qr(a.T, mode="economic")[1])
 
 
-@case(variants="forward", without="values shapes", subject="Scan", since="3.0.0")
+@case(variants="forward tied:start:w+reverse", without="values shapes", subject="Scan", since="3.0.0")
 def scan_with_each_kind_of_state(x=floats(5), past=floats(3), start=floats(), w=floats()):
     def step(earlier, item, third_last, last, state, w):
         return pt.tanh(third_last * w - last / 2 + earlier), state * pt.cos(last) + item, state * earlier * w

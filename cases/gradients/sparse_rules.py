@@ -15,7 +15,7 @@ def with_doubled_values(a):
     return ps.CSM(a.format)(2 * data, *structure)
 
 
-@case(variants="reverse", without="values shapes", reference_only=True)
+@case(variants="reverse tied:x:y+reverse", without="values shapes", reference_only=True)
 def through(
     x=FULL,
     y=FULL,

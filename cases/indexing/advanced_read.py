@@ -109,6 +109,6 @@ def take_with_mode(x=floats(3, 5), i=fixed([0, 7, -2, 4], [-9, 5, 5, 1]), mode=e
     return pt.take(x, i, axis=1, mode=mode)
 
 
-@case(variants="derivatives shape", expect=lambda x, i: np.take_along_axis(x, i, axis=1))
+@case(variants="derivatives shape batched", expect=lambda x, i: np.take_along_axis(x, i, axis=1))
 def take_along_axis(x=floats(3, 5), i=indices(3, 2, into=5)):
     return pt.take_along_axis(x, i, axis=1)

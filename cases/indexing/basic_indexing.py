@@ -96,7 +96,42 @@ def flip(x=floats(3, 4), axis=each(None, -1)):
     return pt.flip(x, axis)
 
 
-@case(expect=lambda x: x * [[2.0], [3.0]], without="values shapes")
+@case(variants="reverse", expect=lambda x: x * [[2.0], [3.0]], without="values shapes")
 def constant_reversed_along_an_axis_of_one(x=floats(2, 3)):
     """Folded, it has a negative stride, and NumPy still calls it contiguous."""
     return x * pt.constant(np.array([[2.0], [3.0]])[:, ::-1])
+
+
+# Where run-time scalars can stand: each is a function of two of them.
+RUN_TIME_PLACES = each(
+    row=lambda i, j: np.s_[i],
+    column=lambda i, j: np.s_[:, i],
+    element=lambda i, j: np.s_[i, j],
+    row_from=lambda i, j: np.s_[i, j:],
+    beside_a_list=lambda i, j: np.s_[i, [0, 2]],
+)
+
+
+@case(expect=lambda x, i, j, place: x[place(i, j)], variants="reverse", without="values shapes")
+def read_at_run_time_scalars(x=floats(5, 4), i=fixed(2, -1), j=fixed(1, -3), place=RUN_TIME_PLACES):
+    return x[place(i, j)]
+
+
+@case(
+    expect=lambda x, y, i, j, place: after_set(x, place(i, j), y), variants="reverse", without="values shapes"
+)
+def set_at_run_time_scalars(
+    x=floats(5, 4), y=floats(), i=fixed(2, -1), j=fixed(1, -3), place=RUN_TIME_PLACES
+):
+    return x[place(i, j)].set(y)
+
+
+@case(
+    expect=lambda x, y, i, j, place: after_set(x, place(i, j), x[place(i, j)] + y),
+    variants="reverse",
+    without="values shapes",
+)
+def inc_at_run_time_scalars(
+    x=floats(5, 4), y=floats(), i=fixed(2, -1), j=fixed(1, -3), place=RUN_TIME_PLACES
+):
+    return x[place(i, j)].inc(y)

@@ -16,7 +16,7 @@ def unravel_matrix_of_indices(i=integers(2, 3, low=0, high=11)):
     return pt.unravel_index(i, (3, 4))
 
 
-@case(variants="shape", expect=lambda i, j, order: np.ravel_multi_index((i, j), (3, 5), order=order))
+@case(variants="shape batched", expect=lambda i, j, order: np.ravel_multi_index((i, j), (3, 5), order=order))
 def ravel_multi_index(i=integers(4, low=0, high=2), j=integers(4, low=0, high=4), order=each("C", "F")):
     return pt.ravel_multi_index((i, j), (3, 5), order=order)
 
@@ -26,7 +26,11 @@ def ravel_out_of_range(i=integers(4), j=integers(4), mode=each("wrap", "clip")):
     return pt.ravel_multi_index((i, j), (3, 5), mode=mode)
 
 
-@case(expect=lambda i, options: np.choose(i, options), variants="int32:options shape", without="all_long")
+@case(
+    expect=lambda i, options: np.choose(i, options),
+    variants="int32:options shape batched",
+    without="all_long",
+)
 def choose(i=integers(5, low=0, high=2), options=floats(3, 5)):
     return pt.choose(i, options)
 
@@ -37,7 +41,7 @@ def choose_out_of_range(i=integers(5), options=floats(3, 5), mode=each("wrap", "
 
 
 @case(
-    variants="derivatives shape",
+    variants="derivatives shape batched",
     expect=lambda x, p, inverse: x[:, np.argsort(p) if inverse else p],
     without="negative",
 )
@@ -50,7 +54,7 @@ def inverse_permutation(p=indices(5, into=5, unique=True)):
     return pt.inverse_permutation(p)
 
 
-@case(variants="fortran bool int8", expect=np.nonzero)
+@case(variants="fortran bool int8 batched", expect=np.nonzero)
 def nonzero(x=floats(3, 4)):
     return pt.nonzero(x)
 

@@ -32,7 +32,7 @@ def cholesky_reads_one_half(a=POSITIVE_DEFINITE, lower=each(True, False)):
 
 
 @case(
-    variants="shape",
+    variants="shape reverse",
     samples={"indefinite": {"a": [[1.0, 2], [2, 1]]}},
     determined=lambda factor: np.where(np.isnan(factor).any(), np.nan, factor),
     without="shapes",
@@ -82,7 +82,7 @@ def lu_factor(a=matrices(4, 4)):
     return pt.linalg.lu_factor(a)
 
 
-@case(without=NOT_EMPTY, subject="PivotToPermutations", since="3.0.0")
+@case(variants="batched", without=NOT_EMPTY, subject="PivotToPermutations", since="3.0.0")
 def pivots_to_permutation(a=matrices(4, 4), inverse=each(False, True)):
     return pt.linalg.pivot_to_permutation(pt.linalg.lu_factor(a)[1], inverse=inverse)
 
@@ -207,7 +207,7 @@ def eigenvectors_leave_no_residual(a=matrices(4, 4)):
     return abs(a @ v - v * w)
 
 
-@case(expect=lambda a, output: a, without=NOT_EMPTY, subject="Schur", since="3.0.0")
+@case(variants="batched", expect=lambda a, output: a, without=NOT_EMPTY, subject="Schur", since="3.0.0")
 def schur_multiplies_back(a=matrices(4, 4), output=each("real", "complex")):
     t, z = pt.linalg.schur(a, output=output)
     return z @ t @ z.conj().T
@@ -218,7 +218,7 @@ def schur_sorted(a=matrices(3, 3, kind="symmetric"), sort=each("lhp", "rhp")):
     return pt.sign(pt.diagonal(pt.linalg.schur(a, sort=sort)[0]))
 
 
-@case(expect=lambda a, b, output: (a, b), without="short", subject="QZ", since="3.0.0")
+@case(variants="batched", expect=lambda a, b, output: (a, b), without="short", subject="QZ", since="3.0.0")
 def qz_multiplies_back(
     a=matrices(3, 3), b=matrices(3, 3, kind="positive_definite"), output=each("real", "complex")
 ):

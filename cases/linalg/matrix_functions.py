@@ -29,7 +29,7 @@ def pinv_hermitian(a=matrices(4, 4, kind="symmetric")):
     return pt.linalg.pinv(a, hermitian=True)
 
 
-@case(variants="shape", expect=lambda a: np.linalg.tensorinv(a.reshape(6, 2, 3), 1), without="shapes")
+@case(variants="shape batched", expect=lambda a: np.linalg.tensorinv(a.reshape(6, 2, 3), 1), without="shapes")
 def tensorinv(a=matrices(6, 6)):
     return pt.linalg.tensorinv(a.reshape((6, 2, 3)), ind=1)
 
@@ -59,7 +59,7 @@ def slogdet(a=matrices(4, 4)):
     return pt.linalg.slogdet(a)
 
 
-@case(variants="fortran derivatives float32 shape", expect=sl.expm, without="empty")
+@case(variants="fortran derivatives float32 shape batched", expect=sl.expm, without="empty")
 def expm(a=matrices(3, 3, kind="contraction")):
     return pt.linalg.expm(a)
 
@@ -98,7 +98,9 @@ def matrix_power(a=matrices(3, 3), n=each(3, 0, -2)):
     return pt.linalg.matrix_power(a, n)
 
 
-@case(variants="grad reverse", expect=lambda a, order: np.linalg.norm(a, order), without="values short")
+@case(
+    variants="grad reverse batched", expect=lambda a, order: np.linalg.norm(a, order), without="values short"
+)
 def matrix_norm(a=floats(3, 4), order=each("fro", 1, -np.inf, 2, "nuc")):
     return pt.linalg.norm(a, order)
 

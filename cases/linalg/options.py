@@ -50,7 +50,7 @@ SOLVERS = each(
 )
 
 
-@case(variants="complex128", cross=True, without="values", since="3.0.0")
+@case(variants="complex128 reverse", cross=True, without="values", since="3.0.0")
 def solved_in_place(a=POSITIVE_DEFINITE, b=floats(4, 3), by=SOLVERS):
     return on_temporaries(by, a, b)
 
@@ -83,6 +83,7 @@ def is_finite(result):
 
 
 @case(
+    variants="reverse",
     samples={"singular": {"a": [[1.0, 2, 0], [2, 4, 0], [0, 0, 1]]}},
     determined=is_finite,
     without="values shapes",

@@ -65,12 +65,13 @@ def solve_tridiagonal(a=matrices(5, 5, kind="tridiagonal"), b=floats(5, 2)):
     return pt.linalg.solve(a, b, assume_a="tridiagonal")
 
 
-@case(expect=np.linalg.solve, without=f"{REGULAR} unit")
+@case(variants="reverse", expect=np.linalg.solve, without=f"{REGULAR} unit")
 def solve_tridiagonal_for_a_vector(a=matrices(5, 5, kind="tridiagonal"), b=floats(5)):
     return pt.linalg.solve(a, b, assume_a="tridiagonal")
 
 
 @case(
+    variants="batched",
     expect=lambda a, b, transposed: np.linalg.solve(a.T if transposed else a, b),
     without="values short",
     since="3.0.0",
@@ -105,6 +106,7 @@ def solve_triangular_vector(a=matrices(4, 4, kind="upper"), b=floats(4), trans=e
 
 # Several sizes, since memory that a failed solver leaves unwritten may hold a NaN by chance.
 @case(
+    variants="reverse",
     samples={
         f"singular_{n}": {"a": np.tril(np.ones((n, n))) * (np.arange(n) < n - 1), "b": np.arange(2.0, n + 2)}
         for n in (2, 3, 7)
@@ -153,13 +155,13 @@ def two_solves_share_a_matrix(a=matrices(4, 4), b=floats(4), c=floats(4, 2)):
     return pt.linalg.solve(a, b), pt.linalg.solve(a.T, c)
 
 
-@case(expect=lambda a, b: np.linalg.lstsq(a, b)[0], without="values short")
+@case(variants="batched", expect=lambda a, b: np.linalg.lstsq(a, b)[0], without="values short")
 def lstsq(a=matrices(5, 3), b=floats(5, 2)):
     return pt.linalg.lstsq(a, b, -1.0)[0]
 
 
 @case(
-    variants="shape",
+    variants="shape batched",
     expect=lambda a, b: np.linalg.solve(a, b.ravel()),
     without="values shapes",
     subject="TensorSolve",
@@ -168,7 +170,7 @@ def tensorsolve(a=matrices(6, 6), b=floats(2, 3)):
     return pt.linalg.tensorsolve(a.reshape((2, 3, 6)), b)
 
 
-@case(variants="derivatives shape", expect=sl.solve_sylvester, without="values short", since="3.0.0")
+@case(variants="derivatives shape batched", expect=sl.solve_sylvester, without="values short", since="3.0.0")
 def sylvester(
     a=matrices(3, 3, kind="positive_definite"), b=matrices(2, 2, kind="positive_definite"), q=floats(3, 2)
 ):
@@ -176,7 +178,7 @@ def sylvester(
 
 
 @case(
-    variants="shape",
+    variants="shape batched",
     expect=lambda a, b, q: sl.solve_sylvester(a, b, q),
     without="values short",
     since="3.0.0",
@@ -193,7 +195,7 @@ def continuous_lyapunov(a=matrices(3, 3, kind="positive_definite"), q=floats(3, 
 
 
 @case(
-    variants="autodiff shape reverse",
+    variants="autodiff shape reverse batched",
     expect=lambda a, q, method: sl.solve_discrete_lyapunov(a, q),
     without="values shapes",
 )
@@ -203,7 +205,11 @@ def discrete_lyapunov(
     return pt.linalg.solve_discrete_lyapunov(a, q, method=method)
 
 
-@case(variants="reverse autodiff second forward shape", expect=sl.solve_discrete_are, without="values short")
+@case(
+    variants="reverse autodiff second forward shape batched",
+    expect=sl.solve_discrete_are,
+    without="values short",
+)
 def discrete_riccati(
     a=matrices(3, 3, kind="contraction"),
     b=floats(3, 2),

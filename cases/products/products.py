@@ -31,12 +31,12 @@ def vector_by_matrix(a=floats(4), b=floats(4, 3)):
     return pt.dot(a, b)
 
 
-@case(variants="strided grad float32 uint8 complex128", expect=np.dot, without="infinite")
+@case(variants="strided grad float32 uint8 complex128 tied:a:b+reverse", expect=np.dot, without="infinite")
 def vector_by_vector(a=floats(5), b=floats(5)):
     return pt.dot(a, b)
 
 
-@case(raises={"other_length": {"b": np.ones((3, 2))}}, without="values shapes")
+@case(variants="reverse", raises={"other_length": {"b": np.ones((3, 2))}}, without="values shapes")
 def dot_of_unequal_lengths(a=floats(3, 4), b=floats(4, 2)):
     return pt.dot(a, b)
 
@@ -67,13 +67,13 @@ def outer(a=floats(3), b=floats(4)):
     return pt.outer(a, b)
 
 
-@case(variants="derivatives static int32 shape", expect=np.kron, without=f"{FINITE} sizes")
+@case(variants="derivatives static int32 shape batched", expect=np.kron, without=f"{FINITE} sizes")
 def kron(a=floats(2, 3), b=floats(4, 5)):
     return pt.linalg.kron(a, b)
 
 
 @case(
-    variants="layouts float32 autodiff second forward",
+    variants="layouts float32 autodiff second forward batched",
     expect=lambda a, b, c, s: s * a @ b - 0.5 * c,
     without=FINITE,
     subject="Gemm",
@@ -88,7 +88,7 @@ def product_plus_broadcast_row(a=floats(4, 3), b=floats(4, 5), c=floats(1, 5)):
 
 
 @case(
-    variants="layouts float32 autodiff second forward int32:x",
+    variants="layouts float32 autodiff second forward int32:x batched",
     expect=lambda a, x, y, s: s * y + 2 * a @ x,
     without=FINITE,
     subject="Gemv",
@@ -117,18 +117,18 @@ def gemv_with_constant_factors(a=floats(3, 4), x=floats(4), y=floats(3)):
     return blas.Gemv(inplace=False)(y, np.float64(-0.5), a, x, np.float64(3))
 
 
-@case(variants="shape", expect=np.dot, without=FINITE)
+@case(variants="shape batched", expect=np.dot, without=FINITE)
 def dot22(a=floats(3, 4), b=floats(4, 5)):
     return blas.Dot22()(a, b)
 
 
-@case(variants="shape", expect=lambda a, b, s: s * a @ b, without=FINITE)
+@case(variants="shape batched", expect=lambda a, b, s: s * a @ b, without=FINITE)
 def dot22_scalar(a=floats(3, 4), b=floats(4, 5), s=floats()):
     return blas.Dot22Scalar()(a, b, s)
 
 
 @case(
-    variants="derivatives static float32 int32",
+    variants="derivatives static float32 int32 batched",
     expect=lambda a, b, spec: np.einsum(spec, a, b),
     without=FINITE,
 )
@@ -165,7 +165,7 @@ def product_of_views(a, b, steps):
     return a[:: steps[0], :: steps[1]] @ b[:: steps[2] // abs(steps[2]) * inner, :: steps[3]]
 
 
-@case(expect=product_of_views, samples=VIEWS, without="values shapes")
+@case(variants="reverse", expect=product_of_views, samples=VIEWS, without="values shapes")
 def of_views_in_any_direction(a=floats(3, 4), b=floats(4, 5), steps=fixed([1, 1, 1, 1])):
     """BLAS takes no negative strides, so a backend reverses or copies its operands by their directions."""
     return product_of_views(a, b, steps)

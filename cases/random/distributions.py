@@ -8,12 +8,14 @@ from conformance import case, each, fixed, floats, generator, matrices
 
 ORDINARY_ONLY = "values shapes"
 SIZE = (8, 3)
+# One for each way in which a backend draws.
+IN_SINGLE_PRECISION = {"laplace", "uniform", "beta", "exponential", "poisson", "t", "bernoulli", "vonmises"}
 
 
 def univariate(name, first, *others, **options):
     """The first parameter is an input with a value per column; the others are constants."""
 
-    @case(name=name, **options)
+    @case(name=name, variants="float32:parameter" * (name in IN_SINGLE_PRECISION), **options)
     def graph(rng=generator(), parameter=fixed(first)):
         return getattr(pt.random, name)(parameter, *map(np.array, others), size=SIZE, rng=rng)
 
@@ -51,7 +53,7 @@ CASES = [
 ]
 
 
-@case(variants="shape")
+@case(variants="shape float32:shape:scale")
 def gamma(rng=generator(), shape=fixed(SHAPES), scale=fixed(2.5)):
     return pt.random.gamma(shape, scale=scale, size=SIZE, rng=rng)
 
@@ -106,7 +108,9 @@ def random_walk(rng=generator()):
 WEIGHTS = fixed([[0.1, 0.2, 0.7], [0.6, 0.4, 0.0]])
 
 
-@case()
+@case(
+    variants="float32:p",
+)
 def of_weights(rng=generator(), p=WEIGHTS, name=each("categorical", "dirichlet"), size=each(None, (4, 2))):
     return getattr(pt.random, name)(p if name == "categorical" else 3 * p + 0.5, size=size, rng=rng)
 
@@ -116,7 +120,7 @@ def multinomial(rng=generator(), n=fixed([5, 20]), p=WEIGHTS, size=each(None, (4
     return pt.random.multinomial(n, p, size=size, rng=rng)
 
 
-@case(variants="batched:mean", without=ORDINARY_ONLY)
+@case(variants="batched:mean float32 float32:mean", without=ORDINARY_ONLY)
 def multivariate_normal(
     rng=generator(),
     mean=floats(3),
@@ -138,7 +142,7 @@ def choice(rng=generator(), x=floats(10), replace=each(False, True)):
     return pt.random.choice(x, size=(3,), replace=replace, rng=rng)
 
 
-@case(without=ORDINARY_ONLY)
+@case(variants="float32", without=ORDINARY_ONLY)
 def weighted_choice(rng=generator(), x=floats(4), p=fixed([0.05, 0.15, 0.3, 0.5]), replace=each(False, True)):
     return pt.random.choice(x, size=(2,), replace=replace, p=p, rng=rng)
 

@@ -21,12 +21,13 @@ def sum(x=floats(3, 4, 5), axis=AXES):
     return x.sum(axis)
 
 
-@case(quick=True, expect=lambda x: x.sum(1))
+@case(variants="reverse", quick=True, expect=lambda x: x.sum(1))
 def sum_of_float32(x=floats(3, 5, dtype="float32")):
     return x.sum(1)
 
 
 @case(
+    variants="reverse",
     expect=lambda x: x.sum(1),
     without="values shapes",
     samples={"absorbed": {"x": [[2.0**24, 1, 1, 1, 1, -(2.0**24)]] * 2}},
@@ -66,7 +67,7 @@ def prod_promised_no_zeros(x=floats(3, 4)):
 
 
 @case(
-    variants="shape",
+    variants="shape batched",
     subject="ProdWithoutZeros MulWithoutZeros",
     samples={"one_zero": {"x": [[2.0, 0, 3], [1.5, 2, -1]]}, "two_zeros": {"x": [[0, 0, 3.0], [0, 2, -1]]}},
     expect=lambda x: np.stack([np.delete(x, n, 1).prod(1) for n in range(x.shape[1])], 1),
@@ -90,7 +91,7 @@ def min(x=floats(3, 4, 5), axis=FEWER_AXES):
     return x.min(axis)
 
 
-@case(variants="int8 shape", cross=True, without="extreme", since="3.4.1")
+@case(variants="int8 shape batched", cross=True, without="extreme", since="3.4.1")
 def extreme_with_initial(x=integers(3, 4), reduce=each("min", "max")):
     return getattr(pt, reduce)(x, axis=0, initial=np.inf if reduce == "min" else -np.inf)
 
@@ -110,7 +111,7 @@ def all(x=booleans(2, 3, 4), axis=FEWER_AXES):
 
 
 @case(
-    variants="float64:x uint8:x fortran shape",
+    variants="float64:x uint8:x fortran shape batched",
     expect=lambda x, axis: x.any(axis),
     samples={"rarely": {"x": np.arange(24).reshape(2, 3, 4) == 7}},
 )
@@ -119,7 +120,7 @@ def any(x=booleans(2, 3, 4), axis=FEWER_AXES):
 
 
 @case(
-    variants="int8 uint64 bool shape",
+    variants="int8 uint64 bool shape batched",
     cross=True,
     expect=lambda x, op: getattr(np, f"bitwise_{op}").reduce(x, 1),
     subject="CAReduce",

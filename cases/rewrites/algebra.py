@@ -9,12 +9,21 @@ from conformance import case, floats, integers, positive
 # A rewrite may drop a NaN: x - x is 0 whatever x is. It may not bring one in, so infinities are fed.
 NUMBERS = "nan extreme shapes ties"
 REAL, ABOVE_ZERO = floats(12), floats(12, low=0.05)
+# Some of their results are NaN on purpose, or none is a float.
+WITHOUT_A_SLOPE = {
+    "exp_of_log",
+    "exp_of_log1p",
+    "sqr_of_sqrt",
+    "power_half",
+    "power_minus_half",
+    "sum_then_compared",
+}
 
 
 def identity(name, build, operand=REAL, variants="int8 int64", without=NUMBERS):
     """The referee is the graph as written. Integer variants catch a constant built in the input's dtype."""
 
-    @case(name=name, variants=variants, without=without)
+    @case(name=name, variants=variants + " reverse" * (name not in WITHOUT_A_SLOPE), without=without)
     def graph(x=operand, y=ABOVE_ZERO):
         return build(x, y)
 
@@ -22,7 +31,7 @@ def identity(name, build, operand=REAL, variants="int8 int64", without=NUMBERS):
 
 
 def stabilised(name, build, expect, operand=REAL):
-    @case(name=name, variants="float32", expect=expect, stable=True, without="nan shapes")
+    @case(name=name, variants="float32 reverse", expect=expect, stable=True, without="nan shapes")
     def graph(x=operand):
         return build(x)
 
@@ -111,7 +120,11 @@ CASES = [
 ]
 
 
-@case(expect=lambda x: np.log(2) + special.log_ndtr(-x * np.sqrt(2)), without="nan infinite extreme shapes")
+@case(
+    variants="reverse",
+    expect=lambda x: np.log(2) + special.log_ndtr(-x * np.sqrt(2)),
+    without="nan infinite extreme shapes",
+)
 def log_of_erfc(x=REAL):
     return pt.log(pt.erfc(x))
 

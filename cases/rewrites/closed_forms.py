@@ -33,7 +33,7 @@ def diagonals(v):
     return pt.basic.alloc_diag(v, axis1=-2, axis2=-1)
 
 
-@closed_form
+@closed_form(variants="reverse")
 def solves_with_a_diagonal(v=V, b=floats(3), c=floats(3, 3), stack=floats(2, 3, low=0.5)):
     sides = (b, 1), (c, 2)
     return [
@@ -42,22 +42,22 @@ def solves_with_a_diagonal(v=V, b=floats(3), c=floats(3, 3), stack=floats(2, 3, 
     ]
 
 
-@closed_form
+@closed_form(variants="reverse")
 def solve_with_a_stack_of_unit_diagonals(stack=floats(2, 3, low=0.5), b=floats(3)):
     return la.solve_triangular(diagonals(stack), b, unit_diagonal=True)
 
 
-@closed_form
+@closed_form(variants="reverse")
 def solves_of_one_equation(a=floats(2, 1, 1, low=0.5), b=floats(1), c=floats(1, 3)):
     return [solve(a, side, b_ndim=side.ndim) for solve in SOLVERS for side in (b, c)]
 
 
-@closed_form
+@closed_form(variants="reverse")
 def solves_for_stacks_of_vectors(a=matrices(3, 3), b=floats(2, 4, 3)):
     return [solve(a + n, b, b_ndim=1) for n, solve in enumerate(SOLVERS)]
 
 
-@closed_form
+@closed_form(variants="reverse")
 def solves_with_declared_blocks(p=matrices(3, 3), q=matrices(2, 2), b=floats(5, 4)):
     p, q = pt.specify_shape(p, (3, 3)), pt.specify_shape(q, (2, 2))
     return (

@@ -20,14 +20,14 @@ def gather_by_column_of_indices(x=floats(4, 3), i=indices(4, into=3)):
     return pt.exp(pt.take_along_axis(x, i[:, None], axis=1))
 
 
-@case(without=FINITE)
+@case(variants="reverse", without=FINITE)
 def masked_gather_by_two_indices(
     x=floats(4, 5), keep=booleans(6, 3), i=indices(6, into=4), j=indices(6, 3, into=5)
 ):
     return pt.where(keep, x[i[:, None], j], 0.0)
 
 
-@case(samples={"one_row": {"i": [2]}}, without=FINITE)
+@case(variants="reverse", samples={"one_row": {"i": [2]}}, without=FINITE)
 def gather_by_indices_that_broadcast(x=floats(4, 5), i=indices(3, into=4), j=indices(3, into=5)):
     return 2 * x[i, j]
 
@@ -46,7 +46,7 @@ def of_booleans(
     return build(x, y)
 
 
-@case(variants="constant:rows", without=f"{FINITE} shapes")
+@case(variants="constant:rows reverse", without=f"{FINITE} shapes")
 def gather_then_reshape(x=floats(5), i=indices(3, 4, into=5), rows=fixed(2, 4)):
     return pt.exp(x[i.ravel()].reshape((rows, -1)))
 
@@ -58,47 +58,51 @@ def gathers_with_broadcast(
     return x[i] * y[j, None] + z
 
 
-@case(without=FINITE)
+@case(variants="reverse", without=FINITE)
 def elementwise_into_scatter(
     x=floats(5, 3), y=floats(4, 3), i=indices(4, into=5, unique=True), mode=each("inc", "set")
 ):
     return getattr(x[i], mode)(pt.sin(y) * 2)
 
 
-@case(without=FINITE)
+@case(variants="reverse", without=FINITE)
 def gather_into_scatter_of_the_same_array(x=floats(5), i=indices(6, into=5), j=indices(6, into=5)):
     doubled = 2 * x
     return doubled[i].inc(pt.sin(doubled[j]))
 
 
-@case(without=FINITE)
+@case(variants="reverse", without=FINITE)
 def broadcast_elementwise_into_scatter(x=floats(5, 3), y=floats(3), i=indices(4, into=5)):
     return x[i].inc(pt.exp(y))
 
 
-@case(without=FINITE)
+@case(variants="reverse", without=FINITE)
 def sum_with_a_write_into_zeros(x=floats(5), y=floats(), i=indices(4, into=5), mode=each("set", "inc")):
     return x + getattr(pt.zeros(x.shape)[i], mode)(y)
 
 
-@case(samples={"written_twice": {"y": [10.0, 20, 10], "i": [1, 3, 1]}}, without="values repeated")
+@case(
+    variants="reverse",
+    samples={"written_twice": {"y": [10.0, 20, 10], "i": [1, 3, 1]}},
+    without="values repeated",
+)
 def sum_with_a_vector_written_into_zeros(x=floats(5), y=floats(3), i=indices(3, into=5)):
     return x + pt.zeros(x.shape)[i].set(y)
 
 
-@case(without=FINITE)
+@case(variants="reverse", without=FINITE)
 def read_of_a_write(x=floats(5), y=floats(), i=indices(4, into=5), mode=each("set", "inc")):
     return getattr(x[i], mode)(y)[i]
 
 
-@case(without=FINITE)
+@case(variants="reverse", without=FINITE)
 def write_of_a_write(
     x=floats(5), y=floats(), i=indices(4, into=5), first=each("set", "inc"), second=each("set", "inc")
 ):
     return getattr(getattr(x[i], first)(y)[i], second)(2 * y)
 
 
-@case(variants="static", cross=True, without="values")
+@case(variants="static reverse", cross=True, without="values")
 def slice_of_slice(
     x=floats(9),
     pair=each(
@@ -111,7 +115,7 @@ def slice_of_slice(
     return x[pair[0]][pair[1]]
 
 
-@case(without="values")
+@case(variants="reverse", without="values")
 def run_time_slice_of_slice(x=floats(9), a=fixed(1, -3, 7, 0), b=fixed(-2, 20, 2, 0)):
     return x[a:][:b], x[:b][a:], x[a:b][::-1]
 
@@ -158,18 +162,18 @@ def reduction_of_result(
     return build(x, s)
 
 
-@case(variants="layouts", without=FINITE)
+@case(variants="layouts reverse", without=FINITE)
 def in_place_on_a_transposed_view(x=floats(4, 4)):
     y = pt.exp(x)
     return y + y.T, y[::-1] * y
 
 
-@case(without="values shapes")
+@case(variants="reverse", without="values shapes")
 def in_place_on_a_solution(a=matrices(4, 4), b=floats(4)):
     return pt.exp(pt.linalg.solve(a, 2 * b, b_ndim=1))
 
 
-@case(without=FINITE)
+@case(variants="reverse", without=FINITE)
 def narrowed_then_added(x=floats(6), y=floats(6)):
     return x.astype("float32") + y
 
@@ -203,6 +207,6 @@ def of_structured_matrices(
     return build(a, v)
 
 
-@case(without=FINITE)
+@case(variants="reverse", without=FINITE)
 def elementwise_into_scatter_on_a_later_axis(x=floats(2, 3, 5), y=floats(4), i=indices(4, into=5)):
     return x[:, :, i].inc(pt.exp(y))

@@ -99,12 +99,12 @@ CASES = [
 ]
 
 
-@case(expect=lambda x: (np.log(1 / x), np.log(3 / x), np.log(x / 2)), without=NUMBERS)
+@case(variants="reverse", expect=lambda x: (np.log(1 / x), np.log(3 / x), np.log(x / 2)), without=NUMBERS)
 def log_of_a_quotient(x=REAL):
     return pt.log(1 / x), pt.log(3 / x), pt.log(x / 2)
 
 
-@case(expect=lambda x: (np.sign(1 / x), np.sign(-2 / x)), without=NUMBERS)
+@case(variants="reverse", expect=lambda x: (np.sign(1 / x), np.sign(-2 / x)), without=NUMBERS)
 def sign_of_a_reciprocal(x=REAL):
     return pt.sign(1 / x), pt.sign(-2 / x)
 
@@ -131,7 +131,11 @@ def log_of_a_difference_of_exps(x=REAL, gap=ABOVE_ZERO):
     return pt.log(pt.exp(x + gap) - pt.exp(x)), pt.log(pt.exp(x) + pt.exp(gap)), pt.log(1 - pt.exp(-gap))
 
 
-@case(without=f"{NUMBERS} infinite large", samples={"far_tail": {"x": [8.0, 20, 26, 27, 30]}})
+@case(
+    variants="reverse",
+    without=f"{NUMBERS} infinite large",
+    samples={"far_tail": {"x": [8.0, 20, 26, 27, 30]}},
+)
 def slope_of_a_log_tail(x=REAL):
     return pt.exp(-pt.sqr(x)) / pt.erfc(x)
 
@@ -141,7 +145,7 @@ def special_forms(v=floats(12, low=0.5, high=4), x=ABOVE_ZERO):
     return pt.log(pt.kv(v, x)), pt.log(pt.iv(v, x))
 
 
-@case(without=f"{NUMBERS} infinite")
+@case(variants="reverse", without=f"{NUMBERS} infinite")
 def polygamma_of_a_low_order(x=ABOVE_ZERO):
     return pt.polygamma(0, x), pt.polygamma(1, x)
 
@@ -151,18 +155,18 @@ def conjugates(z=floats(5, dtype="complex128"), x=floats(5)):
     return pt.conj(pt.conj(z)) + z, pt.math._conj(x)
 
 
-@case(without="nan infinite extreme sizes")
+@case(variants="reverse", without="nan infinite extreme sizes")
 def with_a_constant_zero(x=floats(4, 3), y=floats(3, low=0.5)):
     return 0 // y, pt.zeros((2, x.shape[0])) @ x, x[1:].inc(0.0), pt.zeros(x.shape)[:, 1:].set(0.0)
 
 
-@case(variants="int8:x", without="nan infinite extreme sizes")
+@case(variants="int8:x reverse", without="nan infinite extreme sizes")
 def times_a_constant_zero(x=floats(4, 1), y=floats(3, low=0.5)):
     """The factors that it absorbs still give the result its shape and dtype."""
     return pt.mul(2, x, 0, y), x * (0.0 / y), np.zeros((1, 1, 1)) * x / y, x * 0 + y * 0
 
 
-@case(without="nan infinite extreme shapes")
+@case(variants="reverse", without="nan infinite extreme shapes")
 def beside_a_larger_constant(
     x=floats(3, low=0.5),
     build=each(
@@ -188,7 +192,7 @@ def softmax_by_hand(x=floats(3, 4)):
     )
 
 
-@case(without="values shapes")
+@case(variants="reverse", without="values shapes")
 def normalised_along_another_axis(x=floats(3, 3), y=floats(3, 3)):
     """These look like a softmax, but the sums broadcast along the axis that was kept."""
     e, f = pt.exp(x), pt.exp(y)
@@ -196,6 +200,7 @@ def normalised_along_another_axis(x=floats(3, 3), y=floats(3, 3)):
 
 
 @case(
+    variants="reverse",
     samples={"many_factors": {"x": np.full(400, 10.0), "s": 0.1}},
     without="values sizes",
 )
@@ -203,12 +208,16 @@ def product_of_scaled_factors(x=positive(12), s=floats(low=0.5, high=2)):
     return (x * s).prod()
 
 
-@case(samples={"nothing_to_scale": {"x": np.zeros(0), "s": np.inf}}, without="nan infinite extreme")
+@case(
+    variants="reverse",
+    samples={"nothing_to_scale": {"x": np.zeros(0), "s": np.inf}},
+    without="nan infinite extreme",
+)
 def sum_of_scaled_terms(x=floats(12), s=floats()):
     return (x * s).sum()
 
 
-@case(without="nan infinite extreme")
+@case(variants="reverse", without="nan infinite extreme")
 def sum_of_squared_products(
     x=floats(4, 3),
     y=floats(5, 3),
@@ -230,6 +239,7 @@ def log_tails(x=REAL):
 
 
 @case(
+    variants="reverse",
     expect=lambda x, y: [k * y / special.erfcx(x) for k in (1, 3 * x)],
     stable=True,
     samples={"far_tail": {"x": [8.0, 20, 26, 27, 30, 100]}},
@@ -241,7 +251,7 @@ def scaled_slopes_of_a_log_tail(x=REAL, y=floats()):
     return y * density / pt.erfc(x), pt.mul(3 * x, density, y) / pt.erfc(x)
 
 
-@case(variants="float32:x", without=f"{NUMBERS} infinite large", reference_only=True)
+@case(variants="float32:x reverse", without=f"{NUMBERS} infinite large", reference_only=True)
 def logistic_among_other_factors(x=REAL, y=ABOVE_ZERO):
     odds = pt.exp(x)
     return (
@@ -253,7 +263,7 @@ def logistic_among_other_factors(x=REAL, y=ABOVE_ZERO):
     )
 
 
-@case(without=f"{NUMBERS} infinite", reference_only=True)
+@case(variants="reverse", without=f"{NUMBERS} infinite", reference_only=True)
 def products_of_magnitudes(x=REAL, y=ABOVE_ZERO):
     z = x[::-1]
     return abs(x) / abs(-y), pt.mul(abs(x), abs(z), -2.0), pt.mul(abs(x), abs(y), z), 3 * abs(x) * abs(z + 1)

@@ -4,6 +4,7 @@ from conformance import case, each, floats, integers
 
 
 @case(
+    variants="reverse",
     expect=lambda x, y, z, join: join(z, join(x, y)),
     samples={"wrapping": {"x": [100, -100, 3], "y": [50, -90, 4]}},
     without="values shapes",

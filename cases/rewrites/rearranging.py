@@ -25,7 +25,7 @@ def of_a_broadcast(x=floats(4), s=floats(), n=fixed(3, 1)):
     )
 
 
-@case(without=FINITE)
+@case(variants="reverse", without=FINITE)
 def ordered_broadcast(x=floats(4), n=fixed(3, 1, 0)):
     rows = pt.alloc(x, n, x.shape[0])
     return (
@@ -36,7 +36,7 @@ def ordered_broadcast(x=floats(4), n=fixed(3, 1, 0)):
     )
 
 
-@case(without=f"{FINITE} shapes")
+@case(variants="batched", without=f"{FINITE} shapes")
 def distinct_values(
     x=floats(3),
     n=fixed(2, 0),
@@ -61,7 +61,7 @@ def joined_pieces(x=floats(6), s=floats()):
     )
 
 
-@case(without=f"{FINITE} empty empty_last")
+@case(variants="reverse", without=f"{FINITE} empty empty_last")
 def reshaped_twice(x=floats(4, 6)):
     rows, columns = x.shape
     return (
@@ -73,7 +73,7 @@ def reshaped_twice(x=floats(4, 6)):
     )
 
 
-@case(variants="static", without=AS_GIVEN)
+@case(variants="static reverse", without=AS_GIVEN)
 def declared_shapes(x=floats(4, 3), y=floats(3)):
     unknown = pt.dmatrix()
     return (
@@ -85,12 +85,16 @@ def declared_shapes(x=floats(4, 3), y=floats(3)):
     )
 
 
-@case(raises={"other_rows": {"rows": 5}, "other_columns": {"columns": 2}}, without=AS_GIVEN)
+@case(
+    variants="reverse batched",
+    raises={"other_rows": {"rows": 5}, "other_columns": {"columns": 2}},
+    without=AS_GIVEN,
+)
 def declared_twice_at_run_time(x=floats(4, 3), rows=fixed(4), columns=fixed(3)):
     return pt.specify_shape(pt.specify_shape(x, (rows, None)), (None, columns))
 
 
-@case(variants="grad", without=FINITE)
+@case(variants="grad tied:x:y+reverse", without=FINITE)
 def slice_of_a_gather(x=floats(5, 3), y=floats(5, 3), i=indices(4, into=5)):
     return x[i][1:], y[i][:, ::2]
 
@@ -100,7 +104,7 @@ def index_into_an_axis_of_one(x=floats(1, 3), y=floats(4, 3), i=indices(4, into=
     return x[i], x[i, j], x[i].inc(y)
 
 
-@case(variants="static", without=AS_GIVEN)
+@case(variants="static reverse", without=AS_GIVEN)
 def at_constant_indices(x=floats(6), y=floats(3), a=floats(4, 3)):
     some, others = np.array([4, 0, 2]), np.array([2, 3, 0])
     doubled = 2 * x
@@ -115,12 +119,12 @@ def at_constant_indices(x=floats(6), y=floats(3), a=floats(4, 3)):
     )
 
 
-@case(without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def slice_past_the_end_of_a_write(x=floats(6), y=floats(3)):
     return x[np.array([4, 0, 2])].set(y)[:10]
 
 
-@case(without=f"{FINITE} shapes")
+@case(variants="reverse", without=f"{FINITE} shapes")
 def after_a_write_of_a_vector(
     x=floats(5),
     y=floats(4),
@@ -133,13 +137,13 @@ def after_a_write_of_a_vector(
     return build(x, y, i)
 
 
-@case(without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def slice_of_one_element(x=floats(5), a=floats(3, 4), step=each(forward=1, backward=-1)):
     x, a = pt.specify_shape(x, 5), pt.specify_shape(a, (3, 4))
     return x[::step][:1].squeeze(), a[:: 3 * step].sum(0)
 
 
-@case(without="values")
+@case(variants="reverse batched", without="values")
 def diagonal_of_a_result(
     x=floats(4, 4, 3),
     n=fixed(4),
@@ -157,7 +161,7 @@ def diagonal_of_a_result(
     return build(x, n)
 
 
-@case(without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def indices_that_look_regular(
     x=floats(2, 3, 5),
     keep=booleans(2, 3),
@@ -169,23 +173,23 @@ def indices_that_look_regular(
     return build(pt.specify_shape(x, (2, 3, 5)), keep)
 
 
-@case(without="values shapes")
+@case(variants="reverse", without="values shapes")
 def index_computed_as_a_scalar(x=floats(5), n=fixed(3, 0)):
     return x[pt.tensor_from_scalar(ps.add(pt.scalar_from_tensor(n), np.int64(-1)))]
 
 
-@case(without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def index_of_a_narrowed_sum(x=floats(4, 3)):
     return x.sum(0, dtype="float32")[1]
 
 
-@case(variants="float32:x float32:y int32:x+int8:y", without=AS_GIVEN)
+@case(variants="float32:x float32:y int32:x+int8:y reverse", without=AS_GIVEN)
 def read_back_in_the_dtype_of_the_array(x=floats(6), y=floats(3), stop=fixed(3)):
     at = np.array([4, 0, 2])
     return x[:stop].inc(y)[:stop], x[1:4].set(y)[1:4], x[at].set(y)[at], x[at].inc(y)[at[::-1]]
 
 
-@case(variants="static", without=AS_GIVEN)
+@case(variants="static reverse", without=AS_GIVEN)
 def write_into_zeros_that_broadcast(a=floats(4, 3), y=floats(3), s=floats()):
     first = np.array([0])
     return (
@@ -196,7 +200,7 @@ def write_into_zeros_that_broadcast(a=floats(4, 3), y=floats(3), s=floats()):
     )
 
 
-@case(variants="static", without=AS_GIVEN)
+@case(variants="static reverse", without=AS_GIVEN)
 def write_of_what_was_read(a=floats(3, 3), b=floats(3, 3), y=floats(3)):
     """Only a read of the same positions, each once, may turn such a write into an increment."""
     order, twice = np.array([2, 0, 1]), np.array([1, 1, 0])
@@ -209,13 +213,13 @@ def write_of_what_was_read(a=floats(3, 3), b=floats(3, 3), y=floats(3)):
     )
 
 
-@case(variants="static", without=AS_GIVEN)
+@case(variants="static reverse", without=AS_GIVEN)
 def at_constant_masks(x=floats(5), y=floats(3)):
     written, read = np.array([1, 0, 1, 0, 1], bool), np.array([0, 1, 1, 0, 1], bool)
     return x[written].set(y)[read], x[written].inc(y)[np.array([4, 1])], x[np.array([3, 2, 0])].set(y)[read]
 
 
-@case(without="values empty empty_last")
+@case(variants="reverse", without="values empty empty_last")
 def index_past_axes_of_one(x=floats(1, 4, 1, 3, 1), y=floats(4, 3)):
     spread = pt.expand_dims(y, (0, 2, 3))
     return (

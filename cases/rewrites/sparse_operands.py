@@ -42,12 +42,12 @@ def constant_beside_a_dense_array(x=floats(5, 4), s=floats()):
     return ps.dense_from_sparse(design * x), design + 2 * x, ps.dense_from_sparse(design * s)
 
 
-@case(expect=lambda x, a: (np.sin(x), 2 * a.toarray()), without=f"{FINITE} repeated")
+@case(variants="reverse", expect=lambda x, a: (np.sin(x), 2 * a.toarray()), without=f"{FINITE} repeated")
 def made_within_the_graph(x=floats(5, 4), a=sparse(5, 4)):
     return ps.dense_from_sparse(ps.csr_from_dense(pt.sin(x))), ps.remove0(a + a)
 
 
-@case(variants="batched:b shape", expect=lambda b, i: DESIGN[i] @ b, without=FINITE)
+@case(variants="batched:b shape reverse", expect=lambda b, i: DESIGN[i] @ b, without=FINITE)
 def rows_of_a_constant(b=floats(4, 2), i=indices(3, into=5)):
     design = ps.as_sparse_variable(scipy.sparse.csr_matrix(DESIGN))
     return ps.structured_dot(ps.get_item_list(design, i), b)

@@ -34,7 +34,7 @@ def diagonal_in_a_product(v=floats(4), b=floats(4, 3), c=floats(3)):
     )
 
 
-@case(variants="grad", without="nan infinite extreme large empty empty_last sizes")
+@case(variants="grad tied:w:s+reverse", without="nan infinite extreme large empty empty_last sizes")
 def one_column_in_a_product(x=floats(4, 3), w=floats(3), s=floats(3)):
     """On `unit_last` there is one predictor, and nothing declares that."""
     return x @ w, (x * s) @ (x.T @ x[:, 0]), x @ pt.diag(s) @ w, pt.outer(w, s) @ x.T
@@ -52,13 +52,13 @@ def selection_in_a_product(b=floats(4, 3), i=indices(3, into=4)):
     return chosen.T @ b, chosen @ b.T, b @ constant, b.T @ constant.T
 
 
-@case(without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def written_diagonal_in_a_product(a=A, x=floats(3, 3, 2), axes=each("last", "first")):
     k = pt.arange(3)
     return (pt.zeros((3, 3, 3))[(..., k, k) if axes == "last" else (k, k)].set(a)) @ x
 
 
-@case(variants="static", without=AS_GIVEN)
+@case(variants="static reverse", without=AS_GIVEN)
 def chain_of_products(a=floats(6, 2), b=floats(2, 7), c=floats(7, 5), v=floats(5), rows=floats(4, 1, 6)):
     return a @ b @ c @ v[:, None], rows @ a
 
@@ -69,7 +69,7 @@ def blocks_in_a_product(a=WIDE, b=floats(4, 2), x=floats(5, 7), y=floats(6)):
     return la.block_diag(a, b) @ x, y @ la.block_diag(b, a), nested
 
 
-@case(without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def changed_blocks_in_a_product(a=WIDE, b=floats(4, 2), x=floats(6, 2), y=floats(5, 2)):
     """A rewrite of the product must not look through what is done to the blocks."""
     blocks = la.block_diag(a, b)
@@ -117,7 +117,7 @@ def solves_that_simplify(a=A, p=P, v=V, rows=floats(4, 3)):
     )
 
 
-@case(without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def solves_that_read_a_part(
     a=A,
     p=P,
@@ -147,7 +147,7 @@ def determinants(a=A, p=P, v=V):
     )
 
 
-@case(without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def det_of_a_permutation(v=V):
     from pytensor.assumptions.specify import assume
 
@@ -168,7 +168,7 @@ def det_beside_a_factorisation(
     return build(a)
 
 
-@case(without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def functions_of_a_diagonal(v=V, w=V, c=A):
     d, e = pt.diag(v), pt.diag(w * SIGNS)
     return (
@@ -205,7 +205,7 @@ def functions_of_a_gram_matrix(a=A, v=V, c=floats(3, 3)):
     )
 
 
-@case(without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def singular_values_of_parts(w=WIDE, a=A):
     return [la.svd(whole, compute_uv=False) for whole in (la.block_diag(w, a), la.kron(w, a))]
 
@@ -226,13 +226,13 @@ def pivoted_qr_of_a_diagonal(v=floats(4)):
     return abs(pt.diagonal(la.qr(pt.diag(v), pivoting=True)[1]))
 
 
-@case(samples={"negative_diagonal": {"v": [-1.0, 2.0, -0.5]}}, without=AS_GIVEN)
+@case(variants="reverse", samples={"negative_diagonal": {"v": [-1.0, 2.0, -0.5]}}, without=AS_GIVEN)
 def cholesky_of_a_factor_times_its_transpose(p=P, v=V):
     factor = la.cholesky(p) * v
     return la.cholesky(factor @ factor.T)
 
 
-@case(without=AS_GIVEN)
+@case(variants="reverse", without=AS_GIVEN)
 def generalised_eigenvectors(a=matrices(3, 3, kind="symmetric"), p=P):
     """They are orthonormal in the metric of `p`, and not in the plain one."""
     vectors = la.eigh(a, p)[1]

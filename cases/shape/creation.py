@@ -23,13 +23,17 @@ def full(x=floats(3, 4), value=floats()):
     return pt.full(x.shape, value)
 
 
-@case(raises={"length_one": {"x": [1.5]}, "other_length": {"x": [1.5, 2.5]}}, without="values shapes")
+@case(
+    variants="reverse",
+    raises={"length_one": {"x": [1.5]}, "other_length": {"x": [1.5, 2.5]}},
+    without="values shapes",
+)
 def alloc_from_undeclared_broadcast(x=floats(4)):
     return pt.alloc(x, 3, 4)
 
 
 @case(
-    variants="grad autodiff second forward",
+    variants="grad autodiff second forward batched",
     expect=lambda x, dtype: np.stack([x, x]).astype(dtype),
     subject="AllocEmpty",
     without="values",
@@ -73,7 +77,7 @@ def tri(x=floats(3, 5), k=each(1, -1)):
 
 
 @case(
-    variants="derivatives",
+    variants="derivatives tied:a:b+reverse",
     expect=lambda a, b, endpoint: np.linspace(a, b, 5, endpoint=endpoint),
     without="values",
 )
@@ -86,7 +90,12 @@ def bartlett(m=fixed(7, 4, 1, 0)):
     return pt.bartlett(m)
 
 
-@case(variants="autodiff second forward", quick=True, expect=lambda x: np.bartlett(len(x)), without="values")
+@case(
+    variants="autodiff second forward batched",
+    quick=True,
+    expect=lambda x: np.bartlett(len(x)),
+    without="values",
+)
 def bartlett_to_a_length(x=floats(6)):
     return pt.bartlett(x.shape[0])
 

@@ -10,7 +10,7 @@ BAMBI_REPORT = "pymc-devs/pytensor#2197"
 
 
 @case(
-    variants="autodiff",
+    variants="autodiff tied:a:b+reverse",
     quick="float32",
     expect=lambda a, b, c: np.concatenate([a, b, c]),
     source=BAMBI_REPORT,
@@ -46,23 +46,27 @@ def join_rows(a=floats(2, 4), b=floats(3, 4), c=floats(1, 4)):
     return pt.concatenate([a, b, c])
 
 
-@case(variants="reverse", expect=lambda a, b, axis: np.concatenate([a, b, a], axis))
+@case(variants="reverse tied:a:b+reverse", expect=lambda a, b, axis: np.concatenate([a, b, a], axis))
 def join_on_other_axes(a=floats(2, 3, 4), b=floats(2, 3, 4), axis=each(1, -1)):
     return pt.concatenate([a, b, a], axis)
 
 
-@case(raises={"other_width": {"b": np.ones((3, 1))}}, without="values shapes")
+@case(variants="reverse", raises={"other_width": {"b": np.ones((3, 1))}}, without="values shapes")
 def join_of_unequal_widths(a=floats(2, 4), b=floats(3, 4)):
     return pt.concatenate([a, b])
 
 
-@case(variants="reverse batched batched+int16:a", expect=lambda a, b, axis: np.stack([a, b, a], axis))
+@case(
+    variants="reverse batched batched+int16:a tied:a:b+reverse",
+    expect=lambda a, b, axis: np.stack([a, b, a], axis),
+)
 def stack(a=floats(2, 4), b=floats(2, 4), axis=each(0, -1)):
     return pt.stack([a, b, a], axis)
 
 
 @case(
-    variants="derivatives batched:a int8:a int32 bool constant:b", expect=lambda a, b, c: np.array([a, b, c])
+    variants="derivatives batched:a int8:a int32 bool constant:b tied:a:b+reverse",
+    expect=lambda a, b, c: np.array([a, b, c]),
 )
 def vector_of_scalars(a=floats(), b=floats(), c=floats()):
     return pt.stack([a, b, c])

@@ -77,7 +77,7 @@ def compared_with_a_constant_past_its_dtype(x=integers(12)):
 
 
 @case(
-    variants="reverse int8:b+float32:d+bool:e batched:b:e",
+    variants="reverse int8:b+float32:d+bool:e batched:b:e tied:a:e+reverse",
     expect=lambda a, b, c, d, e: (a + b + c + d + e, a * b * c * d * e),
     without="extreme",
 )
@@ -85,7 +85,7 @@ def five_operands(a=floats(3, 4), b=floats(4), c=floats(3, 1), d=floats(), e=flo
     return pt.add(a, b, c, d, e), pt.mul(a, b, c, d, e)
 
 
-@case(variants="reverse int16:c", expect=lambda *parts: np.concatenate(parts, axis=1))
+@case(variants="reverse int16:c tied:a:e+reverse", expect=lambda *parts: np.concatenate(parts, axis=1))
 def five_joined(a=floats(3, 2), b=floats(3, 1), c=floats(3, 4), d=floats(3, 5), e=floats(3, 2)):
     return pt.concatenate([a, b, c, d, e], axis=1)
 
@@ -102,7 +102,7 @@ def four_index_arrays(
 
 
 @case(
-    variants="static shape",
+    variants="static shape reverse",
     expect=lambda *factors: functools.reduce(np.dot, factors),
     without="nan infinite extreme",
 )
@@ -110,7 +110,10 @@ def four_factors(a=floats(2, 3), b=floats(3, 4), c=floats(4, 5), d=floats(5)):
     return pt.einsum("ij,jk,kl,l->i", a, b, c, d)
 
 
-@case(expect=lambda x: sum(np.sin(x[n]) * (n + 1) for n in range(40)), without="values shapes")
+@case(
+    expect=lambda x: sum(np.sin(x[n]) * (n + 1) for n in range(40)),
+    without="values shapes",
+)
 def forty_terms(x=floats(40, 3)):
     """Past the 32 operands that NumPy's loops once took, and that fusion therefore counts."""
     return pt.add(*(pt.sin(x[n]) * (n + 1) for n in range(40)))

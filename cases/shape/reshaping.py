@@ -68,7 +68,12 @@ def shape(x=floats(2, 3, 4)):
     return x.shape
 
 
-@case(subject="Shape_i", expect=lambda x, dtype: np.array(x.shape[-1], dtype), without="values long_last")
+@case(
+    variants="batched",
+    subject="Shape_i",
+    expect=lambda x, dtype: np.array(x.shape[-1], dtype),
+    without="values long_last",
+)
 def length(x=floats(3, 5), dtype=each("int64", "float32", "int8")):
     return x.shape[-1].astype(dtype)
 
@@ -109,7 +114,7 @@ def join_dims(x=floats(2, 3, 4, 5)):
 
 
 @case(
-    variants="derivatives shape",
+    variants="derivatives shape batched",
     expect=lambda x: x.reshape(len(x), 2, 3),
     since="3.0.0",
     without="short long_last all_long",
@@ -118,13 +123,13 @@ def split_dims(x=floats(4, 6)):
     return pt.split_dims(x, shape=(2, 3), axis=1)
 
 
-@case(variants="layouts derivatives", expect=lambda x: x)
+@case(variants="layouts derivatives batched", expect=lambda x: x)
 def contiguous(x=floats(3, 4)):
     return pt.extra_ops.cpu_contiguous(x)
 
 
 @case(
-    variants="int8 autodiff second forward",
+    variants="int8 autodiff second forward batched",
     expect=lambda x: -x,
     subject="ScalarFromTensor TensorFromScalar",
     without="extreme",

@@ -60,7 +60,7 @@ def as_pairs(z):
 
 
 @case(
-    variants="derivatives float32 int16 shape",
+    variants="derivatives float32 int16 shape batched",
     expect=lambda x, norm: as_pairs(np.fft.rfft(x, norm=norm)),
     without=FINITE,
 )
@@ -74,7 +74,7 @@ def rfft_of_two_axes(x=floats(2, 3, 6)):
 
 
 @case(
-    variants="derivatives shape",
+    variants="derivatives shape batched",
     expect=lambda x, odd: np.fft.irfft(x[..., 0] + 1j * x[..., 1], 6 + odd),
     # The last axis holds the real and the imaginary part, and has no other length.
     without="values short all_long long_last",
@@ -83,6 +83,6 @@ def irfft(x=floats(3, 4, 2), odd=each(False, True)):
     return fft.irfft(x, is_odd=odd)
 
 
-@case(variants="shape", expect=lambda x: np.fft.fft(x, 5, 1), without=FINITE)
+@case(variants="shape batched", expect=lambda x: np.fft.fft(x, 5, 1), without=FINITE)
 def fourier_transform(x=floats(2, 6)):
     return fourier.Fourier()(x, pt.constant(5), pt.constant(1))

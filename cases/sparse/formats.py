@@ -15,12 +15,14 @@ def of_dense(function):
     return lambda *operands: function(*(x.toarray() if hasattr(x, "toarray") else x for x in operands))
 
 
-@case(variants="shape", expect=of_dense(lambda r, c, d: (c + d, r + c, c * d, c * r)), without="short")
+@case(
+    variants="shape reverse", expect=of_dense(lambda r, c, d: (c + d, r + c, c * d, c * r)), without="short"
+)
 def arithmetic(r=CSR, c=CSC, d=CSC):
     return c + d, r + c, c * d, c * r
 
 
-@case(expect=of_dense(lambda c, m, v, s: (c + m, c * v, c * s, c.sum(0))), without=FINITE)
+@case(variants="reverse", expect=of_dense(lambda c, m, v, s: (c + m, c * v, c * s, c.sum(0))), without=FINITE)
 def with_dense(c=CSC, m=floats(4, 5), v=floats(5), s=floats()):
     return c + m, ps.mul_s_v(c, v), c * s, ps.sp_sum(c, 0)
 
@@ -30,7 +32,11 @@ def sparse_products(r=CSR, c=CSC):
     return ps.structured_dot(r, c.T), ps.structured_dot(c, r.T), ps.dot(c, c.T)
 
 
-@case(expect=of_dense(lambda r, c, u, v, m: (c @ v, u @ r, u @ c, m @ c, r @ v[:, None])), without=FINITE)
+@case(
+    variants="reverse",
+    expect=of_dense(lambda r, c, u, v, m: (c @ v, u @ r, u @ c, m @ c, r @ v[:, None])),
+    without=FINITE,
+)
 def dense_products(r=CSR, c=CSC, u=floats(4), v=floats(5), m=floats(3, 4)):
     return ps.dot(c, v), ps.dot(u, r), ps.dot(u, c), ps.dot(m, c), ps.dot(r, v[:, None])
 
@@ -83,7 +89,7 @@ def diagonal_and_slices(r=sparse(6, 6), c=CSC):
     return ps.diag(r), c[::-1, 1:4], c[-9:2, 4:0:-3]
 
 
-@case(without="extreme short sizes zeros repeated")
+@case(variants="reverse", without="extreme short sizes zeros repeated")
 def stored_entries_plus_a_vector(r=CSR, c=CSC, v=floats(5)):
     """It is fed NaN and infinities too, for which a backend has another loop."""
     return ps.structured_add_s_v(r, v), ps.structured_add_s_v(c, v)

@@ -23,44 +23,55 @@ def compare(x, y, op):
     return getattr(operator, op.replace("neq", "ne"))(dense(x), dense(y))
 
 
-@case(variants="int16:x grad", expect=lambda x, y, op: op(dense(x), dense(y)), without="short")
+@case(
+    variants="int16:x grad tied:x:y+reverse float32:x",
+    expect=lambda x, y, op: op(dense(x), dense(y)),
+    without="short",
+)
 def sparse_and_sparse(x=CSR, y=CSR, op=ARITHMETIC):
     return op(x, y)
 
 
-@case(variants="layouts shape", cross=True, expect=lambda x, y, op: op(dense(x), y), without=FINITE)
+@case(variants="layouts shape reverse", cross=True, expect=lambda x, y, op: op(dense(x), y), without=FINITE)
 def csr_and_dense(x=CSR, y=floats(4, 5), op=each(add=operator.add, mul=operator.mul)):
     return op(x, y)
 
 
-@case(expect=lambda x, y: dense(x) * y.T, without=FINITE)
+@case(variants="reverse", expect=lambda x, y: dense(x) * y.T, without=FINITE)
 def dense_form_of_product_with_transpose(x=CSR, y=floats(5, 4)):
     return ps.dense_from_sparse(x * y.T)
 
 
-@case(variants="layouts shape", expect=lambda x, y: dense(x) * y, without=FINITE)
+@case(variants="layouts shape reverse float32 float32:y", expect=lambda x, y: dense(x) * y, without=FINITE)
 def csc_times_dense(x=CSC, y=floats(4, 5)):
     return x * y
 
 
-@case(variants="strided grad:v shape", expect=lambda x, v: dense(x) * v, without=FINITE)
+@case(variants="strided grad:v shape float32", expect=lambda x, v: dense(x) * v, without=FINITE)
 def times_vector(x=CSR, v=floats(5)):
     return ps.mul_s_v(x, v)
 
 
 @case(
-    variants="shape", expect=lambda x, v: (dense(x) != 0) * (dense(x) + v), without=f"{FINITE} zeros repeated"
+    variants="shape reverse float32",
+    expect=lambda x, v: (dense(x) != 0) * (dense(x) + v),
+    without=f"{FINITE} zeros repeated",
 )
 def structured_add_of_vector(x=CSR, v=floats(5)):
     return ps.structured_add_s_v(x, v)
 
 
-@case(variants="shape", expect=lambda x: 3 * dense(x), without="short", subject="sparse.AddSparseSparseData")
+@case(
+    variants="shape reverse",
+    expect=lambda x: 3 * dense(x),
+    without="short",
+    subject="sparse.AddSparseSparseData",
+)
 def add_of_the_same_pattern(x=CSR):
     return ps.add_s_s_data(x, ps.CSR(2 * ps.csm_data(x), *ps.csm_properties(x)[1:]))
 
 
-@case(variants="grad:r:c shape", expect=lambda x, r, c: r[:, None] * dense(x) * c, without=FINITE)
+@case(variants="grad:r:c shape float32:x", expect=lambda x, r, c: r[:, None] * dense(x) * c, without=FINITE)
 def rows_and_columns_scaled(x=CSC, r=floats(4), c=floats(5)):
     return ps.col_scale(ps.row_scale(x, r), c)
 
@@ -75,7 +86,7 @@ def compared_with_dense(x=CSR, y=floats(4, 5), op=COMPARISONS):
     return getattr(ps, op)(x, y)
 
 
-@case(variants="int8 grad shape reverse", expect=lambda x, axis: dense(x).sum(axis))
+@case(variants="int8 grad shape reverse float32", expect=lambda x, axis: dense(x).sum(axis))
 def summed(x=CSR, axis=each(None, 0, 1)):
     return ps.sp_sum(x, axis)
 
@@ -87,7 +98,7 @@ def gradient_of_sums_in_every_entry(x=floats(4, 5), w=floats(5), v=floats(4)):
     return [ps.dense_from_sparse(pt.grad(ps.sp_sum(x, axis) @ by, x)) for axis, by in enumerate((w, v))]
 
 
-@case(variants="shape", expect=lambda x: np.sin(dense(x)), without="repeated")
+@case(variants="shape reverse", expect=lambda x: np.sin(dense(x)), without="repeated")
 def elementwise(x=CSC):
     return ps.sin(x)
 
@@ -103,7 +114,9 @@ def csr_by_dense(x=CSR, y=floats(5, 3), op=each("structured_dot", "dot", "true_d
     )
 
 
-@case(variants="fortran shape", expect=lambda x, y, op: dense(x) @ y, without=FINITE)
+@case(
+    variants="fortran shape reverse float32 float32:x", expect=lambda x, y, op: dense(x) @ y, without=FINITE
+)
 def csc_by_dense(x=CSC, y=floats(5, 3), op=each("structured_dot", "dot")):
     return getattr(ps, op)(x, y)
 
@@ -113,12 +126,12 @@ def by_vector(x=CSR, v=floats(5)):
     return ps.dot(x, v)
 
 
-@case(variants="grad:y", expect=lambda y, x: y @ dense(x), without=FINITE)
+@case(variants="grad:y float32:y", expect=lambda y, x: y @ dense(x), without=FINITE)
 def dense_by_sparse(y=floats(3, 4), x=CSR):
     return ps.dot(y, x)
 
 
-@case(expect=lambda x, y, op: dense(x) @ dense(y), without="short")
+@case(variants="reverse float32:x", expect=lambda x, y, op: dense(x) @ dense(y), without="short")
 def sparse_by_sparse(x=CSR, y=sparse(5, 3, "csc"), op=each("dot", "structured_dot")):
     return getattr(ps, op)(x, y)
 
@@ -138,16 +151,16 @@ def structured_gradient(x):
 GRADIENTS = [structured_gradient(CSR), structured_gradient(CSC)]
 
 
-@case(variants="shape", expect=lambda a, b, p: a @ b.T * dense(p), without=FINITE)
+@case(variants="shape float32 float32:a", expect=lambda a, b, p: a @ b.T * dense(p), without=FINITE)
 def sampling_dot(a=floats(4, 3), b=floats(5, 3), p=CSR):
     return ps.sampling_dot(a, b, p)
 
 
-@case(expect=lambda s, x, y, z: s * dense(x) @ y + z, without=FINITE)
+@case(variants="float32 float32:x", expect=lambda s, x, y, z: s * dense(x) @ y + z, without=FINITE)
 def usmm(s=floats(), x=CSC, y=floats(5, 3), z=floats(4, 3)):
     return ps.usmm(s, x, y, z)
 
 
-@case(expect=lambda s, x, y, z: z - s * dense(x) @ y, without=FINITE)
+@case(variants="reverse", expect=lambda s, x, y, z: z - s * dense(x) @ y, without=FINITE)
 def product_that_becomes_usmm(s=floats(), x=CSC, y=floats(5, 3), z=floats(4, 3)):
     return z - s * ps.dot(x, y)
