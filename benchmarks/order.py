@@ -119,7 +119,7 @@ def main() -> int:
     parser.add_argument("-n", dest="workers", type=int, default=2, help="processes that trace")
     options = parser.parse_args()
     source, plain = Source(files_in(pytensor_folder())), select(Selection(full=True))
-    tracer = Tracer(Settings.here(TRACED, 600), options.workers, whole=True, brief=True)
+    tracer = Tracer(Settings.here(TRACED, 120), options.workers, whole=True, brief=True)
     lines: dict[str, Lines] = {graph.id: {} for graph in plain}
     for backend in TRACED:
         traces = traces_of(plain, backend, tracer, Store(Path("reports/mutants/traces")), source.files)

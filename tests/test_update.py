@@ -235,3 +235,8 @@ def test_a_fix_that_is_recorded_and_then_reverted_fails_the_run(planted, cli):
         planted("without local_dimshuffle_subtensor", "run", "--id", graph, "--known", KNOWN).returncode == 0
     )
     assert planted("", "run", "--id", graph, "--known", KNOWN).returncode == 1
+
+
+def test_a_run_that_lacks_the_samples_of_a_cause_does_not_call_it_gone(update):
+    older = row("b", tier="full", sample_names=["another"])
+    assert "Gone" not in update([older])[1] and "Gone" in update([passing("b")])[1]

@@ -61,7 +61,8 @@ def diagonal(x=sparse(4, 4, "csc")):
     return ps.diag(x)
 
 
-@case(variants="reverse", expect=np.diag, without="values short long")
+# With an undeclared length, rewriting the gradient never ends. The same cause shows here at once.
+@case(variants="static+reverse", expect=np.diag, without="values short long")
 def square_diagonal(x=floats(4)):
     return ps.square_diagonal(x)
 

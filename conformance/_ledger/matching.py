@@ -14,7 +14,7 @@ from conformance._ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Symptom, 
 from conformance._ledger.pins import Pins, release_of
 from conformance._model import answers
 from conformance._model.causes import Cause
-from conformance._model.finding import Finding
+from conformance._model.finding import COMPILING, REWRITING, Finding
 from conformance._model.generations import stands_for
 from conformance._model.locations import LEDGER
 from conformance._model.results import Environment, Stale
@@ -143,6 +143,9 @@ class Ledger:
                 if entry.needs and entry.needs not in self._environment.packages:
                     covered = {key for key in covered if key not in ran or ran[key].status != "unsupported"}
                 if not covered or not covered <= ran.keys() or (entry.id, backend) in seen:
+                    continue
+                # A run of an older catalog may lack the very samples that show it.
+                if not all(_has_samples_of(entry, ran[key]) for key in covered):
                     continue
                 # An older release may decline the graph, or fail before it gets to this fault.
                 hidden = self.pins.newer_than_installed(backend, device) and any(
@@ -295,3 +298,9 @@ def _fits(symptom: Symptom, finding: Finding) -> bool:
         and small
         and re.search(symptom.message, finding.message) is not None
     )
+
+
+def _has_samples_of(entry: Entry, row: Row) -> bool:
+    symptoms = (symptom for symptom in entry.symptom if row.backend in symptom.backends)
+    listed = {name for symptom in symptoms for name in symptom.covers.get(row.case, ())}
+    return not row.sample_names or bool(listed & {*row.sample_names, EVERY_SAMPLE, COMPILING, REWRITING})
