@@ -19,7 +19,9 @@ with pm.Model() as model:
 """
 SAMPLE = """
 import pymc as pm
-pm.sample(30, tune=60, chains=2, cores=2, nuts_sampler="{}", random_seed=1, progressbar=False, model=model)
+free = [variable.name for variable in model.free_RVs]
+options = dict(chains=2, cores=2, random_seed=1, progressbar=False, var_names=free)
+pm.sample(30, tune=60, nuts_sampler="{}", model=model, **options)
 """
 LIKELIHOODS = (
     "Normal('y', eta, scale, observed=real)",

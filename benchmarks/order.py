@@ -1,4 +1,4 @@
-"""Writes the catalog's order and its index, from traces of the pinned PyTensor and the times of full runs.
+"""Writes the catalog's order and its index, from a full run and traces of the pinned PyTensor.
 
 Each next graph adds the most per second: lines of a dispatch, lines that build or rewrite it, and Ops
 with another variant or kind of sample. The quick tier ends where its seconds are spent.
@@ -27,19 +27,40 @@ from conformance._runner.settings import Settings
 
 # For each thing that a graph can add, a bit for each of its parts: the lines of a file, or just one.
 Gains = dict[Hashable, int]
-# A time from a warm cache says little of a cold one, and one from a busy machine little of a quiet one.
-_SECONDS_PER_ROW = (0.4, 10.0)
+# For a row, and for each of its Ops, as fitted to a cold run.
+_SECONDS = {
+    "cvm": (0.2, 0.5),
+    "c": (0.25, 0.15),
+    "py": (0.05, 0.03),
+    "numba": (1.1, 0.7),
+    "jax": (0.3, 0.03),
+    "mlx": (0.4, 0.25),
+}
+# In lines of a rewrite. A small dispatch holds as many faults as a large one, and no trace enters Numba's.
+_WORTH = {
+    "jax": 6,
+    "mlx": 4,
+    "numba": 3,
+    "reached": 6,
+    "case": 3,
+    "variant": 1,
+    "distribution": 1,
+    "sample": 0.1,
+}
 # For the graphs of the quick tier that no case has asked for.
-_QUICK_SECONDS = 170
+_QUICK_SECONDS = 290
 _GRAPHS_PER_ENTRY = 16
 
 
 def worth_of(gain: Hashable) -> float:
-    """In lines of a rewrite."""
-    if isinstance(gain, str):
-        return 2.0 if backend_of(gain) else 1.0
-    assert isinstance(gain, tuple)
-    return {"reached": 4.0, "case": 2.0, "variant": 1.0, "distribution": 1.0, "sample": 0.1}[gain[0]]
+    """A gain is the path of a file, or a feature with its kind first."""
+    return _WORTH.get(gain[0] if isinstance(gain, tuple) else backend_of(str(gain)) or "", 1)
+
+
+def seconds_of(row: Row) -> float:
+    """A run's own time depends on its cache and its machine, so it only tells a row that is far slower."""
+    fixed, each = _SECONDS.get(row.backend, (0, 0))
+    return 0.05 if row.status == "unsupported" else max(fixed + each * len(row.ops), row.seconds / 4)
 
 
 def features_of(row: Row) -> Iterator[tuple[str, ...]]:
@@ -132,7 +153,7 @@ def main() -> int:
     rows, seconds = [row for row in found.values() if row.case in gains], defaultdict[str, float](float)
     for row in rows:
         gains[row.case] |= dict.fromkeys(features_of(row), 1)
-        seconds[row.case] += min(max(row.seconds, _SECONDS_PER_ROW[0]), _SECONDS_PER_ROW[1])
+        seconds[row.case] += seconds_of(row)
     if missing := gains.keys() - seconds.keys():
         parser.error(f"the runs lack {len(missing)} graphs, such as {min(missing)}")
     asked = [graph.id for graph in plain if graph.is_declared_quick]
