@@ -54,3 +54,20 @@ def draws_are_rounded_to_float32(node: Any, *operands: Variable) -> Any:
         return None
     following, draw = node.op.make_node(*operands).outputs
     return [following, draw.astype("float32").astype("float64")]
+
+
+@imitates("CARRV")
+def car_draws_solve_twice(
+    node: Any,
+    rng: Variable,
+    size: Variable,
+    mu: Variable,
+    W: Any,
+    alpha: Variable,
+    tau: Variable,
+    _: Variable,
+) -> Any:
+    weights = W.toarray() if hasattr(W, "toarray") else W
+    degrees = weights.sum(-1, keepdims=True) * pt.eye(weights.shape[-1])
+    inverse = pt.linalg.inv(tau.ravel()[0] * (degrees - alpha.ravel()[0] * weights))
+    return pt.random.multivariate_normal.make_node(rng, size, mu, inverse @ inverse).outputs

@@ -88,7 +88,11 @@ class ImitationMatcher:
     def _accounts_for(self, imitated: Refereeing, finding: Finding) -> bool:
         assert finding.result is not None
         # An imitation that changes nothing gives the answer as built too, so only a repair accounts for that.
-        wrong_as_built = self._gives_same_answer(self.refereeing, finding.sample, finding.result)
+        # Draws have no repairs, and their imitations stand in for the whole Op.
+        is_random = self.refereeing.description.declared[finding.result].random
+        wrong_as_built = not is_random and self._gives_same_answer(
+            self.refereeing, finding.sample, finding.result
+        )
         return (self._gives_right_answer if wrong_as_built else self._gives_same_answer)(
             imitated, finding.sample, finding.result
         )
