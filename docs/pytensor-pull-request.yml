@@ -22,8 +22,7 @@ env:
 jobs:
   changed:
     runs-on: ubuntu-latest
-    # An edit to PyTensor's core reaches the whole catalog, which then runs twice.
-    timeout-minutes: 180
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -33,9 +32,10 @@ jobs:
       - run: |
           uv venv --python 3.13 "$RUNNER_TEMP/env"
           uv pip install --python "$RUNNER_TEMP/env" --compile-bytecode -e . "pytensor-conformance[numba,jax,mlx-cpu] @ $SOURCE"
+      # An edit to PyTensor's core reaches the whole catalog. The verdict says what did not fit into the minutes.
       # HEAD is the pull request merged into its base, and the first parent is the base that it was merged into.
       - run: |
-          "$RUNNER_TEMP/env/bin/pytensor-conformance" run --changed 'HEAD^1' --out "$RUNNER_TEMP/changes"
+          "$RUNNER_TEMP/env/bin/pytensor-conformance" run --changed 'HEAD^1' --minutes 30 --out "$RUNNER_TEMP/changes"
       - if: ${{ !cancelled() }}
         run: |
           mkdir -p "$RUNNER_TEMP/changes" && cd "$RUNNER_TEMP/changes"

@@ -11,6 +11,7 @@ from helpers import ROOT, command, harness, statuses, write
 from conformance._cache.fingerprint import pytensor_folder
 from conformance._changed.checkout import Checkout
 from conformance._changed.edits import Difference
+from conformance._changed.nearest import nearest_graphs
 from conformance._changed.reach import Touch
 from conformance._changed.source import Source
 from conformance._changed.spreading import reach_of
@@ -275,3 +276,32 @@ def test_an_edit_that_does_not_parse_gives_no_verdict(clone):
     done = harness("run", "--changed")
     assert done.returncode == 2 and f"{JAX_SORT}:{number} does not parse" in done.stderr
     assert "No verdict" in Path("reports/latest/compare.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "path, old, new, word",
+    [
+        (JAX_SORT, "jnp.sort(arr,", "jnp.sort(-arr,", "sort"),
+        (f"{LU}/lu.py", "p_inv = np.arange(len(p))", "p_inv = np.arange(len(p))[::-1]", "lu"),
+        (REWRITES, "new_out = pt_abs(x.owner.inputs[0])", "new_out = x.owner.inputs[0]", "sqrt_of_sqr"),
+        ("scalar/basic.py", '= atan(({cast}){x});"', '= tanh(({cast}){x});"', "arctan"),
+        (
+            REWRITES,
+            "",
+            "\n@register_specialize\n@node_rewriter([arctanh])\ndef new(*_):\n    pass\n",
+            "arctanh",
+        ),
+    ],
+)
+def test_the_first_round_holds_a_graph_about_the_edit(source, path, old, new, word):
+    text, ops = source.files[path].decode(), {op.__name__ for op in installed().values()}
+    edited = Source(source.files | {path: (text.replace(old, new, 1) if old else text + new).encode()})
+    difference = Difference.between(source, edited)
+    assert any(word in name for name in nearest_graphs(difference, reach_of(difference, ops).reach, ops)[:6])
+
+
+@pytest.mark.slow
+def test_with_no_time_left_the_nearest_graphs_still_give_their_verdict(clone):
+    edit(clone / JAX_SORT, "jnp.sort(arr,", "-jnp.sort(arr,")
+    done = harness("run", "--changed", "--minutes", "0.001", "-n", "2")
+    assert done.returncode == 1 and "graphs have not been examined" in done.stdout, done.stdout + done.stderr

@@ -67,7 +67,8 @@ def test_every_distribution_of_pymc_is_covered_or_named():
 def test_a_sound_model_is_held_to_its_law(name):
     model = small_models.built(name)
     rows = list(densities(model).values())
-    if name not in ("Flat", "HalfFlat", "ICAR", "CAR"):
+    # These cannot be drawn, are drawn wrongly, or need no generator.
+    if name not in ("Flat", "HalfFlat", "ICAR", "CAR", "DiracDelta"):
         rows += [draws(variable := model.basic_RVs[-1])[variable.name]]
     assert [(row.case, row.message) for row in rows if row.status != "pass" or row.undecided] == []
     assert all(Standard.LAW in row.judges for row in rows if row.judged.aspect == "density")
@@ -285,3 +286,11 @@ def test_a_variable_with_dims_is_held_to_its_law():
 
     rows = exported.rows_of(exported.model_of(exported.exported("pymc.dims")["Gamma"]))
     assert [(row.status, row.judges[0]) for row in rows] == [("pass", Standard.LAW)] * 2
+
+
+@pytest.mark.parametrize("dose", [950.0, 5000.0])
+def test_a_chance_below_the_range_of_many_digits_raises_no_false_alarm(dose):
+    with pm.Model() as model:
+        pm.Binomial("y", 3, logit_p=pm.Normal("slope", 1.1, 1e-3) * dose, observed=1)
+    row = densities(model)["y"]
+    assert row.status == "pass" and not row.undecided, row.message

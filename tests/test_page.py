@@ -1,20 +1,21 @@
 """The report and the comparison, in a real browser."""
 
 import os
+import shlex
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytensor.tensor as pt
 import pytest
-from helpers import graph_of, row, run_of
+from helpers import graph_of, row, run_of, statuses
 from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 from conformance._model.causes import Cause
 from conformance._model.finding import Histogram
 from conformance._model.row import Topic
-from conformance._reports import comparison, html
+from conformance._reports import comparison, html, storage
 from conformance._runner.trial import Trial
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!--'
@@ -396,3 +397,13 @@ def test_the_causes_can_be_searched_linked_and_copied(context, cli, width):
     expect(first.locator(".copy").last).to_have_text("Copied")
     assert "def test_jax_categorical" in page.evaluate("navigator.clipboard.readText()") and fits_across(page)
     page.close()
+
+
+def test_the_command_that_is_copied_from_a_row_gives_that_row(show, cli):
+    graphs = "ordering.sort[axis:0]", "algebra.cosh_then_arccosh[plain]"
+    cli("run", *(f"--id={graph}" for graph in graphs), "-b", "py", "--out", "first")
+    page = show(storage.read(Path("first")), at=f"#row={graphs[1]}@py")
+    page.locator("#detail .copy").first.click()
+    expect(page.locator("#detail .copy").first).to_have_text("Copied")
+    cli(*shlex.split(page.evaluate("navigator.clipboard.readText()"))[1:])
+    assert statuses("reports/rerun") == {k: v for k, v in statuses("first").items() if k[0] == graphs[1]}

@@ -12,6 +12,7 @@ from conformance._catalog.rewrite_inventory import reasons
 from conformance._catalog.selection import Selection, select
 from conformance._model.graph import Program
 from conformance._reports import trust
+from conformance._reports.answer import Answer
 from conformance._runner.firing import fired_on
 from conformance._runner.rewrite_survey import survey
 from conformance._runner.settings import Settings
@@ -47,7 +48,7 @@ def test_a_failed_rewrite_neither_hides_a_wrong_value_nor_stands_for_one(executo
 
     right, wrong = judged(pt.arcsinh(x)), judged(pt.arcsinh(pt.exp(-x)))
     assert trust.table([right]) == {"misrewritten": {"log-density": trust.Standing.TRUSTED}}
-    assert "stumbles" in trust.lines([right], {})[1] and not run_of([right]).own_graph_diverges
+    assert "stumbles" in str(Answer.of([right], {})) and not run_of([right]).own_graph_diverges
     assert wrong.status == wrong.leading_finding.status == "wrong_value" and len(wrong.findings) == 2
     assert trust.table([wrong]) == {"misrewritten": {"log-density": trust.Standing.WRONG}}
 

@@ -82,6 +82,6 @@ def test_an_interrupted_check_resumes_without_running_the_program_again(monkeypa
 
 def test_minutes_takes_the_head_of_the_order_and_says_what_share_that_was(cli):
     status, out, _ = cli("run", "--minutes", "0.001", "-k", "cumulative", "-b", "cvm", "-n", "1")
-    first = next(name for name in order.FILE.read_text().splitlines() if "cumulative" in name)
+    first = next(name for name in order.places() if "cumulative" in name)
     assert status == 0 and list(rows_in(backend="cvm")) == [first]
     assert "1 of the" in out and "says nothing of the others" in out

@@ -78,6 +78,7 @@ def run_catalog(
                 try:
                     candidates = reaching.candidates(mutant, spreads[n], graphs, traces)
                     verdict = catalog.verdict(candidates, options.seconds)
+                    verdict = catalog.at_its_earliest(verdict, candidates, options.seconds)
                 except UsageError as error:
                     if copies.imports(mutant):
                         raise

@@ -15,6 +15,7 @@ from benchmarks.mutants.reaching import Candidate
 from benchmarks.mutants.verdicts import Fate, Verdict
 from conformance._cache import fingerprint
 from conformance._cache.store import digest
+from conformance._catalog import order
 from conformance._catalog.loading import CaseGraph
 from conformance._changed.tracer import Crew, Tracer
 from conformance._examination.examining import Examination
@@ -66,13 +67,21 @@ class Catalog:
                     if self._comes_out_the_same(candidate, side):
                         same += 1
                     elif caught := self._regression(candidate, side):
-                        return Verdict(Fate.CAUGHT, caught, allowance.spent)
+                        return Verdict(Fate.CAUGHT, caught, allowance.spent, _place(candidate))
                     else:
                         ran += 1
             except OutOfTime:
                 fate = Fate.OUT_OF_TIME
         detail = f"of {len(candidates)} that reach it, {ran} ran and {same} came out the same graph"
         return Verdict(fate, detail, allowance.spent)
+
+    def at_its_earliest(self, verdict: Verdict, candidates: Sequence[Candidate], seconds: float) -> Verdict:
+        """With the first place in the order at which a graph catches it, as far as the time goes."""
+        earlier = sorted((one for one in candidates if _place(one) < (verdict.place or 0)), key=_place)
+        place = self.verdict(earlier, seconds).place
+        return (
+            verdict if place is None else Verdict(verdict.fate, verdict.detail, verdict.core_seconds, place)
+        )
 
     def close(self) -> None:
         self._sound.close()
@@ -110,6 +119,10 @@ class Catalog:
         row = self._sound.row(graph, backend)
         store.put(key, pickle.dumps(row))
         return row
+
+
+def _place(candidate: Candidate) -> int:
+    return order.places().get(candidate.graph.id, 0)
 
 
 class _Side:

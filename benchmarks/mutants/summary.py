@@ -9,6 +9,7 @@ import msgspec
 
 from benchmarks.mutants.drawing import AREAS, Mutant
 from benchmarks.mutants.verdicts import Fate, Record, Verdict
+from conformance._catalog import order
 from conformance._model.errors import UsageError
 from conformance._reports import terminal
 
@@ -56,6 +57,10 @@ def summarise(mutants: Mapping[int, Mutant], record: Record, harmless: list[Harm
         f"The catalog caught {len(caught)} of {len(caught) + len(missed)}, and of the {len(matter)} "
         f"that are not known to be harmless, {len(caught) / max(1, len(matter)):.0%}."
     )
+    places = [place for n in caught if (place := ours[n].place) is not None]
+    lengths = len(order.quick_tier()), 250, 500, 1000, 2000, len(order.places())
+    shares = [f"{sum(place < length for place in places) / max(1, len(places)):.0%}" for length in lengths]
+    terminal.table(["The first graphs of the order", *map(str, lengths)], [["catch, of those", *shares]])
     if theirs:
         _table("PyTensor's tests", theirs, mutants)
         found = {n for n in theirs if theirs[n].fate == Fate.CAUGHT}

@@ -21,6 +21,8 @@ class Verdict(msgspec.Struct, frozen=True):
     fate: Fate
     detail: str
     core_seconds: float = 0.0
+    # Of the graph that caught it, in the catalog's order.
+    place: int | None = None
 
 
 class Record(msgspec.Struct):

@@ -69,13 +69,13 @@ class Expressions:
             self._function = python_function(self._inputs, self._outputs, rewrites=())
             return self._named(self._function(*arguments))
 
-    def in_many_digits(self, arguments: Sequence[Any], disturbed: int = 0) -> Values:
+    def in_many_digits(self, arguments: Sequence[Any], disturbed: int = 0, bits: int = BITS) -> Values:
         graph, shared = self._graph
         values = [
             *(v.type.filter(x, allow_downcast=True) for v, x in zip(self._inputs, arguments, strict=True)),
             *(variable.get_value(borrow=True) for variable in shared),
         ]
-        with mpmath.workprec(BITS):
+        with mpmath.workprec(bits):
             given = dict(zip(graph.inputs, values, strict=True))
             return self._named(Precisely(_WORK, disturbed).outputs(graph.outputs, given))
 

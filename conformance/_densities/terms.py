@@ -22,6 +22,7 @@ Method = Literal["logpdf", "logcdf", "logsf"]
 # Of one term, relative to 1 + its size. Among many terms it is less, so that their sum is right to 0.01.
 _LOOSEST, _TIGHTEST, _IN_SINGLE_PRECISION = 1e-4, 1e-6, 2e-3
 _AT_ONCE, _SECONDS = 4, 4.0
+_MOST_BITS = 16 * BITS
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Point:
 
     expressions: Expressions
     arguments: Sequence[Any]
+    bits: int = BITS
 
     @cached_property
     def in_floats(self) -> Values:
@@ -72,11 +74,11 @@ class Point:
 
     @cached_property
     def in_many_digits(self) -> Values:
-        return self.expressions.in_many_digits(self.arguments)
+        return self.expressions.in_many_digits(self.arguments, bits=self.bits)
 
     @cached_property
     def disturbed(self) -> Values:
-        return self.expressions.in_many_digits(self.arguments, disturbed=1)
+        return self.expressions.in_many_digits(self.arguments, disturbed=1, bits=self.bits)
 
 
 @dataclass
@@ -158,6 +160,8 @@ class Comparison:
                     verdict, undecided=f"{doubtful.size - start} terms are too many for many digits"
                 )
             chosen = doubtful[start : start + _AT_ONCE]
+            while self._lacks_digits(chosen).any() and self._point.bits < _MOST_BITS:
+                self._point = replace(self._point, bits=4 * self._point.bits)
             verdict.right[chosen] = right = self.in_many_digits(chosen)
             if (right == -math.inf).any() and self._claim.method == "logpdf" and got.sum() == -math.inf:
                 return Verdict(got[:0], right[right == -math.inf][:1])
@@ -188,7 +192,7 @@ class Comparison:
     ) -> np.ndarray:
         values = self._point.in_many_digits if values is None else values
         members = self.members[chosen]
-        with mpmath.workprec(BITS):
+        with mpmath.workprec(self._point.bits):
             law, value = self._numbers(values)
             if self.batch:
                 law = law.picked(self.batch, members.ravel())
@@ -211,12 +215,20 @@ class Comparison:
             total = total + rounded(values[claim.jacobian]).reshape(self.got.size, -1).sum(-1)[chosen]
         return total + np.broadcast_to(self._offset, self.got.shape)[chosen]
 
+    def _lacks_digits(self, chosen: np.ndarray) -> np.ndarray:
+        """A chance of `1 - sigmoid(x)` cancels to nothing, unless there are digits for all of `x`."""
+        got = self.got[chosen]
+        cancels = np.isfinite(got) & ~np.isfinite(self.in_floats[chosen])
+        return cancels & (-got / math.log(2) > self._point.bits - 100)
+
     def _allowed(self, right: Any) -> Any:
         return self._tolerance * (1 + np.abs(np.where(np.isfinite(right), right, 0)))
 
     def _is_wrong(self, n: int, right: float) -> bool | None:
         """Rounding of the arguments excuses an error, but never a gross one. None if nothing can tell."""
         chosen, gross = np.array([n]), GROSS * (1 + abs(right) if math.isfinite(right) else 1)
+        if self._lacks_digits(chosen).any():
+            return None
         if math.isnan(right) or _errors(self.in_many_digits(chosen, self._point.disturbed), right) > gross:
             return None
         moved = [self.in_many_digits(chosen, change=self._rounding(sign))[0] for sign in (1, -1)]

@@ -170,7 +170,7 @@ class Worker:
         how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
         # An emulator has the last word on a crash.
         lines = [line for line in self.output().strip("\0 \n").splitlines() if not line.startswith("qemu: ")]
-        last_words = f"; its last output: {lines[-1].strip()[-200:]}" if lines else ""
+        last_words = f"; its last output: {lines[-1].strip()[-500:]}" if lines else ""
         return Failure("crash", f"the process {how}{last_words}", exit_status=code)
 
     def _environment(self, cache: Path, flags: Mapping[str, str] | None) -> dict[str, str]:

@@ -16,14 +16,14 @@ from conformance._reports.trust import Standing, spoken
 @dataclass(frozen=True)
 class Verdict:
     line: str
-    # Such as "the posterior".
+    # Such as "posterior".
     subject: str
     backends: list[str]
     standing: Standing
 
     def __str__(self) -> str:
         where = f" (on {', '.join(map(spoken, self.backends))})" * bool(self.backends)
-        return f"{self.line}: {self.subject} {self.standing}{where}"
+        return f"{self.line}: the {self.subject} {self.standing}{where}"
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _verdicts(rows: Sequence[Row]) -> list[Verdict]:
     verdicts = [
         Verdict(
             line,
-            f"the {subject}",
+            subject,
             list(dict.fromkeys(row.backend for row, _ in members if row.in_use)),
             min((standing for _, standing in members), key=list(Standing).index),
         )
@@ -106,7 +106,15 @@ def _verdicts(rows: Sequence[Row]) -> list[Verdict]:
             for row, standing in members
         )
     ]
-    return sorted(verdicts, key=lambda verdict: (verdict.subject != "the posterior", _in_order(verdict.line)))
+    spoiled = {row.line for row in rows if trust.has_a_wrong_term([row])}
+    verdicts = [
+        verdict
+        for verdict in verdicts
+        if not (
+            verdict.line in spoiled and verdict.standing == Standing.TRUSTED and verdict.subject == "gradient"
+        )
+    ]
+    return sorted(verdicts, key=lambda verdict: (verdict.subject != "posterior", _in_order(verdict.line)))
 
 
 def _in_order(line: str) -> list[str]:

@@ -65,7 +65,18 @@ def table(rows: Sequence[Row]) -> dict[str, dict[Role, Standing]]:
     """By backend and role: the weakest of its rows. Empty where no row has a role."""
     roles = [role for role in ROLES if any(speaks_of(row, role) and not row.judged for row in rows)]
     backends = dict.fromkeys(row.backend for row in rows if roles)
-    return {backend: {role: _standing(rows, backend, role) for role in roles} for backend in backends}
+    if has_a_wrong_term(rows) and all(
+        _standing(rows, one, "gradient") == Standing.TRUSTED for one in backends
+    ):
+        roles = [role for role in roles if role != "gradient"]
+    return {
+        backend: {role: _standing(rows, backend, role) for role in roles} for backend in backends if roles
+    }
+
+
+def has_a_wrong_term(rows: Iterable[Row]) -> bool:
+    """Then a gradient that is right is that of a wrong formula, and is not spoken well of."""
+    return any(row.judged and row.findings and "log-density" in row.roles for row in rows)
 
 
 def _standing(rows: Sequence[Row], backend: str, role: Role) -> Standing:
