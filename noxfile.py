@@ -76,8 +76,11 @@ def move_ledger(session: nox.Session) -> None:
     version, rest = first_argument(session, "a PyTensor release")
     pins = [pin for pin in PINNED if not pin.startswith(("pytensor", "numba"))]
     install(session, pins, "-e", ".[numba,jax,mlx-cpu]", f"pytensor=={version}")
-    # No PyMC may take this release yet. Its graphs then keep what the ledger says of them.
-    session.run("uv", "pip", "install", "pymc", f"pytensor=={version}", external=True, success_codes=(0, 1))
+    # The pinned PyMC, or else any. If none takes this release, its graphs keep what the ledger says of them.
+    for wanted in (PYMC, "pymc"):
+        session.run(
+            "uv", "pip", "install", wanted, f"pytensor=={version}", external=True, success_codes=(0, 1)
+        )
     session.run(
         "pytensor-conformance", "run", "--out=reports/move", *(rest or ["--full"]), success_codes=(0, 1)
     )
