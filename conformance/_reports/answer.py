@@ -102,7 +102,7 @@ def _verdicts(rows: Sequence[Row]) -> list[Verdict]:
         for (line, subject), members in groups.items()
         if any(
             standing != Standing.TRUSTED
-            or (not row.judged and any(trust.speaks_of(row, r) for r in row.roles))
+            or (not row.judged and any(trust.speaks_of(row, r) for r in filter(None, row.roles)))
             for row, standing in members
         )
     ]
