@@ -244,6 +244,14 @@ def changed(session: nox.Session) -> None:
 
 
 @nox.session
+def upstream_commits(session: nox.Session) -> None:
+    """`run --changed` on 15 commits that brought in a bug: -- ../pytensor"""
+    path, rest = first_argument(session, "the path of a clone of PyTensor")
+    install_all_pinned(session)
+    session.run("python", "-m", "benchmarks.upstream_commits", str(Path(session.invoked_from, path)), *rest)
+
+
+@nox.session
 def mutants(session: nox.Session) -> None:
     """The mutation score, beside that of PyTensor's tests: -- --seed N [--count N] [--checkout PATH]"""
     # xarray is for PyTensor's tests of xtensor.

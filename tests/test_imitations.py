@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pytensor
@@ -129,15 +130,19 @@ def test_two_faults_of_one_op_are_known_in_one_result(executor):
 
 def test_each_imitation_applies_to_a_graph_of_its_cause():
     catalog = {graph.id: graph for graph in select(Selection(full=True))}
-    graphs_of = defaultdict(list)
+    graphs_of, of_formulas_alone = defaultdict(list), known_faults.NAMES - IMITATIONS.keys()
     for entry in read_all([LEDGER]).known:
-        for name in {symptom.imitation for symptom in entry.symptom} - {"", *known_faults.NAMES}:
+        for name in {symptom.imitation for symptom in entry.symptom} - {"", *of_formulas_alone}:
             graphs_of[name] += [catalog[key] for s in entry.symptom for key in s.covers if key in catalog]
     assert graphs_of.keys() == IMITATIONS.keys()
     # No catalog graph shows it under those causes.
     graphs_of["boolean_increments_are_counted"] = [catalog["advanced_write.inc_columns[bool]"]]
     # Its one graph needs PyMC.
     graphs_of["draws_are_rounded_to_float32"] = [catalog["distributions.normal[plain]"]]
+    # Only PyMC can build its Op.
+    del graphs_of["car_draws_solve_twice"]
+    if find_spec("pymc"):
+        graphs_of["car_draws_solve_twice"] = select(Selection(ids=["multivariate.CAR_draws[plain]"]))
     for name, graphs in graphs_of.items():
         assert any((name, None) in applicable(one, (name,)) for one in graphs), name
 
