@@ -190,8 +190,7 @@ def _skipped_rewrite(row: Row) -> str:
 def _fault(group: Sequence[Row], rows: Sequence[Row], causes: Mapping[str, Cause]) -> str:
     row, finding = group[0], _telling(group[0])
     role = row.role_of(finding) or next(filter(None, row.roles), None)
-    everywhere = any(one.for_all_backends for one in group)
-    where = "every backend" if everywhere else ", ".join(dict.fromkeys(spoken(one.backend) for one in group))
+    where = trust.backends_of(group)
     # The results of a gradient belong to the variables that it is taken in, which are not at fault.
     link = " in " if role == "gradient" and row.for_all_backends and not finding.blamed else " of "
     subject = (

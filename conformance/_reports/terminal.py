@@ -30,7 +30,7 @@ from conformance._reports.explanation import (
     run_warnings,
     symptom_of,
 )
-from conformance._reports.trust import Standing, spoken
+from conformance._reports.trust import Standing, backends_of
 
 _SYMPTOMS, _MISSING_SHOWN = 8, 40
 _SECONDS_BETWEEN_LOG_LINES = 10
@@ -169,10 +169,7 @@ def _search(search: Search, results: Results) -> None:
 
 def _on_known_causes(results: Results) -> str:
     if wrong := results.wrong_rows:
-        where = dict.fromkeys(
-            "every backend" if row.for_all_backends else spoken(row.backend) for row in wrong
-        )
-        return f" This program gets wrong results on {', '.join(where)}, though the causes are known."
+        return f" This program gets wrong results on {backends_of(wrong)}, though the causes are known."
     return " Some backend fails on this program, for a known cause." * results.own_graph_diverges
 
 

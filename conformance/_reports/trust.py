@@ -43,6 +43,12 @@ def spoken(backend: str) -> str:
     return "C" if backend == REFERENCE else backend
 
 
+def backends_of(rows: Sequence[Row]) -> str:
+    if any(row.for_all_backends for row in rows):
+        return "every backend"
+    return ", ".join(dict.fromkeys(spoken(row.backend) for row in rows))
+
+
 def convicted_lines(rows: Iterable[Row]) -> set[str]:
     """Those that are wrong on every backend, so that it no longer matters what else is left open there."""
     shared = (row for row in rows if row.for_all_backends and row.line)
