@@ -48,7 +48,7 @@ _WORTH = {
     "sample": 0.1,
 }
 # For the graphs of the quick tier that no case has asked for.
-_QUICK_SECONDS = 290
+_QUICK_SECONDS = 174
 _GRAPHS_PER_ENTRY = 16
 
 
