@@ -13,6 +13,8 @@ from conformance._ledger.drafting import draft
 from conformance._ledger.matching import Ledger
 from conformance._model.comparing import spread_of
 from conformance._model.results import Results
+from conformance._model.tolerance import RULES
+from conformance._referee.jitter import Jitter
 from conformance._runner.trial import Trial
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -171,3 +173,16 @@ def test_a_gross_error_in_any_element_is_neither_a_pass_nor_known(outputs, value
     second = ledger.annotate(catalog_row(with_error(first, -7000)))
     same_answers = [f.answer for f in second.findings] == [f.answer for f in catalog_row(first).findings]
     assert second.known == same_answers
+
+
+@pytest.mark.parametrize("shape", [(), (1, 1), (3,)])
+@pytest.mark.parametrize(("number", "moves"), [(0.3, True), (3.0, False), (np.inf, False)])
+def test_a_single_number_is_disturbed_as_one_in_an_array_is(shape, number, moves):
+    value = np.full(shape, number)
+    noisy = Jitter(narrow=False, seed=1, sign=1)._noisy(value, "special", False, spare_whole=True)
+    assert (noisy.shape, noisy.dtype) == (shape, value.dtype)
+    if moves:
+        share = np.abs(noisy / number - 1) / RULES["special"].tolerance("float64")
+        assert np.all((share > 0.49) & (share < 1.01))
+    else:
+        np.testing.assert_array_equal(noisy, value)

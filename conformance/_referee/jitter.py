@@ -4,9 +4,10 @@ How far a result moves is how far a backend may differ there. This is what tells
 `floor` of a rounded value, or the sign of an eigenvector from a fault.
 """
 
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import wraps
+from contextlib import contextmanager, nullcontext
+from functools import lru_cache, wraps
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from conformance._pytensor import ops as _ops
 from conformance._pytensor.description import kind_of
 from conformance._referee.alternative_answers import ALTERNATIVES
 
-# In one run of a graph. Each takes a tenth of a millisecond, and a Scan may have thousands of steps.
+# In one run of a graph. Each takes tens of microseconds, and a Scan may have thousands of steps.
 _NODES_IN_SCANS = 2000
 
 
@@ -40,17 +41,14 @@ class Jitter:
     def __call__(self, node: Any, thunk: Any, storage_map: Any, compute_map: Any) -> None:
         if getattr(thunk, "lazy", False):
             return
-        kind = kind_of(node)
+        kind, backward, is_cast, alternative = _treatment_of(node)
         inputs, outputs = [storage_map[v] for v in node.inputs], [storage_map[v] for v in node.outputs]
         if kind != "exact" and not self._is_integer_arithmetic(kind, inputs, outputs):
-            # Terms may cancel inside an inner graph, which shows only if its inputs move.
-            has_inner_graph = any(isinstance(op, HasInnerGraph) for op in _ops.inner_ops(node.op))
-            backward = RULES[kind].backward or (kind if has_inner_graph else None)
-            with self._inside(node.op):
+            with self._inside(node.op) if isinstance(node.op, Scan) else nullcontext():
                 self._disturb(kind, backward, thunk, inputs, outputs)
-        elif isinstance(getattr(node.op, "scalar_op", node.op), Cast):
+        elif is_cast:
             outputs[0][0] = _flushed(outputs[0][0])
-        if alternative := ALTERNATIVES.get(type(_ops.core_of(node.op)).__name__):
+        if alternative:
             chosen = alternative(
                 node, [cell[0] for cell in inputs], [cell[0] for cell in outputs], self._rng, self._sign
             )
@@ -58,9 +56,9 @@ class Jitter:
                 cell[0] = value
 
     @contextmanager
-    def _inside(self, op: Any) -> Iterator[None]:
+    def _inside(self, op: Scan) -> Iterator[None]:
         """A Scan's body has a VM of its own, without a callback. Its tanh near 1 moves with no input."""
-        if not isinstance(op, Scan) or not hasattr(vm := op.fn.vm, "thunks"):
+        if not hasattr(vm := op.fn.vm, "thunks"):
             yield
             return
         plain = list(vm.thunks)
@@ -86,12 +84,9 @@ class Jitter:
 
     def _is_integer_arithmetic(self, kind: str, inputs: list[list[Any]], outputs: list[list[Any]]) -> bool:
         """Sums and products of small whole numbers are exact in every order."""
-        numbers = [
-            value for (value,) in inputs + outputs if is_float_array(value) or scipy.sparse.issparse(value)
-        ]
         return kind in ("arithmetic", "accumulation") and all(
-            is_float_array(value) and np.all((value == np.round(value)) & (np.abs(value) < 2048))
-            for value in numbers
+            _is_small_and_whole(value) if is_float_array(value) else not scipy.sparse.issparse(value)
+            for (value,) in outputs + inputs
         )
 
     def _disturb(
@@ -127,31 +122,60 @@ class Jitter:
     def _noisy(
         self, value: Any, kind: str, normwise: bool, spare_whole: Any = False, growth: float = 1.0
     ) -> Any:
-        if scipy.sparse.issparse(value):
+        if not is_float_array(value) and scipy.sparse.issparse(value):
             value = value.copy()
             value.data = self._noisy(value.data, kind, normwise)
         if not is_float_array(value) or not value.size:
             return value
         precision = "float32" if self._narrow and np.finfo(value.dtype).bits > 32 else value.dtype
+        tiny, tolerance = np.finfo(precision).tiny, RULES[kind].tolerance(precision)
+        # A model's graph is mostly of single numbers, on which NumPy's calls cost more than their work.
+        if value.size == 1 and value.dtype == "float64" and tiny <= abs(number := value.item()) < math.inf:
+            noise = self._of_either_sign(None) * growth * tolerance * abs(number)
+            noisy = np.array(
+                number if number.is_integer() and spare_whole else number + noise, ndmin=value.ndim
+            )
+            return noisy if isinstance(value, np.ndarray) else noisy[()]
         finite = np.isfinite(value)
         size = np.where(finite, np.abs(value), 0)
-        noise = self._sign * self._rng.choice([-1, 1], value.shape) * self._rng.uniform(0.5, 1, value.shape)
-        noise = noise * growth * RULES[kind].tolerance(precision) * (size.max() if normwise else size)
+        noise = self._of_either_sign(value.shape) * growth * tolerance * (size.max() if normwise else size)
         if normwise and value.dtype.kind == "c":
             noise = noise * (
                 1 + 1j
             )  # a real eigenvalue that is found in complex arithmetic is not quite real
         # Underflow: a zero may be a denormal elsewhere, and a denormal may be flushed to zero.
-        tiny = np.finfo(precision).tiny
         noise = (
             np.where(size < tiny, np.where(size == 0, np.copysign(tiny, value.real), -value), noise)
             if not normwise
             else noise
         )
         # Poles and the ends of domains lie on whole numbers, which every backend holds exactly.
-        spared = ~finite | ((value == np.round(value)) & spare_whole)
+        spared = ~finite | ((value == np.rint(value)) & spare_whole)
         noisy = np.where(spared, value, value + noise).astype(value.dtype)
         return noisy if isinstance(value, np.ndarray) else noisy[()]
+
+    def _of_either_sign(self, shape: tuple[int, ...] | None) -> Any:
+        """From a half to 1 in size."""
+        signs = 2 * self._rng.integers(2, size=shape) - 1
+        return self._sign * signs * (0.5 + 0.5 * self._rng.random(shape))
+
+
+@lru_cache(maxsize=10_000)
+def _treatment_of(node: Any) -> tuple[str, str | None, bool, Any]:
+    """Its kind, the kind by which its inputs move, whether it is a cast, and its other right answers."""
+    kind = kind_of(node)
+    # Terms may cancel inside an inner graph, which shows only if its inputs move.
+    has_inner_graph = any(isinstance(op, HasInnerGraph) for op in _ops.inner_ops(node.op))
+    backward = None if kind == "exact" else RULES[kind].backward or (kind if has_inner_graph else None)
+    is_cast = isinstance(getattr(node.op, "scalar_op", node.op), Cast)
+    return kind, backward, is_cast, ALTERNATIVES.get(type(_ops.core_of(node.op)).__name__)
+
+
+def _is_small_and_whole(value: Any) -> bool:
+    # Mostly the first element tells.
+    if value.size and not value.real.flat[0].is_integer():
+        return False
+    return bool(np.all((value == np.rint(value)) & (np.abs(value) < 2048)))
 
 
 def _flushed(value: Any) -> Any:
@@ -171,4 +195,4 @@ def _float_like(value: Any) -> np.dtype[Any]:
 
 
 def is_float_array(value: Any) -> bool:
-    return isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fc"
+    return isinstance(value, (np.ndarray, np.generic)) and value.dtype.kind in "fc"
