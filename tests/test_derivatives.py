@@ -38,11 +38,15 @@ FAULTY = """
             return [2 * cotangents[0]]
 
         def pushforward(self, inputs, outputs, tangents):
-            return [self.forward * tangents[0]]
+            return [pt.mul(self.forward, tangents[0])]
 
     @case(variants="grad forward", without="shapes")
     def wrong_forward_rule(x=floats(4)):
         return Doubled(forward=3)(x)
+
+    @case(variants="forward", without="shapes")
+    def broken_forward_rule(x=floats(4)):
+        return Doubled(forward=None)(x)
 
     @case(variants="derivatives", without="values shapes")
     def wrong_for_one_option(x=floats(4), factor=each(1, 2)):
@@ -96,6 +100,11 @@ def failing(executor):
 def test_forward_holds_an_ops_own_rule_to_finite_differences(failing):
     assert not failing("wrong_forward_rule[grad]")
     assert "ordinary" in failing("wrong_forward_rule[forward]")
+
+
+def test_a_broken_forward_rule_is_not_taken_for_a_missing_one(executor):
+    row = trial(executor, "faulty.broken_forward_rule[forward]", write("faulty.py", FAULTY)).row("cvm")
+    assert row.status == "error" and "Cannot convert None" in row.message
 
 
 def test_second_catches_a_slope_that_is_right_and_cannot_be_differentiated(failing):

@@ -1,6 +1,6 @@
 """The derivatives of a case's outputs, each with the cost whose finite differences judge it."""
 
-import contextlib
+import traceback
 import warnings
 from collections.abc import Callable, Mapping
 
@@ -55,11 +55,20 @@ def push_forward(
 
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         slopes = [pushed(by_own_rules=False)]
-        with contextlib.suppress(NotImplementedError):
+        try:
             slopes.append(pushed(by_own_rules=True))
+        except NotImplementedError as error:
+            if not _is_a_missing_rule(error):
+                raise
     program.inputs.append(step)
     program.cost, program.outputs = _in_one(_real(moved)), slopes
     program.wrt = (len(program.inputs) - 1,) * len(slopes)
+
+
+def _is_a_missing_rule(error: NotImplementedError) -> bool:
+    """PyTensor raises the same class for what it cannot make a tensor of, as in a rule that is broken."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return frame.f_code.co_name in ("pushforward", "R_op", "pullback", "L_op", "grad")
 
 
 def _real(outputs: list[Variable]) -> list[Variable]:
