@@ -1,4 +1,8 @@
-"""For each fixed bug: does `run --op OP -b BACKEND` flag a graph that passes once the bug is fixed?"""
+"""For each fixed bug: does `run --op OP -b BACKEND` flag a graph that passes once the bug is fixed?
+
+That does not prove that the graph fails for the bug's reason. The folder's `manifest.json` gives each
+script's backend, status and Ops, and the releases on which it fails and passes.
+"""
 
 import argparse
 import sys
