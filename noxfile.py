@@ -247,7 +247,8 @@ def changed(session: nox.Session) -> None:
 def upstream_commits(session: nox.Session) -> None:
     """`run --changed` on 15 commits that brought in a bug: -- ../pytensor"""
     path, rest = first_argument(session, "the path of a clone of PyTensor")
-    install_all_pinned(session)
+    # The older commits import these.
+    install_all_pinned(session, "cons", "etuples", "logical-unification", "miniKanren")
     session.run("python", "-m", "benchmarks.upstream_commits", str(Path(session.invoked_from, path)), *rest)
 
 
