@@ -15,7 +15,7 @@ from conformance._cache.store import LOCATION_VARIABLE
 from conformance._reports import storage
 from conformance._reports.comparison import REGRESSIONS, compare
 
-# Each last wrote lines that the fix changed, by `git blame`. They were chosen before any was tried.
+# Each with a fix last wrote lines that the fix changed, by `git blame`. All were chosen before any was tried.
 BUGS = {
     "633105a4c": "MLX: `x[i].set(y)` raises for a run-time scalar",
     "c3df6a5ba": "JAX: an indexed update of no dimensions raises; fixed by 9d902dca3",

@@ -79,7 +79,8 @@ def test_sound_derivatives_of_every_kind_are_shown_right(cli):
 def test_a_rewrite_to_exclude_is_tried_where_no_backend_is_right(cli):
     path = script("pytensor.function([x], pytensor.grad((x * pt.arccosh(pt.cosh(x))).sum(), x))([-2.0])")
     _, out, _ = cli("check", path, "-b", "py")
-    assert "set PYTENSOR_FLAGS=optimizer_excluding=useless_Arccosh_of_Cosh" in out
+    assert "Way round: Write `pt.abs(x)`. Or set PYTENSOR_FLAGS=optimizer_excluding=useless_Arccosh" in out
+    assert "optimizer_excluding=useless_Arccosh_of_Cosh" in out
     assert "wrong results on every backend, though" in out
 
 

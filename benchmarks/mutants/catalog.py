@@ -10,6 +10,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from benchmarks.mutants.allowance import Allowance, OutOfTime
 from benchmarks.mutants.reaching import Candidate
 from benchmarks.mutants.verdicts import Fate, Verdict
@@ -79,9 +81,7 @@ class Catalog:
         """With the first place in the order at which a graph catches it, as far as the time goes."""
         earlier = sorted((one for one in candidates if _place(one) < (verdict.place or 0)), key=_place)
         place = self.verdict(earlier, seconds).place
-        return (
-            verdict if place is None else Verdict(verdict.fate, verdict.detail, verdict.core_seconds, place)
-        )
+        return verdict if place is None else structs.replace(verdict, place=place)
 
     def close(self) -> None:
         self._sound.close()

@@ -160,7 +160,7 @@ class Comparison:
                     verdict, undecided=f"{doubtful.size - start} terms are too many for many digits"
                 )
             chosen = doubtful[start : start + _AT_ONCE]
-            while self._lacks_digits(chosen).any() and self._point.bits < _MOST_BITS:
+            while self._lacks_digits(chosen) and self._point.bits < _MOST_BITS:
                 self._point = replace(self._point, bits=4 * self._point.bits)
             verdict.right[chosen] = right = self.in_many_digits(chosen)
             if (right == -math.inf).any() and self._claim.method == "logpdf" and got.sum() == -math.inf:
@@ -215,11 +215,11 @@ class Comparison:
             total = total + rounded(values[claim.jacobian]).reshape(self.got.size, -1).sum(-1)[chosen]
         return total + np.broadcast_to(self._offset, self.got.shape)[chosen]
 
-    def _lacks_digits(self, chosen: np.ndarray) -> np.ndarray:
+    def _lacks_digits(self, chosen: np.ndarray) -> bool:
         """A chance of `1 - sigmoid(x)` cancels to nothing, unless there are digits for all of `x`."""
         got = self.got[chosen]
         cancels = np.isfinite(got) & ~np.isfinite(self.in_floats[chosen])
-        return cancels & (-got / math.log(2) > self._point.bits - 100)
+        return bool(np.any(cancels & (-got / math.log(2) > self._point.bits - 100)))
 
     def _allowed(self, right: Any) -> Any:
         return self._tolerance * (1 + np.abs(np.where(np.isfinite(right), right, 0)))
@@ -227,7 +227,7 @@ class Comparison:
     def _is_wrong(self, n: int, right: float) -> bool | None:
         """Rounding of the arguments excuses an error, but never a gross one. None if nothing can tell."""
         chosen, gross = np.array([n]), GROSS * (1 + abs(right) if math.isfinite(right) else 1)
-        if self._lacks_digits(chosen).any():
+        if self._lacks_digits(chosen):
             return None
         if math.isnan(right) or _errors(self.in_many_digits(chosen, self._point.disturbed), right) > gross:
             return None

@@ -122,10 +122,10 @@ class Jitter:
     def _noisy(
         self, value: Any, kind: str, normwise: bool, spare_whole: Any = False, growth: float = 1.0
     ) -> Any:
-        if not is_float_array(value) and scipy.sparse.issparse(value):
-            value = value.copy()
-            value.data = self._noisy(value.data, kind, normwise)
         if not is_float_array(value) or not value.size:
+            if scipy.sparse.issparse(value):
+                value = value.copy()
+                value.data = self._noisy(value.data, kind, normwise)
             return value
         precision = "float32" if self._narrow and np.finfo(value.dtype).bits > 32 else value.dtype
         tiny, tolerance = np.finfo(precision).tiny, RULES[kind].tolerance(precision)
