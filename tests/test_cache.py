@@ -51,6 +51,48 @@ def test_the_next_run_judges_the_edited_code(checkout):
     assert run()[0] == "wrong_value"
 
 
+def test_numbas_helpers_are_compiled_once_for_each_dtype_flag_and_source():
+    script = """
+        import sys
+        from pathlib import Path
+        import numba, numpy as np
+        import pytensor.link.numba.dispatch
+        from numba.core import compiler
+        from conformance._cache.numba_helpers import keep_helpers
+        from conformance._cache.store import Store
+
+        compiled, scope, original = [], [""], compiler.CompilerBase.compile_extra
+        compiler.CompilerBase.compile_extra = lambda c, f: compiled.append(f.__module__) or original(c, f)
+        keep_helpers(Store(Path("store")), lambda: scope[0])
+        for words in sys.argv[1:]:
+            scope[0], dtype, flag = words.split()
+            compiled.clear()
+            total = numba.njit(lambda x: np.cumsum(x)[-1], fastmath=flag == "fast")(np.ones(3, dtype))
+            print(int(total), "numba.np.arraymath" in compiled)
+    """
+
+    def run(*calls):
+        return command([sys.executable, write("use.py", script), *calls]).stdout.splitlines()
+
+    assert run("a float64 exact", "a int64 fast") == ["3 True"] * 2
+    again = run("a float64 exact", "a float32 exact", "a float64 fast", "edited int64 fast")
+    assert again == ["3 False", "3 True", "3 True", "3 True"]
+
+
+def test_a_helper_is_told_by_its_closure_and_never_by_an_address():
+    from numba import njit, types
+    from numba.misc.quicksort import make_py_quicksort
+
+    from conformance._cache.numba_helpers import Indescribable, described
+
+    sort, again, argsort = (make_py_quicksort(is_argsort=flag).run_quicksort for flag in (False, False, True))
+    assert described(sort) == described(again) != described(argsort)
+    assert described(types.Omitted(1.0)) != described(types.Omitted(1))
+    for value in (types.Dispatcher(njit(lambda: 1)), lambda: 1, object()):
+        with pytest.raises(Indescribable):
+            described(value)
+
+
 def test_keys_do_not_depend_on_what_pytensor_has_compiled_so_far():
     script = """
         import pytensor

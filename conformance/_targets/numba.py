@@ -65,7 +65,10 @@ class NumbaCache:
     def __init__(self, store: Store) -> None:
         from numba.core import caching
 
+        from conformance._cache.numba_helpers import keep_helpers
+
         self._store, self._scope = store, ""
+        keep_helpers(store, lambda: self._scope)
         files = caching.IndexDataCacheFile
         files.save = lambda file, key, data: self._save(file, key, data)
         files.load = lambda file, key: self._load(file, key)
