@@ -138,6 +138,32 @@ def test_an_exception_inside_grad_is_a_finding_and_a_misuse_is_none(planted):
     assert done.returncode == 1 and statuses() == {("model.py:7:gradient", "cvm"): "error"}
 
 
+def test_a_broken_gradient_rule_is_a_finding_and_a_missing_one_is_none(cli):
+    path = script(
+        """
+        import contextlib
+        from pytensor.graph.op import Op
+
+        class Without(Op):
+            itypes = otypes = [x.type]
+
+            def perform(self, node, inputs, outputs):
+                outputs[0][0] = inputs[0].copy()
+
+        class Broken(Without):
+            def pullback(self, inputs, outputs, cotangents):
+                return [pt.as_tensor(object())]
+
+        with contextlib.suppress(NotImplementedError):
+            pt.grad(Without()(x).sum(), x)
+        with contextlib.suppress(NotImplementedError):
+            pt.grad(Broken()(x).sum(), x)
+        """
+    )
+    assert cli("check", "-b", "py", path)[0] == 1
+    assert statuses() == {("model.py:20:gradient", "cvm"): "error"}
+
+
 @with_pymc
 def test_an_exception_inside_logp_is_a_finding(cli):
     path = script(

@@ -110,12 +110,13 @@ class Derivations:
         """An exception from inside `function` is a finding. One from its own lines is about its arguments."""
         try:
             yield
-        except _REFUSALS:
-            raise
         except Exception as error:
             innermost = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][-1].f_code
+            # PyTensor also raises NotImplementedError for what is no tensor, as a broken rule may return.
+            is_refusal = isinstance(error, _REFUSALS) and innermost.co_name != "_as_tensor_variable"
             if (
-                innermost not in {function.__code__, *self._entry_points}
+                not is_refusal
+                and innermost not in {function.__code__, *self._entry_points}
                 and innermost.co_filename != __file__
             ):
                 place = f"{self._recording.line()}:{role}"
