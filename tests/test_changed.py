@@ -3,21 +3,28 @@
 import os
 import shutil
 import sys
+from itertools import islice
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, command, harness, statuses, write
 
 from conformance._cache.fingerprint import pytensor_folder
+from conformance._catalog.selection import Selection, select
 from conformance._changed.checkout import Checkout
+from conformance._changed.confirming import Plan
 from conformance._changed.edits import Difference
 from conformance._changed.nearest import nearest_graphs
+from conformance._changed.outcome import reach_in_words
 from conformance._changed.reach import Touch
+from conformance._changed.rounds import Rounds
 from conformance._changed.source import Source
 from conformance._changed.spreading import reach_of
 from conformance._changed.tracing.trace import Trace, span
+from conformance._ledger.matching import Ledger
 from conformance._model.errors import UsageError
 from conformance._pytensor.ops import installed
+from conformance._runner import environment
 
 JAX_SORT, REWRITES = "link/jax/dispatch/sort.py", "tensor/rewriting/math.py"
 LU = "link/numba/dispatch/linalg/decomposition"
@@ -282,6 +289,12 @@ def test_an_edit_that_does_not_parse_gives_no_verdict(clone):
     "path, old, new, word",
     [
         (JAX_SORT, "jnp.sort(arr,", "jnp.sort(-arr,", "sort"),
+        (
+            "link/mlx/dispatch/subtensor.py",
+            "x[indices] = y",
+            "x[indices] = -y",
+            "set_at_run_time_scalars[place:row]",
+        ),
         (f"{LU}/lu.py", "p_inv = np.arange(len(p))", "p_inv = np.arange(len(p))[::-1]", "lu"),
         (REWRITES, "new_out = pt_abs(x.owner.inputs[0])", "new_out = x.owner.inputs[0]", "sqrt_of_sqr"),
         ("scalar/basic.py", '= atan(({cast}){x});"', '= tanh(({cast}){x});"', "arctan"),
@@ -297,11 +310,65 @@ def test_the_first_round_holds_a_graph_about_the_edit(source, path, old, new, wo
     text, ops = source.files[path].decode(), {op.__name__ for op in installed().values()}
     edited = Source(source.files | {path: (text.replace(old, new, 1) if old else text + new).encode()})
     difference = Difference.between(source, edited)
-    assert any(word in name for name in nearest_graphs(difference, reach_of(difference, ops).reach, ops)[:6])
+    pinned = Ledger(environment.current()).pins.subjects()
+    subjects = {graph: pinned.get(graph.id, ()) for graph in select(Selection(full=True))}
+    reach = reach_of(difference, ops).reach
+    rounds = Rounds(
+        nearest_graphs(difference, reach, ops, subjects), ["cvm", "numba", "jax", "mlx"], reach.backends
+    )
+    assert any(word in name for name in rounds.next(None).graphs)
+
+
+def all_rounds(rounds, seconds_left=None):
+    while due := rounds.next(seconds_left):
+        rounds.took(10)
+        yield due
+
+
+@pytest.mark.parametrize("count", [1, 33, 700])
+@pytest.mark.parametrize("edited", [{None}, {None, "jax"}, {"numba"}, set()])
+def test_each_graph_gets_each_backend_once_and_the_reference_first(count, edited):
+    graphs, backends = [str(n) for n in range(count)], ["cvm", "c", "py", "numba", "jax"]
+    pairs = [
+        (g, b)
+        for due in all_rounds(Rounds(graphs, backends, edited))
+        for b in due.backends
+        for g in due.graphs
+    ]
+    assert sorted(pairs) == sorted((g, b) for g in graphs for b in backends)
+    place = {pair: n for n, pair in enumerate(pairs)}
+    assert all(place[graph, "cvm"] <= n for (graph, _), n in place.items())
+
+
+def test_a_slow_compiler_does_not_hold_up_the_other_edited_backends():
+    rounds = Rounds([str(n) for n in range(700)], ["cvm", "numba", "jax"], {"numba", "jax"})
+    assert [due.backends for due in islice(all_rounds(rounds), 2)] == [["cvm", "jax"], ["numba"]]
+
+
+def test_a_wide_edit_starts_on_the_reference_and_the_edited_backends():
+    rounds = Rounds([str(n) for n in range(700)], ["cvm", "c", "py", "numba", "jax", "mlx"], {None, "jax"})
+    first, second, third = islice(all_rounds(rounds), 3)
+    assert first.backends == second.backends == ["cvm", "py", "jax"] and third.backends == [
+        "c",
+        "numba",
+        "mlx",
+    ]
+    assert rounds.next(seconds_left=0) is None
+
+
+def test_a_row_for_which_time_ran_out_is_not_counted_as_examined():
+    examined = {"cvm": {"a", "b", "c"}, "numba": {"a", "b", "c"}}
+    plan = Plan(3, examined, rows={"a": ["cvm", "numba"], "b": ["cvm", "numba"], "c": ["cvm", "numba"]})
+    assert plan.is_whole
+    plan.keep_only({("a", "cvm"), ("a", "numba"), ("b", "cvm")})
+    assert not plan.is_whole and reach_in_words(plan) == (
+        "The edit reaches 2 of 2 graphs, on cvm, numba. Graphs that have not been examined: 1. "
+        "Examined on numba: only 1."
+    )
 
 
 @pytest.mark.slow
 def test_with_no_time_left_the_nearest_graphs_still_give_their_verdict(clone):
     edit(clone / JAX_SORT, "jnp.sort(arr,", "-jnp.sort(arr,")
     done = harness("run", "--changed", "--minutes", "0.001", "-n", "2")
-    assert done.returncode == 1 and "graphs have not been examined" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 1 and "have not been examined" in done.stdout, done.stdout + done.stderr

@@ -37,11 +37,11 @@ def graphs_meeting(keys: Iterable[str]) -> list[str]:
     for key in dict.fromkeys(keys):
         path, _, title = key.partition("::")
         in_file = (names for other, names in index().items() if other.startswith(f"{path}::"))
-        found.append(index().get(key) or index().get(title.partition(".")[0]) or _in_turns(in_file))
-    return _in_turns(found)
+        found.append(index().get(key) or index().get(title.partition(".")[0]) or in_turns(in_file))
+    return in_turns(found)
 
 
-def _in_turns(lists: Iterable[Sequence[str]]) -> list[str]:
+def in_turns(lists: Iterable[Sequence[str]]) -> list[str]:
     return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists)))))
 
 

@@ -13,7 +13,6 @@ from conformance._changed.spreading import reach_of
 from conformance._changed.tracer import Tracer, run_on
 from conformance._changed.tracing.trace import Traces
 from conformance._model.status import REFERENCE
-from conformance._runner.settings import Settings
 from conformance._targets.registry import backend_named
 
 
@@ -21,8 +20,6 @@ from conformance._targets.registry import backend_named
 class Choice:
     """By traced backend. The reference's trace also stands for PyTensor's other linkers and the referee."""
 
-    # Whether the edit reaches beyond the folders of the JIT backends.
-    whole: bool
     # The graphs that must run.
     reached: dict[str, set[str]] = field(default_factory=dict)
     # The graphs that it reaches only while they are built or rewritten, with the digests from before.
@@ -32,31 +29,31 @@ class Choice:
     # The edit changes code that could run.
     has_effect: bool = False
 
-    def backends_for(self, graph: str, backends: Sequence[str]) -> list[str]:
-        """Every backend is judged against the reference, so what reaches that reaches all."""
-        if graph in self.reached.get(REFERENCE, ()):
-            return list(backends)
-        return [backend for backend in backends if graph in self.reached.get(backend, ())]
+
+def traced_among(backends: Collection[str], reach: Reach) -> list[str]:
+    return [name for name in (REFERENCE, *JIT_BACKENDS) if name in backends and reach.backends & {None, name}]
 
 
 def choose(
-    difference: Difference, graphs: Sequence[CaseGraph], settings: Settings, cores: int, ops: Collection[str]
+    difference: Difference,
+    graphs: Sequence[CaseGraph],
+    backends: Sequence[str],
+    tracer: Tracer,
+    ops: Collection[str],
 ) -> Choice:
     """Runs on the PyTensor from before the edit. `ops` are the names of the Op classes of both sides."""
     spread = reach_of(difference, ops)
     reach, everyone = spread.reach, {graph.id for graph in graphs}
-    choice = Choice(whole=None in reach.backends, has_effect=bool(reach.backends))
-    tracer = Tracer(settings, cores, choice.whole)
-    concerned = [
-        backend
-        for backend in (REFERENCE, *JIT_BACKENDS)
-        if backend in settings.backends and reach.backends & {None, backend}
-    ]
-    traces = {}
+    choice, concerned, traces = Choice(has_effect=bool(reach.backends)), traced_among(backends, reach), {}
     for backend in concerned:
         if not reach.takes_all(backend):
             traces[backend] = _traces(difference.old.files, reach, run_on(backend, graphs), backend, tracer)
             spread.ran_once(traces[backend].once)
+        if backend == REFERENCE and backend in traces:  # what reaches it runs on the others in any case
+            known = traces[backend].by_graph
+            graphs = [
+                g for g in graphs if g.id not in known or reach.touch(known[g.id], backend) != Touch.RUNNING
+            ]
     for backend in concerned:
         if reach.takes_all(backend):
             choice.reached[backend] = everyone
@@ -69,7 +66,7 @@ def choose(
         }
         if lost := [name for name, trace in known.items() if trace is None]:
             choice.notes.append(f"Cannot trace {', '.join(lost)} on {backend}, which will run in any case.")
-    for backend in settings.backends:
+    for backend in backends:
         if reach.backends and backend not in JIT_BACKENDS and not backend_named(backend).beside_reference:
             choice.reached[backend] = everyone
             choice.notes.append(f"Cannot trace the backend {backend}, so every graph runs on it.")
@@ -78,7 +75,7 @@ def choose(
     choice.notes += [
         f"The edits to link/{backend} are not checked: that backend is not installed, or not chosen."
         for backend in JIT_BACKENDS
-        if backend in edited and backend not in settings.backends
+        if backend in edited and backend not in tracer.settings.backends
     ]
     return choice
 

@@ -1,5 +1,6 @@
 """Traces the chosen graphs after the edit: which still come out the same, and which lines none executes."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -8,7 +9,8 @@ from conformance._catalog.loading import CaseGraph
 from conformance._changed.choosing import Choice
 from conformance._changed.edits import Difference
 from conformance._changed.source import JIT_BACKENDS, backend_of
-from conformance._changed.tracer import Tracer
+from conformance._changed.tracer import Tracer, run_on
+from conformance._changed.tracing.trace import Traces
 from conformance._changed.unexecuted import ChangedLines
 from conformance._model.status import REFERENCE
 from conformance._runner.settings import Settings
@@ -18,9 +20,10 @@ from conformance._runner.settings import Settings
 class Plan:
     # How many graphs there are to choose from.
     graphs: int
-    # How many have been examined, and how many of those were built and rewritten to the same again.
-    examined: int = 0
-    unchanged: int = 0
+    # By backend: the graphs that have been examined.
+    examined: dict[str, set[str]]
+    # The graphs that the edit touches only while they are built or rewritten.
+    reshaped: set[str] = field(default_factory=set)
     # By graph: the backends that the edit can affect.
     rows: dict[str, list[str]] = field(default_factory=dict)
     # Changed lines that no graph executes, and those in functions that went to a compiler.
@@ -31,69 +34,106 @@ class Plan:
 
     @property
     def is_whole(self) -> bool:
-        return self.examined == self.graphs
+        return all(len(graphs) == self.graphs for graphs in self.examined.values())
 
-    def keep_only(self, ran: Collection[str]) -> None:
+    @property
+    def unchanged(self) -> int:
+        """How many were built and rewritten to the same again."""
+        return len(self.reshaped - self.rows.keys())
+
+    def keep_only(self, ran: Collection[tuple[str, str]]) -> None:
         """A graph for which time ran out has not been examined."""
-        rows = {graph: backends for graph, backends in self.rows.items() if graph in ran}
-        self.examined, self.rows = self.examined - len(self.rows) + len(rows), rows
+        late = {
+            graph: left
+            for graph, on in self.rows.items()
+            if (left := {b for b in on if (graph, b) not in ran})
+        }
+        for backend, graphs in self.examined.items():
+            graphs -= {
+                graph for graph, left in late.items() if backend in left or left >= {*self.rows[graph]}
+            }
+        kept = {
+            graph: [backend for backend in on if (graph, backend) in ran] for graph, on in self.rows.items()
+        }
+        self.rows = {graph: on for graph, on in kept.items() if on}
+        self.reshaped -= late.keys()
 
 
 class Confirmer:
     """Runs on the edited PyTensor. Its plan grows with each round of graphs."""
 
-    def __init__(
-        self, difference: Difference, graphs: int, settings: Settings, cores: int, ops: Collection[str]
-    ) -> None:
-        self._difference, self._settings, self._cores = difference, settings, cores
-        self._changed, self._plan = ChangedLines(difference, ops), Plan(graphs)
+    def __init__(self, difference: Difference, graphs: int, tracer: Tracer, ops: Collection[str]) -> None:
+        self._difference, self._tracer = difference, tracer
+        self._changed = ChangedLines(difference, ops)
+        self._plan = Plan(graphs, {backend: set() for backend in tracer.settings.backends})
+        # Every backend is judged against the reference, so what reaches that reaches all.
+        self._on_reference: set[str] = set()
+        # By backend and graph: what it was built and rewritten to, or None if it could not be traced.
+        self._digests = defaultdict[str, dict[str, str | None]](dict)
 
-    def confirm(self, choice: Choice, graphs: Sequence[CaseGraph]) -> Plan:
-        plan, changed, backends = self._plan, self._changed, self._settings.backends
-        self._trace(choice, graphs)
-        rows = {graph.id: on for graph in graphs if (on := choice.backends_for(graph.id, backends))}
-        if not plan.examined:
-            running = {backend for on in rows.values() for backend in on}
-            _start_the_others(self._difference, self._settings, running)
-        plan.examined += len(graphs)
-        plan.unchanged += len({name for before in choice.doubtful.values() for name in before} - rows.keys())
-        plan.rows |= rows
+    def confirm(self, choice: Choice, graphs: Sequence[CaseGraph], backends: Sequence[str]) -> Plan:
+        """A graph has been examined on the reference no later than on any other backend."""
+        plan, changed = self._plan, self._changed
+        self._on_reference |= choice.reached.get(REFERENCE, set())
+        self._trace(choice, graphs, backends)
+        idle = {backend for backend in backends if not plan.examined[backend]}
+        for backend in backends:
+            reached = self._on_reference | choice.reached.get(backend, set())
+            plan.examined[backend] |= {graph.id for graph in graphs}
+            for graph in graphs:
+                if graph.id in reached and graph.runs_on(backend):
+                    plan.rows.setdefault(graph.id, []).append(backend)
+                    idle.discard(backend)
+        _start(self._difference, self._tracer.settings, idle)
+        plan.reshaped.update(*choice.doubtful.values())
         plan.unexecuted, plan.compiled = changed.ranges(changed.waiting), changed.ranges(changed.compiled)
         plan.notes = list(dict.fromkeys([*plan.notes, *choice.notes]))
         plan.has_effect |= choice.has_effect or bool(changed.waiting)
         return plan
 
-    def _trace(self, choice: Choice, graphs: Sequence[CaseGraph]) -> None:
-        tracer, changed = Tracer(self._settings, self._cores, choice.whole), self._changed
+    def trace_ahead(self, graphs: Sequence[CaseGraph], backends: Sequence[str]) -> None:
+        """While the other side traces them too. This pays for the nearest graphs: most are reached."""
+        for backend in backends:
+            if backend == REFERENCE or self._changed.could_run_on(backend):
+                self._trace_whole(run_on(backend, graphs), backend, until_all_ran=backend != REFERENCE)
 
-        def among(names: Collection[str]) -> list[CaseGraph]:
-            return [graph for graph in graphs if graph.id in names]
-
+    def _trace(self, choice: Choice, graphs: Sequence[CaseGraph], backends: Sequence[str]) -> None:
         for backend, before in choice.doubtful.items():
-            pending = among(before.keys() - choice.reached.get(REFERENCE, set()))
-            for _, traces in tracer.trace(pending, backend, "after the edit", backend == REFERENCE):
-                changed.executed(traces.lines)
-                choice.reached[backend] |= {
-                    name
-                    for name, trace in traces.by_graph.items()
-                    if not trace or trace.graphs != before[name]
-                }
+            pending = [g for g in graphs if g.id in before and g.id not in self._on_reference]
+            if backend == REFERENCE:
+                self._trace_whole(pending, backend, until_all_ran=False)
+                after = self._digests[backend]
+            else:  # as before the edit, with one sample
+                after = {}
+                for _, traces in self._tracer.trace(pending, backend, "after the edit"):
+                    after |= self._noted(traces)
+            choice.reached[backend] |= {graph.id for graph in pending if after[graph.id] != before[graph.id]}
+            self._on_reference |= choice.reached.get(REFERENCE, set())
         for backend in (REFERENCE, *JIT_BACKENDS):
-            if changed.could_run_on(backend):
-                pending = among(choice.reached.get(backend, ()))
-                with closing(
-                    tracer.trace(pending, backend, "for the new lines", every_sample=True)
-                ) as groups:
-                    for _, traces in groups:
-                        changed.executed(traces.lines)
-                        if not changed.could_run_on(backend):
-                            break
+            if backend in backends and self._changed.could_run_on(backend):
+                reached = self._on_reference | choice.reached.get(backend, set())
+                self._trace_whole(
+                    run_on(backend, [g for g in graphs if g.id in reached]), backend, until_all_ran=True
+                )
+
+    def _trace_whole(self, graphs: Sequence[CaseGraph], backend: str, until_all_ran: bool) -> None:
+        """With every sample, and no graph twice. It may stop once each changed line has been executed."""
+        pending = [graph for graph in graphs if graph.id not in self._digests[backend]]
+        with closing(self._tracer.trace(pending, backend, "after the edit", every_sample=True)) as groups:
+            for _, traces in groups:
+                self._digests[backend] |= self._noted(traces)
+                if until_all_ran and not self._changed.could_run_on(backend):
+                    return
+
+    def _noted(self, traces: Traces) -> dict[str, str | None]:
+        self._changed.executed(traces.lines)
+        return {name: trace.graphs if trace else None for name, trace in traces.by_graph.items()}
 
 
-def _start_the_others(difference: Difference, settings: Settings, running: Collection[str]) -> None:
+def _start(difference: Difference, settings: Settings, idle: Collection[str]) -> None:
     """An edit that reaches none of a backend's graphs can still keep it from importing."""
     edited = {backend_of(path) for path in difference.paths}
     for backend in JIT_BACKENDS:
-        if backend in settings.backends and backend not in running and edited & {None, backend}:
+        if backend in idle and edited & {None, backend}:
             with closing(settings.executor()) as executor:
                 list(executor.ask(backend, "builtins:tuple"))

@@ -94,12 +94,16 @@ class Outcome(Comparison):
 
 
 def reach_in_words(plan: Plan) -> str:
-    backends = dict.fromkeys(backend for on in plan.rows.values() for backend in on)
+    backends = [backend for backend in plan.examined if any(backend in on for on in plan.rows.values())]
     where = f", on {', '.join(backends)}" if backends else ""
+    counts = {backend: len(graphs) for backend, graphs in plan.examined.items()}
+    most, least = max(counts.values()), min(counts.values())
+    behind = ", ".join(backend for backend, count in counts.items() if count < most)
     sentences = {
-        f"The edit reaches {len(plan.rows):,} of {plan.examined:,} graphs{where}.": True,
+        f"The edit reaches {len(plan.rows):,} of {most:,} graphs{where}.": True,
         f"Built and rewritten as before, and so not run: {plan.unchanged:,}.": plan.unchanged,
-        f"The other {plan.graphs - plan.examined:,} graphs have not been examined.": not plan.is_whole,
+        f"Graphs that have not been examined: {plan.graphs - most:,}.": most < plan.graphs,
+        f"Examined on {behind}: only {least:,}.": behind,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 

@@ -1,9 +1,10 @@
 """Traces graphs in worker processes, on the PyTensor that this process has."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from conformance._catalog.loading import CaseGraph
@@ -37,6 +38,13 @@ class Tracer:
     whole: bool
     # See `rehearsal.brief_traces`.
     brief: bool = False
+    # By backend: workers that wait for the next graphs, since starting one takes as long as 20 traces.
+    waiting: dict[str, list[Worker]] = field(default_factory=lambda: defaultdict(list))
+
+    def warm_up(self, backend: str) -> None:
+        """Starts a worker without waiting for it. It stays until this process ends."""
+        if not self.waiting[backend]:
+            self.waiting[backend].append(self.start(backend))
 
     def trace(
         self, graphs: Sequence[CaseGraph], backend: str, purpose: str, every_sample: bool = False
@@ -45,6 +53,7 @@ class Tracer:
         if not graphs:
             return
         crew = Crew(self, backend, every_sample)
+        is_warm = bool(self.waiting[backend])
         pool = ThreadPoolExecutor(max(1, min(self.cores, len(graphs) // _GRAPHS_PER_WORKER)))
         jobs = {pool.submit(crew.traces, group): group for group in by_file(graphs)}
         try:
@@ -54,6 +63,8 @@ class Tracer:
                     group = jobs.pop(job)
                     bar(done := done + len(group))
                     yield group, job.result()
+            if is_warm:
+                crew.release_one()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             crew.close()
@@ -88,6 +99,10 @@ class Crew:
                 self._discard()
         return traces
 
+    def release_one(self) -> None:
+        if self._workers:
+            self._tracer.waiting[self._backend].append(self._workers.popitem()[1])
+
     def close(self) -> None:
         with self._turn:
             self._closed = True
@@ -99,7 +114,8 @@ class Crew:
             if self._closed:
                 raise KeyboardInterrupt
             if (thread := threading.get_ident()) not in self._workers:
-                self._workers[thread] = self._tracer.start(self._backend)
+                waiting = self._tracer.waiting[self._backend]
+                self._workers[thread] = waiting.pop() if waiting else self._tracer.start(self._backend)
             return self._workers[thread]
 
     def _discard(self) -> None:

@@ -17,13 +17,11 @@ from conformance._changed.outcome import Outcome
 from conformance._changed.source import Source
 from conformance._cli.sides import Side
 from conformance._model.errors import UsageError, require_unix
+from conformance._model.results import Results
 from conformance._reports import storage, terminal
 
 # Below the run's own folder.
 _REF_FOLDER = "ref"
-# Graphs are examined in rounds. The first is small, so that verdicts come soon: by whether all backends run.
-_FIRST_ROUND = {True: 6, False: 24}
-_GROWTH = 4
 
 
 def run(options: Namespace) -> int:
@@ -56,26 +54,31 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
         for side in (old, new):
             side.begin("load", difference)
         (cores, old_ops), (_, new_ops) = old.answer(), new.answer()
-        waiting, is_wide = old.ask("order", old_ops | new_ops)
-        new.ask("order", old_ops | new_ops)
-        size, ran = _FIRST_ROUND[is_wide], -1
+        for side in (old, new):
+            side.begin("order", old_ops | new_ops)
+        rounds, _ = old.answer(), new.answer()
+        current, ran = rounds.next(None), None
         while True:
-            started, names, waiting = time.monotonic(), set(waiting[:size]), waiting[size:]
-            plan = new.ask("confirm", old.ask("choose", names), names)
+            started = time.monotonic()
+            new.begin("trace_ahead", current)
+            choice, _ = old.ask("choose", current), new.answer()
+            plan = new.ask("confirm", choice, current)
             # Even without rows there is one run, in place of any earlier results.
-            if len(plan.rows) > ran:
+            if plan.rows != ran:
                 _run_both(old, new, plan, cores, deadline)
-            ran = len(plan.rows)
+            ran = plan.rows
             before, after = storage.read(options.out / _REF_FOLDER), storage.read(options.out)
-            plan.keep_only({row.case for row in before.results} & {row.case for row in after.results})
+            plan.keep_only(_rows_of(before) & _rows_of(after))
             outcome = Outcome.of(plan, before, after, ref, difference.unbuilt)
-            size, now = _GROWTH * size, time.monotonic()
-            if deadline:
-                size = min(size, int(len(names) * (deadline - now) / (now - started)))
-            if not waiting or size < 1:
+            rounds.took(time.monotonic() - started)
+            if not (current := rounds.next(deadline - time.monotonic() if deadline else None)):
                 return outcome
             outcome.unfinished().write(options.out)
             outcome.show_so_far(plan)
+
+
+def _rows_of(results: Results) -> set[tuple[str, str]]:
+    return {(row.case, row.backend) for row in results.results}
 
 
 @contextmanager
@@ -101,7 +104,7 @@ def _sides(checkout: Checkout, ref: str, options: Namespace) -> Iterator[tuple[S
 
 def _run_both(old: Side, new: Side, plan: Plan, cores: int, deadline: float | None) -> None:
     if cores > 1:
-        old.begin("run", plan.rows, cores // 2, deadline, not deadline)
+        old.begin("run", plan.rows, cores // 2, deadline, True)
         new.ask("run", plan.rows, cores - cores // 2, deadline, False)
         old.answer()
     else:

@@ -14,13 +14,16 @@ from typing import Any
 from conformance._cache.store import LOCATION_VARIABLE, digest
 from conformance._catalog.loading import CaseGraph
 from conformance._catalog.selection import most_telling_first
-from conformance._changed.choosing import Choice, choose
+from conformance._changed.choosing import Choice, choose, traced_among
 from conformance._changed.confirming import Confirmer, Plan
 from conformance._changed.edits import Difference
 from conformance._changed.nearest import nearest_graphs
+from conformance._changed.rounds import Round, Rounds
 from conformance._changed.spreading import reach_of
+from conformance._changed.tracer import Tracer
 from conformance._cli import run
 from conformance._cli.session import session
+from conformance._ledger.matching import Ledger
 from conformance._model.errors import UsageError, first_line
 from conformance._model.row import Row
 from conformance._model.status import REFERENCE
@@ -28,6 +31,8 @@ from conformance._processes.child import Child, connection_to_parent
 from conformance._runner import environment
 from conformance._runner.settings import Settings, with_a_device
 
+# Sides that take this many graphs from opposite ends each compile half of what both need.
+_STRETCH = 6
 _MODULE = "conformance._cli.sides"
 
 
@@ -85,23 +90,32 @@ class _Steps:
         self._graphs = [graph for graph in run.selected_graphs(options)[1] if not graph.case.topic]
         return self._cores, classes
 
-    def order(self, ops: Collection[str]) -> tuple[list[str], bool]:
-        """The most telling graphs first, and whether the edit reaches beyond the JIT backends' folders."""
-        self._ops, reach = ops, reach_of(self._difference, ops).reach
-        self._confirmer = Confirmer(self._difference, len(self._graphs), self._settings, self._cores, ops)
-        self._order = most_telling_first(self._graphs, nearest_graphs(self._difference, reach, ops))
-        return [graph.id for graph in self._order], None in reach.backends
+    def order(self, ops: Collection[str]) -> Rounds:
+        """The most telling graphs first."""
+        self._ops, self._reach = ops, (reach := reach_of(self._difference, ops).reach)
+        self._tracer = Tracer(self._settings, self._cores, whole=None in reach.backends)
+        self._confirmer = Confirmer(self._difference, len(self._graphs), self._tracer, ops)
+        pinned = Ledger(self._settings.environment).pins.subjects()
+        subjects = {graph: pinned.get(graph.id, ()) for graph in self._graphs}
+        self._order = most_telling_first(self._graphs, nearest_graphs(self._difference, reach, ops, subjects))
+        return Rounds([graph.id for graph in self._order], self._settings.backends, reach.backends)
 
-    def choose(self, names: Collection[str]) -> Choice:
-        return choose(self._difference, self._named(names), self._settings, self._cores, self._ops)
+    def trace_ahead(self, due: Round) -> None:
+        if due.is_first:
+            self._confirmer.trace_ahead(self._named(due.graphs), self._warmed_up(due))
 
-    def confirm(self, choice: Choice, names: Collection[str]) -> Plan:
-        return self._confirmer.confirm(choice, self._named(names))
+    def choose(self, due: Round) -> Choice:
+        graphs = self._named(due.graphs)
+        self._warmed_up(due)
+        return choose(self._difference, graphs, due.backends, self._tracer, self._ops)
+
+    def confirm(self, choice: Choice, due: Round) -> Plan:
+        return self._confirmer.confirm(choice, self._named(due.graphs), due.backends)
 
     def run(
-        self, rows: Mapping[str, list[str]], workers: int, deadline: float | None, backwards: bool
+        self, rows: Mapping[str, list[str]], workers: int, deadline: float | None, goes_backwards: bool
     ) -> None:
-        """Keeps the rows of earlier rounds. Sides that start at opposite ends share what they compile."""
+        """Keeps the rows of earlier rounds. A side that `goes_backwards` does so within each stretch."""
         needed = {REFERENCE, *(backend for on in rows.values() for backend in on)}
         backends = [backend for backend in self._settings.backends if backend in needed]
         narrowed = {
@@ -109,11 +123,15 @@ class _Steps:
             "workers": workers,
             "device": self._options.device if with_a_device(backends) else None,
         }
-        options, done = Namespace(**vars(self._options) | narrowed), {row.case for row in self._rows}
-        picked = (
-            g.graph() for g in self._order[:: -1 if backwards else 1] if g.id in rows and g.id not in done
-        )
-        graphs = [replace(graph, only_on=tuple(filter(graph.runs_on, rows[graph.id]))) for graph in picked]
+        options = Namespace(**vars(self._options) | narrowed)
+        done = {(row.case, row.backend) for row in self._rows}
+        due = {(name, backend) for name, on in rows.items() for backend in (REFERENCE, *on)} - done
+        names = {name for name, _ in due}
+        order = [graph for graph in self._order if graph.id in names]
+        if goes_backwards:
+            # The first stays first, so that the sides have a graph in common however short the time.
+            order[1:] = [g for n in range(1, len(order), _STRETCH) for g in reversed(order[n : n + _STRETCH])]
+        graphs = [replace(graph.graph(), only_on=tuple(rows[graph.id])) for graph in order]
         with session(options) as current, contextlib.ExitStack() as stack:
             recorder = current.recorder
             if not self._options.shows_progress:
@@ -125,14 +143,20 @@ class _Steps:
                 run.run_graphs(current, graphs, options, deadline)
                 recorder.describe(planned=len(recorder.rows))
 
-            planned = len(self._rows) + sum(len({REFERENCE, *(graph.only_on or ())}) for graph in graphs)
-            recorder.describe(planned=planned, mistakes=run.mistakes(options))
+            recorder.describe(planned=len(done | due), mistakes=run.mistakes(options))
             current.carry_out(digest(*rows), work)
             self._rows = list(recorder.rows.values())
 
+    def _warmed_up(self, due: Round) -> list[str]:
+        backends = traced_among(due.backends, self._reach)
+        for backend in backends:
+            self._tracer.warm_up(backend)
+        return backends
+
     def _named(self, names: Collection[str]) -> list[CaseGraph]:
         """In the catalog's own order, since traces are kept by case file."""
-        return [graph for graph in self._graphs if graph.id in names]
+        wanted = set(names)
+        return [graph for graph in self._graphs if graph.id in wanted]
 
 
 def _serve(connection: Connection) -> None:
