@@ -1,6 +1,7 @@
 """Runs `run --changed`, cold, on commits of PyTensor that brought in a bug.
 
 A regression may be another fault than the one that was later fixed, so read those that it prints.
+Each commit's `output.log` has the second at which each line came.
 """
 
 import argparse
@@ -44,10 +45,13 @@ def try_commit(clone: Path, commit: str, minutes: float, out: Path) -> bool:
     with tempfile.TemporaryDirectory() as cache, (out / "output.log").open("w") as log:
         variables = os.environ | {"PYTHONPATH": str(clone), LOCATION_VARIABLE: cache}
         started = time.monotonic()
-        status = subprocess.run(
-            [sys.executable, "-m", "conformance", *words], env=variables, stdout=log, stderr=log
-        ).returncode
-        seconds = time.monotonic() - started
+        command = [sys.executable, "-m", "conformance", *words]
+        with subprocess.Popen(
+            command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        ) as run:
+            for line in run.stdout or ():
+                print(f"{time.monotonic() - started:4.0f} s  {line}", end="", file=log, flush=True)
+        status, seconds = run.returncode, time.monotonic() - started
     print(f"{commit} {BUGS[commit]}\n  exit {status} in {seconds:.0f} s", flush=True)
     if status > 1:
         return False
