@@ -113,7 +113,7 @@ def most_varied(ways: Mapping[str, int]) -> list[str]:
 def index_of(
     source: Source, lines: Mapping[str, Lines], rows: Collection[Row], ops: Collection[str]
 ) -> dict[str, list[str]]:
-    """`lines` is in the catalog's order."""
+    """`lines` has the cheapest graphs first, so that the first verdicts on an edit come soon."""
     index = {}
     for path in sorted({path for executed in lines.values() for path in executed}):
         in_file = {name: executed[path] for name, executed in lines.items() if path in executed}
@@ -160,8 +160,8 @@ def main() -> int:
     ordered, quick, spent = greedy_order(gains, seconds, asked), len(asked), 0.0
     while (spent := spent + seconds[ordered[quick]]) < _QUICK_SECONDS:
         quick += 1
-    in_order = {name: lines[name] for name in ordered if name in lines}
-    order.write(ordered, quick, index_of(source, in_order, rows, class_names()))
+    by_cost = {name: lines[name] for name in sorted(ordered, key=lambda name: seconds[name]) if name in lines}
+    order.write(ordered, quick, index_of(source, by_cost, rows, class_names()))
     return 0
 
 

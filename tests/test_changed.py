@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from helpers import ROOT, command, harness, statuses, write
+from msgspec.structs import replace
 
 from conformance._cache.fingerprint import pytensor_folder
 from conformance._catalog.selection import Selection, select
@@ -317,6 +318,12 @@ def test_the_first_round_holds_a_graph_about_the_edit(source, path, old, new, wo
         nearest_graphs(difference, reach, ops, subjects), ["cvm", "numba", "jax", "mlx"], reach.backends
     )
     assert any(word in name for name in rounds.next(None).graphs)
+
+
+def test_the_ops_of_each_graph_are_known_on_a_release_older_than_the_pins():
+    here = environment.current()
+    older = replace(here, packages=here.packages | {"pytensor": "3.0.0"})
+    assert Ledger(older).pins.subjects()["ordering.sort[axis:0]"] == ["SortOp"]
 
 
 def all_rounds(rounds, seconds_left=None):

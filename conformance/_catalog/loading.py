@@ -5,7 +5,7 @@ import pickle
 import shlex
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -72,6 +72,9 @@ class CaseGraph:
 
     def runs_on(self, backend: str) -> bool:
         return runs_on(backend, self.case.variants[self.label].only_on, self.case.topic)
+
+    def is_meant_for(self, backends: Sequence[str]) -> bool:
+        return set(self.case.variants[self.label].only_on or ()) <= set(backends)
 
     def build(self) -> Program:
         from conformance._catalog.building import build

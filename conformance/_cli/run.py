@@ -3,6 +3,7 @@
 import time
 from argparse import Namespace
 from collections.abc import Callable, Collection, Iterable
+from itertools import takewhile
 
 from conformance._cache import fingerprint
 from conformance._cache.store import digest
@@ -37,6 +38,7 @@ def run(options: Namespace, afterwards: Callable[[Session], None] = lambda _: No
     graphs = most_telling_first(graphs) if deadline else graphs
     with session(options) as current:
         backends = current.settings.backends
+        graphs = [graph for graph in graphs if graph.is_meant_for(backends)]
         current.recorder.describe(
             planned=sum(graph.runs_on(backend) for graph in graphs for backend in backends),
             shard=options.shard,
@@ -49,7 +51,7 @@ def run(options: Namespace, afterwards: Callable[[Session], None] = lambda _: No
         )
 
         def work() -> None:
-            run_graphs(current, (graph.graph() for graph in graphs), options, deadline)
+            run_graphs(current, (graph.graph() for graph in graphs), len(graphs), options, deadline)
             if deadline:
                 _note_share(current, len(graphs), options.minutes)
             afterwards(current)
@@ -66,16 +68,22 @@ def _note_share(current: Session, count: int, minutes: float) -> None:
 
 
 def run_graphs(
-    current: Session, graphs: Iterable[Graph], options: Namespace, deadline: float | None = None
+    current: Session, graphs: Iterable[Graph], count: int, options: Namespace, deadline: float | None
 ) -> None:
+    """With a `deadline`, by `time.monotonic`, the graphs are made and given out one by one until then."""
     recorder, backends = current.recorder, current.settings.backends
     recorder.spool.clear()
-    for graph in graphs:
-        recorder.spool.append(graph)
-    backlog = Backlog(recorder.spool, backends, recorder.rows, deadline=deadline)
-    terminal.status(f"Running {counted(len(backlog), 'graph')} on {', '.join(backends)}")
+    if deadline:
+        in_time = takewhile(lambda pair: not pair[0] or time.monotonic() < deadline, enumerate(graphs))
+        backlog = Backlog(recorder.spool, backends, recorder.rows, lambda: next(in_time, (0, None))[1])
+    else:
+        for graph in graphs:
+            recorder.spool.append(graph)
+        backlog = Backlog(recorder.spool, backends, recorder.rows)
+        count = len(backlog)
+    terminal.status(f"Running {'up to ' * bool(deadline)}{counted(count, 'graph')} on {', '.join(backends)}")
     cores = options.workers or environment.default_workers()
-    workers = max(1, min(cores, len(backlog) if options.workers else len(backlog) // _GRAPHS_PER_WORKER))
+    workers = max(1, min(cores, count if options.workers else count // _GRAPHS_PER_WORKER))
     current.drain(backlog, workers, threads=cores // workers)
     recorder.describe(unchecked=_never_decided(recorder.rows.values()))
 

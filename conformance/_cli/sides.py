@@ -140,7 +140,7 @@ class _Steps:
             def work() -> None:
                 for row in self._rows:
                     recorder.add(row)
-                run.run_graphs(current, graphs, options, deadline)
+                run.run_graphs(current, graphs, len(graphs), options, deadline)
                 recorder.describe(planned=len(recorder.rows))
 
             recorder.describe(planned=len(done | due), mistakes=run.mistakes(options))

@@ -49,7 +49,8 @@ class Pins:
         return pin.environment if pin and not self._is_from_here(pin) else None
 
     def subjects(self) -> dict[str, list[str]]:
-        pins = (pin for pin in reversed(self._binding) if _is_of(pin, REFERENCE, "cpu"))
+        """By graph. These also serve on an older release, where the pins bind nothing."""
+        pins = (pin for pin in reversed(self._all) if _is_of(pin, REFERENCE, "cpu"))
         return {graph: ops for pin in pins for graph, ops in pin.subjects.items()}
 
     def lost_support(self, row: Row) -> bool:

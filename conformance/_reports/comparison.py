@@ -118,7 +118,8 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
     facts = _facts(old), _facts(new)
     versions = [(name, *(side.get(name, "absent") for side in facts)) for name in facts[0] | facts[1]]
     return Comparison(
-        changes={kind: found for kind, found in changes.items() if found},
+        # What was right before tells more than what has gone from one fault to another.
+        changes={kind: sorted(found, key=_was_faulty) for kind, found in changes.items() if found},
         versions=[(name, was, now) for name, was, now in versions if was != now],
         compared=compared,
         warnings=warnings,
@@ -126,6 +127,10 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
         not_run=not_run,
         causes={name: cause for run in (*old, *new) for name, cause in run.causes.items()},
     )
+
+
+def _was_faulty(change: Change) -> bool:
+    return bool(change.old and change.old.row.diverges)
 
 
 def kind_of_change(old: Row | None, new: Row | None) -> str | None:

@@ -1,7 +1,6 @@
 """Which worker gets which graph of the spool."""
 
 import threading
-import time
 from collections.abc import Callable, Container, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -29,21 +28,11 @@ class Backlog:
         spool: Spool[Graph],
         backends: Sequence[str],
         done: Container[tuple[str, str]],
-        more: Callable[[], Graph | None] | None = None,
-        deadline: float | None = None,
+        more: Callable[[], Graph | None] = lambda: None,
     ) -> None:
-        """`done` holds graph ids with backends. `more` makes another graph when the spool has run dry.
-
-        With a `deadline`, by `time.monotonic`, the graphs are given out in the spool's order until then.
-        """
-        self._deadline = deadline
-        self._spool, self._backends, self._more = spool, list(backends), more
-        jobs = (
-            Job(path, [b for b in backends if graph.runs_on(b) and (graph.id, b) not in done])
-            for path, graph in spool.items()
-            if graph.is_meant_for(backends)
-        )
-        self._jobs = [job for job in jobs if job.backends]
+        """`done` holds graph ids with backends. `more` makes another graph when the spool has run dry."""
+        self._spool, self._backends, self._done, self._more = spool, list(backends), done, more
+        self._jobs = [Job(path, due) for path, graph in spool.items() if (due := self._due(graph))]
         self._waiting = set(range(len(self._jobs)))
         self._last_given: dict[Hashable, int] = {}
         self._turn = threading.Lock()
@@ -58,15 +47,21 @@ class Backlog:
 
     def take(self, worker: Hashable) -> Job | None:
         with self._turn:
-            if self._deadline is not None and self._last_given and time.monotonic() > self._deadline:
-                return None
-            if not self._waiting:
-                graph = self._more() if self._more else None
-                return Job(self._spool.append(graph), self._backends) if graph else None
-            nearest = following(len(self._jobs), self._waiting, self._last_given.get(worker))
-            self._last_given[worker] = given = nearest if self._deadline is None else min(self._waiting)
-            self._waiting.remove(given)
-            return self._jobs[given]
+            if self._waiting:
+                given = following(len(self._jobs), self._waiting, self._last_given.get(worker))
+                self._last_given[worker] = given
+                self._waiting.remove(given)
+                return self._jobs[given]
+            while graph := self._more():
+                if due := self._due(graph):
+                    return Job(self._spool.append(graph), due)
+            return None
+
+    def _due(self, graph: Graph) -> list[str]:
+        meant = self._backends if graph.is_meant_for(self._backends) else []
+        return [
+            backend for backend in meant if graph.runs_on(backend) and (graph.id, backend) not in self._done
+        ]
 
 
 def following(count: int, waiting: Container[int], last: int | None) -> int:
