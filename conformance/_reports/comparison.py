@@ -119,7 +119,7 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
     versions = [(name, *(side.get(name, "absent") for side in facts)) for name in facts[0] | facts[1]]
     return Comparison(
         # What was right before tells more than what has gone from one fault to another.
-        changes={kind: sorted(found, key=_was_faulty) for kind, found in changes.items() if found},
+        changes={kind: sorted(found, key=was_faulty) for kind, found in changes.items() if found},
         versions=[(name, was, now) for name, was, now in versions if was != now],
         compared=compared,
         warnings=warnings,
@@ -129,8 +129,8 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
     )
 
 
-def _was_faulty(change: Change) -> bool:
-    return bool(change.old and change.old.row.diverges)
+def was_faulty(change: Change) -> bool:
+    return not (change.old and _was_of_use(change.old.row))
 
 
 def kind_of_change(old: Row | None, new: Row | None) -> str | None:
@@ -138,7 +138,7 @@ def kind_of_change(old: Row | None, new: Row | None) -> str | None:
         return ONLY_NEW if old is None else ONLY_OLD
     if fresh_findings(old, new):
         return BROKE
-    if new.status == "unsupported" and (old.status == "pass" or (old.diverges and old.samples_passed)):
+    if new.status == "unsupported" and _was_of_use(old):
         return LOST
     if lost_samples(old, new):
         return UNDECIDED
@@ -147,6 +147,19 @@ def kind_of_change(old: Row | None, new: Row | None) -> str | None:
     if new.status == "pass" and old.diverges:
         return FIXED
     return OTHER if old.status != new.status or _failures(old) != _failures(new) else None
+
+
+def _was_of_use(row: Row) -> bool:
+    """On some sample it was right, but perhaps for its dtype or its last digits. Else a refusal is a gain."""
+    if not row.diverges:
+        return row.status == "pass"
+    grossly_wrong = {finding.sample for finding in _findings(row) if not _is_slight(finding)}
+    return bool(row.samples_passed or {finding.sample for finding in _findings(row)} - grossly_wrong)
+
+
+def _is_slight(finding: Finding) -> bool:
+    is_close = finding.error is not None and finding.error < _SMALL_ERROR and not finding.not_finite
+    return finding.status == "wrong_dtype" or (finding.status == "wrong_value" and is_close)
 
 
 def _with_the_program(old: Row | None, new: Row | None, died: Sequence[bool]) -> str | None:
