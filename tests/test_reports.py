@@ -66,6 +66,7 @@ def test_a_bad_results_file_is_named_with_the_cause(cli, words, text, cause):
         ("unsupported", "wrong_value", comparison.BROKE),
         ("wrong_dtype", "error", comparison.BROKE),
         ("pass", "unsupported", comparison.LOST),
+        ("wrong_dtype", "unsupported", comparison.LOST),
         ("crash", "pass", comparison.FIXED),
         ("unsupported", "pass", comparison.GAINED),
         ("missing_error", "crash", comparison.BROKE),
@@ -81,6 +82,17 @@ def test_kinds_of_change(old, new, kind):
     compared = comparison.compare(*sides)
     assert list(compared.changes) == [kind]
     assert compared.exit_status == (kind in (comparison.BROKE, comparison.LOST, comparison.UNDECIDED))
+
+
+@pytest.mark.parametrize(("error", "kind"), [(3e-8, comparison.LOST), (0.5, comparison.OTHER)])
+def test_a_refusal_is_a_loss_unless_the_result_was_plainly_wrong(error, kind):
+    assert comparison.kind_of_change(row("a", "wrong_value", error=error), row("a", "unsupported")) == kind
+
+
+def test_what_was_right_before_is_listed_first():
+    old, new = [row("a", "error"), row("b")], [row(name, "wrong_value") for name in "ab"]
+    broke = comparison.compare([run_of(old)], [run_of(new)]).changes[comparison.BROKE]
+    assert [change.case for change in broke] == ["b", "a"]
 
 
 def test_a_divergent_row_that_fails_on_another_sample_has_regressed():
