@@ -1,5 +1,6 @@
 """`nox -l` lists the sessions. What follows `--` goes to the command that a session runs."""
 
+import contextlib
 import re
 from pathlib import Path
 
@@ -78,9 +79,9 @@ def move_ledger(session: nox.Session) -> None:
     install(session, pins, "-e", ".[numba,jax,mlx-cpu]", f"pytensor=={version}")
     # The pinned PyMC, or else any. If none takes this release, its graphs keep what the ledger says of them.
     for wanted in (PYMC, "pymc"):
-        session.run(
-            "uv", "pip", "install", wanted, f"pytensor=={version}", external=True, success_codes=(0, 1)
-        )
+        with contextlib.suppress(nox.command.CommandFailed):
+            session.run("uv", "pip", "install", wanted, f"pytensor=={version}", external=True)
+            break
     session.run(
         "pytensor-conformance", "run", "--out=reports/move", *(rest or ["--full"]), success_codes=(0, 1)
     )
