@@ -101,13 +101,14 @@ def greedy_order(gains: Mapping[str, Gains], seconds: Mapping[str, float], first
 
 
 def most_varied(ways: Mapping[str, int]) -> list[str]:
-    """`ways` gives the lines of one function that each graph executes. Each distinct way comes once first."""
+    """`ways` gives the lines of one function that each graph executes. The chosen graphs keep its order."""
     alike = defaultdict[int, list[str]](list)
     for name, bits in ways.items():
         alike[bits].append(name)
-    # The longest way through a rewrite is that on which it fires.
+    # Each distinct way is chosen once first. The longest way through a rewrite is that on which it fires.
     turns = [(n, -bits.bit_count(), name) for bits, names in alike.items() for n, name in enumerate(names)]
-    return [name for *_, name in sorted(turns)[:_GRAPHS_PER_ENTRY]]
+    chosen = {name for *_, name in sorted(turns)[:_GRAPHS_PER_ENTRY]}
+    return [name for name in ways if name in chosen]
 
 
 def index_of(

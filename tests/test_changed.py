@@ -296,6 +296,7 @@ def test_an_edit_that_does_not_parse_gives_no_verdict(clone):
             "x[indices] = -y",
             "set_at_run_time_scalars[place:row]",
         ),
+        ("link/jax/dispatch/elemwise.py", "axis = op.axis", "axis = None", "reducing.sum"),
         (f"{LU}/lu.py", "p_inv = np.arange(len(p))", "p_inv = np.arange(len(p))[::-1]", "lu"),
         (REWRITES, "new_out = pt_abs(x.owner.inputs[0])", "new_out = x.owner.inputs[0]", "sqrt_of_sqr"),
         ("scalar/basic.py", '= atan(({cast}){x});"', '= tanh(({cast}){x});"', "arctan"),

@@ -48,7 +48,7 @@ def map_over_no_rows(x=floats(4, 3)):
 
 
 @case(
-    variants="derivatives static batched float32",
+    variants="derivatives static batched float32 constant:w",
     expect=lambda x, start, w: iterate(lambda item, state: np.tanh(state * w + item), start, x),
     without=MODERATE,
     subject="Scan",

@@ -145,7 +145,7 @@ def switch(c=booleans(3, 4), x=floats(3, 4), y=floats(4)):
     return pt.switch(c, x, y)
 
 
-@case(variants="derivatives float32 int8", expect=np.clip, without="nan")
+@case(variants="derivatives float32 int8 constant:low", expect=np.clip, without="nan")
 def clip(x=floats(18), low=floats(high=-0.5), high=floats(18, low=0.5)):
     return pt.clip(x, low, high)
 

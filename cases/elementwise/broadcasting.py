@@ -7,7 +7,7 @@ import pytensor.tensor as pt
 from conformance import case, each, fixed, floats
 
 
-@case(variants="layouts reverse batched:y static", expect=lambda x, y, z: x * y - z)
+@case(variants="layouts reverse batched:y static constant:z", expect=lambda x, y, z: x * y - z)
 def three_ranks(x=floats(2, 1, 4), y=floats(3, 1), z=floats()):
     return x * y - z
 

@@ -123,7 +123,7 @@ def inc_ignoring_duplicates(x=floats(4, 5), y=floats(4, 1), i=indices(3, into=5)
 
 
 @case(
-    variants="grad constant:mask reverse",
+    variants="grad constant:mask reverse constant:y",
     expect=lambda x, y, mask, mode: (after_set if mode == "set" else after_inc)(x, mask, y),
 )
 def by_mask(x=floats(4, 3), y=floats(), mask=booleans(4, 3), mode=each("set", "inc")):

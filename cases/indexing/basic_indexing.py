@@ -49,13 +49,14 @@ def read_run_time_slice(
 
 
 @case(
-    variants="layouts derivatives batched int16 float32:y", expect=lambda x, y, place: after_set(x, place, y)
+    variants="layouts derivatives batched int16 float32:y constant:y",
+    expect=lambda x, y, place: after_set(x, place, y),
 )
 def set_to_scalar(x=floats(5, 4), y=floats(), place=PLACES):
     return x[place].set(y)
 
 
-@case(variants="grad uint8 bool", expect=lambda x, y, place: after_set(x, place, x[place] + y))
+@case(variants="grad uint8 bool constant:y", expect=lambda x, y, place: after_set(x, place, x[place] + y))
 def inc_by_scalar(x=floats(5, 4), y=floats(), place=PLACES):
     return x[place].inc(y)
 

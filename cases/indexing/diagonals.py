@@ -47,7 +47,7 @@ def filled(x, value, offset=0):
     return x
 
 
-@case(variants="fortran derivatives int32 shape batched", expect=filled)
+@case(variants="fortran derivatives int32 shape batched constant:value", expect=filled)
 def fill_diagonal(x=floats(3, 5), value=floats()):
     return pt.fill_diagonal(x, value)
 
@@ -62,6 +62,10 @@ def fill_diagonal_of_cube(x=floats(3, 3, 3), value=floats()):
     return pt.fill_diagonal(x, value)
 
 
-@case(variants="fortran derivatives constant:offset shape batched", expect=filled, without="short")
+@case(
+    variants="fortran derivatives constant:offset shape batched constant:value",
+    expect=filled,
+    without="short",
+)
 def fill_diagonal_offset(x=floats(4, 6), value=floats(), offset=fixed(1, -2, 0, 4)):
     return pt.fill_diagonal_offset(x, value, offset)

@@ -102,12 +102,12 @@ def rank_one_update(a=floats(3, 4), x=floats(3), y=floats(4)):
     return a + 0.5 * pt.outer(x, y)
 
 
-@case(variants="fortran shape", expect=lambda a, b, c, s, t: t * c + s * a @ b, without=FINITE)
+@case(variants="fortran shape constant:s:t", expect=lambda a, b, c, s, t: t * c + s * a @ b, without=FINITE)
 def gemm(a=floats(3, 4), b=floats(4, 5), c=floats(3, 5), s=floats(), t=floats()):
     return blas.Gemm(inplace=False)(c, s, a, b, t)
 
 
-@case(variants="shape", expect=lambda a, x, y, s, t: t * y + s * a @ x, without=FINITE)
+@case(variants="shape constant:s:t", expect=lambda a, x, y, s, t: t * y + s * a @ x, without=FINITE)
 def gemv(a=floats(3, 4), x=floats(4), y=floats(3), s=floats(), t=floats()):
     return blas.Gemv(inplace=False)(y, s, a, x, t)
 

@@ -18,7 +18,7 @@ def broadcast_column(x=floats(3, 1)):
     return pt.broadcast_to(x, (2, x.shape[0], 4))
 
 
-@case(variants="float32 uint16 autodiff", expect=lambda x, value: np.full(x.shape, value))
+@case(variants="float32 uint16 autodiff constant:value", expect=lambda x, value: np.full(x.shape, value))
 def full(x=floats(3, 4), value=floats()):
     return pt.full(x.shape, value)
 

@@ -18,6 +18,8 @@ def nearest_graphs(
 
     `subjects` has the graphs to choose from, each with the Ops that it is about.
     """
+    from conformance._pytensor.ops import names_of_kind
+
     edited = [place for edit in difference.edits for place in (edit.old, edit.new) if place]
     # A new rewrite is in no index, but it names what it tracks, as `arctanh` for `ArcTanh`.
     words = {_plain(name) for place in edited if not place.functions for name in place.names}
@@ -37,7 +39,7 @@ def nearest_graphs(
         for graph, its in subjects.items()
         if any(graph.runs_on(b or REFERENCE) for b in reach.backends)
     }
-    about = [_about(op, usable) for op in sorted(ops) if _plain(op) in words]
+    about = [_about(names_of_kind(op), usable) for op in sorted(ops) if _plain(op) in words]
     rings = (
         in_turns([graphs_meeting(own), in_turns(about)]),
         graphs_meeting([*(place.definition for place in users), *sorted(op for _, op in reach.ops)]),
@@ -47,11 +49,11 @@ def nearest_graphs(
     return list(dict.fromkeys(name for ring in rings for name in ring if name in names))
 
 
-def _about(op: str, subjects: Mapping[CaseGraph, Sequence[str]]) -> list[str]:
-    """Its plain graphs, from the cases in turn: each is another way to use the Op, which no trace shows."""
+def _about(kind: set[str], subjects: Mapping[CaseGraph, Sequence[str]]) -> list[str]:
+    """The plain graphs, from the cases in turn: each is another way to use the Op, which no trace shows."""
     cases = defaultdict[tuple[int, str], list[str]](list)
     for graph, ops in subjects.items():
-        if op in ops and graph.case.variants[graph.label].is_plain:
+        if kind.intersection(ops) and graph.case.variants[graph.label].is_plain:
             cases[len(ops), graph.case_name].append(graph.id)
     return in_turns(cases[key] for key in sorted(cases, key=lambda key: key[0]))
 
