@@ -58,7 +58,7 @@ def test_numbas_helpers_are_compiled_once_for_each_dtype_flag_and_source():
         import numba, numpy as np
         import pytensor.link.numba.dispatch
         from numba.core import compiler
-        from conformance._cache.numba_helpers import keep_helpers
+        from conformance._targets.numba_helpers import keep_helpers
         from conformance._cache.store import Store
 
         compiled, scope, original = [], [""], compiler.CompilerBase.compile_extra
@@ -83,7 +83,7 @@ def test_a_helper_is_told_by_its_closure_and_never_by_an_address():
     from numba import njit, types
     from numba.misc.quicksort import make_py_quicksort
 
-    from conformance._cache.numba_helpers import Indescribable, described
+    from conformance._targets.numba_helpers import Indescribable, described
 
     sort, again, argsort = (make_py_quicksort(is_argsort=flag).run_quicksort for flag in (False, False, True))
     assert described(sort) == described(again) != described(argsort)

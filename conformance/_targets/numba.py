@@ -65,7 +65,7 @@ class NumbaCache:
     def __init__(self, store: Store) -> None:
         from numba.core import caching
 
-        from conformance._cache.numba_helpers import keep_helpers
+        from conformance._targets.numba_helpers import keep_helpers
 
         self._store, self._scope = store, ""
         keep_helpers(store, lambda: self._scope)
