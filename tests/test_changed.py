@@ -318,7 +318,9 @@ def test_the_first_round_holds_a_graph_about_the_edit(source, path, old, new, wo
     rounds = Rounds(
         nearest_graphs(difference, reach, ops, subjects), ["cvm", "numba", "jax", "mlx"], reach.backends
     )
-    assert any(word in name for name in rounds.next(None).graphs)
+    # A dispatch for many Ops, or for many ways to use one, needs the whole round.
+    within = None if path in ("link/mlx/dispatch/subtensor.py", "link/jax/dispatch/elemwise.py") else 6
+    assert any(word in name for name in rounds.next(None).graphs[:within])
 
 
 def test_the_ops_of_each_graph_are_known_on_a_release_older_than_the_pins():
@@ -379,4 +381,5 @@ def test_a_row_for_which_time_ran_out_is_not_counted_as_examined():
 def test_with_no_time_left_the_nearest_graphs_still_give_their_verdict(clone):
     edit(clone / JAX_SORT, "jnp.sort(arr,", "-jnp.sort(arr,")
     done = harness("run", "--changed", "--minutes", "0.001", "-n", "2")
-    assert done.returncode == 1 and "have not been examined" in done.stdout, done.stdout + done.stderr
+    told = "Graphs that have not been examined: " in done.stdout
+    assert done.returncode == 1 and told, done.stdout + done.stderr
