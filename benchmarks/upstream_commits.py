@@ -14,7 +14,7 @@ from pathlib import Path
 
 from conformance._cache.store import LOCATION_VARIABLE
 from conformance._reports import storage
-from conformance._reports.comparison import REGRESSIONS, compare, was_faulty
+from conformance._reports.comparison import compare
 
 # Each with a fix last wrote lines that the fix changed, by `git blame`. All were chosen before any was tried.
 BUGS = {
@@ -57,8 +57,7 @@ def try_commit(clone: Path, commit: str, minutes: float, out: Path) -> bool:
         return False
     comparison = compare([storage.read(out / "ref")], [storage.read(out)])
     print(f"  {comparison.title}")
-    found = [change for kind in REGRESSIONS for change in comparison.changes.get(kind, ())]
-    for change in sorted(found, key=was_faulty)[:_SHOWN]:
+    for change in comparison.regressed[:_SHOWN]:
         print(f"  {change.case} on {change.backend}: {change.after.splitlines()[0][:150]}", flush=True)
     return status == 1
 

@@ -18,7 +18,7 @@ from conformance._catalog import order
 from conformance._catalog.case import DECLARED, Case
 from conformance._catalog.samples import samples_of
 from conformance._model.errors import UsageError, first_line
-from conformance._model.graph import Graph, Program, runs_on
+from conformance._model.graph import Graph, Program, is_meant_for, runs_on
 from conformance._model.locations import CATALOG
 
 _version_of = cache(version_of)
@@ -74,7 +74,7 @@ class CaseGraph:
         return runs_on(backend, self.case.variants[self.label].only_on, self.case.topic)
 
     def is_meant_for(self, backends: Sequence[str]) -> bool:
-        return set(self.case.variants[self.label].only_on or ()) <= set(backends)
+        return is_meant_for(backends, self.case.variants[self.label].only_on)
 
     def build(self) -> Program:
         from conformance._catalog.building import build

@@ -13,7 +13,7 @@ from conformance._model.files import write_whole
 from conformance._model.results import Results
 from conformance._model.wording import counted
 from conformance._reports import html, markdown, terminal
-from conformance._reports.comparison import REGRESSIONS, Comparison, compare, was_faulty
+from conformance._reports.comparison import Comparison, compare
 
 _SHOWN_SO_FAR = 3
 
@@ -83,8 +83,8 @@ class Outcome(Comparison):
         terminal.changes(self._with_remarks("\n  "))
 
     def show_so_far(self, plan: Plan) -> None:
-        found = [change for kind in REGRESSIONS for change in self.changes.get(kind, ())]
-        lines = [terminal.change_line(change) for change in sorted(found, key=was_faulty)[:_SHOWN_SO_FAR]]
+        found = self.regressed
+        lines = [terminal.change_line(change) for change in found[:_SHOWN_SO_FAR]]
         title = f"So far {counted(len(found), 'regression')}. {reach_in_words(plan)}"
         terminal.status("\n".join([title, *lines]))
 

@@ -111,6 +111,10 @@ class Program:
         return [*self.outputs, *(new for _, new in self.updates)]
 
 
+def is_meant_for(backends: Sequence[str], only_on: tuple[str, ...] | None) -> bool:
+    return set(only_on or ()) <= set(backends)
+
+
 def runs_on(backend: str, only_on: tuple[str, ...] | None, topic: Topic | None) -> bool:
     if topic and backend in _NOT_FOR_MODELS:
         return False
@@ -182,7 +186,7 @@ class Graph:
 
     def is_meant_for(self, backends: Sequence[str]) -> bool:
         """One that only a backend means, such as PyMC's initial point in Python, is not run without it."""
-        return set(self.only_on or ()) <= set(backends)
+        return is_meant_for(backends, self.only_on)
 
     def runs_on(self, backend: str) -> bool:
         return runs_on(backend, self.only_on, self.topic)

@@ -65,8 +65,13 @@ class Comparison:
     not_run: list[str] = field(default_factory=list)
 
     @property
+    def regressed(self) -> list[Change]:
+        """Of all kinds, with those first that were right before."""
+        return sorted((one for kind in REGRESSIONS for one in self.changes.get(kind, ())), key=_was_faulty)
+
+    @property
     def regressions(self) -> int:
-        return sum(len(self.changes.get(kind, ())) for kind in REGRESSIONS)
+        return len(self.regressed)
 
     @property
     def exit_status(self) -> int:
@@ -119,7 +124,7 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
     versions = [(name, *(side.get(name, "absent") for side in facts)) for name in facts[0] | facts[1]]
     return Comparison(
         # What was right before tells more than what has gone from one fault to another.
-        changes={kind: sorted(found, key=was_faulty) for kind, found in changes.items() if found},
+        changes={kind: sorted(found, key=_was_faulty) for kind, found in changes.items() if found},
         versions=[(name, was, now) for name, was, now in versions if was != now],
         compared=compared,
         warnings=warnings,
@@ -129,7 +134,7 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
     )
 
 
-def was_faulty(change: Change) -> bool:
+def _was_faulty(change: Change) -> bool:
     return not (change.old and _was_of_use(change.old.row))
 
 

@@ -86,14 +86,14 @@ def keep_helpers(store: Store, scope: Callable[[], str]) -> None:
 
 
 def _key(scope: str, state: Any, function: Any) -> str | None:
+    if not function.__code__.co_filename.startswith(_SOURCES) or inspect.isgeneratorfunction(function):
+        return None
     context = state.targetctx
     # A helper inherits these from its caller.
     settings = [repr(getattr(context, name)) for name in _CONTEXT_SETTINGS], type(context.error_model)
     try:
         what = described((function, tuple(state.args), state.return_type, dict(state.locals), settings))
     except (Indescribable, RecursionError, ValueError):  # the last is that of an empty cell
-        return None
-    if not function.__code__.co_filename.startswith(_SOURCES) or inspect.isgeneratorfunction(function):
         return None
     return digest("numba helper", scope, what, state.flags.summary(), repr(context.codegen().magic_tuple()))
 
