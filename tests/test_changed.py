@@ -1,5 +1,6 @@
 """`run --changed`: what an edit is taken to reach, and the command on a real checkout."""
 
+import math
 import os
 import shutil
 import sys
@@ -16,16 +17,19 @@ from conformance._changed.checkout import Checkout
 from conformance._changed.confirming import Plan
 from conformance._changed.edits import Difference
 from conformance._changed.nearest import nearest_graphs
-from conformance._changed.outcome import reach_in_words
+from conformance._changed.outcome import Outcome, reach_in_words
 from conformance._changed.reach import Touch
 from conformance._changed.rounds import Rounds
 from conformance._changed.source import Source
 from conformance._changed.spreading import reach_of
+from conformance._changed.tracer import NO_HASTE, Haste, Tracer
 from conformance._changed.tracing.trace import Trace, span
 from conformance._ledger.matching import Ledger
 from conformance._model.errors import UsageError
+from conformance._model.results import FORMAT, Results, Run
 from conformance._pytensor.ops import installed
 from conformance._runner import environment
+from conformance._runner.settings import Settings
 
 JAX_SORT, REWRITES = "link/jax/dispatch/sort.py", "tensor/rewriting/math.py"
 LU = "link/numba/dispatch/linalg/decomposition"
@@ -320,7 +324,7 @@ def test_the_first_round_holds_a_graph_about_the_edit(source, path, old, new, wo
     )
     # A dispatch for many Ops, or for many ways to use one, needs the whole round.
     within = None if path in ("link/mlx/dispatch/subtensor.py", "link/jax/dispatch/elemwise.py") else 6
-    assert any(word in name for name in rounds.next(None).graphs[:within])
+    assert any(word in name for name in rounds.next().graphs[:within])
 
 
 def test_the_ops_of_each_graph_are_known_on_a_release_older_than_the_pins():
@@ -329,9 +333,9 @@ def test_the_ops_of_each_graph_are_known_on_a_release_older_than_the_pins():
     assert Ledger(older).pins.subjects()["ordering.sort[axis:0]"] == ["SortOp"]
 
 
-def all_rounds(rounds, seconds_left=None):
+def all_rounds(rounds, seconds_left=math.inf):
     while due := rounds.next(seconds_left):
-        rounds.took(10)
+        rounds.ended(due, 10)
         yield due
 
 
@@ -383,3 +387,57 @@ def test_with_no_time_left_the_nearest_graphs_still_give_their_verdict(clone):
     done = harness("run", "--changed", "--minutes", "0.001", "-n", "2")
     told = "Graphs that have not been examined: " in done.stdout
     assert done.returncode == 1 and told, done.stdout + done.stderr
+
+
+def test_graphs_that_were_not_traced_in_time_come_next_and_a_slow_one_comes_last():
+    rounds = Rounds([str(n) for n in range(200)], ["cvm", "numba"], {None})
+    first = rounds.next()
+    assert first.haste.seconds <= 30 and first.haste.seconds_each
+    rounds.ended(first, 30, left=["3", *first.graphs[10:]], slow=["3"])
+    *quick, on_reference, on_numba = all_rounds(rounds)
+    assert quick[0].graphs[0] == "10" and not any("3" in due.graphs for due in quick)
+    assert [(due.graphs, due.backends, due.haste) for due in (on_reference, on_numba)] == [
+        (["3"], ["cvm"], NO_HASTE),
+        (["3"], ["numba"], NO_HASTE),
+    ]
+
+
+def test_a_graph_that_hangs_is_left_without_a_trace_and_holds_up_no_other():
+    cases = write(
+        "hanging.py",
+        """
+        import os
+        import time
+
+        from conformance import case, floats
+
+        @case
+        def hangs(x=floats(3)):
+            time.sleep(600 * ("PYTENSOR_CONFORMANCE_TRACED" in os.environ))
+            return -x
+
+        @case
+        def first(x=floats(3)):
+            return -x
+
+        @case
+        def second(x=floats(3)):
+            return x + 1
+        """,
+    )
+    graphs = {graph.case_name: graph for graph in select(Selection([cases])) if graph.label == "plain"}
+    hangs, first, second = graphs["hangs"], graphs["first"], graphs["second"]
+    tracer = Tracer(Settings.here(["cvm"]), cores=1, whole=True, brief=True)
+
+    def traced(graphs, haste):
+        return [name for _, found in tracer.trace(graphs, "cvm", "", haste=haste) for name in found.by_graph]
+
+    assert traced([hangs, first], Haste(seconds_each=5)) == [first.id] and tracer.slow == {hangs.id}
+    assert traced([hangs, first, second], Haste(seconds=0, seconds_each=600)) == [first.id]
+
+
+def test_no_pass_when_time_ran_out_for_every_graph_that_changed():
+    plan = Plan(2, {"cvm": {"same", "changed"}}, reshaped={"same", "changed"}, rows={"changed": ["cvm"]})
+    plan.keep_only(set())
+    empty = Results(FORMAT, environment.current(), [], Run(complete=True), {}, [])
+    assert Outcome.of(plan, empty, empty, "HEAD", []).exit_status == 2

@@ -10,7 +10,7 @@ from conformance._changed.kept_traces import KeptTraces
 from conformance._changed.reach import Reach, Touch
 from conformance._changed.source import JIT_BACKENDS, backend_of
 from conformance._changed.spreading import reach_of
-from conformance._changed.tracer import Tracer, run_on
+from conformance._changed.tracer import Haste, Tracer, run_on
 from conformance._changed.tracing.trace import Traces
 from conformance._model.status import REFERENCE
 from conformance._targets.registry import backend_named
@@ -20,6 +20,9 @@ from conformance._targets.registry import backend_named
 class Choice:
     """By traced backend. The reference's trace also stands for PyTensor's other linkers and the referee."""
 
+    # The graphs that were not traced in time, and so have not been examined. Some are slow themselves.
+    left: set[str] = field(default_factory=set)
+    slow: set[str] = field(default_factory=set)
     # The graphs that must run.
     reached: dict[str, set[str]] = field(default_factory=dict)
     # The graphs that it reaches only while they are built or rewritten, with the digests from before.
@@ -40,6 +43,7 @@ def choose(
     backends: Sequence[str],
     tracer: Tracer,
     ops: Collection[str],
+    haste: Haste,
 ) -> Choice:
     """Runs on the PyTensor from before the edit. `ops` are the names of the Op classes of both sides."""
     spread = reach_of(difference, ops)
@@ -47,13 +51,17 @@ def choose(
     choice, concerned, traces = Choice(has_effect=bool(reach.backends)), traced_among(backends, reach), {}
     for backend in concerned:
         if not reach.takes_all(backend):
-            traces[backend] = _traces(difference.old.files, reach, run_on(backend, graphs), backend, tracer)
+            wanted = [graph for graph in run_on(backend, graphs) if graph.id not in choice.left]
+            traces[backend] = _traces(difference.old.files, reach, wanted, backend, tracer, haste)
             spread.ran_once(traces[backend].once)
+            choice.left |= {graph.id for graph in wanted} - traces[backend].by_graph.keys()
         if backend == REFERENCE and backend in traces:  # what reaches it runs on the others in any case
             known = traces[backend].by_graph
             graphs = [
                 g for g in graphs if g.id not in known or reach.touch(known[g.id], backend) != Touch.RUNNING
             ]
+    everyone -= choice.left
+    choice.slow = choice.left & tracer.slow
     for backend in concerned:
         if reach.takes_all(backend):
             choice.reached[backend] = everyone
@@ -91,11 +99,13 @@ def _doubts(reach: Reach) -> list[str]:
     )
 
 
-def _traces(files: Files, reach: Reach, graphs: Sequence[CaseGraph], backend: str, tracer: Tracer) -> Traces:
+def _traces(
+    files: Files, reach: Reach, graphs: Sequence[CaseGraph], backend: str, tracer: Tracer, haste: Haste
+) -> Traces:
     kept = KeptTraces(tracer.settings, backend, files)
     traces = kept.recall(graphs, tracer.whole, reach.lines)
     missing = [graph for graph in graphs if graph.id not in traces.by_graph]
-    for group, found in tracer.trace(missing, backend, "before the edit", backend == REFERENCE):
+    for group, found in tracer.trace(missing, backend, "before the edit", backend == REFERENCE, haste):
         kept.keep(group, tracer.whole, found)
         traces.update(found.within(reach.lines))
     return traces

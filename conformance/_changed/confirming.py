@@ -9,7 +9,7 @@ from conformance._catalog.loading import CaseGraph
 from conformance._changed.choosing import Choice
 from conformance._changed.edits import Difference
 from conformance._changed.source import JIT_BACKENDS, backend_of
-from conformance._changed.tracer import Tracer, run_on
+from conformance._changed.tracer import Haste, Tracer, run_on
 from conformance._changed.tracing.trace import Traces
 from conformance._changed.unexecuted import ChangedLines
 from conformance._model.status import REFERENCE
@@ -29,8 +29,12 @@ class Plan:
     # Changed lines that no graph executes, and those in functions that went to a compiler.
     unexecuted: list[str] = field(default_factory=list)
     compiled: list[str] = field(default_factory=list)
+    # Some graph that runs may execute them, but was not traced in time.
+    untraced: bool = False
     notes: list[str] = field(default_factory=list)
     has_effect: bool = False
+    # Graphs that the edit reaches, and for which time ran out.
+    late: int = 0
 
     @property
     def is_whole(self) -> bool:
@@ -57,6 +61,7 @@ class Plan:
         }
         self.rows = {graph: on for graph, on in kept.items() if on}
         self.reshaped -= late.keys()
+        self.late = len(late)
 
 
 class Confirmer:
@@ -70,12 +75,17 @@ class Confirmer:
         self._on_reference: set[str] = set()
         # By backend and graph: what it was built and rewritten to, or None if it could not be traced.
         self._digests = defaultdict[str, dict[str, str | None]](dict)
+        # By backend: the graphs that are to run. They are traced as time allows, for the lines they execute.
+        self._to_run = defaultdict[str, list[CaseGraph]](list)
 
-    def confirm(self, choice: Choice, graphs: Sequence[CaseGraph], backends: Sequence[str]) -> Plan:
+    def confirm(
+        self, choice: Choice, graphs: Sequence[CaseGraph], backends: Sequence[str], haste: Haste
+    ) -> Plan:
         """A graph has been examined on the reference no later than on any other backend."""
         plan, changed = self._plan, self._changed
         self._on_reference |= choice.reached.get(REFERENCE, set())
-        self._trace(choice, graphs, backends)
+        graphs = [graph for graph in graphs if graph.id not in choice.left]
+        self._settle_doubts(choice, graphs, haste)
         idle = {backend for backend in backends if not plan.examined[backend]}
         for backend in backends:
             reached = self._on_reference | choice.reached.get(backend, set())
@@ -83,43 +93,50 @@ class Confirmer:
             for graph in graphs:
                 if graph.id in reached and graph.runs_on(backend):
                     plan.rows.setdefault(graph.id, []).append(backend)
+                    self._to_run[backend].append(graph)
                     idle.discard(backend)
+            if backend in (REFERENCE, *JIT_BACKENDS) and changed.could_run_on(backend):
+                self._trace_whole(run_on(backend, self._to_run[backend]), backend, haste, until_all_ran=True)
         _start(self._difference, self._tracer.settings, idle)
         plan.reshaped.update(*choice.doubtful.values())
         plan.unexecuted, plan.compiled = changed.ranges(changed.waiting), changed.ranges(changed.compiled)
+        plan.untraced = any(
+            graph.id not in self._digests[backend]
+            for backend in (REFERENCE, *JIT_BACKENDS)
+            if changed.could_run_on(backend)
+            for graph in run_on(backend, self._to_run[backend])
+        )
         plan.notes = list(dict.fromkeys([*plan.notes, *choice.notes]))
         plan.has_effect |= choice.has_effect or bool(changed.waiting)
         return plan
 
-    def trace_ahead(self, graphs: Sequence[CaseGraph], backends: Sequence[str]) -> None:
+    def trace_ahead(self, graphs: Sequence[CaseGraph], backends: Sequence[str], haste: Haste) -> None:
         """While the other side traces them too. This pays for the nearest graphs: most are reached."""
         for backend in backends:
             if backend == REFERENCE or self._changed.could_run_on(backend):
-                self._trace_whole(run_on(backend, graphs), backend, until_all_ran=backend != REFERENCE)
+                self._trace_whole(run_on(backend, graphs), backend, haste, until_all_ran=backend != REFERENCE)
 
-    def _trace(self, choice: Choice, graphs: Sequence[CaseGraph], backends: Sequence[str]) -> None:
+    def _settle_doubts(self, choice: Choice, graphs: Sequence[CaseGraph], haste: Haste) -> None:
+        """A graph that is not traced in time may have changed, and so runs."""
         for backend, before in choice.doubtful.items():
             pending = [g for g in graphs if g.id in before and g.id not in self._on_reference]
             if backend == REFERENCE:
-                self._trace_whole(pending, backend, until_all_ran=False)
+                self._trace_whole(pending, backend, haste, until_all_ran=False)
                 after = self._digests[backend]
             else:  # as before the edit, with one sample
                 after = {}
-                for _, traces in self._tracer.trace(pending, backend, "after the edit"):
+                for _, traces in self._tracer.trace(pending, backend, "after the edit", haste=haste):
                     after |= self._noted(traces)
-            choice.reached[backend] |= {graph.id for graph in pending if after[graph.id] != before[graph.id]}
+            choice.reached[backend] |= {g.id for g in pending if after.get(g.id) != before[g.id]}
             self._on_reference |= choice.reached.get(REFERENCE, set())
-        for backend in (REFERENCE, *JIT_BACKENDS):
-            if backend in backends and self._changed.could_run_on(backend):
-                reached = self._on_reference | choice.reached.get(backend, set())
-                self._trace_whole(
-                    run_on(backend, [g for g in graphs if g.id in reached]), backend, until_all_ran=True
-                )
 
-    def _trace_whole(self, graphs: Sequence[CaseGraph], backend: str, until_all_ran: bool) -> None:
+    def _trace_whole(
+        self, graphs: Sequence[CaseGraph], backend: str, haste: Haste, until_all_ran: bool
+    ) -> None:
         """With every sample, and no graph twice. It may stop once each changed line has been executed."""
         pending = [graph for graph in graphs if graph.id not in self._digests[backend]]
-        with closing(self._tracer.trace(pending, backend, "after the edit", every_sample=True)) as groups:
+        groups = self._tracer.trace(pending, backend, "after the edit", every_sample=True, haste=haste)
+        with closing(groups):
             for _, traces in groups:
                 self._digests[backend] |= self._noted(traces)
                 if until_all_ran and not self._changed.could_run_on(backend):

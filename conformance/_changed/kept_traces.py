@@ -33,7 +33,7 @@ class KeptTraces:
     def recall(self, graphs: Sequence[CaseGraph], whole: bool, paths: Collection[str]) -> Traces:
         """Those that there are, cut down to these files. A whole trace serves for a backend's folder too."""
         found = Traces()
-        for group in by_file(graphs):
+        for group in by_file(sorted(graphs, key=lambda graph: graph.path)):
             for depth in dict.fromkeys((whole, True)):
                 if stored := self._get(self._key(group[0], depth)):
                     found.update(stored.within(paths))

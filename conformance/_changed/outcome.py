@@ -11,11 +11,8 @@ from msgspec.structs import replace
 from conformance._changed.confirming import Plan
 from conformance._model.files import write_whole
 from conformance._model.results import Results
-from conformance._model.wording import counted
 from conformance._reports import html, markdown, terminal
 from conformance._reports.comparison import Comparison, compare
-
-_SHOWN_SO_FAR = 3
 
 
 @dataclass
@@ -42,8 +39,9 @@ class Outcome(Comparison):
         )
         outcome = cls(**vars(compare(*sides)))
         outcome.remarks = {line: [] for line in (f"Compared with {ref}. {reach_in_words(plan)}", *plan.notes)}
+        graph = "traced graph" if plan.untraced else "graph" if plan.is_whole else "examined graph"
         listed = {
-            f"No {'examined ' * (not plan.is_whole)}graph executed these changed lines:": plan.unexecuted,
+            f"No {graph} executed these changed lines:": plan.unexecuted,
             "These changed lines went to a JIT compiler, which does not tell if they ran:": plan.compiled,
             "Not checked, since both sides use the extension that is built now:": list(unbuilt),
         }
@@ -52,7 +50,7 @@ class Outcome(Comparison):
             outcome.ruling = "No verdict: a compiled extension was edited", 2
         elif not plan.rows and outcome.whole:
             outcome.ruling = _without_rows(plan)
-            if plan.unchanged:
+            if plan.unchanged and not plan.late:
                 outcome.remarks["If the edit was meant to change some graph, no case has such a graph."] = []
         return outcome
 
@@ -82,12 +80,6 @@ class Outcome(Comparison):
     def show(self) -> None:
         terminal.changes(self._with_remarks("\n  "))
 
-    def show_so_far(self, plan: Plan) -> None:
-        found = self.regressed
-        lines = [terminal.change_line(change) for change in found[:_SHOWN_SO_FAR]]
-        title = f"So far {counted(len(found), 'regression')}. {reach_in_words(plan)}"
-        terminal.status("\n".join([title, *lines]))
-
     def _with_remarks(self, separator: str = " ") -> "Outcome":
         remarks = [separator.join([sentence, *places]) for sentence, places in self.remarks.items()]
         return Outcome(**{**vars(self), "warnings": [*self.warnings, *remarks]})
@@ -110,6 +102,8 @@ def reach_in_words(plan: Plan) -> str:
 
 def _without_rows(plan: Plan) -> tuple[str, int]:
     graph = "graph" if plan.is_whole else "examined graph"
+    if plan.late:
+        return "No verdict: time ran out before a graph that the edit reaches had run on both sides", 2
     if plan.unchanged:
         return f"0 regressions: every {graph} comes out as before", 0
     if plan.has_effect:

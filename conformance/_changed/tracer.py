@@ -1,6 +1,8 @@
 """Traces graphs in worker processes, on the PyTensor that this process has."""
 
+import math
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -19,6 +21,19 @@ _PACKAGE = "conformance._changed.tracing"
 # Below this many graphs a worker costs more to start than it saves.
 _GRAPHS_PER_WORKER = 60
 _GROWTH_LIMIT = 700 * 2**20
+
+
+@dataclass(frozen=True)
+class Haste:
+    """Limits past which graphs are left without a trace. The first graph is always tried."""
+
+    # For all the graphs, not counting the start of a worker.
+    seconds: float = math.inf
+    # For one. Without it, a graph has the usual timeout and then counts as one that cannot be traced.
+    seconds_each: float | None = None
+
+
+NO_HASTE = Haste()
 
 
 def by_file(graphs: Sequence[CaseGraph]) -> list[list[CaseGraph]]:
@@ -40,6 +55,8 @@ class Tracer:
     brief: bool = False
     # By backend: workers that wait for the next graphs, since starting one takes as long as 20 traces.
     waiting: dict[str, list[Worker]] = field(default_factory=lambda: defaultdict(list))
+    # The graphs that have taken longer than `Haste.seconds_each`.
+    slow: set[str] = field(default_factory=set)
 
     def warm_up(self, backend: str) -> None:
         """Starts a worker without waiting for it. It stays until this process ends."""
@@ -47,12 +64,18 @@ class Tracer:
             self.waiting[backend].append(self.start(backend))
 
     def trace(
-        self, graphs: Sequence[CaseGraph], backend: str, purpose: str, every_sample: bool = False
+        self,
+        graphs: Sequence[CaseGraph],
+        backend: str,
+        purpose: str,
+        every_sample: bool = False,
+        haste: Haste = NO_HASTE,
     ) -> Generator[tuple[list[CaseGraph], Traces], None, None]:
         """Yields the graphs of one case file at a time, with their traces."""
+        graphs = [graph for graph in graphs if not (haste.seconds_each and graph.id in self.slow)]
         if not graphs:
             return
-        crew = Crew(self, backend, every_sample)
+        crew = Crew(self, backend, every_sample, haste)
         is_warm = bool(self.waiting[backend])
         pool = ThreadPoolExecutor(max(1, min(self.cores, len(graphs) // _GRAPHS_PER_WORKER)))
         jobs = {pool.submit(crew.traces, group): group for group in by_file(graphs)}
@@ -61,8 +84,9 @@ class Tracer:
                 done = 0
                 for job in as_completed(jobs):
                     group = jobs.pop(job)
-                    bar(done := done + len(group))
-                    yield group, job.result()
+                    if traced := (traces := job.result()).by_graph:
+                        bar(done := done + len(traced))
+                        yield group, traces
             if is_warm:
                 crew.release_one()
         finally:
@@ -79,24 +103,30 @@ class Tracer:
 class Crew:
     """One worker for each thread."""
 
-    def __init__(self, tracer: Tracer, backend: str, every_sample: bool) -> None:
+    def __init__(self, tracer: Tracer, backend: str, every_sample: bool, haste: Haste = NO_HASTE) -> None:
         self._tracer, self._backend, self._every_sample = tracer, backend, every_sample
+        self._haste, self._deadline = haste, math.inf
         self._workers: dict[int, Worker] = {}
         self._turn, self._closed = threading.Lock(), False
 
     def traces(self, graphs: list[CaseGraph]) -> Traces:
         traces, timeout = Traces(), max(self._tracer.settings.timeout, DEFAULT_TIMEOUT)
-        task = f"{_PACKAGE}.rehearsal:{'brief_traces' if self._tracer.brief else 'traces'}"
-        while pending := graphs[len(traces.by_graph) :]:
-            worker, arguments = self._worker(), (pending, self._backend, self._every_sample)
+        for graph in graphs:
+            if time.monotonic() > self._deadline:
+                break
             try:
-                for one in worker.stream(task, arguments, timeout):
-                    traces.update(one)
-            except WorkerLost:
-                traces.by_graph |= {graph.id: None for graph in graphs[len(traces.by_graph) :][:1]}
+                self._ask([], timeout)  # a new worker imports what it needs
+                self._deadline = min(self._deadline, time.monotonic() + self._haste.seconds)
+                traces.update(*self._ask([graph], self._haste.seconds_each or timeout))
+            except WorkerLost as lost:
                 self._discard()
-            if worker.growth > _GROWTH_LIMIT:
-                self._discard()
+                if lost.failure.kind == "timeout" and self._haste.seconds_each:
+                    self._tracer.slow.add(graph.id)
+                else:
+                    traces.by_graph[graph.id] = None
+            else:
+                if self._worker().growth > _GROWTH_LIMIT:
+                    self._discard()
         return traces
 
     def release_one(self) -> None:
@@ -108,6 +138,10 @@ class Crew:
             self._closed = True
             while self._workers:
                 self._workers.popitem()[1].stop()
+
+    def _ask(self, graphs: list[CaseGraph], timeout: float) -> list[Traces]:
+        task = f"{_PACKAGE}.rehearsal:{'brief_traces' if self._tracer.brief else 'traces'}"
+        return list(self._worker().stream(task, (graphs, self._backend, self._every_sample), timeout))
 
     def _worker(self) -> Worker:
         with self._turn:

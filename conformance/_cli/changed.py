@@ -1,23 +1,23 @@
 """`run --changed`: what the edits to a PyTensor checkout broke or fixed."""
 
+import math
 import tempfile
 import time
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
 from conformance._cache.fingerprint import pytensor_folder
 from conformance._cache.store import Store, default_location
+from conformance._changed.arrivals import Arrivals
 from conformance._changed.checkout import Checkout, write_copy
-from conformance._changed.confirming import Plan
 from conformance._changed.edits import Difference
-from conformance._changed.outcome import Outcome
+from conformance._changed.outcome import Outcome, reach_in_words
 from conformance._changed.source import Source
-from conformance._cli.sides import Side
+from conformance._cli.sides import Side, rows_of
 from conformance._model.errors import UsageError, require_unix
-from conformance._model.results import Results
 from conformance._reports import storage, terminal
 
 # Below the run's own folder.
@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
 
 
 def _compare(checkout: Checkout, options: Namespace) -> Outcome:
-    deadline = options.minutes and time.monotonic() + 60 * options.minutes
+    deadline = time.monotonic() + 60 * (options.minutes or math.inf)
     ref = f"{options.changed} ({checkout.commit[:10]})"
     difference = Difference.between(Source(checkout.old), Source(checkout.new))
     with _sides(checkout, ref, options) as (old, new):
@@ -57,7 +57,8 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
         for side in (old, new):
             side.begin("order", old_ops | new_ops)
         rounds, _ = old.answer(), new.answer()
-        current, ran = rounds.next(None), None
+        # There is a first round however little time is left.
+        current, ran, arrivals = rounds.next(), None, Arrivals()
         while True:
             started = time.monotonic()
             new.begin("trace_ahead", current)
@@ -65,20 +66,20 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
             plan = new.ask("confirm", choice, current)
             # Even without rows there is one run, in place of any earlier results.
             if plan.rows != ran:
-                _run_both(old, new, plan, cores, deadline)
-            ran = plan.rows
+                _run_both(old, new, ran := plan.rows, cores, deadline, arrivals)
+            if not arrivals.regressions and (suspects := arrivals.suspects()):
+                # Time has run out, but a failure that has been seen must not end in a pass.
+                old.begin("run", plan.rows, cores, math.inf, False, suspects)
+                for _, row in rows_of(plan.rows, old):
+                    arrivals.add(row, with_edit=False)
+            plan.keep_only(arrivals.old.keys() & arrivals.new.keys())
             before, after = storage.read(options.out / _REF_FOLDER), storage.read(options.out)
-            plan.keep_only(_rows_of(before) & _rows_of(after))
             outcome = Outcome.of(plan, before, after, ref, difference.unbuilt)
-            rounds.took(time.monotonic() - started)
-            if not (current := rounds.next(deadline - time.monotonic() if deadline else None)):
+            rounds.ended(current, time.monotonic() - started, choice.left, choice.slow)
+            if not (current := rounds.next(deadline - time.monotonic())):
                 return outcome
             outcome.unfinished().write(options.out)
-            outcome.show_so_far(plan)
-
-
-def _rows_of(results: Results) -> set[tuple[str, str]]:
-    return {(row.case, row.backend) for row in results.results}
+            arrivals.show_count(reach_in_words(plan))
 
 
 @contextmanager
@@ -89,12 +90,11 @@ def _sides(checkout: Checkout, ref: str, options: Namespace) -> Iterator[tuple[S
         # Copies, so that not even bytecode is written to the checkout, and it may be edited meanwhile.
         write_copy(checkout.old, scratch / "old" / "pytensor", Store(cache))
         write_copy(checkout.new, scratch / "new" / "pytensor", Store(cache))
-        ours = vars(options) | {"no_cache": False, "shows_progress": True}
+        ours = vars(options) | {"no_cache": False}
         theirs = ours | {
             "out": options.out / _REF_FOLDER,
             "junitxml": None,
             "reduce": False,
-            "shows_progress": False,
         }
         yield (
             stack.enter_context(closing(Side(f"on {ref}", scratch / "old", cache, Namespace(**theirs)))),
@@ -102,11 +102,21 @@ def _sides(checkout: Checkout, ref: str, options: Namespace) -> Iterator[tuple[S
         )
 
 
-def _run_both(old: Side, new: Side, plan: Plan, cores: int, deadline: float | None) -> None:
-    if cores > 1:
-        old.begin("run", plan.rows, cores // 2, deadline, True)
-        new.ask("run", plan.rows, cores - cores // 2, deadline, False)
-        old.answer()
-    else:
-        new.ask("run", plan.rows, 1, deadline and (time.monotonic() + deadline) / 2, False)
-        old.ask("run", plan.rows, 1, deadline, False)
+def _run_both(
+    old: Side, new: Side, rows: Mapping[str, list[str]], cores: int, deadline: float, arrivals: Arrivals
+) -> None:
+    with terminal.progress("rows compared", sum(map(len, rows.values())), arrivals.compared) as bar:
+
+        def take_rows(*sides: Side) -> None:
+            for side, row in rows_of(rows, *sides):
+                arrivals.add(row, with_edit=side is new)
+                bar(arrivals.compared)
+
+        if cores > 1:
+            old.begin("run", rows, cores // 2, deadline, True)
+            new.begin("run", rows, cores - cores // 2, deadline, False)
+            take_rows(old, new)
+        else:
+            for side, until in ((new, (time.monotonic() + deadline) / 2), (old, deadline)):
+                side.begin("run", rows, 1, until, False)
+                take_rows(side)

@@ -68,7 +68,12 @@ def _note_share(current: Session, count: int, minutes: float) -> None:
 
 
 def run_graphs(
-    current: Session, graphs: Iterable[Graph], count: int, options: Namespace, deadline: float | None
+    current: Session,
+    graphs: Iterable[Graph],
+    count: int,
+    options: Namespace,
+    deadline: float | None,
+    show: Callable[[Row], None] | None = None,
 ) -> None:
     """With a `deadline`, by `time.monotonic`, the graphs are made and given out one by one until then."""
     recorder, backends = current.recorder, current.settings.backends
@@ -84,7 +89,7 @@ def run_graphs(
     terminal.status(f"Running {'up to ' * bool(deadline)}{counted(count, 'graph')} on {', '.join(backends)}")
     cores = options.workers or environment.default_workers()
     workers = max(1, min(cores, count if options.workers else count // _GRAPHS_PER_WORKER))
-    current.drain(backlog, workers, threads=cores // workers)
+    current.drain(backlog, workers, threads=cores // workers, show=show)
     recorder.describe(unchecked=_never_decided(recorder.rows.values()))
 
 

@@ -2,12 +2,13 @@
 
 import contextlib
 import io
+import math
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from conformance._changed.edits import Difference
 from conformance._changed.nearest import nearest_graphs
 from conformance._changed.rounds import Round, Rounds
 from conformance._changed.spreading import reach_of
-from conformance._changed.tracer import Tracer
+from conformance._changed.tracer import Haste, Tracer
 from conformance._cli import run
 from conformance._cli.session import session
 from conformance._ledger.matching import Ledger
@@ -44,16 +45,16 @@ class Side:
         path = os.pathsep.join([str(folder), *(str(Path(entry).absolute()) for entry in sys.path)])
         variables = {**os.environ, "PYTHONPATH": path, LOCATION_VARIABLE: str(cache)}
         self.title, self._child = title, Child(_MODULE, variables=variables)
-        self._connection = self._child.connection
-        self._connection.send((options, folder))
+        self.connection = self._child.connection
+        self.connection.send((options, folder))
 
     def begin(self, step: str, *arguments: Any) -> None:
         with contextlib.suppress(OSError):  # its death shows when the answer is read
-            self._connection.send((step, arguments))
+            self.connection.send((step, arguments))
 
     def answer(self) -> Any:
         try:
-            answer = self._connection.recv()
+            answer = self.connection.recv()
         except (EOFError, OSError):
             raise UsageError(f"the process {self.title} ended with status {self._child.wait()}") from None
         if isinstance(answer, UsageError):
@@ -68,11 +69,22 @@ class Side:
         self._child.close()
 
 
+def rows_of(wanted: Mapping[str, list[str]], *sides: Side) -> Iterator[tuple[Side, Row]]:
+    """As they come, until each side has ended its `run`. The reference runs even where it is not `wanted`."""
+    running = {side.connection: side for side in sides}
+    while running:
+        for side in [running[ready] for ready in wait(list(running))]:  # type: ignore[index]
+            if (row := side.answer()) is None:
+                del running[side.connection]
+            elif row.backend in wanted[row.case]:
+                yield side, row
+
+
 class _Steps:
-    def __init__(self, options: Namespace, folder: Path) -> None:
+    def __init__(self, options: Namespace, folder: Path, on_row: Callable[[Row], None]) -> None:
         self._options, self._folder = Namespace(**{**vars(options), "full": True}), folder
         self._cores = options.workers or environment.default_workers()
-        self._rows: list[Row] = []
+        self._rows, self._on_row = list[Row](), on_row
 
     def load(self, difference: Difference) -> tuple[int, set[str]]:
         """Returns the cores that may be used, and the names of the Op classes."""
@@ -102,18 +114,24 @@ class _Steps:
 
     def trace_ahead(self, due: Round) -> None:
         if due.is_first:
-            self._confirmer.trace_ahead(self._named(due.graphs), self._warmed_up(due))
+            self._confirmer.trace_ahead(self._named(due), self._warmed_up(due), self._haste(due))
 
     def choose(self, due: Round) -> Choice:
-        graphs = self._named(due.graphs)
         self._warmed_up(due)
-        return choose(self._difference, graphs, due.backends, self._tracer, self._ops)
+        return choose(
+            self._difference, self._named(due), due.backends, self._tracer, self._ops, self._haste(due)
+        )
 
     def confirm(self, choice: Choice, due: Round) -> Plan:
-        return self._confirmer.confirm(choice, self._named(due.graphs), due.backends)
+        return self._confirmer.confirm(choice, self._named(due), due.backends, self._haste(due))
 
     def run(
-        self, rows: Mapping[str, list[str]], workers: int, deadline: float | None, goes_backwards: bool
+        self,
+        rows: Mapping[str, list[str]],
+        workers: int,
+        deadline: float,
+        goes_backwards: bool,
+        only: Mapping[str, list[str]] | None = None,
     ) -> None:
         """Keeps the rows of earlier rounds. A side that `goes_backwards` does so within each stretch."""
         needed = {REFERENCE, *(backend for on in rows.values() for backend in on)}
@@ -125,22 +143,22 @@ class _Steps:
         }
         options = Namespace(**vars(self._options) | narrowed)
         done = {(row.case, row.backend) for row in self._rows}
-        due = {(name, backend) for name, on in rows.items() for backend in (REFERENCE, *on)} - done
+        due = {(name, backend) for name, on in (only or rows).items() for backend in (REFERENCE, *on)} - done
         names = {name for name, _ in due}
         order = [graph for graph in self._order if graph.id in names]
         if goes_backwards:
             # The first stays first, so that the sides have a graph in common however short the time.
             order[1:] = [g for n in range(1, len(order), _STRETCH) for g in reversed(order[n : n + _STRETCH])]
         graphs = [replace(graph.graph(), only_on=tuple(rows[graph.id])) for graph in order]
-        with session(options) as current, contextlib.ExitStack() as stack:
+        # The progress of both sides is shown as one, from their rows.
+        with session(options) as current, contextlib.redirect_stderr(io.StringIO()):
             recorder = current.recorder
-            if not self._options.shows_progress:
-                stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
 
             def work() -> None:
                 for row in self._rows:
                     recorder.add(row)
-                run.run_graphs(current, graphs, len(graphs), options, deadline)
+                until = None if deadline == math.inf else deadline
+                run.run_graphs(current, graphs, len(graphs), options, until, self._on_row)
                 recorder.describe(planned=len(recorder.rows))
 
             recorder.describe(planned=len(done | due), mistakes=run.mistakes(options))
@@ -153,14 +171,20 @@ class _Steps:
             self._tracer.warm_up(backend)
         return backends
 
-    def _named(self, names: Collection[str]) -> list[CaseGraph]:
-        """In the catalog's own order, since traces are kept by case file."""
-        wanted = set(names)
-        return [graph for graph in self._graphs if graph.id in wanted]
+    def _haste(self, due: Round) -> Haste:
+        """For one backend."""
+        backends = traced_among(due.backends, self._reach)
+        return replace(due.haste, seconds=due.haste.seconds / max(1, len(backends)))
+
+    def _named(self, due: Round) -> list[CaseGraph]:
+        """Traces are kept by case file, so the catalog's own order is quicker if all will be traced."""
+        wanted, order = set(due.graphs), self._graphs if due.haste.seconds == math.inf else self._order
+        return [graph for graph in order if graph.id in wanted]
 
 
 def _serve(connection: Connection) -> None:
-    steps = _Steps(*connection.recv())
+    options, folder = connection.recv()
+    steps = _Steps(options, folder, on_row=connection.send)
     while True:
         step, arguments = connection.recv()
         try:

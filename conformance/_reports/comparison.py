@@ -107,12 +107,7 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
             was, now = (side.row if side else None for side in sides)
             compared += was is not None and now is not None and (was.decided or now.decided)
             if kind := _with_the_program(was, now, died) or kind_of_change(was, now):
-                worse = fresh_findings(was, now) if was and now else []
-                told = f"{worse[0].status}: {worse[0].message}" if worse else _told(now)
-                if kind == UNDECIDED and was and now:
-                    sample, reason = next(iter(lost_samples(was, now).items()))
-                    told = f"undecided on {sample}: {reason}"
-                told = f"missing: the program {failures[1]}" if kind == DIED else told
+                told = f"missing: the program {failures[1]}" if kind == DIED else _outcome(kind, was, now)
                 changes[kind].append(Change(case, title, _told(was), told, *sides))
     warnings = [f"{side}: {gap}" for side, runs in (("Old", old), ("New", new)) for gap in _gaps(runs)]
     if resampled := {c.case for kind in REGRESSIONS for c in changes[kind] if c.gained_samples}:
@@ -132,6 +127,20 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
         not_run=not_run,
         causes={name: cause for run in (*old, *new) for name, cause in run.causes.items()},
     )
+
+
+def regression(old: Row, new: Row) -> Change | None:
+    if (kind := kind_of_change(old, new)) not in REGRESSIONS:
+        return None
+    return Change(new.case, new.backend, _told(old), _outcome(kind, old, new))
+
+
+def _outcome(kind: str | None, old: Row | None, new: Row | None) -> str:
+    if old and new and kind == UNDECIDED:
+        sample, reason = next(iter(lost_samples(old, new).items()))
+        return f"undecided on {sample}: {reason}"
+    worse = fresh_findings(old, new) if old and new else []
+    return f"{worse[0].status}: {worse[0].message}" if worse else _told(new)
 
 
 def _was_faulty(change: Change) -> bool:
