@@ -127,6 +127,8 @@ def test_a_registration_or_a_new_member_reaches_the_graphs_with_that_op(spread, 
         ("link/numba/dispatch/sort.py", "", "\n@overload(np.sort)\ndef sort(x):\n    pass\n", "numba"),
         ("link/c/basic.py", '"-O3"', '"-Ofast"', None),
         ("link/c/c_code/pytensor_mod_helper.h", "", "\n#define exp exp2\n", None),
+        ("link/numba/dispatch/sort.py", "", "\n@unheard_of(np.sort)\ndef f(x):\n    pass\n", "numba"),
+        ("link/jax/dispatch/sort.py", "", "\n@jnp.foreign.register\ndef f(x: int):\n    pass\n", "jax"),
         ("tensor/sort.py", "", "\nconfig.floatX = 'float32'\n", None),
     ],
 )

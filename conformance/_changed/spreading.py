@@ -25,14 +25,6 @@ from conformance._changed.tracing.trace import Lines, include, overlap
 
 _ANYWHERE = ("",)
 _JIT_FOLDERS = tuple(f"link/{name}/" for name in JIT_BACKENDS)
-# These wrap what they decorate, and tell nobody else of it.
-_WRAPPERS = {
-    *("property", "setter", "staticmethod", "classmethod", "abstractmethod", "cached_property", "dataclass"),
-    *("cache", "lru_cache", "wraps", "singledispatch", "contextmanager", "partial"),
-    *("njit", "numba_njit", "intrinsic", "register_jitable", "jit", "compile", "custom_jvp", "custom_vjp"),
-}
-# Calls at the top of a module that only concern messages.
-_HARMLESS = {"pprint", "warnings", "_logger", "logger"}
 
 
 def reach_of(difference: Difference, op_classes: Collection[str]) -> "Spread":
@@ -132,7 +124,11 @@ class Spread:
         if not owner:
             self._name(function.path, node.name, folders=folders)
             for decorator in node.decorator_list if backend else ():
-                self._called_through(function, decorator)
+                # A backend dispatches on Ops while it links, which the trace shows.
+                if not (self._op_classes(function, decorator) or self._called_by_name(function, decorator)):
+                    self._cannot_tell(
+                        function.path, f"is used by {function}, which {backend} calls by itself"
+                    )
         elif backend:
             self._all(self._source.readers(node.name, folders))
             if owner.bases or node.name.startswith("__"):  # a library calls its methods
@@ -186,8 +182,7 @@ class Spread:
         elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
             self._assignment(place, node.targets if isinstance(node, ast.Assign) else [node.target], is_new)
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            if dotted(node.value)[0] not in _HARMLESS:
-                self._registration(place, node.value, is_new, is_decorator=False)
+            self._registration(place, node.value, is_new, is_decorator=False)
         elif children := place.children():
             for child in children:
                 self._definition(child, is_new)
@@ -217,7 +212,8 @@ class Spread:
         for target in (part for whole in targets for part in getattr(whole, "elts", [whole])):
             name = dotted(target)[0]
             if not isinstance(target, ast.Name):
-                self._sets_inside(place, name)
+                reason = self._reason(place.path, "changes an object on import")
+                self.reach.everything.setdefault(place.backend, reason)
             elif name == "__all__":
                 if not is_new and not place.backend:
                     self._reshapes("changes the names that cases may use")
@@ -225,18 +221,6 @@ class Spread:
                 self._binds(place, name, is_new)
                 if not (is_new or place.owner or place.backend or name.isupper() or name.startswith("_")):
                     self._reshapes("changes a name that cases may use")
-
-    def _sets_inside(self, place: Place, name: str) -> None:
-        """An assignment to an attribute or an item of `name`."""
-        if name in self._ops:
-            self.reach.ops.add((place.backend, name))
-        elif not name or name in self._source.imports(place.path):
-            reason = self._reason(place.path, "changes an object of another module")
-            self.reach.everything.setdefault(place.backend, reason)
-        else:
-            self._name(place.path, name)
-            if not place.backend:
-                self._reshapes("changes an object that cases may use")
 
     def _binds(self, place: Place, name: str, is_new: bool) -> None:
         if not (owner := place.owner):
@@ -261,65 +245,42 @@ class Spread:
 
     def _registration(self, place: Place, call: ast.expr, is_new: bool, is_decorator: bool = True) -> None:
         """A decorator or a call that was added or removed, or that uses something changed."""
-        kind = dotted(call)[-1]
-        if is_decorator and (kind in _WRAPPERS or (kind == "overload" and not isinstance(call, ast.Call))):
-            return
-        if not place.backend and _adds_a_rewrite(place, call):
-            self._reshapes("registers a rewrite")
-            return
-        if _registers(call) and not _is_rewriting(place.path):
-            if (classes := self._op_classes(place, call)) is not None:
-                self.reach.ops |= {(place.backend, name) for name in classes}
-                return
-        elif is_decorator and place.backend and self._overloaded(place, call):
-            return
-        elif is_decorator and not place.backend and not _is_rewriting(place.path):
-            if not is_new:
-                self._reshapes("changes a name that cases may use")
-            return
-        self._cannot_tell(place.path, "registers something on import")
+        if classes := not _is_rewriting(place.path) and self._op_classes(place, call):
+            self.reach.ops |= {(place.backend, name) for name in classes}
+        elif is_decorator and not place.backend and not _registers(call):
+            if not is_new or _arguments(call):
+                self._reshapes("has a decorator that may change how graphs are built or rewritten")
+        elif not (is_decorator and place.backend and self._called_by_name(place, call)):
+            self._cannot_tell(place.path, "registers something on import")
 
-    def _called_through(self, function: Place, decorator: ast.expr) -> None:
-        """A decorator may give callers another way to the function than its name."""
-        # A backend dispatches on Ops while it links, which the trace shows.
-        if dotted(decorator)[-1] in _WRAPPERS or (
-            _registers(decorator) and self._op_classes(function, decorator) is not None
-        ):
-            return
-        if not self._overloaded(function, decorator):
-            self._cannot_tell(
-                function.path, f"is used by {function}, which {function.backend} calls by itself"
-            )
+    def _called_by_name(self, place: Place, decorator: ast.expr) -> bool:
+        """Whether a backend's function is still called only by a name of PyTensor's, which is followed.
 
-    def _overloaded(self, place: Place, decorator: ast.expr) -> bool:
-        """Follows `@overload(f)`, `@f.register(int)` and `@f.defjvp` to the users of PyTensor's f."""
-        *owners, kind = dotted(decorator)
-        if kind == "overload" and isinstance(decorator, ast.Call) and decorator.args:
-            owners = dotted(decorator.args[0])
-        origin = self._source.imports(place.path).get(owners[0], "pytensor") if owners else ""
-        is_defined = owners and any(
-            isinstance(other.node, Function) and other.node.name == owners[-1]
-            for path in self._source.holding(owners[-1], _folders(place.path))
-            for other in self._source.places(path)
-        )
-        if is_ours := bool(is_defined and origin.startswith("pytensor")):
-            self._name(place.path, owners[-1])
-        return is_ours
+        `@overload(f)`, `@f.register(int)` and `@f.defjvp` give it the callers of f. A decorator that is
+        given nothing to register it for only wraps it.
+        """
+        (*owners, kind), arguments = dotted(decorator), _arguments(decorator)
+        for chain in filter(None, (owners, *map(dotted, arguments[:1]))):
+            is_ours = self._source.imports(place.path).get(chain[0], "pytensor").startswith("pytensor")
+            if is_ours and any(
+                isinstance(other.node, Function) and other.node.name == chain[-1]
+                for path in self._source.holding(chain[-1], _folders(place.path))
+                for other in self._source.places(path)
+            ):
+                self._name(place.path, chain[-1])
+                return True
+        return not arguments and kind != "register"
 
-    def _op_classes(self, place: Place, call: ast.expr) -> list[str] | None:
-        """The classes that a call registers something for; None unless they all are Ops."""
-        while isinstance(call, ast.Call) and isinstance(call.func, ast.Call):
-            call = call.func
-        if not isinstance(call, ast.Call) or not call.args:
-            return None
-        imports, names, pending = self._source.imports(place.path), [], [call.args[0]]
+    def _op_classes(self, place: Place, call: ast.expr) -> list[str]:
+        """The classes that a call registers something for, if they all are Ops."""
+        imports, names, pending = self._source.imports(place.path), [], _arguments(call)[:1]
         while pending:
             if isinstance(part := pending.pop(), ast.BinOp):
                 pending += [part.left, part.right]
             else:
                 name = dotted(part)[-1]
                 names.append(imports.get(name, name).rpartition(".")[2])
-        return names if all(name in self._ops for name in names) else None
+        return names if _registers(call) and all(name in self._ops for name in names) else []
 
     def _name(
         self, path: str, name: str, by_module: bool = False, folders: tuple[str, ...] | None = None
@@ -364,9 +325,11 @@ def _registers(call: ast.expr) -> bool:
     return dotted(call)[-1].startswith("register")
 
 
-def _adds_a_rewrite(place: Place, call: ast.expr) -> bool:
-    calls = (call, *getattr(place.node, "decorator_list", ()))
-    return any(word == "optdb" or word.endswith("_rewriter") for each in calls for word in dotted(each))
+def _arguments(call: ast.expr) -> list[ast.expr]:
+    """The positional ones. Of `f(a)(b)`, those of the first call."""
+    while isinstance(call, ast.Call) and isinstance(call.func, ast.Call):
+        call = call.func
+    return call.args if isinstance(call, ast.Call) else []
 
 
 def _decorators(place: Place) -> list[str]:
