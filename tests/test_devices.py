@@ -70,6 +70,10 @@ def test_a_worker_does_not_take_most_of_the_card_and_its_row_tells_of_tf32(cache
     assert "in TF32" in row.notes[0]
 
 
+def widened_in_a_scan(a, b):
+    return pytensor.scan(lambda row: (row @ b).astype("float64"), [a], return_updates=False)
+
+
 @pytest.mark.parametrize(
     ("capability", "precision", "dtype", "operation", "told"),
     [
@@ -79,6 +83,7 @@ def test_a_worker_does_not_take_most_of_the_card_and_its_row_tells_of_tf32(cache
         ("9.0", "highest", "float32", pt.dot, False),
         ("9.0", None, "float64", pt.dot, False),
         ("9.0", None, "float32", pt.add, False),
+        ("9.0", None, "float32", widened_in_a_scan, True),
     ],
 )
 def test_tf32_is_told_only_where_it_applies(monkeypatch, capability, precision, dtype, operation, told):

@@ -68,6 +68,13 @@ def inner_ops(op: Any) -> Iterator[Any]:
             yield from inner_ops(node.op)
 
 
+def inner_nodes(op: Any) -> Iterator[Any]:
+    """Those of an Op's inner graphs, at any depth."""
+    for inner in inner_ops(op):
+        if isinstance(inner, HasInnerGraph):
+            yield from nodes_of(inner.inner_outputs)
+
+
 def names_in(outputs: Iterable[Any]) -> set[str]:
     return {name_of(type(op)) for node in nodes_of(outputs) for op in inner_ops(node.op)}
 

@@ -63,19 +63,19 @@ class Jax(DeviceAdapter):
         """TF32 is what users get, so it stays on."""
         import jax
 
-        from conformance._pytensor.ops import core_of, inner_ops
+        from conformance._pytensor.ops import core_of, inner_nodes
 
         # AMD's cards give a name here, such as gfx90a.
         capability = str(getattr(jax.devices()[0], "compute_capability", ""))
         has_tf32 = capability.replace(".", "", 1).isdecimal() and float(capability) >= _FIRST_WITH_TF32
         if not has_tf32 or jax.config.jax_default_matmul_precision in ("highest", "float32"):
             return []
-        narrow = [
-            node
-            for node in function.maker.fgraph.apply_nodes
+        names = {
+            type(core_of(node.op)).__name__
+            for outer in function.maker.fgraph.apply_nodes
+            for node in (outer, *inner_nodes(outer.op))
             if any(getattr(output.type, "dtype", "") in ("float32", "complex64") for output in node.outputs)
-        ]
-        names = {type(core_of(op)).__name__ for node in narrow for op in inner_ops(node.op)}
+        }
         return [_TF32] if names & _PRODUCTS else []
 
     def device(self) -> str:
