@@ -90,3 +90,11 @@ def test_a_gradient_is_taken_once_for_every_option_and_a_case_can_spare_the_back
     assert gradients == {"axis:0+grad": None, "axis:1+reverse": ()}
     spared = case(summed.function, variants="float32", reference_only=True)
     assert {variant.only_on for variant in spared.variants.values()} == {()}
+
+
+@pytest.mark.parametrize(
+    "word, shapes", [("partly_static", [(None,), (7,)]), ("partly_static:k", [(3,), (None,)])]
+)
+def test_partly_static_leaves_one_length_undeclared(word, shapes):
+    (graph,) = select(Selection(ids=[f"convolution.kernel_longer_than_signal[mode:valid+{word}]"]))
+    assert [variable.type.shape for variable in graph.build().inputs] == shapes

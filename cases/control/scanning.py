@@ -134,7 +134,7 @@ def stops_early(limit=fixed(20.0, 1.0, 1e9), part=each(all=slice(None), last=-1)
     return states[part]
 
 
-@case(variants="grad autodiff shape", without=MODERATE, subject="Scan")
+@case(variants="partly_static grad autodiff shape", without=MODERATE, subject="Scan")
 def mixed_outputs(x=floats(5, 3), total=floats(3), past=floats(2)):
     def step(row, total, older, newer, count):
         return total + row, row.sum() * newer, older - newer / 2, count + 1

@@ -51,3 +51,11 @@ def range_of_floats(start=floats(low=0.1, high=0.4), step=floats(low=0.9, high=1
 def eigenvalues_from_the_upper_half(a=POSITIVE_DEFINITE):
     a = a + a.T * 0.5
     return *linalg.eigh(a, lower=False), linalg.eigvalsh(2 * a, None, lower=False)
+
+
+@case(variants="reverse", without="values shapes", reference_only=True)
+def through_writes_into_integers(x=floats(3), y=floats(2)):
+    """No slope passes through an integer, so only the last term has one."""
+    whole, part = (4 * x).astype("int64"), (4 * y).astype("int64")
+    writes = whole[1:].set(part), whole[:2].inc(part), whole[[2, 0]].set(part), whole[[1, 1]].inc(part)
+    return sum(writes) * x * y.sum()

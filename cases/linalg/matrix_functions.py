@@ -4,7 +4,7 @@ import numpy as np
 import pytensor.tensor as pt
 import scipy.linalg as sl
 
-from conformance import case, each, floats, matrices
+from conformance import case, each, fixed, floats, matrices
 
 SINGULAR = {"singular": {"a": [[1.0, 2], [2, 4]]}}
 
@@ -121,3 +121,8 @@ def vector_norm(a=floats(3, 4), order=each(None, 0, 3)):
 )
 def block_diag(a=floats(2, 3), b=floats(1, 4), c=floats(5, 2)):
     return pt.linalg.block_diag(a, b, c)
+
+
+@case(expect=lambda a: np.full_like(a, np.nan), without="values shapes", since="3.4.1")
+def sqrtm_without_a_real_root(a=fixed([[-2.0, 1.0], [0.5, 3.0]])):
+    return pt.linalg.sqrtm(a)

@@ -92,3 +92,9 @@ def part_of_what_was_assembled(v=floats(4), rows=floats(2, 4), s=floats(), t=flo
 def product_at_a_matrix_of_indices(a=floats(5, 3), b=floats(3, 7), i=indices(3, 1, into=5)):
     a, b, i = pt.specify_shape(a, (5, 3)), pt.specify_shape(b, (3, 7)), pt.specify_shape(i, (3, 1))
     return (a @ b)[:, i], (2 * a @ b)[i]
+
+
+@case(without=AS_GIVEN, reference_only=True)
+def up_to_the_length_of_another(x=floats(5, 6), v=floats(3), w=floats(4)):
+    """Only an array's own length, on that axis, makes a bound useless."""
+    return w[: v.shape.squeeze()], w[: v.shape[0]], x[:, : x.shape[0]], x[: v.size, : w.size]

@@ -71,7 +71,7 @@ def eye_like(x=floats(3, 5), k=each(0, 2, -1), dtype=each("float32", "bool")):
     return pt.eye(x.shape[0], x.shape[1], k, dtype=dtype)
 
 
-@case(expect=lambda x, k: np.tri(*x.shape, k), without="values", variants="static autodiff")
+@case(expect=lambda x, k: np.tri(*x.shape, k), without="values", variants="partly_static static autodiff")
 def tri(x=floats(3, 5), k=each(1, -1)):
     return pt.tri(x.shape[0], x.shape[1], k)
 

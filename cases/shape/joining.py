@@ -92,7 +92,7 @@ def split_at_run_time(x=floats(5, 3), sizes=fixed([2, 3], [0, 5])):
 
 
 @case(
-    variants="derivatives static",
+    variants="partly_static derivatives static",
     expect=lambda x, shift, axis: np.roll(x, shift, axis),
     without="empty empty_last",
 )

@@ -25,7 +25,11 @@ def convolve1d_same(x=floats(9), k=floats(4)):
     return signal.convolve1d(x, k, mode="same")
 
 
-@case(variants="grad shape reverse", expect=lambda x, k, mode: np.convolve(x, k, mode), without=FINITE)
+@case(
+    variants="grad shape reverse partly_static partly_static:k",
+    expect=lambda x, k, mode: np.convolve(x, k, mode),
+    without=FINITE,
+)
 def kernel_longer_than_signal(x=floats(3), k=floats(7), mode=each("valid", "full")):
     return signal.convolve1d(x, k, mode=mode)
 

@@ -22,7 +22,7 @@ from conformance._pytensor import ops as _ops
 def build(case: Case, variant: Variant) -> Program:
     constants = constants_of(case, variant)
     inputs = {
-        name: variable_for(name, operand, variant.static)
+        name: variable_for(name, operand, variant.static, any_rows=name == variant.any_rows)
         for name, operand in variant.operands.items()
         if name not in constants
     }
@@ -75,7 +75,7 @@ def _operand(variant: Variant, name: str, variable: Variable) -> Variable:
     return (variable + variable.mT) / 2 if averaged else variable
 
 
-def variable_for(name: str, operand: Operand, static: bool) -> Variable:
+def variable_for(name: str, operand: Operand, static: bool, any_rows: bool = False) -> Variable:
     if isinstance(operand, Generator):
         return pytensor.shared(np.random.default_rng(0), name=name)
     if isinstance(operand, Sparse):
@@ -83,6 +83,7 @@ def variable_for(name: str, operand: Operand, static: bool) -> Variable:
 
         return sparse.matrix(operand.format, name=name, dtype=operand.dtype)
     shape = tuple(n if static or n == 1 else None for n in operand.shape)
+    shape = (None, *shape[1:]) if any_rows else shape
     if operand.is_shared:
         return pytensor.shared(np.zeros(operand.shape, operand.dtype), name=name, shape=shape)
     return pt.tensor(name, dtype=operand.dtype, shape=shape)

@@ -35,6 +35,8 @@ class Variant:
     quick: bool = False
     retyped: frozenset[str] = frozenset()
     static: bool = False
+    # With `static`: the operand whose first length is still not declared.
+    any_rows: str | None = None
     batched: frozenset[str] = frozenset()
     constant: frozenset[str] = frozenset()
     gradient: frozenset[str] = frozenset()
@@ -119,6 +121,9 @@ def _apply(step: str, variant: Variant) -> Variant:
         )
     if verb == "static":
         return replace(variant, static=True)
+    arrays = [name for name in names or data if any(n != 1 for n in variant.operands[name].shape[:1])]
+    if verb == "partly_static" and arrays:
+        return replace(variant, static=True, any_rows=arrays[0])
     if verb == "shape":
         return replace(variant, shapes=True)
     if verb in ("layouts", *LAYOUTS):
@@ -135,6 +140,6 @@ def _apply(step: str, variant: Variant) -> Variant:
     if verb in get_args(Derivative) and (names or inexact):
         return replace(variant, gradient=frozenset(names or inexact), derivative=cast(Derivative, verb))
     raise ValueError(
-        f"cannot derive {step!r}: use a dtype, static, shape, layouts, batched, constant:NAME, "
-        f"tied:NAME:NAME, or for floats one of {', '.join(get_args(Derivative))}"
+        f"cannot derive {step!r}: use a dtype, static, partly_static, shape, layouts, batched, "
+        f"constant:NAME, tied:NAME:NAME, or for floats one of {', '.join(get_args(Derivative))}"
     )
