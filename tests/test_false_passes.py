@@ -121,8 +121,8 @@ def test_a_known_wrong_distribution_does_not_excuse_another(planted, fault, know
 
 
 def test_the_fuzzer_does_not_take_a_new_fault_for_a_known_one(planted):
-    status = planted("beside known causes", "fuzz", "--id", "fuzz:1:34", "--reduce-seconds", 5).returncode
-    row = rows_in()["fuzz:1:34", "jax"]
+    status = planted("beside known causes", "fuzz", "--id", "fuzz:1:109", "--reduce-seconds", 5).returncode
+    row = rows_in()["fuzz:1:109", "jax"]
     assert "Solve" in row["ops"], "the catalog has changed: pick the id of a small graph that holds a Solve"
     assert (status, row["status"], row["known"]) == (1, "wrong_value", False)
 
