@@ -19,7 +19,7 @@ from conformance._changed.edits import Difference
 from conformance._changed.nearest import nearest_graphs
 from conformance._changed.outcome import Outcome, reach_in_words
 from conformance._changed.reach import Touch
-from conformance._changed.rounds import Rounds
+from conformance._changed.rounds import Rounds, named_backends
 from conformance._changed.source import Source
 from conformance._changed.spreading import reach_of
 from conformance._changed.tracer import NO_HASTE, Haste, Tracer
@@ -443,3 +443,9 @@ def test_no_pass_when_time_ran_out_for_every_graph_that_changed():
     plan.keep_only(set())
     empty = Results(FORMAT, environment.current(), [], Run(complete=True), {}, [])
     assert Outcome.of(plan, empty, empty, "HEAD", []).exit_status == 2
+
+
+def test_a_rewrite_for_one_backend_has_that_backend_follow_the_reference():
+    edited = {None, *named_backends(["tensor/rewriting/numba.py", "tensor/rewriting/shape.py"])}
+    rounds = Rounds([str(n) for n in range(700)], ["cvm", "c", "numba", "jax"], edited)
+    assert [due.backends for due in islice(all_rounds(rounds), 2)] == [["cvm"], ["numba"]]

@@ -7,7 +7,9 @@ fraction of their time. So the backends go through the order in groups, the like
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
+from conformance._changed.source import JIT_BACKENDS
 from conformance._changed.tracer import Haste
 from conformance._model.status import REFERENCE
 from conformance._targets.registry import backend_named
@@ -41,9 +43,14 @@ class _Group:
     seconds: float = 0.0
 
 
+def named_backends(paths: Collection[str]) -> set[str]:
+    """Shared code that is meant for one backend bears its name, as `tensor/rewriting/numba.py` does."""
+    return {PurePosixPath(path).stem for path in paths} & {*JIT_BACKENDS}
+
+
 class Rounds:
     def __init__(self, order: Sequence[str], backends: Sequence[str], edited: Collection[str | None]) -> None:
-        """`edited` are the backends whose folders the edit reaches. None stands for the rest of PyTensor."""
+        """`edited` are the backends whose code the edit reaches. None stands for the rest of PyTensor."""
 
         def first_turn(backend: str) -> int:
             if backend in (REFERENCE, "py") or (None not in edited and len(edited) == 1):

@@ -19,7 +19,7 @@ from conformance._changed.choosing import Choice, choose, traced_among
 from conformance._changed.confirming import Confirmer, Plan
 from conformance._changed.edits import Difference
 from conformance._changed.nearest import nearest_graphs
-from conformance._changed.rounds import Round, Rounds
+from conformance._changed.rounds import Round, Rounds, named_backends
 from conformance._changed.spreading import reach_of
 from conformance._changed.tracer import Haste, Tracer
 from conformance._cli import run
@@ -110,7 +110,8 @@ class _Steps:
         pinned = Ledger(self._settings.environment).pins.subjects()
         subjects = {graph: pinned.get(graph.id, ()) for graph in self._graphs}
         self._order = most_telling_first(self._graphs, nearest_graphs(self._difference, reach, ops, subjects))
-        return Rounds([graph.id for graph in self._order], self._settings.backends, reach.backends)
+        edited = reach.backends | named_backends(self._difference.python_files)
+        return Rounds([graph.id for graph in self._order], self._settings.backends, edited)
 
     def trace_ahead(self, due: Round) -> None:
         if due.is_first:
