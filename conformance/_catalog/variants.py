@@ -121,9 +121,10 @@ def _apply(step: str, variant: Variant) -> Variant:
         )
     if verb == "static":
         return replace(variant, static=True)
-    arrays = [name for name in names or data if any(n != 1 for n in variant.operands[name].shape[:1])]
-    if verb == "partly_static" and arrays:
-        return replace(variant, static=True, any_rows=arrays[0])
+    if verb == "partly_static":
+        for name in names or data:
+            if any(n != 1 for n in variant.operands[name].shape[:1]):
+                return replace(variant, static=True, any_rows=name)
     if verb == "shape":
         return replace(variant, shapes=True)
     if verb in ("layouts", *LAYOUTS):
