@@ -14,10 +14,10 @@ from pathlib import Path
 
 import psutil
 
-from conformance._cache.fingerprint import pytensor_folder
-from conformance._cache.store import LOCATION_VARIABLE
-from conformance._catalog.selection import Selection, select
-from conformance._model.locations import PACKAGE
+from conformance._data.locations import PACKAGE
+from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._execution.cache.store import LOCATION_VARIABLE
+from conformance._sources.catalog.selection import Selection, select
 
 
 def timed(command: list[str], variables: dict[str, str]) -> tuple[float, float, str]:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from conformance._model.locations import PACKAGE
+from conformance._data.locations import PACKAGE
 
 _QEMU, _COMPILER, _CROSS_LIBRARIES = "qemu-aarch64-static", "aarch64-linux-gnu-g++", "/usr/aarch64-linux-gnu"
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"

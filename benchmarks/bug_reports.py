@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.reproducers import scripts_for_the_cpu
+from conformance._data.causes import ranked
 from conformance._ledger.scripts import without_folders
-from conformance._model.causes import ranked
 
 
 def blocks_of(report: str) -> list[tuple[str, str]]:

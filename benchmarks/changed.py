@@ -16,8 +16,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.changed_faults import FAULTS, Fault
-from conformance._cache.fingerprint import pytensor_folder
-from conformance._cache.store import LOCATION_VARIABLE
+from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._execution.cache.store import LOCATION_VARIABLE
 from conformance._reports import storage
 
 # Of each pair, the first meets an empty cache and the second is another edit with the cache that it left.

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 import pymc
 
-from conformance._densities.evaluation import in_python
-from conformance._densities.forward import DrawsJudge
-from conformance._densities.model import ModelJudge
-from conformance._densities.reading import Reader
-from conformance._model.row import Row
+from conformance._data.row import Row
+from conformance._judging.in_place import in_python
 from conformance._pymc import posterior
+from conformance._pymc.variables.forward import DrawsJudge
+from conformance._pymc.variables.model import ModelJudge
+from conformance._pymc.variables.reading import Reader
 
 MODULES = ("pymc.dims", "pymc_extras.distributions")
 _TRIALS = 400
@@ -70,7 +70,7 @@ def model_of(distribution: Any) -> Any:
 
 def rows_of(model: Any) -> list[Row]:
     points = {f"point_{n}": posterior.nudged(model.initial_point(0), 0.3, n) for n in range(3)}
-    found = ModelJudge(model, Reader()).judge(points, [model["x"]]).assessments
+    found = ModelJudge(model, Reader()).judge(points, [model["x"]]).opinions
     found += DrawsJudge([], [model["x"]], Reader()).judge("draws", [])
     return [one.row("", None) for one in found if one.name == "x"]
 

@@ -12,18 +12,18 @@ from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from benchmarks.mutants.reaching import TRACED, traces_of
-from conformance._cache.fingerprint import pytensor_folder
-from conformance._cache.store import Store
-from conformance._catalog import order
-from conformance._catalog.selection import Selection, select
-from conformance._changed.checkout import files_in
-from conformance._changed.source import Function, Source, backend_of
-from conformance._changed.tracer import Tracer
-from conformance._changed.tracing.trace import Lines, Trace, include
-from conformance._model.row import Row
-from conformance._model.status import REFERENCE
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE
+from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._execution.cache.store import Store
+from conformance._history.changed.checkout import files_in
+from conformance._history.changed.source import Function, Source, backend_of
+from conformance._history.changed.tracer import Tracer
+from conformance._history.changed.tracing.trace import Lines, Trace, include
 from conformance._reports import storage
 from conformance._runner.settings import Settings
+from conformance._sources.catalog import order
+from conformance._sources.catalog.selection import Selection, select
 
 # For each thing that a graph can add, a bit for each of its parts: the lines of a file, or just one.
 Gains = dict[Hashable, int]
@@ -132,7 +132,7 @@ def index_of(
 
 
 def main() -> int:
-    from conformance._pytensor.ops import class_names
+    from conformance._execution.graphs.ops import class_names
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

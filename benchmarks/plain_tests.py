@@ -8,10 +8,10 @@ import pytest
 from pytensor.compile.mode import Mode
 from pytensor.compile.sharedvalue import SharedVariable
 
-from conformance._catalog.loading import CaseGraph
-from conformance._catalog.selection import Selection, select
-from conformance._model.graph import Program, Sample
-from conformance._runner.completing import with_weights
+from conformance._data.graph import Program, Sample
+from conformance._judging.completing import with_weights
+from conformance._sources.catalog.loading import CaseGraph
+from conformance._sources.catalog.selection import Selection, select
 
 GRAPHS = select(Selection(ids=os.environ["BENCHMARK_IDS"].split()))
 

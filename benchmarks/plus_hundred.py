@@ -7,16 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from conformance._catalog.selection import Selection, select
-from conformance._examination.examining import Examination
+from conformance._data.graph import Graph, Sample
+from conformance._data.locations import LEDGER
+from conformance._data.observation import Observation, Outcome, Value
 from conformance._execution.executor import Executor
+from conformance._execution.graphs.pickled import Pickled, detached
+from conformance._fronts.examination.examining import Examination
+from conformance._judging.trial import Trial
 from conformance._ledger.format import EVERY_SAMPLE, read_all
-from conformance._model.graph import Graph, Sample
-from conformance._model.locations import LEDGER
-from conformance._model.observation import Observation, Outcome, Value
-from conformance._pytensor.pickled import Pickled, detached
 from conformance._runner.settings import Settings
-from conformance._runner.trial import Trial
+from conformance._sources.catalog.selection import Selection, select
 
 
 class Planting(Executor):

@@ -20,11 +20,11 @@ from packaging.version import Version
 
 from benchmarks import forking_host
 from benchmarks.reproducers import scripts_for_the_cpu
-from conformance._bisect.sandbox import Sandbox
+from conformance._data.locations import LEDGER
+from conformance._history.bisect.sandbox import Sandbox
 from conformance._ledger.format import Entry, read_all
 from conformance._ledger.script_host import SCRIPT
 from conformance._ledger.scripts import Ending, Showing, variables_for
-from conformance._model.locations import LEDGER
 
 MARKS: dict[Showing, str] = {"fault": "F", "passes": ".", "other_failure": "?"}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from benchmarks.reproducers import scripts_for_the_cpu
-from conformance._model.causes import ranked
+from conformance._data.causes import ranked
 from conformance._reports.regression_test import regression_test
 
 # With these a test fails for a slip of its own.

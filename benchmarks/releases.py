@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from conformance._bisect.sandbox import Sandbox
-from conformance._model.row import Row
+from conformance._data.row import Row
+from conformance._history.bisect.sandbox import Sandbox
 from conformance._reports import storage as stored
 
 

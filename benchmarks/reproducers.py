@@ -4,11 +4,11 @@ import sys
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
+from conformance._data.locations import LEDGER
+from conformance._execution.adapters.registry import why_absent
 from conformance._ledger.format import Entry, read_all
 from conformance._ledger.scripts import run_script
-from conformance._model.locations import LEDGER
 from conformance._runner.environment import default_workers, is_at_hand
-from conformance._targets.registry import why_absent
 
 
 def scripts_for_the_cpu(names: Collection[str] = ()) -> list[tuple[Entry, str]]:

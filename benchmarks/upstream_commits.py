@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from conformance._cache.store import LOCATION_VARIABLE
+from conformance._execution.cache.store import LOCATION_VARIABLE
 from conformance._reports import storage
 from conformance._reports.comparison import compare
 

@@ -22,9 +22,10 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from conformance._api.checks import check_graph, check_model
-    from conformance._catalog.case import case, each
-    from conformance._catalog.operands import (
+    from conformance._execution.adapters.base import Backend
+    from conformance._fronts.api.checks import check_graph, check_model
+    from conformance._sources.catalog.case import case, each
+    from conformance._sources.catalog.operands import (
         booleans,
         fixed,
         floats,
@@ -36,15 +37,14 @@ if TYPE_CHECKING:
         shared,
         sparse,
     )
-    from conformance._targets.base import Backend
 else:
     # Loaded on first use: pytest imports this package in every project that has it installed.
-    _HOMES = dict.fromkeys(__all__, "_catalog.operands") | {
-        "Backend": "_targets.base",
-        "case": "_catalog.case",
-        "each": "_catalog.case",
-        "check_graph": "_api.checks",
-        "check_model": "_api.checks",
+    _HOMES = dict.fromkeys(__all__, "_sources.catalog.operands") | {
+        "Backend": "_execution.adapters.base",
+        "case": "_sources.catalog.case",
+        "each": "_sources.catalog.case",
+        "check_graph": "_fronts.api.checks",
+        "check_model": "_fronts.api.checks",
     }
 
     def __getattr__(name: str) -> object:

@@ -1,5 +1,5 @@
 import sys
 
-from conformance._cli.main import main
+from conformance._fronts.cli.main import main
 
 sys.exit(main())

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from helpers import PLANTED, harness
 
-from conformance._cache.fingerprint import pytensor_folder
-from conformance._cache.store import LOCATION_VARIABLE
+from conformance._execution.adapters.adapter import DEVICE_VARIABLE
+from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._execution.cache.store import LOCATION_VARIABLE
 from conformance._execution.executor import Executor
-from conformance._targets.adapter import DEVICE_VARIABLE
 
 sys.path.append(str(PLANTED))
 # Faults that change the reference of a catalog graph.
@@ -45,7 +45,7 @@ def executor(cache):
 @pytest.fixture
 def cli(capfd):
     """Runs a command in this process. Returns its status, output and errors."""
-    from conformance._cli.main import main
+    from conformance._fronts.cli.main import main
 
     return lambda *words: (main([*map(str, words)]), *capfd.readouterr())
 

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
+from conformance._data.finding import Finding
+from conformance._data.graph import Argument, Graph, Program, Sample
+from conformance._data.observation import Observation, Outcome, Value
+from conformance._data.results import FORMAT, Environment, Results, Run
+from conformance._data.row import Row
+from conformance._data.status import DIVERGENCES
 from conformance._execution.executor import Executor
-from conformance._model.finding import Finding
-from conformance._model.graph import Argument, Graph, Program, Sample
-from conformance._model.observation import Observation, Outcome, Value
-from conformance._model.results import FORMAT, Environment, Results, Run
-from conformance._model.row import Row
-from conformance._model.status import DIVERGENCES
+from conformance._judging.trial import Trial
 from conformance._reports import storage as stored
-from conformance._runner.trial import Trial
 
 ROOT = Path(__file__).resolve().parent.parent
 PLANTED = ROOT / "tests" / "planted"
@@ -54,14 +54,14 @@ def statuses(folder="reports/latest", backend=None):
 
 
 def trial(executor, graph_id, *paths):
-    from conformance._catalog.selection import Selection, select
+    from conformance._sources.catalog.selection import Selection, select
 
     (graph,) = select(Selection(paths, ids=[graph_id]))
     return Trial(graph.graph(), executor)
 
 
 def graph_of(outputs, values, **details):
-    from conformance._pytensor.pickled import Pickled, detached
+    from conformance._execution.graphs.pickled import Pickled, detached
 
     outputs = outputs if isinstance(outputs, list) else [outputs]
     sample = Sample("only", tuple(Argument.of(np.asarray(v, x.dtype)) for x, v in values.items()))
@@ -144,7 +144,7 @@ def random_graph(*variables):
     """Each is a function of a generator of its own. Those of a program may well be seeded alike."""
     import pytensor
 
-    from conformance._pytensor.pickled import Pickled
+    from conformance._execution.graphs.pickled import Pickled
 
     generators = [pytensor.shared(np.random.default_rng(0)) for _ in variables]
     program = Program(generators, [make(rng) for make, rng in zip(variables, generators, strict=True)])

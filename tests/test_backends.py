@@ -7,12 +7,12 @@ import pytensor.tensor as pt
 import pytest
 from helpers import graph_of, trial, write
 
-from conformance._cache.store import default_location
-from conformance._model.graph import Program
-from conformance._model.observation import Compiled, Observation, Outcome, Value
-from conformance._pytensor.description import signature_of
-from conformance._runner.trial import Trial
-from conformance._verdict.row import judge_row
+from conformance._data.graph import Program
+from conformance._data.observation import Compiled, Observation, Outcome, Value
+from conformance._execution.cache.store import default_location
+from conformance._execution.graphs.description import signature_of
+from conformance._judging.trial import Trial
+from conformance._judging.verdict.row import judge_row
 
 x, y = pt.dvectors("x", "y")
 

@@ -12,11 +12,11 @@ import pytest
 from helpers import row, write
 from packaging.version import Version
 
-from conformance._bisect.sandbox import Sandbox, Unusable
-from conformance._bisect.search import first_changed
-from conformance._cli.bisect import _check_ends
-from conformance._model.errors import UsageError
-from conformance._model.finding import Finding
+from conformance._data.errors import UsageError
+from conformance._data.finding import Finding
+from conformance._fronts.cli.bisect import _check_ends
+from conformance._history.bisect.sandbox import Sandbox, Unusable
+from conformance._history.bisect.search import first_changed
 
 RELEASES = [*"abcdefgh"]
 
@@ -93,7 +93,7 @@ def index(monkeypatch):
     monkeypatch.setenv("UV_OFFLINE", "1")
     monkeypatch.setenv("UV_CACHE_DIR", str(Path("uv").absolute()))
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
-    monkeypatch.setattr("conformance._bisect.sandbox._requirements", lambda _: [])
+    monkeypatch.setattr("conformance._history.bisect.sandbox._requirements", lambda _: [])
     return Path("index").absolute().as_uri()
 
 
@@ -123,7 +123,7 @@ def test_bisect_steps_over_refused_ends_and_middles(index, monkeypatch, cli):
         return {"a": row("a", "error" if "pytensor-1.3" in installed else "pass")}
 
     monkeypatch.setenv("PIP_INDEX_URL", index)
-    monkeypatch.setattr("conformance._cli.bisect._rows", rows)
+    monkeypatch.setattr("conformance._fronts.cli.bisect._rows", rows)
     words = ["bisect", "a", "-b", "jax", "--with", "pymc", "--good", "1.0", "--bad"]
     status, out, _ = cli(*words, "1.4")
     assert (status, out.splitlines()[-1]) == (0, "1.3")

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from helpers import HARNESS, command, harness, statuses, write
 
-from conformance._cache.compiler import _headers_in
-from conformance._cache.fingerprint import pytensor_folder
-from conformance._cache.store import Store
+from conformance._execution.cache.compiler import _headers_in
+from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._execution.cache.store import Store
 
 GRAPH = "unary.reciprocal[plain]"
 
@@ -29,7 +29,7 @@ def edit(path, old, new):
 
 
 def reference_key(compiler="g++"):
-    script = f"from conformance._cache.fingerprint import of_reference; print(of_reference({compiler!r}))"
+    script = f"from conformance._execution.cache.fingerprint import of_reference; print(of_reference({compiler!r}))"
     return command([sys.executable, "-c", script]).stdout
 
 
@@ -58,8 +58,8 @@ def test_numbas_helpers_are_compiled_once_for_each_dtype_flag_and_source():
         import numba, numpy as np
         import pytensor.link.numba.dispatch
         from numba.core import compiler
-        from conformance._targets.numba_helpers import keep_helpers
-        from conformance._cache.store import Store
+        from conformance._execution.adapters.numba_helpers import keep_helpers
+        from conformance._execution.cache.store import Store
 
         compiled, scope, original = [], [""], compiler.CompilerBase.compile_extra
         compiler.CompilerBase.compile_extra = lambda c, f: compiled.append(f.__module__) or original(c, f)
@@ -83,7 +83,7 @@ def test_a_helper_is_told_by_its_closure_and_never_by_an_address():
     from numba import njit, types
     from numba.misc.quicksort import make_py_quicksort
 
-    from conformance._targets.numba_helpers import Indescribable, described
+    from conformance._execution.adapters.numba_helpers import Indescribable, described
 
     sort, again, argsort = (make_py_quicksort(is_argsort=flag).run_quicksort for flag in (False, False, True))
     assert described(sort) == described(again) != described(argsort)
@@ -96,7 +96,7 @@ def test_a_helper_is_told_by_its_closure_and_never_by_an_address():
 def test_keys_do_not_depend_on_what_pytensor_has_compiled_so_far():
     script = """
         import pytensor
-        from conformance._cache.fingerprint import of_loose_modules
+        from conformance._execution.cache.fingerprint import of_loose_modules
 
         before = of_loose_modules()
         import pytensor.link.c.lazylinker_c
@@ -165,7 +165,7 @@ def test_the_stand_in_compiler_serves_from_the_store_and_reports_a_failure():
     script = f"""
         import os, signal, subprocess
         from pathlib import Path
-        from conformance._cache import stand_in, store
+        from conformance._execution.cache import stand_in, store
 
         os.setsid()
         compiler = stand_in.start({str(real)!r}, store.Store(Path("store").absolute())) / "g++"
@@ -185,9 +185,9 @@ def test_a_compiler_that_changes_behind_a_script_compiles_again():
         script = """
             import ctypes, os
             from pathlib import Path
-            from conformance._cache.compiler import compile_library
-            from conformance._cache.store import Store
-            from conformance._processes.commands import run_command
+            from conformance._execution.cache.compiler import compile_library
+            from conformance._execution.cache.store import Store
+            from conformance._execution.processes.commands import run_command
             words = [os.path.abspath("g++"), "-shared", "-o", "answer.so", "answer.cpp"]
             compile_library(words, Store(Path("store").absolute()), run_command)
             print(ctypes.CDLL("./answer.so").answer())

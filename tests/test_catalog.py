@@ -7,11 +7,11 @@ import warnings
 import pytest
 
 from conformance import case, each, floats
-from conformance._catalog.op_inventory import user_facing_ops
-from conformance._catalog.selection import Selection, in_shard, select
-from conformance._catalog.subjects import subjects_of
+from conformance._data.locations import LEDGER
 from conformance._ledger.format import EVERY_SAMPLE, read_all
-from conformance._model.locations import LEDGER
+from conformance._sources.catalog.op_inventory import user_facing_ops
+from conformance._sources.catalog.selection import Selection, in_shard, select
+from conformance._sources.catalog.subjects import subjects_of
 
 
 @pytest.fixture(scope="module")

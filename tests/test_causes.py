@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from helpers import command, environment, row, write
 
+from conformance._data.causes import Cause, ranked
+from conformance._data.locations import LEDGER
 from conformance._ledger.format import read_all
 from conformance._ledger.matching import Ledger
 from conformance._ledger.scripts import Ending, run_script
 from conformance._ledger.verifying import verification
-from conformance._model.causes import Cause, ranked
-from conformance._model.locations import LEDGER
 from conformance._reports.causes import bug_report
 from conformance._reports.regression_test import regression_test
 

@@ -11,25 +11,25 @@ import pytest
 from helpers import ROOT, command, harness, statuses, write
 from msgspec.structs import replace
 
-from conformance._cache.fingerprint import pytensor_folder
-from conformance._catalog.selection import Selection, select
-from conformance._changed.checkout import Checkout
-from conformance._changed.confirming import Plan
-from conformance._changed.edits import Difference
-from conformance._changed.nearest import nearest_graphs
-from conformance._changed.outcome import Outcome, reach_in_words
-from conformance._changed.reach import Touch
-from conformance._changed.rounds import Rounds, named_backends
-from conformance._changed.source import Source
-from conformance._changed.spreading import reach_of
-from conformance._changed.tracer import NO_HASTE, Haste, Tracer
-from conformance._changed.tracing.trace import Trace, span
+from conformance._data.errors import UsageError
+from conformance._data.results import FORMAT, Results, Run
+from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._execution.graphs.ops import installed
+from conformance._history.changed.checkout import Checkout
+from conformance._history.changed.confirming import Plan
+from conformance._history.changed.edits import Difference
+from conformance._history.changed.nearest import nearest_graphs
+from conformance._history.changed.outcome import Outcome, reach_in_words
+from conformance._history.changed.reach import Touch
+from conformance._history.changed.rounds import Rounds, named_backends
+from conformance._history.changed.source import Source
+from conformance._history.changed.spreading import reach_of
+from conformance._history.changed.tracer import NO_HASTE, Haste, Tracer
+from conformance._history.changed.tracing.trace import Trace, span
 from conformance._ledger.matching import Ledger
-from conformance._model.errors import UsageError
-from conformance._model.results import FORMAT, Results, Run
-from conformance._pytensor.ops import installed
 from conformance._runner import environment
 from conformance._runner.settings import Settings
+from conformance._sources.catalog.selection import Selection, select
 
 JAX_SORT, REWRITES = "link/jax/dispatch/sort.py", "tensor/rewriting/math.py"
 LU = "link/numba/dispatch/linalg/decomposition"
@@ -186,7 +186,7 @@ def test_a_line_is_recorded_again_for_each_graph(preamble):
         import sys
         from pathlib import Path
         {preamble}
-        from conformance._changed.tracing.recording import RECORDING
+        from conformance._history.changed.tracing.recording import RECORDING
         RECORDING.start(Path("package").absolute(), "")
         from package.module import f
         for x in (1, 0, 1):

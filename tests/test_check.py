@@ -10,8 +10,8 @@ import pytest
 from helpers import command, rows_in, script, statuses, write
 
 from conformance import check_graph, check_model
-from conformance._capture.programs import watch
-from conformance._processes.spool import Spool
+from conformance._execution.processes.spool import Spool
+from conformance._sources.capture.programs import watch
 
 
 @pytest.mark.slow

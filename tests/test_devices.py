@@ -12,9 +12,9 @@ import pytensor.tensor as pt
 import pytest
 from helpers import command, graph_of, harness, rows_in, script, write
 
+from conformance._execution.adapters.registry import backend_named
 from conformance._execution.executor import Executor
-from conformance._runner.trial import Trial
-from conformance._targets.registry import backend_named
+from conformance._judging.trial import Trial
 
 HIDDEN = {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": ""}
 
@@ -107,7 +107,7 @@ def test_two_builds_of_mlx_are_told_as_the_reason_for_no_gpu(monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere MLX always brings its library")
 @pytest.mark.parametrize("words", [["run"], ["fuzz", "-b", "mlx"]])
 def test_the_front_end_of_mlx_alone_gets_one_line_and_is_not_left_out(cli, monkeypatch, words):
-    monkeypatch.setattr("conformance._targets.mlx.version_of", {"mlx": "0.32.5"}.get)
+    monkeypatch.setattr("conformance._execution.adapters.mlx.version_of", {"mlx": "0.32.5"}.get)
     monkeypatch.setitem(sys.modules, "mlx.core", None)
     status, _, error = cli(*words)
     assert status == 2 and 'pip install "mlx[cpu]==0.32.5"' in error and len(error.splitlines()) == 1

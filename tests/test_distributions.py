@@ -13,22 +13,22 @@ from msgspec.structs import replace
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.mode import Mode
 
-from conformance._catalog import loading as catalog
-from conformance._catalog.selection import Selection, select
-from conformance._distributions import exact
-from conformance._distributions.named import law_named
-from conformance._distributions.table import Distribution, at, positive
-from conformance._imitations import with_faults
+from conformance._data.errors import UsageError
+from conformance._data.graph import Argument, Graph, Program, Sample
+from conformance._data.locations import CATALOG
+from conformance._data.row import Topic
+from conformance._judging.imitations import with_faults
+from conformance._judging.trial import Trial
 from conformance._ledger.drafting import combined, support_text
 from conformance._ledger.matching import Ledger
-from conformance._model.errors import UsageError
-from conformance._model.graph import Argument, Graph, Program, Sample
-from conformance._model.locations import CATALOG
-from conformance._model.row import Topic
+from conformance._pymc.laws import exact
+from conformance._pymc.laws.named import law_named
+from conformance._pymc.laws.table import Distribution, at, positive
 from conformance._reports import distributions
 from conformance._reports.columns import columns_of
 from conformance._reports.explanation import warnings_of
-from conformance._runner.trial import Trial
+from conformance._sources.catalog import loading as catalog
+from conformance._sources.catalog.selection import Selection, select
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::DeprecationWarning")
 with_pymc = pytest.mark.skipif(not find_spec("pymc"), reason="it needs PyMC")

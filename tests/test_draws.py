@@ -8,14 +8,14 @@ import pytest
 import scipy.stats
 from helpers import judged_here, random_graph
 
-from conformance._cache.store import Store
+from conformance._data.graph import Sample
+from conformance._data.observation import Draws, Support, Value
+from conformance._data.opinion import Judge
+from conformance._execution.cache.store import Store
 from conformance._execution.drawing import draw_repeatedly
 from conformance._execution.kept_draws import KeptDraws
-from conformance._judges import two_samples
-from conformance._judges.support import InSupport
-from conformance._model.graph import Sample
-from conformance._model.observation import Draws, Support, Value
-from conformance._model.opinion import Judge
+from conformance._judging.judges import two_samples
+from conformance._judging.judges.support import InSupport
 
 
 def draws(seed, change=lambda values: values, size=24):

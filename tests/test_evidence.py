@@ -104,7 +104,7 @@ def test_a_gradient_whose_cost_got_no_input_is_not_trusted(cli):
 def test_a_hook_that_fails_is_told(cli):
     path = script(
         """
-        import conformance._capture.derivations as watching
+        import conformance._sources.capture.derivations as watching
         watching.gradient_program = None
         pytensor.function([x], pt.grad(pt.sin(x).sum(), x))([0.5])
         """

@@ -11,7 +11,7 @@ from filelock import FileLock
 from helpers import graph_of, harness, rows_in, script, statuses, write
 
 from conformance._execution.executor import Executor
-from conformance._runner.trial import Trial
+from conformance._judging.trial import Trial
 
 NORMAL = "distributions.normal[plain]"
 SORT = "pytensor.function([x], pt.sort(x))([3.0, 1.0, 2.0])\n"

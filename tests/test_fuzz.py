@@ -12,21 +12,17 @@ from planted import WrongGradient
 from pytensor.scan.op import Scan
 from pytensor.scan.utils import until
 
-from conformance._catalog.loading import graphs_in
-from conformance._catalog.operands import MATRIX_KINDS
-from conformance._examination.examining import Examination
-from conformance._examination.grouping import Grouping
+from conformance._data.errors import UsageError
+from conformance._data.finding import Finding
+from conformance._data.graph import Argument, Program
+from conformance._execution.graphs.ops import core_of, nodes_of, written_in
+from conformance._execution.graphs.pickled import Pickled
+from conformance._execution.graphs.releases import promised, scan
 from conformance._execution.quiet import quietly
-from conformance._fuzz import growing, ingredients
-from conformance._fuzz.matrix_kinds import is_of_kind
-from conformance._fuzz.sequence import GraphSequence, by_id
+from conformance._fronts.examination.examining import Examination
+from conformance._fronts.examination.grouping import Grouping
+from conformance._judging.trial import Trial
 from conformance._ledger.matching import Ledger
-from conformance._model.errors import UsageError
-from conformance._model.finding import Finding
-from conformance._model.graph import Argument, Program
-from conformance._pytensor.ops import core_of, nodes_of, written_in
-from conformance._pytensor.pickled import Pickled
-from conformance._pytensor.releases import promised, scan
 from conformance._reduce.candidate import Candidate, values_in
 from conformance._reduce.origin import accounts_for
 from conformance._reduce.reduction import Reducer
@@ -35,7 +31,11 @@ from conformance._reduce.secondary_failures import SecondaryFailures
 from conformance._reduce.trails import retraced
 from conformance._reduce.validity import is_as_valid
 from conformance._runner.settings import Settings
-from conformance._runner.trial import Trial
+from conformance._sources.catalog.loading import graphs_in
+from conformance._sources.catalog.operands import MATRIX_KINDS
+from conformance._sources.fuzz import growing, ingredients
+from conformance._sources.fuzz.matrix_kinds import is_of_kind
+from conformance._sources.fuzz.sequence import GraphSequence, by_id
 
 x = pt.dvector("x")
 KNOWN = """

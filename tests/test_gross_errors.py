@@ -7,7 +7,7 @@ from helpers import InProcess, gradient_of, graph_of, judged_here, random_graph
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from conformance._runner.trial import Trial
+from conformance._judging.trial import Trial
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 FLOATS = st.sampled_from(["float32", "float64"])

@@ -14,15 +14,15 @@ from pytensor.graph.replace import vectorize_graph
 from pytensor.scan.utils import until
 from pytensor.tensor.signal import convolve1d
 
-from conformance._catalog.selection import Selection, select
-from conformance._densities import known_faults
-from conformance._imitations import IMITATIONS, applicable
+from conformance._data.locations import LEDGER
+from conformance._execution.graphs.releases import scan
+from conformance._judging.imitated import Imitated
+from conformance._judging.imitations import IMITATIONS, applicable
+from conformance._judging.trial import Trial
 from conformance._ledger.format import read_all
 from conformance._ledger.matching import Ledger
-from conformance._model.locations import LEDGER
-from conformance._pytensor.releases import scan
-from conformance._runner.imitated import Imitated
-from conformance._runner.trial import Trial
+from conformance._pymc.variables import known_faults
+from conformance._sources.catalog.selection import Selection, select
 
 x = pt.dvector("x")
 

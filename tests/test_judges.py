@@ -15,11 +15,11 @@ from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
 from pytensor.raise_op import CheckAndRaise
 
-from conformance._model.graph import Argument, Sample
-from conformance._model.opinion import Judge
-from conformance._pytensor import ops
-from conformance._pytensor.releases import scan
-from conformance._referee import precise_scalars
+from conformance._data.graph import Argument, Sample
+from conformance._data.opinion import Judge
+from conformance._execution.graphs import ops
+from conformance._execution.graphs.releases import scan
+from conformance._judging.referee import precise_scalars
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 x, y = pt.dvectors("x", "y")

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from conformance._densities import following, integrating
-from conformance._distributions.composed import Censored, Truncated
-from conformance._distributions.law import NoFormula
-from conformance._distributions.named import law_named
-from conformance._distributions.numbers import rounded, widened
+from conformance._pymc.laws.composed import Censored, Truncated
+from conformance._pymc.laws.law import NoFormula
+from conformance._pymc.laws.named import law_named
+from conformance._pymc.laws.numbers import rounded, widened
+from conformance._pymc.variables import following, integrating
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 COV = np.array([[2.0, 0.5, 0.1], [0.5, 1.0, -0.3], [0.1, -0.3, 1.5]])

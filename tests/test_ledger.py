@@ -7,20 +7,20 @@ import pytest
 from helpers import environment, graph_of, row, run_of, trial, write
 from planted import DamagesInC
 
-from conformance._densities import known_faults
-from conformance._examination.examining import Examination
-from conformance._imitations import IMITATIONS
+from conformance._data.errors import UsageError
+from conformance._data.finding import Finding
+from conformance._data.graph import Program
+from conformance._data.locations import LEDGER
+from conformance._execution.graphs.description import signature_of
+from conformance._fronts.examination.examining import Examination
+from conformance._judging.imitations import IMITATIONS
+from conformance._judging.trial import Trial
 from conformance._ledger.caveats import caveats
 from conformance._ledger.drafting import draft, support_text
 from conformance._ledger.format import read_all
 from conformance._ledger.matching import Ledger
-from conformance._model.errors import UsageError
-from conformance._model.finding import Finding
-from conformance._model.graph import Program
-from conformance._model.locations import LEDGER
-from conformance._pytensor.description import signature_of
+from conformance._pymc.variables import known_faults
 from conformance._runner.settings import Settings
-from conformance._runner.trial import Trial
 
 TEXT = """\
 format = 1

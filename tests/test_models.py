@@ -5,17 +5,17 @@ import pytensor.tensor as pt
 import pytest
 
 from benchmarks import small_models
-from conformance._catalog.selection import Selection, select
-from conformance._densities import known_faults
-from conformance._densities.evaluation import in_python
-from conformance._densities.formulas import Formula, judge_formulas
-from conformance._densities.forward import DrawsJudge
-from conformance._densities.model import ModelJudge
-from conformance._densities.reading import Reader
+from conformance._data.locations import LEDGER
+from conformance._data.opinion import Judge
+from conformance._judging.in_place import in_python
 from conformance._ledger.format import read_all
-from conformance._model.locations import LEDGER
-from conformance._model.variables import Standard
 from conformance._pymc import posterior
+from conformance._pymc.variables import known_faults
+from conformance._pymc.variables.formulas import Formula, judge_formulas
+from conformance._pymc.variables.forward import DrawsJudge
+from conformance._pymc.variables.model import ModelJudge
+from conformance._pymc.variables.reading import Reader
+from conformance._sources.catalog.selection import Selection, select
 
 pm = pytest.importorskip("pymc")
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -38,7 +38,7 @@ def densities(model, *points):
     """By case, less the line. A point is on the unconstrained scale."""
     given = points or [posterior.nudged(model.initial_point(0), 0.3, seed) for seed in range(2)]
     found = ModelJudge(model, Reader()).judge({f"point_{n}": point for n, point in enumerate(given)})
-    return {row.case[1:]: row for one in found.assessments for row in [one.row("", None)]}
+    return {row.case[1:]: row for one in found.opinions for row in [one.row("", None)]}
 
 
 def draws(*variables):
@@ -71,7 +71,7 @@ def test_a_sound_model_is_held_to_its_law(name):
     if name not in ("Flat", "HalfFlat", "ICAR", "CAR", "DiracDelta"):
         rows += [draws(variable := model.basic_RVs[-1])[variable.name]]
     assert [(row.case, row.message) for row in rows if row.status != "pass" or row.undecided] == []
-    assert all(Standard.LAW in row.judges for row in rows if row.judged.aspect == "density")
+    assert all(Judge.LAW in row.judges for row in rows if row.judged.aspect == "density")
 
 
 def test_each_of_pymcs_faults_is_named_in_the_ledger():
@@ -211,7 +211,7 @@ def test_a_users_density_is_held_to_itself(details, case, status, told):
         model_of(lambda s: pm.CustomDist("y", s, **{"logp": exponential} | details, observed=DATA))
     )[case]
     assert row.status == status and told in f"{row.message}{row.notes}"
-    assert {Standard.INTEGRAL, Standard.OWN_DENSITY} & set(row.judges)
+    assert {Judge.INTEGRAL, Judge.OWN_DENSITY} & set(row.judges)
 
 
 def test_a_users_transform_must_stay_in_the_support():
@@ -227,7 +227,7 @@ def test_a_derived_density_is_drawn_at_the_point_and_not_from_the_prior():
         return 1 + pt.exp(pm.Normal.dist(5 * mu, 0.1, size=size))
 
     row = densities(model_of(lambda s: pm.CustomDist("y", s, dist=shifted, observed=800 + DATA)))["y"]
-    assert row.status == "pass" and Standard.OWN_DRAWS in row.judges
+    assert row.status == "pass" and Judge.OWN_DRAWS in row.judges
 
 
 def test_a_potential_is_named_and_needs_no_judge():
@@ -277,7 +277,7 @@ def test_the_authors_own_arguments_judge_a_parametrisation():
     with pm.Model() as model:
         # As if PyMC had taken a standard deviation for a variance.
         reader.note(pm.Gamma("y", mu=2, sigma=3**0.5, observed=1.0), "Gamma", {"mu": 2, "sigma": 3})
-    (found,) = ModelJudge(model, reader).judge({"point": {}}).assessments
+    (found,) = ModelJudge(model, reader).judge({"point": {}}).opinions
     assert found.findings
 
 
@@ -285,7 +285,7 @@ def test_a_variable_with_dims_is_held_to_its_law():
     from benchmarks import exported
 
     rows = exported.rows_of(exported.model_of(exported.exported("pymc.dims")["Gamma"]))
-    assert [(row.status, row.judges[0]) for row in rows] == [("pass", Standard.LAW)] * 2
+    assert [(row.status, row.judges[0]) for row in rows] == [("pass", Judge.LAW)] * 2
 
 
 @pytest.mark.parametrize("dose", [950.0, 5000.0])

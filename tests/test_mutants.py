@@ -16,16 +16,16 @@ from benchmarks.mutants.operators import Token
 from benchmarks.mutants.summary import Harmless, read_harmless, summarise
 from benchmarks.mutants.their_tests import TheirTests, files_for
 from benchmarks.mutants.verdicts import Fate, Record, Verdict
-from conformance._cache.fingerprint import pytensor_folder
-from conformance._cache.store import Store
-from conformance._catalog.selection import Selection, select
-from conformance._changed.checkout import files_in
-from conformance._changed.dispatch_lines import lines_by_file, trace_dispatch
-from conformance._changed.source import Source
-from conformance._changed.tracer import Tracer
-from conformance._model.errors import UsageError
-from conformance._pytensor.ops import class_names
+from conformance._data.errors import UsageError
+from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._execution.cache.store import Store
+from conformance._execution.graphs.ops import class_names
+from conformance._history.changed.checkout import files_in
+from conformance._history.changed.dispatch_lines import lines_by_file, trace_dispatch
+from conformance._history.changed.source import Source
+from conformance._history.changed.tracer import Tracer
 from conformance._runner.settings import Settings
+from conformance._sources.catalog.selection import Selection, select
 
 JAX_SORT = "link/jax/dispatch/sort.py"
 

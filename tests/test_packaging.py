@@ -29,8 +29,8 @@ def test_the_wheel_runs_its_own_catalog_and_ledger_from_any_folder():
 
     site = Path("site").absolute()
     # Only the wheel's own copy has this graph.
-    (site / "conformance/_data/cases/shape/padding.py").rename(
-        site / "conformance/_data/cases/shape/moved.py"
+    (site / "conformance/_shipped/cases/shape/padding.py").rename(
+        site / "conformance/_shipped/cases/shape/moved.py"
     )
     assert "moved.pad[mode:edge]" in harness("list", "--full", PYTHONPATH=str(site)).stdout
     done = harness("run", "--id", "reducing.sum_of_float32[plain]", "-b", "jax", PYTHONPATH=str(site))

@@ -12,11 +12,11 @@ from helpers import graph_of, row, run_of, statuses
 from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
-from conformance._model.causes import Cause
-from conformance._model.finding import Histogram
-from conformance._model.row import Topic
+from conformance._data.causes import Cause
+from conformance._data.finding import Histogram
+from conformance._data.row import Topic
+from conformance._judging.trial import Trial
 from conformance._reports import comparison, html, storage
-from conformance._runner.trial import Trial
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!--'
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)

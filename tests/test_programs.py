@@ -99,7 +99,7 @@ def test_a_rewrite_before_compiling_is_held_to_the_graph_before_it(cli):
 
 @pytest.mark.slow
 def test_a_hang_in_a_rewrite_names_the_function_and_the_rewrite(cli, monkeypatch):
-    monkeypatch.setattr("conformance._cli.check._LEAST_PATIENCE", 0)
+    monkeypatch.setattr("conformance._fronts.cli.check._LEAST_PATIENCE", 0)
     path = script(
         """
         @pytensor.tensor.rewriting.basic.register_canonicalize

@@ -12,15 +12,15 @@ import pytest
 from helpers import command, graph_of, run_of, write
 from pytensor.tensor.signal.conv import Convolve1d
 
-from conformance._catalog.loading import graphs_in
-from conformance._catalog.selection import Selection, select
+from conformance._judging.trial import Trial
 from conformance._reduce.candidate import Candidate
 from conformance._reduce.reduction import Reducer
 from conformance._reduce.reproducer import case_source
 from conformance._reduce.source import GraphWriter
 from conformance._reports.columns import columns_of
 from conformance._reports.markdown import issue_text
-from conformance._runner.trial import Trial
+from conformance._sources.catalog.loading import graphs_in
+from conformance._sources.catalog.selection import Selection, select
 
 x, y = pt.dmatrix("x"), pt.dvector("y")
 VALUES = {x: np.linspace(0.3, 2.9, 12).reshape(3, 4), y: [0.7, 1.3, 2.1, 0.4]}

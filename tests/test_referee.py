@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from conformance._data.comparing import spread_of
+from conformance._data.results import Results
+from conformance._data.tolerance import RULES
+from conformance._judging.referee.jitter import Jitter
+from conformance._judging.trial import Trial
 from conformance._ledger.drafting import draft
 from conformance._ledger.matching import Ledger
-from conformance._model.comparing import spread_of
-from conformance._model.results import Results
-from conformance._model.tolerance import RULES
-from conformance._referee.jitter import Jitter
-from conformance._runner.trial import Trial
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 x, y = pt.dvectors("x", "y")

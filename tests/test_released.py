@@ -10,7 +10,7 @@ import pytest
 from helpers import ROOT, rows_in, statuses
 
 import conformance
-from conformance._cli.main import parser
+from conformance._fronts.cli.main import parser
 from conformance._reports import storage
 
 RELEASED = ROOT / "tests" / "released" / "567e191"

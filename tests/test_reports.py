@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from helpers import ROOT, harness, row, rows_in, run_of, write
 
-from conformance._judges.histograms import Quantity
-from conformance._reports import comparison, markdown, terminal, trust
+from conformance._judging.judges.histograms import Quantity
+from conformance._pymc import trust
+from conformance._reports import comparison, markdown, terminal
 from conformance._reports import storage as stored
 from conformance._reports.columns import columns_of
 from conformance._reports.comparison import kind_of_change
@@ -167,7 +168,7 @@ def test_coverage_counts_only_what_reached_the_backend():
 
 
 def test_coverage_takes_its_ops_from_the_installed_pytensor(cli, monkeypatch):
-    from conformance._pytensor import ops as _ops
+    from conformance._execution.graphs import ops as _ops
 
     monkeypatch.setitem(_ops.installed(), "Novel", object)
     run_of([row("a", subject=["Erf"], reached=["Erf"])], "run")
@@ -278,7 +279,7 @@ def test_a_backend_or_a_shard_that_was_not_run_is_said_first(cli):
 def test_only_what_a_check_answers_for_fails_it_on_a_known_cause():
     def status(named, status="wrong_value", accepted=False, **fields):
         known = row("graph", status, known=True, finding={"known": "cause", "accepted": accepted}, **fields)
-        return run_of([known], answers_for=named).exit_status
+        return run_of([known], answers_for=named).conclusion.exit_status
 
     assert status(["jax"]) == status([], in_use=True) == status([], for_all_backends=True) == 1
     assert status([]) == status(None, in_use=True) == status(["jax"], "wrong_dtype") == 0

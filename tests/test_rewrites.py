@@ -8,15 +8,15 @@ from helpers import graph_of, rows_in, run_of, write
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.mode import Mode
 
-from conformance._catalog.rewrite_inventory import reasons
-from conformance._catalog.selection import Selection, select
-from conformance._model.graph import Program
-from conformance._reports import trust
-from conformance._reports.answer import Answer
-from conformance._runner.firing import fired_on
+from conformance._data.graph import Program
+from conformance._execution.firing import fired_on
+from conformance._judging.trial import Trial
+from conformance._pymc import trust
+from conformance._pymc.answer import Answer
 from conformance._runner.rewrite_survey import survey
 from conformance._runner.settings import Settings
-from conformance._runner.trial import Trial
+from conformance._sources.catalog.rewrite_inventory import reasons
+from conformance._sources.catalog.selection import Selection, select
 
 x = pt.dvector("x")
 MODE = Mode("py", "fast_run")
@@ -48,7 +48,7 @@ def test_a_failed_rewrite_neither_hides_a_wrong_value_nor_stands_for_one(executo
 
     right, wrong = judged(pt.arcsinh(x)), judged(pt.arcsinh(pt.exp(-x)))
     assert trust.table([right]) == {"misrewritten": {"log-density": trust.Standing.TRUSTED}}
-    assert "stumbles" in str(Answer.of([right], {})) and not run_of([right]).own_graph_diverges
+    assert "stumbles" in str(Answer.of([right], {})) and not run_of([right]).conclusion.own_graph_diverges
     assert wrong.status == wrong.leading_finding.status == "wrong_value" and len(wrong.findings) == 2
     assert trust.table([wrong]) == {"misrewritten": {"log-density": trust.Standing.WRONG}}
 

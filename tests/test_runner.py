@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from helpers import HARNESS, command, harness, rows_in, script, statuses, write
 
-from conformance._catalog import order
-from conformance._processes.spool import Spool
+from conformance._execution.processes.spool import Spool
 from conformance._runner.backlog import following
+from conformance._sources.catalog import order
 
 
 @pytest.mark.parametrize("workers", [1, 2, 8])
@@ -28,7 +28,7 @@ def test_every_graph_is_given_out_once_and_mostly_after_its_neighbour(workers):
 def test_any_process_appends_to_a_spool():
     spool = Spool(Path("spool"))
     spool.append("first")
-    append = "from conformance._processes.spool import *; Spool(Path('spool')).append(2)"
+    append = "from conformance._execution.processes.spool import *; Spool(Path('spool')).append(2)"
     command([sys.executable, "-c", append])
     assert list(spool) == ["first", 2]
 

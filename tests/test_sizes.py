@@ -5,7 +5,7 @@ import pytest
 from helpers import trial, write
 
 from conformance import case, fixed, floats, indices, matrices
-from conformance._catalog.samples import samples_of
+from conformance._sources.catalog.samples import samples_of
 
 CASES = """
     import numpy as np

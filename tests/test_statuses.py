@@ -18,8 +18,8 @@ from helpers import FAULTS, HARNESS, graph_of, harness, rows_in, statuses, write
 from planted import SlowInPython
 
 from conformance._execution.executor import Executor
+from conformance._judging.trial import Trial
 from conformance._reports import storage as stored
-from conformance._runner.trial import Trial
 
 PLANTED = {
     "of[f:sin]": "wrong_value",

@@ -7,13 +7,13 @@ import pytest
 from helpers import ROOT, environment, row, write
 from msgspec.structs import replace
 
+from conformance._data.errors import UsageError
+from conformance._data.locations import LEDGER
+from conformance._data.results import FORMAT, Results
 from conformance._ledger.caveats import caveats
 from conformance._ledger.folder import Folder
 from conformance._ledger.format import read_all
 from conformance._ledger.matching import Ledger
-from conformance._model.errors import UsageError
-from conformance._model.locations import LEDGER
-from conformance._model.results import FORMAT, Results
 from conformance._reports import storage
 
 CAUSES = """

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from conformance._model.comparing import Band
-from conformance._model.graph import Argument
-from conformance._model.observation import DeclaredResult
-from conformance._verdict.table import TABLE
+from conformance._data.comparing import Band
+from conformance._data.graph import Argument
+from conformance._data.observation import DeclaredResult
+from conformance._judging.verdict.table import TABLE
 
 seeded = settings(derandomize=True, max_examples=50, deadline=None, database=None)
 
@@ -63,7 +63,9 @@ def test_an_argument_keeps_its_values_and_layout(order, steps):
     assert np.array_equal(np.sign(copy.strides), np.sign(view.strides))
 
 
-@pytest.mark.parametrize("module", ["_verdict.row", "_judges.panel", "_cli.reports", "_cli.bisect"])
+@pytest.mark.parametrize(
+    "module", ["_judging.verdict.row", "_judging.judges.panel", "_fronts.cli.reports", "_fronts.cli.bisect"]
+)
 def test_it_works_without_pytensor(module):
     done = command(
         [sys.executable, "-c", f"import sys; sys.modules['pytensor'] = None; import conformance.{module}"]

@@ -15,12 +15,12 @@ from benchmarks.mutants.drawing import Mutant, draw
 from benchmarks.mutants.summary import read_harmless, summarise, told
 from benchmarks.mutants.their_tests import TheirTests
 from benchmarks.mutants.verdicts import Fate, Record, Verdict
-from conformance._cache import fingerprint
-from conformance._cache.store import Store, digest
-from conformance._catalog.selection import Selection, select
-from conformance._changed.tracer import Tracer
-from conformance._model.errors import UsageError, first_line
+from conformance._data.errors import UsageError, first_line
+from conformance._execution.cache import fingerprint
+from conformance._execution.cache.store import Store, digest
+from conformance._history.changed.tracer import Tracer
 from conformance._runner.settings import Settings
+from conformance._sources.catalog.selection import Selection, select
 
 # For one compile or one sample, by the clock. A mutant's core-seconds run out long before.
 _TIMEOUT = 600.0
@@ -58,7 +58,7 @@ def run_catalog(
     mutants: Mapping[int, Mutant], copies: Copies, record: Record, options: argparse.Namespace
 ) -> None:
     settings = Settings.here(reaching.TRACED, _TIMEOUT)
-    from conformance._pytensor.ops import class_names
+    from conformance._execution.graphs.ops import class_names
 
     graphs, ops = select(Selection(keyword=options.keyword, full=True)), class_names()
     edition = digest(fingerprint.of_harness(), fingerprint.of_files({graph.path for graph in graphs}))[:12]

@@ -15,20 +15,20 @@ from msgspec import structs
 from benchmarks.mutants.allowance import Allowance, OutOfTime
 from benchmarks.mutants.reaching import Candidate
 from benchmarks.mutants.verdicts import Fate, Verdict
-from conformance._cache import fingerprint
-from conformance._cache.store import digest
-from conformance._catalog import order
-from conformance._catalog.loading import CaseGraph
-from conformance._changed.tracer import Crew, Tracer
-from conformance._examination.examining import Examination
-from conformance._model.errors import UsageError
-from conformance._model.graph import Graph
-from conformance._model.row import Row
-from conformance._model.status import REFERENCE
+from conformance._data.errors import UsageError
+from conformance._data.graph import Graph
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE
+from conformance._execution.adapters.registry import backend_named
+from conformance._execution.cache import fingerprint
+from conformance._execution.cache.store import digest
+from conformance._fronts.examination.examining import Examination
+from conformance._history.changed.tracer import Crew, Tracer
 from conformance._reports.comparison import REGRESSIONS, fresh_findings, kind_of_change
 from conformance._reports.explanation import headline
 from conformance._runner.settings import Settings
-from conformance._targets.registry import backend_named
+from conformance._sources.catalog import order
+from conformance._sources.catalog.loading import CaseGraph
 
 
 class Steps:

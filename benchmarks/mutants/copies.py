@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.mutants.drawing import Mutant
-from conformance._cache.fingerprint import pytensor_folder
-from conformance._cache.store import Store, default_location
-from conformance._changed.checkout import Checkout, files_in, write_copy
-from conformance._changed.source import Source
-from conformance._model.errors import UsageError
+from conformance._data.errors import UsageError
+from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._execution.cache.store import Store, default_location
+from conformance._history.changed.checkout import Checkout, files_in, write_copy
+from conformance._history.changed.source import Source
 
 
 class Copies:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
 from benchmarks.mutants.operators import Token, Tokens
-from conformance._changed.source import Function, Place, Source
+from conformance._history.changed.source import Function, Place, Source
 
 _DISPATCHES = ("numba", "jax", "mlx")
 AREAS = (*_DISPATCHES, "rewrites", "gradients")

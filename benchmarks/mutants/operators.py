@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from conformance._changed.source import Function, Place, dotted, header_of
+from conformance._history.changed.source import Function, Place, dotted, header_of
 
 _SYMBOLS: dict[type, tuple[str, str]] = {
     ast.Add: ("+", "-"),

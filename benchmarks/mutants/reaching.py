@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from benchmarks.mutants.drawing import Mutant
-from conformance._cache.store import Store, digest
-from conformance._catalog.loading import CaseGraph
-from conformance._changed.edits import Difference
-from conformance._changed.reach import Touch
-from conformance._changed.source import Source
-from conformance._changed.spreading import Spread, reach_of
-from conformance._changed.tracer import Tracer, by_file, run_on
-from conformance._changed.tracing.trace import Trace, Traces, overlap
-from conformance._model.status import REFERENCE
+from conformance._data.status import REFERENCE
+from conformance._execution.cache.store import Store, digest
+from conformance._history.changed.edits import Difference
+from conformance._history.changed.reach import Touch
+from conformance._history.changed.source import Source
+from conformance._history.changed.spreading import Spread, reach_of
+from conformance._history.changed.tracer import Tracer, by_file, run_on
+from conformance._history.changed.tracing.trace import Trace, Traces, overlap
+from conformance._sources.catalog.loading import CaseGraph
 
 TRACED = (REFERENCE, "numba", "jax", "mlx")
 # Where the reference is reached too, it tries this many graphs for each of a JIT backend's, after a start.

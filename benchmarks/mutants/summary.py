@@ -9,9 +9,9 @@ import msgspec
 
 from benchmarks.mutants.drawing import AREAS, Mutant
 from benchmarks.mutants.verdicts import Fate, Record, Verdict
-from conformance._catalog import order
-from conformance._model.errors import UsageError
+from conformance._data.errors import UsageError
 from conformance._reports import terminal
+from conformance._sources.catalog import order
 
 HARMLESS = Path(__file__).with_name("harmless.toml")
 

@@ -18,8 +18,8 @@ from benchmarks.mutants.copies import Copies
 from benchmarks.mutants.drawing import Mutant
 from benchmarks.mutants.pytest_plugin import ORDER_VARIABLE
 from benchmarks.mutants.verdicts import Fate, Verdict
-from conformance._changed.source import Function
-from conformance._model.errors import UsageError
+from conformance._data.errors import UsageError
+from conformance._history.changed.source import Function
 
 # Where code is tested under another name than its own.
 _ALSO = {

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from conformance._model.errors import UsageError
-from conformance._model.files import write_whole
+from conformance._data.errors import UsageError
+from conformance._data.files import write_whole
 
 
 class Fate(enum.Enum):

@@ -8,12 +8,12 @@ import math
 import numpy as np
 import scipy
 
-from conformance._catalog.distribution_cases import cases_of
-from conformance._distributions.composed import Mixture
-from conformance._distributions.forms import censored, hurdle, truncated
-from conformance._distributions.named import law_named
-from conformance._distributions.numbers import atan2, cos
-from conformance._distributions.table import (
+from conformance._pymc.distribution_cases import cases_of
+from conformance._pymc.laws.composed import Mixture
+from conformance._pymc.laws.forms import censored, hurdle, truncated
+from conformance._pymc.laws.named import law_named
+from conformance._pymc.laws.numbers import atan2, cos
+from conformance._pymc.laws.table import (
     Distribution,
     Transformed,
     at,

@@ -6,9 +6,9 @@
 import numpy as np
 import scipy
 
-from conformance._catalog.distribution_cases import cases_of
-from conformance._distributions.forms import censored, hurdle, zero_inflated
-from conformance._distributions.table import (
+from conformance._pymc.distribution_cases import cases_of
+from conformance._pymc.laws.forms import censored, hurdle, zero_inflated
+from conformance._pymc.laws.table import (
     Distribution,
     at,
     chance,

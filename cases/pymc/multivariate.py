@@ -5,13 +5,13 @@ import pytensor.tensor as pt
 import scipy
 from mpmath import mpf
 
-from conformance._catalog.distribution_cases import cases_of
-from conformance._distributions.composed import KroneckerNormal, LKJCholeskyCov
-from conformance._distributions.multivariate import zero_sum_normal
-from conformance._distributions.named import law_named
-from conformance._distributions.numbers import exp, log, softmax, sqrt
-from conformance._distributions.series import AR, GARCH11, EulerMaruyama, RandomWalk
-from conformance._distributions.table import (
+from conformance._pymc.distribution_cases import cases_of
+from conformance._pymc.laws.composed import KroneckerNormal, LKJCholeskyCov
+from conformance._pymc.laws.multivariate import zero_sum_normal
+from conformance._pymc.laws.named import law_named
+from conformance._pymc.laws.numbers import exp, log, softmax, sqrt
+from conformance._pymc.laws.series import AR, GARCH11, EulerMaruyama, RandomWalk
+from conformance._pymc.laws.table import (
     Distribution,
     Transformed,
     at,

@@ -1,6 +1,1 @@
-"""The only code that compiles or calls a graph. It returns plain data and judges nothing."""
-
-from conformance._model.errors import require_unix
-
-# On import, because the modules here name signals that Windows lacks.
-require_unix()
+"""Adapters, the cache, and the processes that compile and call a graph. Nothing here judges."""

@@ -10,58 +10,52 @@ import pytensor
 import scipy.sparse
 from pytensor.compile.sharedvalue import SharedVariable
 
+from conformance._data.graph import Program, Sample
+from conformance._data.observation import Failure, Outcome, Value, later_call
+from conformance._data.status import Effect
+from conformance._execution.adapters.base import Backend
 from conformance._execution.drawing import draw_repeatedly
+from conformance._execution.graphs.description import declared_type, input_names
+from conformance._execution.graphs.ops import is_generator, is_random, nodes_of
 from conformance._execution.kept_draws import KeptDraws
-from conformance._model.graph import Program, Sample
-from conformance._model.observation import Failure, Outcome, Value, later_call
-from conformance._model.status import Effect
-from conformance._pytensor.description import declared_type, input_names
-from conformance._pytensor.ops import is_generator, is_random, nodes_of
-from conformance._targets.base import Backend
 
 _SECONDS_FOR_REPEATS = 2.0
 # Rounding may differ from call to call, so the first result that differs need not be the one that matters.
 _REPEATS_KEPT = 8
 
 
-class Caller:
-    def __init__(self, program: Program, mode: Any, backend: Backend, function: Any = None) -> None:
-        """`function` stands in for the compiled program."""
+class Observer:
+    """Calls a program's function in whichever way a subclass has, and reads what it returns."""
+
+    def __init__(self, program: Program, backend: Backend) -> None:
         self._program, self._backend = program, backend
         self._random = is_random(program.results)
         self._shared = [isinstance(variable, SharedVariable) for variable in program.inputs]
         self._generators = [is_generator(variable) for variable in program.inputs]
         self._numeric = [declared_type(result)[0] is not None for result in program.results]
-        for n, variable in enumerate(program.inputs):
-            # JAX and MLX keep the state that they find when they compile, and equal states would correlate.
-            if self._shared[n] and self._generators[n]:
-                variable.set_value(_stream(n), borrow=True)
-        self.function = function or pytensor.function(
-            [variable for variable, shared in zip(program.inputs, self._shared, strict=True) if not shared],
-            program.outputs,
-            updates=[*program.updates, *advancing_generators(program)],
-            mode=mode,
-            on_unused_input="ignore",
-            accept_inplace=True,
-        )
 
     def observe(self, sample: Sample, kept: KeptDraws | None = None) -> Outcome:
-        outcome = Outcome()
         try:
             arguments = sample.fresh()
-            returned = self._call(arguments)
-            outcome.values = self._read(returned)
-            outcome.side_effects += self._changed_inputs(arguments, sample) + self._leaks(returned)
+            outcome = self.outcome_of(self._call(arguments), arguments, sample)
             if sample.must_raise:
                 return outcome
             if self._random:
-                call, draw = partial(self._draw, sample), partial(draw_repeatedly, first=outcome.values)
+                call, draw = (
+                    partial(self._draw, sample),
+                    partial(draw_repeatedly, first=outcome.values, few=sample.brief),
+                )
                 outcome.draws = kept.draws(sample, call, draw) if kept else draw(call)
                 return outcome
         except Exception as error:
             return Outcome(failure=Failure.of(error, self._backend.declines(error)))
         self._repeat(sample, outcome)
         return outcome
+
+    def outcome_of(self, returned: list[Any], arguments: Sequence[Any], sample: Sample) -> Outcome:
+        """Of one call: its outputs and updates, and its arguments as it left them."""
+        effects = self._changed_inputs(arguments, sample) + self._leaks(returned)
+        return Outcome(self._read(returned), side_effects=effects)
 
     def _repeat(self, sample: Sample, outcome: Outcome) -> None:
         deadline = time.process_time() + _SECONDS_FOR_REPEATS
@@ -73,7 +67,7 @@ class Caller:
                     ("later_call", f"{later_call(call)} raises {Failure.of(error).message}")
                 )
                 return
-            if not any(_all_same(earlier, again) for earlier in (outcome.values, *outcome.repeats.values())):
+            if not any(all_same(earlier, again) for earlier in (outcome.values, *outcome.repeats.values())):
                 if len(outcome.repeats) == _REPEATS_KEPT:
                     outcome.repeats.popitem()
                 outcome.repeats[call] = again
@@ -84,16 +78,8 @@ class Caller:
         return self._read(self._call(arguments))
 
     def _call(self, arguments: Sequence[Any], call: int = 0) -> list[Any]:
-        explicit = []
-        for n, (variable, argument) in enumerate(zip(self._program.inputs, arguments, strict=True)):
-            if not self._shared[n]:
-                explicit.append(_stream(n, call) if self._generators[n] else argument)
-            elif not self._generators[n]:
-                variable.set_value(argument, borrow=True)
-            elif not call:  # later it advances by its update
-                variable.set_value(_stream(n, call), borrow=True)
-        outputs = self.function(*explicit)
-        return [*outputs, *(variable.get_value(borrow=True) for variable, _ in self._program.updates)]
+        """The outputs, and then the updates. `call` counts the draws from one sample."""
+        raise NotImplementedError
 
     def _read(self, returned: list[Any]) -> list[Value]:
         if len(returned) != len(self._numeric):
@@ -113,7 +99,7 @@ class Caller:
             raise TypeError(f"the function returned {type(result).__name__} instead of an array of numbers")
         return Value(array)
 
-    def _changed_inputs(self, arguments: list[Any], sample: Sample) -> list[tuple[Effect, str]]:
+    def _changed_inputs(self, arguments: Sequence[Any], sample: Sample) -> list[tuple[Effect, str]]:
         updated = {variable for variable, _ in self._program.updates}
         inputs = zip(
             self._program.inputs, input_names(self._program), arguments, sample.arguments, strict=True
@@ -140,7 +126,37 @@ class Caller:
         return self._read(self._call([None if generator else one.fresh() for one, generator in pairs], call))
 
 
-def _stream(position: int, call: int = 0) -> np.random.Generator:
+class Caller(Observer):
+    def __init__(self, program: Program, mode: Any, backend: Backend, function: Any = None) -> None:
+        """`function` stands in for the compiled program."""
+        super().__init__(program, backend)
+        for n, variable in enumerate(program.inputs):
+            # JAX and MLX keep the state that they find when they compile, and equal states would correlate.
+            if self._shared[n] and self._generators[n]:
+                variable.set_value(stream(n), borrow=True)
+        self.function = function or pytensor.function(
+            [variable for variable, shared in zip(program.inputs, self._shared, strict=True) if not shared],
+            program.outputs,
+            updates=[*program.updates, *advancing_generators(program)],
+            mode=mode,
+            on_unused_input="ignore",
+            accept_inplace=True,
+        )
+
+    def _call(self, arguments: Sequence[Any], call: int = 0) -> list[Any]:
+        explicit = []
+        for n, (variable, argument) in enumerate(zip(self._program.inputs, arguments, strict=True)):
+            if not self._shared[n]:
+                explicit.append(stream(n, call) if self._generators[n] else argument)
+            elif not self._generators[n]:
+                variable.set_value(argument, borrow=True)
+            elif not call:  # later it advances by its update
+                variable.set_value(stream(n, call), borrow=True)
+        outputs = self.function(*explicit)
+        return [*outputs, *(variable.get_value(borrow=True) for variable, _ in self._program.updates)]
+
+
+def stream(position: int, call: int = 0) -> np.random.Generator:
     """Its own for each generator, whatever the sample's states are. A program may have seeded two alike."""
     return np.random.default_rng([call, position, 1])
 
@@ -177,5 +193,5 @@ def _same(first: np.ndarray | None, second: np.ndarray | None) -> bool:
     return first.dtype == second.dtype and np.array_equal(first, second, equal_nan=first.dtype.kind in "fc")
 
 
-def _all_same(first: list[Value], second: list[Value]) -> bool:
+def all_same(first: list[Value], second: list[Value]) -> bool:
     return all(_same(a.array, b.array) for a, b in zip(first, second, strict=True))

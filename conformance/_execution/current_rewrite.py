@@ -5,6 +5,10 @@ import traceback
 from pathlib import Path
 from types import FrameType
 
+from conformance._data.errors import require_unix
+
+# On import, because Windows lacks this signal.
+require_unix()
 QUESTION = signal.SIGUSR2
 FILE_VARIABLE = "PYTENSOR_CONFORMANCE_WHEREABOUTS"
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from pytensor.graph.basic import Constant
 
+from conformance._data.graph import Variable
+from conformance._execution.graphs.unrewritten import run_in_python
 from conformance._execution.quiet import quietly
-from conformance._model.graph import Variable
-from conformance._pytensor.unrewritten import run_in_python
 
 
 def evaluate(nodes: Iterable[Any], given: Mapping[Variable, Any]) -> dict[Variable, Any]:

@@ -3,16 +3,13 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from conformance._cache.fingerprint import Imported, imported_pytensor
-from conformance._execution.process import Worker, WorkerLost
-from conformance._execution.recurrence import Task, recurring
-from conformance._model.graph import Graph, Sample
-from conformance._model.observation import (
+from conformance._data.graph import Graph, Sample
+from conformance._data.observation import (
     Compiled,
     Description,
     Failure,
@@ -21,11 +18,28 @@ from conformance._model.observation import (
     Outcome,
     Refereeing,
 )
-from conformance._model.status import REFERENCE
-from conformance._targets.registry import backend_named
+from conformance._data.status import REFERENCE
+from conformance._execution.adapters.registry import backend_named
+from conformance._execution.cache.fingerprint import Imported, imported_pytensor
+from conformance._execution.process import Worker, WorkerLost
+from conformance._execution.recurrence import Task, recurring
 
 # After this many, a graph's remaining samples are not run.
 _DEATHS_PER_GRAPH = {"crash": 4, "timeout": 2}
+
+
+class Runner(Protocol):
+    """What a trial needs of whatever runs its graph. `Executor` tells what each method does."""
+
+    def observe(self, graph: Graph, backend: str, samples: Sequence[Sample]) -> Observation: ...
+
+    def referee(self, graph: Graph, narrow: bool = False, beside: str | None = None) -> Refereeing: ...
+
+    def ask(self, backend: str, function: str, *arguments: Any) -> Iterator[Any]: ...
+
+    def warm_up(self, backend: str) -> None: ...
+
+    def discarding(self, backend: str) -> AbstractContextManager[None]: ...
 
 
 class Executor:
@@ -59,7 +73,7 @@ class Executor:
 
     def referee(self, graph: Graph, narrow: bool = False, beside: str | None = None) -> Refereeing:
         """A graph with imitations runs in the worker of the backend `beside`, whose library they may call."""
-        task = Task(graph.id, "conformance._referee.tasks:referee", (graph.recipe, narrow, beside))
+        task = Task(graph.id, "conformance._judging.referee.tasks:referee", (graph.recipe, narrow, beside))
         header, items = self._collect(beside or REFERENCE, task, graph.samples, [])
         return Refereeing(
             Description(failure=header) if isinstance(header, Failure) else header,

@@ -9,13 +9,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from conformance._cache import fingerprint
-from conformance._cache.store import Store, default_location, digest
-from conformance._model.graph import Program, Recipe, Sample
-from conformance._model.observation import Draws, Value
-from conformance._pytensor.ops import is_random
-from conformance._targets.adapter import Adapter
-from conformance._targets.registry import STANDARD
+from conformance._data.graph import Program, Recipe, Sample
+from conformance._data.observation import Draws, Value
+from conformance._execution.adapters.adapter import Adapter
+from conformance._execution.adapters.registry import STANDARD
+from conformance._execution.cache import fingerprint
+from conformance._execution.cache.store import Store, default_location, digest
+from conformance._execution.graphs.ops import is_random
 
 _CALLS_REPEATED = 100
 _SETTINGS = ("OPENBLAS_", "MKL_", "NPY_", "NUMBA_", "JAX_", "XLA_", "MLX_", "TORCH")

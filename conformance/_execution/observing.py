@@ -5,16 +5,16 @@ from functools import partial
 
 import pytensor
 
+from conformance._data.graph import Recipe, Sample
+from conformance._data.observation import Compiled, Failure, Outcome
+from conformance._execution.adapters.base import Backend
+from conformance._execution.adapters.registry import backend_named
 from conformance._execution.calling import Caller
 from conformance._execution.forking import can_fork, in_a_copy
+from conformance._execution.graphs import ops as _ops
 from conformance._execution.kept_draws import KeptDraws
 from conformance._execution.quiet import collecting_failed_rewrites, collecting_warnings, quietly
 from conformance._execution.rewriting import mode_for
-from conformance._model.graph import Recipe, Sample
-from conformance._model.observation import Compiled, Failure, Outcome
-from conformance._pytensor import ops as _ops
-from conformance._targets.base import Backend
-from conformance._targets.registry import backend_named
 
 
 def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Compiled | Outcome]:
@@ -23,8 +23,7 @@ def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Co
     with collecting_warnings(compiled.warnings), collecting_failed_rewrites(compiled.failed_rewrites):
         try:
             program = recipe.build()
-            ops = [op for node in _ops.nodes_of(program.results) for op in _ops.inner_ops(node.op)]
-            backend.before_compile(all(type(op).__module__.startswith(("pytensor.", "pymc.")) for op in ops))
+            backend.before_compile(not _ops.foreign_ops_in(program.results))
             mode = mode_for(program, backend)
             as_default = partial(pytensor.config.change_flags, mode=mode)
             with as_default():

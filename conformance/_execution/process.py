@@ -13,14 +13,14 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from conformance._cache.fingerprint import Imported, pytensor_folder
-from conformance._cache.sign_of_life import take_sign_of_life
-from conformance._cache.store import LOCATION_VARIABLE
+from conformance._data.errors import UsageError
+from conformance._data.observation import Failure
 from conformance._execution import current_rewrite
+from conformance._execution.cache.fingerprint import Imported, pytensor_folder
+from conformance._execution.cache.sign_of_life import FOLDER_VARIABLE, take_sign_of_life
+from conformance._execution.cache.store import LOCATION_VARIABLE
+from conformance._execution.processes.child import Child
 from conformance._execution.recurrence import Task
-from conformance._model.errors import UsageError
-from conformance._model.observation import Failure
-from conformance._processes.child import Child
 
 # For start-up, for one call of g++ or Numba's compiler, and for work that gives signs of life.
 COMPILER_ALLOWANCE = 600.0
@@ -177,6 +177,7 @@ class Worker:
         needed = {
             "PYTHONPATH": os.pathsep.join(search_path()),
             LOCATION_VARIABLE: str(cache),
+            FOLDER_VARIABLE: str(self._scratch),
             current_rewrite.FILE_VARIABLE: str(self._scratch / "current_rewrite"),
         }
         if flags is None:

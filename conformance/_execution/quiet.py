@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance._model.observation import FailedRewrite, Failure
+from conformance._data.observation import FailedRewrite, Failure
 
 # How PyTensor's log begins, for a rewrite of one node and for one of the whole graph.
 _BEFORE_A_FAILED_REWRITE = ("Rewrite failure due to: ", "SequentialGraphRewriter apply ")

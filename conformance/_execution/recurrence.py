@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from conformance._model.graph import Sample
-from conformance._model.observation import Failure
-from conformance._model.wording import first_few
+from conformance._data.graph import Sample
+from conformance._data.observation import Failure
+from conformance._data.wording import first_few
 
 # For narrowing down which earlier graphs are needed. Each try starts a worker.
 _SECONDS = 120.0

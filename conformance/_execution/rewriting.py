@@ -6,10 +6,10 @@ import pytensor
 from pytensor.graph.features import Feature
 from pytensor.graph.fg import FunctionGraph
 
+from conformance._data.graph import Program
+from conformance._execution.adapters.base import Backend
+from conformance._execution.graphs.releases import add_supervisor_to_fgraph
 from conformance._execution.quiet import quietly
-from conformance._model.graph import Program
-from conformance._pytensor.releases import add_supervisor_to_fgraph
-from conformance._targets.base import Backend
 
 
 def mode_for(program: Program, backend: Backend) -> Any:

@@ -10,13 +10,13 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from conformance._cache import fingerprint
-from conformance._cache.c_modules import attach_c
-from conformance._cache.store import Store, default_location
+from conformance._data.errors import UsageError
 from conformance._execution import current_rewrite
-from conformance._model.errors import UsageError
-from conformance._processes.child import connection_to_parent
-from conformance._targets.registry import backend_named
+from conformance._execution.adapters.registry import backend_named
+from conformance._execution.cache import fingerprint
+from conformance._execution.cache.c_modules import attach_c
+from conformance._execution.cache.store import Store, default_location
+from conformance._execution.processes.child import connection_to_parent
 
 
 def serve(connection: Connection, backend: str) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from packaging.version import Version
 
+from conformance._data.results import Environment
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE
 from conformance._ledger.format import PYMC, kind_of
 from conformance._ledger.matching import Ledger
 from conformance._ledger.pins import release_of
-from conformance._model.results import Environment
-from conformance._model.row import Row
-from conformance._model.status import REFERENCE
 
 
 def caveats(ledger: Ledger, environment: Environment, rows: Sequence[Row]) -> Iterator[str]:

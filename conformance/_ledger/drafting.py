@@ -9,15 +9,15 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from conformance._catalog.operands import ORDINARY
+from conformance._data.errors import UsageError
+from conformance._data.finding import COMPILING, Finding
+from conformance._data.results import Environment, Results
+from conformance._data.row import Row
 from conformance._ledger.format import EVERY_SAMPLE, PYMC, Symptom, kind_of
 from conformance._ledger.pinning import empty_pin, moved
 from conformance._ledger.similar_entries import SimilarEntries
 from conformance._ledger.writing import entry_text, pin_text
-from conformance._model.errors import UsageError
-from conformance._model.finding import COMPILING, Finding
-from conformance._model.results import Environment, Results
-from conformance._model.row import Row
+from conformance._sources.catalog.operands import ORDINARY
 
 Found = tuple[Row, Finding]
 # Above this a relative error is a wrong answer, not a loss of digits.

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from packaging.version import Version
 
+from conformance._data import answers
+from conformance._data.finding import Finding
+from conformance._data.row import Row
 from conformance._ledger.format import EVERY_SAMPLE, Entry, Symptom
 from conformance._ledger.writing import entry_text
-from conformance._model import answers
-from conformance._model.finding import Finding
-from conformance._model.row import Row
 
 
 class Manner(NamedTuple):

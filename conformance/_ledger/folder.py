@@ -7,11 +7,11 @@ from typing import Any
 
 import tomlkit
 
+from conformance._data.files import write_whole
+from conformance._data.generations import GENERATION
 from conformance._ledger.expectations import Expectation
 from conformance._ledger.format import Support, WholeLedger, files_in, read_file
 from conformance._ledger.writing import pin_text
-from conformance._model.files import write_whole
-from conformance._model.generations import GENERATION
 
 EXPECTED, SUPPORT = "expected", "support"
 _HEADING = f"""# Written by `pytensor-conformance update`. Do not edit it by hand.

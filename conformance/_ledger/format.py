@@ -13,11 +13,11 @@ from msgspec.structs import asdict, replace
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from conformance._model import answers
-from conformance._model.causes import Cause, Fault, Harm, Reach
-from conformance._model.errors import UsageError
-from conformance._model.signatures import Signature
-from conformance._model.status import Divergence
+from conformance._data import answers
+from conformance._data.causes import Cause, Fault, Harm, Reach
+from conformance._data.errors import UsageError
+from conformance._data.signatures import Signature
+from conformance._data.status import Divergence
 
 EVERY_SAMPLE = ANY_GRAPH = "*"
 PYMC = "pymc"

@@ -10,16 +10,16 @@ from pathlib import Path
 from msgspec.structs import replace
 from packaging.specifiers import SpecifierSet
 
+from conformance._data import answers
+from conformance._data.causes import Cause
+from conformance._data.finding import COMPILING, REWRITING, Finding
+from conformance._data.generations import stands_for
+from conformance._data.locations import LEDGER
+from conformance._data.results import Environment, Stale
+from conformance._data.row import Row
+from conformance._data.signatures import OTHERS, Signature
 from conformance._ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Symptom, kind_of, read_all
 from conformance._ledger.pins import Pins, release_of
-from conformance._model import answers
-from conformance._model.causes import Cause
-from conformance._model.finding import COMPILING, REWRITING, Finding
-from conformance._model.generations import stands_for
-from conformance._model.locations import LEDGER
-from conformance._model.results import Environment, Stale
-from conformance._model.row import Row
-from conformance._model.signatures import OTHERS, Signature
 
 
 class Ledger:
@@ -92,14 +92,19 @@ class Ledger:
             resembles=resembled,
         )
 
+    def imitations_on(self, backend: str) -> list[str]:
+        """Those that could make a finding known on this backend, in any graph."""
+        symptoms = (symptom for _, symptom in (*self._of_backend[backend], *self._of_any_backend))
+        return list(dict.fromkeys(symptom.imitation for symptom in symptoms if symptom.imitation))
+
     def imitations(self, row: Row) -> list[str]:
         """Those that could make a finding of this row known; or, if it is new, tell `update` its cause."""
-        symptoms = [symptom for _, symptom in (*self._of_backend[row.backend], *self._of_any_backend)]
         if not row.matched_by_signature:
             listing = (symptom for _, symptom in self._symptoms.get((row.backend, row.case), ()))
-            needed = [symptom for symptom in listing if symptom.imitation and row.case not in symptom.answers]
-            symptoms = needed or ([] if self.annotate(row).known else symptoms)
-        return list(dict.fromkeys(symptom.imitation for symptom in symptoms if symptom.imitation))
+            needed = [s.imitation for s in listing if s.imitation and row.case not in s.answers]
+            if needed or self.annotate(row).known:
+                return list(dict.fromkeys(needed))
+        return self.imitations_on(row.backend)
 
     def may_damage_process(self, graph: str, backend: str) -> bool:
         return any(entry.undefined for entry, _ in self._symptoms.get((backend, graph), ()))

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from conformance._data.finding import COMPILING
+from conformance._data.results import Environment
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE
 from conformance._ledger.format import EVERY_SAMPLE, PYMC, Support, kind_of
 from conformance._ledger.pins import release_of
-from conformance._model.finding import COMPILING
-from conformance._model.results import Environment
-from conformance._model.row import Row
-from conformance._model.status import REFERENCE
 
 # With its optional package, a backend runs graphs that it otherwise declines.
 _OPTIONAL = {"jax": "numpyro"}

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from packaging.version import InvalidVersion, Version
 
+from conformance._data.results import Environment
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE
 from conformance._ledger.format import EVERY_SAMPLE, PYMC, Support, kind_of
-from conformance._model.results import Environment
-from conformance._model.row import Row
-from conformance._model.status import REFERENCE
 
 
 class Pins:

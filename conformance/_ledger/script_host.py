@@ -10,8 +10,8 @@ from types import ModuleType
 
 import wrapt
 
-from conformance._cache.c_modules import attach_c
-from conformance._cache.store import Store, default_location
+from conformance._execution.cache.c_modules import attach_c
+from conformance._execution.cache.store import Store, default_location
 
 SCRIPT, OUTPUT, ENDING = "script.py", "output", "ending.json"
 _CHECKERS = ("numpy.testing.", "unittest.")

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from conformance._cache.fingerprint import pytensor_folder
+from conformance._data.observation import FailedRewrite, Failure
+from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._execution.process import search_path
+from conformance._execution.processes.child import Child
 from conformance._execution.quiet import rewrites_failing_in
 from conformance._ledger import script_host
 from conformance._ledger.format import Entry
-from conformance._model.observation import FailedRewrite, Failure
-from conformance._processes.child import Child
 
 # It covers a cold compile.
 SECONDS_PER_SCRIPT = 600.0

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from conformance._data.finding import Finding
+from conformance._data.results import Environment
+from conformance._data.row import Row
 from conformance._ledger.format import Entry
 from conformance._ledger.matching import Ledger
-from conformance._model.finding import Finding
-from conformance._model.results import Environment
-from conformance._model.row import Row
 
 
 class SimilarEntries:

@@ -8,16 +8,16 @@ from pathlib import Path
 from msgspec.structs import replace
 from packaging.version import Version
 
+from conformance._data.errors import UsageError
+from conformance._data.finding import Finding
+from conformance._data.results import Results
+from conformance._data.row import Row
 from conformance._ledger import pinning
 from conformance._ledger.drafting import combined, draft, pattern_of
 from conformance._ledger.expectations import Manner
 from conformance._ledger.folder import Folder
 from conformance._ledger.format import Entry, kind_of
 from conformance._ledger.matching import Ledger
-from conformance._model.errors import UsageError
-from conformance._model.finding import Finding
-from conformance._model.results import Results
-from conformance._model.row import Row
 
 
 @dataclass

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Sequence
 
+from conformance._data.causes import Verification
+from conformance._data.finding import COMPILING
+from conformance._data.row import Row
+from conformance._data.wording import first_few
 from conformance._ledger.format import EVERY_SAMPLE, Entry
 from conformance._ledger.matching import Ledger
 from conformance._ledger.scripts import Ending, run_script
-from conformance._model.causes import Verification
-from conformance._model.finding import COMPILING
-from conformance._model.row import Row
-from conformance._model.wording import first_few
 
 
 def verification(

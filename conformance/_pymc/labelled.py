@@ -2,8 +2,8 @@
 
 from pytensor.graph.rewriting.utils import rewrite_graph
 
-from conformance._model.graph import Variable
-from conformance._pytensor.pickled import copied
+from conformance._data.graph import Variable
+from conformance._execution.graphs.pickled import copied
 
 
 def is_labelled(variable: Variable) -> bool:

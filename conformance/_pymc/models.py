@@ -4,19 +4,19 @@ import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
-import numpy as np
 import pytensor
 import pytensor.tensor as pt
 from pytensor.compile.mode import Mode
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.replace import clone_replace
 
-from conformance._model.graph import Program, Variable
-from conformance._pytensor.ops import is_generator, nodes_of
-from conformance._pytensor.pickled import copied
-from conformance._pytensor.releases import graph_inputs
+from conformance._data.graph import Program, Variable
+from conformance._execution.graphs.ops import is_generator, nodes_of
+from conformance._execution.graphs.pickled import copied
+from conformance._execution.graphs.releases import graph_inputs
 
 
 def current() -> Any:
@@ -29,9 +29,10 @@ def names_of(variables: Sequence[Variable], model: Any) -> tuple[str | None, ...
     """Such as `y ~ Normal`, for a random variable of the model or for its value."""
     if model is None:
         return tuple(variable.name for variable in variables)
+    free = set(model.free_RVs)
     known = {
         **model.named_vars,
-        **{value.name: rv for value, rv in model.values_to_rvs.items() if rv in model.free_RVs},
+        **{value.name: rv for value, rv in model.values_to_rvs.items() if rv in free},
     }
     return tuple(_described(known[v.name], model) if v.name in known else None for v in variables)
 
@@ -44,17 +45,39 @@ def _described(variable: Variable, model: Any) -> str:
     return f"{variable.name} ~ {re.sub('RV$', '', type(op).__name__) if name in ('', 'Unknown') else name}"
 
 
+def data_of(model: Any) -> dict[Variable, Any]:
+    """The present value of each shared variable. `set_data` puts new arrays in their place, so none is copied."""
+    roots = graph_inputs([*model.basic_RVs, *model.potentials, *model.rvs_to_values.values()])
+    return {v: v.container.storage[0] for v in roots if isinstance(v, SharedVariable) and not is_generator(v)}
+
+
 @contextmanager
-def holding(model: Any, data: Mapping[str, Any]) -> Iterator[None]:
-    """Other values in the model's data, for a while."""
-    before = {name: model[name].get_value(borrow=True) for name in data}
+def holding(data: Mapping[Variable, Any]) -> Iterator[None]:
+    """Other values in these shared variables, for a while."""
+    cells = [variable.container.storage for variable in data]
+    before = [cell[0] for cell in cells]
     try:
-        for name, value in data.items():
-            model[name].set_value(np.asarray(value, model[name].dtype))
+        for cell, (variable, value) in zip(cells, data.items(), strict=True):
+            cell[0] = variable.type.filter(value, allow_downcast=True)
         yield
     finally:
-        for name, value in before.items():
-            model[name].set_value(value, borrow=True)
+        for cell, value in zip(cells, before, strict=True):
+            cell[0] = value
+
+
+def state_of(model: Any) -> tuple[Any, ...]:
+    """It changes when the model gains a variable."""
+    return model, (*model.basic_RVs, *model.potentials, *model.value_vars)
+
+
+def separate_terms(model: Any) -> list[Variable]:
+    """The log-density of each variable and potential, element by element."""
+    return _separate_terms(*state_of(model))
+
+
+@lru_cache(maxsize=1)
+def _separate_terms(model: Any, _: object) -> list[Variable]:
+    return model.logp([*model.basic_RVs, *model.potentials], sum=False)
 
 
 def with_one_minibatch(results: Sequence[Variable]) -> list[Variable]:
@@ -79,7 +102,7 @@ def with_one_minibatch(results: Sequence[Variable]) -> list[Variable]:
 def terms_of(model: Any) -> tuple[list[Variable], tuple[str | None, ...]]:
     """The log-density of each variable and potential, with their names."""
     variables = [*model.basic_RVs, *model.potentials]
-    terms = [pt.sum(getattr(term, "values", term)) for term in model.logp(variables, sum=False)]
+    terms = [pt.sum(getattr(term, "values", term)) for term in separate_terms(model)]
     return with_one_minibatch(terms), names_of(variables, model)
 
 

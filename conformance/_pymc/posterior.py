@@ -1,6 +1,7 @@
 """The points of a PyMC posterior at which a fault is most likely to show."""
 
 from collections.abc import Callable, Mapping
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,32 @@ _EXTREME, _DIVERGENT = 3, 3
 _STRETCHES = (1.5, 3)
 # Of a variational fit, in its standard deviations.
 _SPREADS = {"mean": 0, "draw_1": 1, "draw_2": 1, "draw_3": 1, "wide_draw_1": 3, "wide_draw_2": 3}
+# On the unconstrained scale: a sigmoid of this is still short of 1.
+_EDGE = 30
+# Of a step other than NUTS. With one, a draw moves on after its log-density was stored.
+_OF_OTHER_STEPS = {"accept", "nstep_in", "p_jump", "variable_inclusion"}
 _DRAWS_SEARCHED, _ELEMENTS_SEARCHED = 4000, 200
 
 
-class Beyond(Point):
+class Draw(Point):
+    """A draw whose log-density the sampler stored."""
+
+    stored: float
+    # numpyro's is the potential energy, which PyMC passes on under the name of the log-density.
+    may_be_negated: bool
+    # The same draw, had its values on the natural scale been rounded otherwise.
+    as_rounded: list[Point]
+
+    def log_density(self, near: float) -> float:
+        is_negated = self.may_be_negated and abs(self.stored + near) < abs(self.stored - near)
+        return -self.stored if is_negated else self.stored
+
+
+class NotDrawn(Point):
     """A point that is no draw. It tells of the posterior only if it is not far below the draws."""
 
 
-class Start(Beyond):
+class Start(NotDrawn):
     """Where a sampler may start. A wrong formula may drive it from there to where the formula is right."""
 
 
@@ -32,9 +51,11 @@ def starts(model: Any) -> dict[str, Point]:
     return _finite({"start": Start(initial), "start_2": Start(moved), "start_3": Start(mirrored)})
 
 
-def points_of(model: Any, trace: Any) -> dict[str, Point]:
+def points_of(model: Any, trace: Any, with_log_densities: bool = False) -> dict[str, Point]:
     """By name, on the unconstrained scale. `trace` is a DataTree, an InferenceData or a MultiTrace."""
-    draws, divergent = _draws_of(model, trace)
+    draws, statistics = _draws_of(model, trace), _statistics_of(trace)
+    divergent = np.nonzero(statistics.get("diverging", ()))[0]
+    stored = _log_densities(model, statistics) if with_log_densities else None
     count = len(next(iter(draws.values())))
     searched = np.unique(np.linspace(0, count - 1, _DRAWS_SEARCHED).astype(int))
     table = np.column_stack(
@@ -48,26 +69,39 @@ def points_of(model: Any, trace: Any) -> dict[str, Point]:
         "low": searched[np.argsort(scores.min(axis=1))[:_EXTREME]],
     }
     chosen = {int(n): f"extreme_draw_{n}" for positions in ends.values() for n in positions}
-    chosen |= {int(n): f"divergent_draw_{n}" for n in np.flatnonzero(divergent)[:_DIVERGENT]}
+    chosen |= {int(n): f"divergent_draw_{n}" for n in divergent[:_DIVERGENT]}
+    if stored is not None:
+        chosen |= {int(n): f"impossible_draw_{n}" for n in np.flatnonzero(~np.isfinite(stored))[:_DIVERGENT]}
     chosen = {typical: f"typical_draw_{typical}"} | chosen
 
     transform = unconstraining(model)
-    at = {n: transform({name: values[n] for name, values in draws.items()}) for n in chosen}
+    at = {}
+    for n in chosen:
+        natural = {name: np.asarray(values[n]) for name, values in draws.items()}
+        at[n] = point = transform(natural)
+        if not _is_finite(point) and _is_finite(natural):
+            # It has rounded onto the edge of its support. A point just inside stands in for it.
+            at[n] = {name: np.nan_to_num(x, posinf=_EDGE, neginf=-_EDGE) for name, x in point.items()}
+        elif stored is not None:
+            at[n] = draw = Draw(point)
+            draw.stored, draw.may_be_negated = float(stored[n]), "numpyro" in _libraries_of(trace)
+            draw.as_rounded = [transform(_rounded_otherwise(natural, sign)) for sign in (1, -1)]
     points = {name: at[n] for n, name in chosen.items()}
     for end, positions in ends.items():
         for stretch in _STRETCHES:
-            points[f"{stretch}_times_as_{end}"] = Beyond(
+            points[f"{stretch}_times_as_{end}"] = NotDrawn(
                 {name: stretched(at[typical][name], x, stretch) for name, x in at[positions[0]].items()}
             )
-    # A draw that has rounded onto the edge of its support has no unconstrained value.
     return _finite(points)
 
 
 def points_of_fit(model: Any, approximation: Any) -> dict[str, Point]:
     """Of a variational fit, without a draw from its generators. It may have ended in NaN."""
     start, rng = model.initial_point(0), np.random.default_rng(0)
-    points: dict[str, Point] = {name: Beyond(start) if n > 1 else dict(start) for name, n in _SPREADS.items()}
-    points["initial"] = Beyond(start)
+    points: dict[str, Point] = {
+        name: NotDrawn(start) if n > 1 else dict(start) for name, n in _SPREADS.items()
+    }
+    points["initial"] = NotDrawn(start)
     for group in approximation.groups:
         mean, deviation = pytensor.function([], [group.mean, group.std], mode=Mode("py", "fast_compile"))()
         for name, spread in _SPREADS.items():
@@ -85,7 +119,20 @@ def points_of_optimum(model: Any, optimum: Mapping[str, Any]) -> dict[str, Point
         if optimum.keys() >= set(names)
         else unconstraining(model)(optimum)
     )
-    return _finite({"optimum": point, **{f"near_{n}": Beyond(nudged(point, 0.1, n)) for n in (1, 2)}})
+    return _finite({"optimum": point, **{f"near_{n}": NotDrawn(nudged(point, 0.1, n)) for n in (1, 2)}})
+
+
+def most_telling(points: dict[str, Point], count: int) -> dict[str, Point]:
+    """The first, which is typical; and then each kind in turn: draws, points beyond them, and starts."""
+    kinds: dict[bool | None, list[str]] = {}
+    for name, point in points.items():
+        kinds.setdefault(isinstance(point, Start) if isinstance(point, NotDrawn) else None, []).append(name)
+    # From both ends, since those that are high come before those that are low.
+    ends = (
+        [name for pair in zip(names, names[::-1], strict=True) for name in pair] for names in kinds.values()
+    )
+    chosen = list(dict.fromkeys(name for turn in zip_longest(*ends) for name in turn if name))[:count]
+    return {name: point for name, point in points.items() if name in chosen}
 
 
 def nudged(point: Mapping[str, Any], scale: float, seed: int = 0) -> Point:
@@ -96,10 +143,22 @@ def nudged(point: Mapping[str, Any], scale: float, seed: int = 0) -> Point:
     }
 
 
-def _finite(points: dict[str, Point]) -> dict[str, Point]:
+def _rounded_otherwise(point: Point, sign: int) -> Point:
+    rng = np.random.default_rng(0)
     return {
-        name: point for name, point in points.items() if all(np.isfinite(v).all() for v in point.values())
+        name: x + (4 * sign * rng.choice([-1, 1], x.shape) * np.spacing(x)).astype(x.dtype)
+        if x.dtype.kind == "f"
+        else x
+        for name, x in point.items()
     }
+
+
+def _is_finite(point: Point) -> bool:
+    return all(np.isfinite(value).all() for value in point.values())
+
+
+def _finite(points: dict[str, Point]) -> dict[str, Point]:
+    return {name: point for name, point in points.items() if _is_finite(point)}
 
 
 def unconstraining(model: Any) -> Callable[[Mapping[str, Any]], Point]:
@@ -125,17 +184,45 @@ def unconstraining(model: Any) -> Callable[[Mapping[str, Any]], Point]:
     return transformed
 
 
-def _draws_of(model: Any, trace: Any) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def _draws_of(model: Any, trace: Any) -> dict[str, np.ndarray]:
     """With the chains end to end."""
-    names = [rv.name for rv in model.free_RVs]
-    if hasattr(trace, "get_sampler_stats"):
-        divergent = trace.get_sampler_stats("diverging") if "diverging" in trace.stat_names else []
-        return {name: trace.get_values(name) for name in names}, np.asarray(divergent)
-    if missing := [name for name in names if name not in trace["posterior"]]:
+    names, is_multitrace = [rv.name for rv in model.free_RVs], hasattr(trace, "get_sampler_stats")
+    if missing := [
+        name for name in names if name not in (trace.varnames if is_multitrace else trace["posterior"])
+    ]:
         raise ValueError(f"the trace has no draws of {', '.join(missing)}")
+    if is_multitrace:
+        return {name: trace.get_values(name) for name in names}
+    return {name: np.concatenate(np.asarray(trace["posterior"][name])) for name in names}
+
+
+def _statistics_of(trace: Any) -> dict[str, np.ndarray]:
+    """Those of the sampler's that are read here, with the chains end to end."""
+    wanted = {"diverging", "lp", "logp", "model_logp", *_OF_OTHER_STEPS}
+    if hasattr(trace, "get_sampler_stats"):
+        return {name: np.asarray(trace.get_sampler_stats(name)) for name in wanted & trace.stat_names}
     stats = getattr(trace, "sample_stats", {})
-    divergent = np.asarray(stats["diverging"]).ravel() if "diverging" in stats else np.zeros(0)
-    return {name: np.concatenate(np.asarray(trace["posterior"][name])) for name in names}, divergent
+    return {name: np.concatenate(np.atleast_2d(stats[name])) for name in wanted if name in stats}
+
+
+def _log_densities(model: Any, statistics: Mapping[str, np.ndarray]) -> np.ndarray | None:
+    """Of each draw, where one NUTS moved all the variables."""
+    stored = next((statistics[name] for name in ("lp", "logp", "model_logp") if name in statistics), None)
+    is_alone = (
+        "diverging" in statistics
+        and not _OF_OTHER_STEPS & statistics.keys()
+        and not model.discrete_value_vars
+    )
+    return stored if is_alone and stored is not None and stored.ndim == 1 else None
+
+
+def _libraries_of(trace: Any) -> list[str]:
+    groups = (getattr(trace, name, None) for name in ("posterior", "sample_stats"))
+    return [str(getattr(group, "attrs", {}).get("inference_library", "")) for group in groups]
+
+
+def was_sampled_on_jax(trace: Any) -> bool:
+    return not {"numpyro", "blackjax"}.isdisjoint(_libraries_of(trace))
 
 
 def stretched(centre: np.ndarray, value: np.ndarray, stretch: float) -> np.ndarray:

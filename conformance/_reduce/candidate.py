@@ -12,17 +12,17 @@ from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.basic import Constant
 from pytensor.scan.op import Scan
 
+from conformance._data.graph import Argument, Graph, Program, Sample, Variable
+from conformance._data.status import REFERENCE
 from conformance._execution.executor import Executor
+from conformance._execution.graphs.description import is_inexact, signature_of
+from conformance._execution.graphs.ops import nodes_of
+from conformance._execution.graphs.pickled import Pickled, detached
+from conformance._execution.graphs.releases import ancestors, graph_inputs, toposort
+from conformance._execution.graphs.scans import Loop
 from conformance._execution.process import WorkerLost
 from conformance._execution.quiet import quietly
-from conformance._model.graph import Argument, Graph, Program, Sample, Variable
-from conformance._model.status import REFERENCE
-from conformance._pytensor.description import is_inexact, signature_of
-from conformance._pytensor.ops import nodes_of
-from conformance._pytensor.pickled import Pickled, detached
-from conformance._pytensor.releases import ancestors, graph_inputs, toposort
-from conformance._pytensor.scans import Loop
-from conformance._verdict.row import with_edge
+from conformance._judging.verdict.row import with_edge
 
 # The name of a candidate's one sample.
 SAMPLE = "reduced"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance._model.graph import Argument
+from conformance._data.graph import Argument
 
 _ELEMENT_LIMIT = 5000
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 
-from conformance._model.graph import Argument, Variable
-from conformance._pytensor.pickled import copied
-from conformance._pytensor.releases import ancestors, toposort
-from conformance._pytensor.scans import Loop, Strand
+from conformance._data.graph import Argument, Variable
+from conformance._execution.graphs.pickled import copied
+from conformance._execution.graphs.releases import ancestors, toposort
+from conformance._execution.graphs.scans import Loop, Strand
 from conformance._reduce.candidate import Candidate, Values
 
 _STEPS_TRIED = 4

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from conformance._data.finding import Finding
+from conformance._data.opinion import MustRaise
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE
 from conformance._execution.executor import Executor
+from conformance._judging.trial import Imitations, Trial
 from conformance._ledger.drafting import pattern_of
-from conformance._model.finding import Finding
-from conformance._model.opinion import MustRaise
-from conformance._model.row import Row
-from conformance._model.status import REFERENCE
 from conformance._reduce.candidate import SAMPLE, Candidate, NoGradient
-from conformance._runner.trial import Imitations, Trial
 
 
 @dataclass

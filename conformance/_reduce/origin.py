@@ -8,8 +8,8 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from conformance._data.finding import Finding
 from conformance._execution.executor import Executor
-from conformance._model.finding import Finding
 from conformance._reduce.candidate import Candidate, values_in
 from conformance._reduce.loops import body_alone
 from conformance._reduce.oracle import Oracle

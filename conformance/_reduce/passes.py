@@ -12,10 +12,10 @@ import pytensor.tensor as pt
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.basic import Constant
 
-from conformance._model.graph import Argument, Variable
-from conformance._pytensor import ops as _ops
-from conformance._pytensor.description import is_inexact
-from conformance._pytensor.releases import graph_inputs
+from conformance._data.graph import Argument, Variable
+from conformance._execution.graphs import ops as _ops
+from conformance._execution.graphs.description import is_inexact
+from conformance._execution.graphs.releases import graph_inputs
 from conformance._reduce.candidate import Candidate, Values
 from conformance._reduce.loops import body_alone, simpler_loops
 

@@ -12,13 +12,13 @@ import pytensor.tensor as pt
 from pytensor.compile.mode import optdb
 from pytensor.graph.rewriting.db import RewriteDatabase
 
+from conformance._data.graph import Argument, Sample
+from conformance._data.observation import Failure
+from conformance._execution.adapters.registry import backend_named
 from conformance._execution.evaluating import evaluate
+from conformance._execution.graphs.pickled import Pickled
 from conformance._execution.quiet import quietly
 from conformance._execution.rewriting import mode_for, rewritten
-from conformance._model.graph import Argument, Sample
-from conformance._model.observation import Failure
-from conformance._pytensor.pickled import Pickled
-from conformance._targets.registry import backend_named
 
 # A group this small is one rewrite in several steps; a larger one is a stage, such as canonicalize.
 _STEPS_OF_ONE_REWRITE = 5

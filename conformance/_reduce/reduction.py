@@ -9,12 +9,14 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from conformance._data.finding import Finding
+from conformance._data.graph import Graph
+from conformance._data.opinion import Hearing, Judge
+from conformance._data.row import Row
+from conformance._execution.adapters.registry import backend_named
 from conformance._execution.executor import Executor
-from conformance._model.finding import Finding
-from conformance._model.graph import Graph
-from conformance._model.opinion import Hearing, Judge
-from conformance._model.row import Row
-from conformance._pytensor.ops import is_random
+from conformance._execution.graphs.ops import is_random
+from conformance._judging.trial import Trial
 from conformance._reduce.blame import curing_rewrites
 from conformance._reduce.candidate import SAMPLE, Candidate
 from conformance._reduce.literals import Unwritable
@@ -24,8 +26,6 @@ from conformance._reduce.secondary_failures import SecondaryFailures
 from conformance._reduce.shrinking import Shrinker
 from conformance._reduce.trails import proposal, proposals
 from conformance._reduce.trying import script_name, tried_script
-from conformance._runner.trial import Trial
-from conformance._targets.registry import backend_named
 
 # Looking for a guilty rewrite comes after shrinking, and gets this share of the budget on top.
 _BLAME_SHARE = 0.25
@@ -60,6 +60,7 @@ class Reducer:
     tell: Callable[[str], None] = lambda _: None
     # Where set, it gets the candidates that fail in another way.
     secondary: SecondaryFailures | None = None
+    has_users_data: bool = False
     # Per graph and result, what earlier rows came down to. A faulty rewrite is the same on every backend.
     _earlier: dict[tuple[object, ...], list[Candidate]] = field(default_factory=lambda: defaultdict(list))
 

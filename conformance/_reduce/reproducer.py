@@ -8,15 +8,15 @@ from collections.abc import Sequence
 import numpy as np
 from pytensor.compile.sharedvalue import SharedVariable
 
+from conformance._data.comparing import Band
+from conformance._data.finding import Finding
+from conformance._data.opinion import Hearing
+from conformance._execution.adapters.registry import backend_named
 from conformance._execution.calling import advancing_generators
-from conformance._model.comparing import Band
-from conformance._model.finding import Finding
-from conformance._model.opinion import Hearing
+from conformance._judging.verdict.table import right_answer
 from conformance._reduce.candidate import Candidate
 from conformance._reduce.literals import Unwritable, argument_source, array_source, variable_source
 from conformance._reduce.source import GraphWriter, imports_for
-from conformance._targets.registry import backend_named
-from conformance._verdict.table import right_answer
 
 # In place of the backend's mode, a right reproducer has to pass.
 CONTROL_MODE = 'pytensor.compile.mode.Mode("py", None)'

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from conformance._data.finding import Finding
+from conformance._data.graph import Graph
+from conformance._data.row import Row
 from conformance._execution.executor import Executor
-from conformance._model.finding import Finding
-from conformance._model.graph import Graph
-from conformance._model.row import Row
 from conformance._reduce.candidate import Candidate, values_in
 from conformance._reduce.oracle import symptom_of
 from conformance._reduce.trails import as_graph

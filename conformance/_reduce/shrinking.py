@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
-from conformance._model.finding import Finding
+from conformance._data.finding import Finding
 from conformance._reduce.candidate import Candidate, values_in
 from conformance._reduce.oracle import Oracle
 from conformance._reduce.passes import Pass

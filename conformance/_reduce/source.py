@@ -17,9 +17,9 @@ from pytensor.compile.builders import OpFromGraph
 from pytensor.graph.basic import Constant
 from pytensor.graph.op import HasInnerGraph
 
-from conformance._model.graph import Variable
-from conformance._pytensor import ops as _ops
-from conformance._pytensor.releases import inner_graph_of, toposort
+from conformance._data.graph import Variable
+from conformance._execution.graphs import ops as _ops
+from conformance._execution.graphs.releases import inner_graph_of, toposort
 from conformance._reduce.literals import Unwritable, array_source, variable_source
 from conformance._reduce.spelling import constructor, public_spellings
 

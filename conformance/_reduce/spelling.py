@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 
-from conformance._pytensor import ops as _ops
-from conformance._pytensor.releases import indices_of
+from conformance._execution.graphs import ops as _ops
+from conformance._execution.graphs.releases import indices_of
 from conformance._reduce.literals import Unwritable
 
 Spell = Callable[[Any], str]

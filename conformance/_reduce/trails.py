@@ -9,9 +9,9 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 
+from conformance._data.errors import UsageError
+from conformance._data.graph import Graph
 from conformance._execution.executor import Executor
-from conformance._model.errors import UsageError
-from conformance._model.graph import Graph
 from conformance._reduce import loops, passes
 from conformance._reduce.candidate import Candidate, Values, values_in
 from conformance._reduce.passes import Pass

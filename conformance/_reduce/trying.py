@@ -5,17 +5,17 @@ import re
 import tempfile
 from pathlib import Path
 
+from conformance._data.finding import Finding
+from conformance._data.observation import Failure
+from conformance._data.opinion import Hearing, Judge
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE
+from conformance._execution.adapters.registry import backend_named
 from conformance._execution.executor import Executor
 from conformance._execution.process import WorkerLost
-from conformance._model.finding import Finding
-from conformance._model.observation import Failure
-from conformance._model.opinion import Hearing, Judge
-from conformance._model.row import Row
-from conformance._model.status import REFERENCE
 from conformance._reduce import reproducer
 from conformance._reduce.candidate import Candidate
 from conformance._reduce.literals import Unwritable
-from conformance._targets.registry import backend_named
 
 
 def tried_script(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from conformance._pytensor.scans import Strand
+from conformance._execution.graphs.scans import Strand
 from conformance._reduce.candidate import Candidate, Values
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from conformance._model.causes import DEFAULT_BACKEND, HARMS, REACHES, Cause, ranked
-from conformance._model.results import Environment
+from conformance._data.causes import DEFAULT_BACKEND, HARMS, REACHES, Cause, ranked
+from conformance._data.results import Environment
 from conformance._reports.markdown import block
 
 # An issue on GitHub holds 65,536 characters.

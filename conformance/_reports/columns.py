@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from conformance._model.results import Results
-from conformance._model.row import Row
-from conformance._model.wording import first_few
+from conformance._data.results import Results
+from conformance._data.row import Row
+from conformance._data.wording import first_few
 
 STANDINGS = ("pass", "known", "new", "unsupported", "inconclusive", "not_run")
 # Where two runs hold the same row, the page shows the first of these.

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from conformance._model import answers
-from conformance._model.causes import Cause
-from conformance._model.errors import UsageError
-from conformance._model.finding import COMPILING, REWRITING, Finding
-from conformance._model.results import Results
-from conformance._model.row import Row
+from conformance._data import answers
+from conformance._data.causes import Cause
+from conformance._data.errors import UsageError
+from conformance._data.finding import COMPILING, REWRITING, Finding
+from conformance._data.results import Results
+from conformance._data.row import Row
 from conformance._reports.columns import Column, columns_of, missing_shards
 from conformance._reports.explanation import headline
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
-from conformance._model.finding import COMPILING
-from conformance._model.row import Row
+from conformance._data.finding import COMPILING
+from conformance._data.row import Row
 from conformance._reports.columns import Column
 from conformance._reports.suspects import Ops, suspects_in
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from conformance._model.causes import Cause
-from conformance._model.finding import COMPILING, Finding
-from conformance._model.row import Row
-from conformance._model.status import REFERENCE, Quantity
+from conformance._data.causes import Cause
+from conformance._data.finding import COMPILING, Finding
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE, Quantity
 from conformance._reports.columns import Column
 
 State = Literal["new", "wrong", "edge", "unsupported", "undecided", "not run", "passes"]

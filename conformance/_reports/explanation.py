@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from textwrap import indent, shorten
 
-from conformance._model.results import Results
-from conformance._model.row import Row
+from conformance._data.results import Results
+from conformance._data.row import Row
 from conformance._reports.columns import missing_shards
 
 _LONGEST_HEADLINE = 300

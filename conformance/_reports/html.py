@@ -9,17 +9,17 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from conformance._model.causes import Cause
-from conformance._model.files import write_whole
-from conformance._model.results import Results
+from conformance._data.causes import Cause
+from conformance._data.files import write_report
+from conformance._data.results import Results
 from conformance._reports import causes as cause_views
 from conformance._reports import page_data
-from conformance._reports.answer import Answer
 from conformance._reports.columns import STANDINGS, columns_of, missing_shards
 from conformance._reports.comparison import Comparison
 from conformance._reports.explanation import warnings_of
-from conformance._reports.plot import plot_of
+from conformance._reports.foreword import Foreword
 
+FILE_NAME = "index.html"
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
@@ -29,7 +29,7 @@ def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.globals |= {"cause_views": cause_views, "plot_of": plot_of}
+    environment.globals |= {"cause_views": cause_views}
     environment.filters["prose"] = _prose
     return environment
 
@@ -40,12 +40,12 @@ def _prose(text: str) -> Markup:
     return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else p for n, p in enumerate(parts))
 
 
-def write(runs: Sequence[Results], folder: Path) -> None:
-    write_whole(folder / "index.html", page(runs).encode())
+def write(runs: Sequence[Results], folder: Path, forewords: Sequence[Foreword] = ()) -> None:
+    write_report(folder / FILE_NAME, page(runs, forewords).encode())
 
 
-def page(runs: Sequence[Results]) -> str:
-    columns = columns_of(runs)
+def page(runs: Sequence[Results], forewords: Sequence[Foreword] = ()) -> str:
+    columns, conclusions = columns_of(runs), [run.conclusion for run in runs]
     causes = {name: cause for run in runs for name, cause in run.causes.items()}
     data = page_data.of_report(runs, columns, causes)
     return (
@@ -60,10 +60,9 @@ def page(runs: Sequence[Results]) -> str:
             graph_count=len(data["graphs"]),
             new=sum(column.counts["new"] for column in columns),
             known=sum(column.counts["known"] for column in columns),
-            sound=not missing_shards(runs)
-            and not any(run.exit_status or run.own_graph_diverges for run in runs),
-            answers=[Answer.of(run.results, run.causes, run.run.unchecked) for run in runs],
-            wrong_program=any(run.own_graph_diverges for run in runs),
+            sound=not missing_shards(runs) and all(one.is_green for one in conclusions),
+            forewords=forewords,
+            wrong_program=any(one.own_graph_diverges for one in conclusions),
             warnings=warnings_of(runs),
             absent=sorted({name for run in runs for name in run.run.absent} - {c.backend for c in columns}),
             data=_embedded(data),

@@ -3,7 +3,7 @@
 import xml.etree.ElementTree as ET
 from collections import Counter
 
-from conformance._model.results import Results
+from conformance._data.results import Results
 from conformance._reports.explanation import explain, headline, printable
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 
-from conformance._model.causes import Cause
-from conformance._model.results import Results
-from conformance._model.row import Row
+from conformance._data.causes import Cause
+from conformance._data.results import Results
+from conformance._data.row import Row
 from conformance._reports.columns import STANDINGS, Column, columns_of
 from conformance._reports.comparison import Comparison
 from conformance._reports.explanation import headline, warnings_of

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from conformance._model.causes import Cause
-from conformance._model.finding import Finding
-from conformance._model.results import Results
-from conformance._model.row import Row
+from conformance._data.causes import Cause
+from conformance._data.finding import Finding
+from conformance._data.results import Results
+from conformance._data.row import Row
 from conformance._reports import coverage, distributions, markdown
 from conformance._reports.columns import Column
 from conformance._reports.comparison import ONLY_NEW, ONLY_OLD, REGRESSIONS, Comparison, Side, fresh_findings

@@ -5,7 +5,7 @@ import re
 from pathlib import PurePosixPath
 from textwrap import indent, wrap
 
-from conformance._model.causes import Cause
+from conformance._data.causes import Cause
 
 _OPTIONAL = {"jax": "jax", "mlx": "mlx.core", "numba": "numba", "pytorch": "torch"}
 

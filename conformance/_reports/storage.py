@@ -6,9 +6,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from conformance._model.errors import UsageError
-from conformance._model.files import write_whole
-from conformance._model.results import FORMAT, Results
+from conformance._data.errors import UsageError
+from conformance._data.files import write_report
+from conformance._data.results import FORMAT, Results
 
 FILE_NAME = "results.json"
 
@@ -47,7 +47,7 @@ def read_all(locations: Iterable[Path]) -> list[Results]:
 
 
 def write(results: Results, folder: Path) -> None:
-    write_whole(folder / FILE_NAME, msgspec.json.encode(results))
+    write_report(folder / FILE_NAME, msgspec.json.encode(results))
 
 
 def schema() -> dict[str, object]:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from conformance._model.row import Row
-from conformance._model.signatures import Signature
+from conformance._data.row import Row
+from conformance._data.signatures import Signature
 
 Ops = frozenset[str]
 

@@ -1,5 +1,6 @@
 """A run on the terminal: progress while it lasts, and a summary."""
 
+import math
 import sys
 import time
 from collections import Counter
@@ -13,12 +14,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.table import Table
 from rich.text import Text
 
-from conformance._model.causes import Cause
-from conformance._model.results import Results, Search
-from conformance._model.row import Row
-from conformance._model.status import REFERENCE
+from conformance._data.causes import Cause
+from conformance._data.conclusion import Conclusion
+from conformance._data.results import Results, Search
+from conformance._data.row import Row
+from conformance._data.standing import backends_of
+from conformance._data.status import REFERENCE
 from conformance._reports import distributions
-from conformance._reports.answer import Answer
 from conformance._reports.columns import STANDINGS, Column, columns_of
 from conformance._reports.comparison import REGRESSIONS, Change, Comparison
 from conformance._reports.explanation import (
@@ -30,10 +32,10 @@ from conformance._reports.explanation import (
     run_warnings,
     symptom_of,
 )
-from conformance._reports.trust import Standing, backends_of
+from conformance._reports.foreword import Foreword
 
 _SYMPTOMS, _MISSING_SHOWN = 8, 40
-_SECONDS_BETWEEN_LOG_LINES = 10
+_SECONDS_BETWEEN_LOG_LINES, _SECONDS_BETWEEN_STEPS = 10, 2
 _STYLES = {
     "pass": "green",
     "known": "yellow",
@@ -56,6 +58,19 @@ def say(text: str, style: str | None = None) -> None:
 
 def status(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def at_work(doing: str) -> Callable[[str], None]:
+    """Gives a function to call with each thing that is begun. It tells of the first, and then now and then."""
+    told = -math.inf
+
+    def begin(what: str) -> None:
+        nonlocal told
+        if time.monotonic() - told >= _SECONDS_BETWEEN_STEPS:
+            told = time.monotonic()
+            status(f"{doing} {what}")
+
+    return begin
 
 
 @contextmanager
@@ -167,21 +182,10 @@ def _search(search: Search, results: Results) -> None:
         say(f"New cause: {group} ({count} row{'s' * (count > 1)})", "red")
 
 
-def _on_known_causes(results: Results) -> str:
-    if wrong := results.wrong_rows:
+def _on_known_causes(conclusion: Conclusion) -> str:
+    if wrong := [row for row in conclusion.wrong if row.matched_by_signature and not row.family]:
         return f" This program gets wrong results on {backends_of(wrong)}, though the causes are known."
-    return " Some backend fails on this program, for a known cause." * results.own_graph_diverges
-
-
-def _answer(answer: Answer) -> bool:
-    """Returns whether it is about a PyMC model."""
-    for verdict in answer.verdicts:
-        say(str(verdict), "bold green" if verdict.standing == Standing.TRUSTED else "bold red")
-    if answer.variables:
-        say(f"\n{answer.of_variables}\n")
-    for paragraph in answer.details:
-        say(paragraph)
-    return bool(answer.variables)
+    return " Some backend fails on this program, for a known cause." if conclusion.own_graph_diverges else ""
 
 
 def _entry(text: str) -> None:
@@ -209,8 +213,10 @@ def _by_symptom(rows: Sequence[Row]) -> None:
         say("\nThe report has every row, with its graph and its values. So has -v.")
 
 
-def summary(results: Results, verbose: bool = False) -> None:
-    of_model = _answer(Answer.of(results.results, results.causes, results.run.unchecked))
+def summary(results: Results, verbose: bool = False, foreword: Foreword | None = None) -> None:
+    conclusion, of_model = results.conclusion, bool(foreword and foreword.of_model)
+    for text, style in foreword.paragraphs if foreword else ():
+        say(text, style)
     new = [row for row in results.results if row.is_new]
     untold = [row for row in new if not (of_model and (row.judged or any(row.roles)))]
     _in_full(untold) if verbose else _by_symptom(untold)
@@ -240,6 +246,6 @@ def summary(results: Results, verbose: bool = False) -> None:
     graphs, known = len({row.case for row in results.results}), sum(row.known for row in results.results)
     say(
         f"{graphs} graph{'s' * (graphs != 1)} in {results.run.seconds:.0f} s: {len(new)} new, {known} known."
-        + _on_known_causes(results) * (not new),
-        "bold red" if results.exit_status or results.own_graph_diverges else "bold green",
+        + ("" if new else _on_known_causes(conclusion)),
+        "bold green" if conclusion.is_green else "bold red",
     )

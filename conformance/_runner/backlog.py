@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from conformance._model.graph import Graph
-from conformance._processes.spool import Spool
+from conformance._data.graph import Graph
+from conformance._execution.processes.spool import Spool
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from functools import partial
 from typing import Any
 from unittest import mock
 
-from conformance._model.errors import UsageError
-from conformance._model.row import Row
+from conformance._data.errors import UsageError
+from conformance._data.row import Row
 from conformance._runner.backlog import Backlog
 from conformance._runner.working import Assignment, Failed, Plan, Request, work
 

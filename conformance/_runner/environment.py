@@ -7,12 +7,12 @@ import sys
 import warnings
 from functools import cache
 
-from conformance._cache import fingerprint
-from conformance._model.errors import UsageError, first_line
-from conformance._model.results import Environment
-from conformance._processes.commands import run_command
-from conformance._pytensor.configuration import changed_settings
-from conformance._targets.registry import STANDARD, backend_named
+from conformance._data.errors import UsageError, first_line
+from conformance._data.results import Environment
+from conformance._execution.adapters.registry import STANDARD, backend_named, compiler_at_hand
+from conformance._execution.cache import fingerprint
+from conformance._execution.graphs.configuration import changed_settings
+from conformance._execution.processes.commands import run_command
 
 _PACKAGES = ("numpy", "scipy", "pymc", "pytensor-conformance")
 
@@ -23,22 +23,19 @@ def require_pytensor() -> None:
     except Exception as error:
         raise UsageError(f"PyTensor does not import: {first_line(error)}") from error
     try:
-        from conformance._pytensor.releases import OLDEST, at_least
+        from conformance._execution.graphs.releases import OLDEST, at_least
     except ImportError as error:
         raise UsageError(f"PyTensor {pytensor.__version__} is not supported: {first_line(error)}") from error
     if not at_least(OLDEST):
         raise UsageError(f"PyTensor {pytensor.__version__} is too old: {OLDEST} or later is needed")
 
 
-def compiler() -> str:
+def require_compiler() -> None:
     """Without one, CVM silently runs Python, and the reference would be no reference."""
-    import pytensor
-
-    if not pytensor.config.cxx or not shutil.which(pytensor.config.cxx):
+    if not compiler_at_hand():
         raise UsageError(
             "no C++ compiler for the reference backend: install g++, or set cxx in PYTENSOR_FLAGS"
         )
-    return str(pytensor.config.cxx)
 
 
 @cache

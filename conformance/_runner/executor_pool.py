@@ -5,18 +5,18 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from conformance._cache import fingerprint
+from conformance._data.graph import Graph, Sample
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE
+from conformance._execution.cache import fingerprint
 from conformance._execution.executor import Executor
 from conformance._execution.process import WorkerLost
-from conformance._model.graph import Graph, Sample
-from conformance._model.row import Row
-from conformance._model.status import REFERENCE
+from conformance._judging.trial import Imitations, MayDamage, Trial
 from conformance._runner.settings import Settings
-from conformance._runner.trial import Imitations, MayDamage, Trial
 
 # Each set of settings needs processes of its own, since JAX reads floatX once, on import.
 _SETS_KEPT = 2
-_VALID_EDGES = "conformance._runner.completing:valid_edges"
+_VALID_EDGES = "conformance._judging.completing:valid_edges"
 
 
 class ExecutorPool:

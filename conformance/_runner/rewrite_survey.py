@@ -7,17 +7,16 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from conformance._cache import fingerprint
-from conformance._cache.store import digest
-from conformance._catalog.loading import CaseGraph
+from conformance._data.locations import CATALOG
+from conformance._data.status import REFERENCE
+from conformance._execution.cache import fingerprint
+from conformance._execution.cache.store import digest
 from conformance._execution.executor import Executor
 from conformance._execution.process import WorkerLost
-from conformance._model.locations import CATALOG
-from conformance._model.status import REFERENCE
 from conformance._runner.settings import Settings
+from conformance._sources.catalog.loading import CaseGraph
 
 BACKENDS = (REFERENCE, "numba", "jax", "mlx", "pytorch")
-_FIRING = "conformance._runner.firing"
 # By graph id and backend. None for a graph that cannot be built or that ends its worker.
 Fired = dict[str, dict[str, frozenset[str]] | None]
 
@@ -41,7 +40,7 @@ def survey(graphs: Sequence[CaseGraph], settings: Settings, tell: Callable[[int]
     """`tell` gets the number of graphs done."""
     fired: Fired = {}
     with closing(settings.executor()) as executor:
-        (names,) = executor.ask(REFERENCE, f"{_FIRING}:names_by_backend", BACKENDS)
+        (names,) = executor.ask(REFERENCE, "conformance._execution.firing:names_by_backend", BACKENDS)
         for _, group in groupby(graphs, key=lambda graph: graph.path):
             fired |= _of_one_file(list(group), settings, executor)
             tell(len(fired))
@@ -60,7 +59,9 @@ def _of_one_file(graphs: list[CaseGraph], settings: Settings, executor: Executor
     fired: Fired = pickle.loads(stored) if stored else {}
     while pending := [graph for graph in graphs if graph.id not in fired]:
         try:
-            for found in executor.ask(REFERENCE, f"{_FIRING}:fired_by", list(pending), BACKENDS):
+            for found in executor.ask(
+                REFERENCE, "conformance._sources.catalog.fired:fired_by", list(pending), BACKENDS
+            ):
                 fired[pending.pop(0).id] = found
         except WorkerLost:
             fired[pending[0].id] = None

@@ -5,14 +5,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from conformance._cache.fingerprint import Imported, imported_pytensor
-from conformance._cache.store import Store, default_location
+from conformance._data.errors import UsageError
+from conformance._data.results import Environment
+from conformance._execution.adapters.adapter import DeviceAdapter
+from conformance._execution.adapters.registry import backend_named, choose, compiler_at_hand
+from conformance._execution.cache.fingerprint import Imported, imported_pytensor
+from conformance._execution.cache.store import Store, default_location
 from conformance._execution.executor import Executor
-from conformance._model.errors import UsageError
-from conformance._model.results import Environment
 from conformance._runner import environment
-from conformance._targets.adapter import DeviceAdapter
-from conformance._targets.registry import backend_named, choose
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -37,9 +37,12 @@ class Settings:
         timeout: float | None = None,
         cache: Path | None = None,
         device: str | None = None,
+        needs_compiler: bool = True,
     ) -> "Settings":
         environment.require_pytensor()
-        compiler, chosen = environment.compiler(), choose(backends)
+        if needs_compiler:
+            environment.require_compiler()
+        compiler, chosen = compiler_at_hand(), choose(backends)
         # Left out as if it were not installed, it would turn a run green that never tested it.
         if reason := next(filter(None, (backend_named(name).why_incomplete() for name in chosen)), None):
             raise UsageError(reason)

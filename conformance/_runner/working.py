@@ -7,9 +7,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Protocol
 
-from conformance._model.errors import UsageError
-from conformance._model.graph import Graph
-from conformance._model.row import Row
+from conformance._data.errors import UsageError
+from conformance._data.graph import Graph
+from conformance._data.row import Row
 
 
 class Examiner(Protocol):

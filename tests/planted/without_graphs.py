@@ -6,7 +6,7 @@ import sys
 
 from helpers import row, run_of
 
-from conformance._cli import main as front
+from conformance._fronts.cli import main as front
 
 if sys.argv[1] not in ("run", "check", "fuzz"):
     sys.exit(front.main())

@@ -1,0 +1,1 @@
+"""The commands, the Python calls, the pytest plugin, and the main loop that they share."""

@@ -1,0 +1,292 @@
+"""Checks for a test or a notebook."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytensor
+from msgspec import structs
+from pytensor.compile.sharedvalue import SharedVariable
+from pytensor.graph.basic import Constant
+
+from conformance._data.causes import DEFAULT_BACKEND, Cause
+from conformance._data.errors import UsageError
+from conformance._data.graph import Argument, Graph, Program, Sample
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE
+from conformance._data.variables import Blame
+from conformance._execution.graphs.configuration import changed_settings
+from conformance._execution.graphs.pickled import Pickled, detached
+from conformance._execution.graphs.releases import graph_inputs
+from conformance._fronts.examination.examining import Examination
+from conformance._pymc import models, posterior
+from conformance._pymc.answer import Answer
+from conformance._pymc.blames import has_unblamed_fault
+from conformance._pymc.variables.evaluation import in_python
+from conformance._pymc.variables.model import ModelJudge
+from conformance._pymc.variables.reading import Reader
+from conformance._reports import html, trust
+from conformance._reports.explanation import explain
+from conformance._runner import environment
+from conformance._runner.settings import DEFAULT_TIMEOUT, Settings
+
+_NEARBY_POINTS = (0.1, 0.5)
+# By the sample's name, the value of each input.
+Samples = Mapping[str, Mapping[Any, Any]]
+
+
+class ModelVerdict(dict[str, dict[str, str]]):
+    """The status of each backend, by graph. It prints as the answer, and Jupyter shows that as a table."""
+
+    def __init__(self, rows: list[Row], answer: Answer, passed: bool) -> None:
+        shown = dict.fromkeys(row.case for row in rows if row.case in ("logp", "dlogp", "draws"))
+        super().__init__({name: _statuses(rows, name) for name in sorted(shown, key=len)})
+        self.passed, self._answer, self._standings = passed, answer, trust.table(rows)
+
+    def __str__(self) -> str:
+        return str(self._answer)
+
+    def _repr_html_(self) -> str:
+        template = html.templates().get_template("trust.html")
+        return template.render(answer=self._answer, linked=False, standings=self._standings)
+
+
+def check_graph(
+    outputs: Any,
+    inputs: Mapping[Any, Any] | Iterable[Mapping[Any, Any]],
+    *,
+    updates: Mapping[Any, Any] | None = None,
+    backends: Sequence[str] = (),
+    timeout: float = DEFAULT_TIMEOUT,
+) -> dict[str, str]:
+    """Run a graph under every installed backend, and raise AssertionError if one diverges.
+
+    `inputs` maps each input variable to its value; a list of such mappings is several samples.
+    A backend named in `backends` must pass: declining the graph is a failure too.
+    Returns the status of each backend.
+    """
+    __tracebackhide__ = True
+    listed = list(outputs) if isinstance(outputs, list | tuple) else [outputs]
+    samples = [inputs] if isinstance(inputs, Mapping) else list(inputs)
+    named = {f"sample_{n}": sample for n, sample in enumerate(samples, start=1)}
+    graph = _graph(_caller(), Program([], listed, list((updates or {}).items())), named)
+    rows, _ = _rows([graph], backends, timeout)
+    _require_conformance(rows, backends)
+    return _statuses(rows, graph.id)
+
+
+def check_model(
+    model: Any,
+    points: Any = None,
+    *,
+    trace: Any = None,
+    backends: Sequence[str] = (),
+    timeout: float = DEFAULT_TIMEOUT,
+    raises: bool = True,
+) -> ModelVerdict:
+    """Hold a PyMC model's variables to their laws, and `check_graph` its log-density and its gradient.
+
+    The second argument is a trace, or points: on the natural scale, or keyed as `model.initial_point()` is.
+    The default is the initial point and two near it. With a trace, the predictive draws are checked too.
+    Returns the statuses under "logp" and "dlogp", and with a trace also under "draws".
+    With `raises=False` it returns them on a failure too, and their attribute `passed` is False.
+    """
+    __tracebackhide__ = True
+    if not hasattr(model, "value_vars"):
+        raise TypeError(f"check_model needs a pymc.Model, not {type(model).__name__}")
+    if hasattr(points, "posterior") or hasattr(points, "get_sampler_stats"):
+        points, trace = None, points
+    named = _points(model, points) if trace is None else posterior.points_of(model, trace)
+    samples = {name: {v: point[v.name] for v in model.value_vars} for name, point in named.items()}
+    graphs, line = list(_graphs_of(model, samples, with_draws=trace is not None)), _caller()
+    judged, blames = _variables_of(model, named, line, with_draws=trace is not None)
+    own = _listed(backends) or [DEFAULT_BACKEND]
+    graphs = [
+        replace(
+            graph,
+            samples=tuple(replace(s, blames=tuple(blames.get(s.name, ()))) for s in graph.samples),
+            line=line,
+            purpose=None if trace is None else "predictive draws" if "draws" in graph.roles else "posterior",
+        )
+        for graph in graphs
+    ]
+    rows, causes = _rows(graphs, backends, timeout, judged)
+    own = own if any(row.backend in own for row in rows) else [REFERENCE]
+    answer = Answer.of([structs.replace(row, in_use=row.backend in own) for row in rows], causes)
+    if raises:
+        _require_conformance(rows, backends, [str(answer)])
+    return ModelVerdict(rows, answer, not _failures(rows, backends))
+
+
+def _variables_of(
+    model: Any, points: Mapping[str, Any], line: str, with_draws: bool
+) -> tuple[list[Row], Mapping[str, Sequence[Blame]]]:
+    if not hasattr(model, "basic_RVs"):
+        return [], {}
+    with in_python():
+        judge = ModelJudge(model, Reader())
+        found = judge.judge({**points, **(posterior.starts(model) if with_draws else {})})
+        drawn = judge.judge_draws(*next(iter(points.items()))) if with_draws else []
+    rows = [one.row(line, "posterior" if with_draws else None) for one in found.assessments]
+    return [*rows, *(one.row(line, "predictive draws") for one in drawn)], found.blames
+
+
+def _points(model: Any, given: Iterable[Mapping[str, Any]] | None) -> dict[str, Mapping[str, Any]]:
+    points = _default_points(model) if given is None else list(given)
+    names = {variable.name for variable in model.value_vars}
+    unconstrain = None
+    for n, point in enumerate(points):
+        if missing := names - point.keys():
+            if not all(rv.name in point for rv in getattr(model, "free_RVs", model.value_vars)):
+                raise ValueError(f"a point has no value for {', '.join(sorted(missing))}")
+            unconstrain = unconstrain or posterior.unconstraining(model)
+            points[n] = unconstrain(point)
+    return {f"sample_{n}": point for n, point in enumerate(points, start=1)}
+
+
+def _graphs_of(model: Any, samples: Samples, with_draws: bool) -> Iterator[Graph]:
+    checks, (density,) = models.parameter_checks(model), models.with_one_minibatch([model.logp()])
+    is_pymc, terms = hasattr(model, "basic_RVs"), None
+    if is_pymc:
+        outputs, names = models.terms_of(model)
+        terms = _graph("terms", Program([], outputs, including=checks), samples, variables=names)
+    yield _graph(
+        "logp", Program([], [density], including=checks), samples, roles=("log-density",), terms=terms
+    )
+    if model.continuous_value_vars:
+        yield _graph(
+            "dlogp",
+            Program([], models.with_one_minibatch([model.dlogp()]), including=checks),
+            samples,
+            roles=("gradient",),
+        )
+    if is_pymc and model.continuous_value_vars:
+        program = models.autodiff_program(model.value_vars, density)
+        details = {
+            "roles": ("gradient",) * len(program.wrt),
+            "of_log_density": True,
+            "variables": models.names_of(model.continuous_value_vars, model),
+        }
+        yield _graph(
+            "gradient", replace(program, by_autodiff=False, including=checks), samples, only_on=(), **details
+        )
+        # numpyro and blackjax convert the log-density without PyMC's rewrite, and let JAX differentiate it.
+        if not model.discrete_value_vars:
+            yield _graph("jax.grad", program, samples, only_on=("jax",), **details)
+            yield _graph(
+                "logp for JAX samplers",
+                Program([], [density]),
+                samples,
+                only_on=("jax",),
+                roles=("log-density",),
+            )
+    if with_draws and (draws := models.predictive_draws(model)):
+        few = dict(list(samples.items())[:2])
+        yield _graph(
+            "draws",
+            Program([], draws),
+            few,
+            roles=("draws",) * len(draws),
+            variables=models.names_of(draws, model),
+        )
+
+
+def _default_points(model: Any) -> list[Mapping[str, Any]]:
+    """The initial point alone is too kind: it is mostly zeros."""
+    start = model.initial_point(random_seed=0)
+    return [start, *(posterior.nudged(start, scale, seed) for seed, scale in enumerate(_NEARBY_POINTS))]
+
+
+def _caller() -> str:
+    frame = sys._getframe(2)
+    return f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}"
+
+
+def _graph(name: str, program: Program, samples: Samples, **details: Any) -> Graph:
+    if not samples:
+        raise ValueError("there is no sample to check")
+    given = list(dict.fromkeys(variable for sample in samples.values() for variable in sample))
+    if not all(isinstance(v, pytensor.graph.Variable) for v in (*given, *program.results)):
+        raise TypeError("outputs, and the keys of inputs, must be PyTensor variables")
+    roots = [*graph_inputs(program.results, blockers=given), *(old for old, _ in program.updates)]
+    program.inputs = list(dict.fromkeys([*given, *(v for v in roots if not isinstance(v, Constant))]))
+
+    def argument(variable: Any, sample: Mapping[Any, Any]) -> Argument:
+        if variable not in sample and not isinstance(variable, SharedVariable):
+            raise ValueError(f"no value is given for the input {variable}")
+        value = sample[variable] if variable in sample else variable.get_value()
+        return Argument.of(variable.type.filter(value, allow_downcast=not isinstance(value, np.ndarray)))
+
+    drawn = tuple(
+        Sample(label, tuple(argument(variable, sample) for variable in program.inputs))
+        for label, sample in samples.items()
+    )
+    return Graph.without_case(
+        name, Pickled.of(detached(program)), drawn, settings=changed_settings(), **details
+    )
+
+
+def _rows(
+    graphs: list[Graph], asked: Sequence[str], timeout: float, judged: Sequence[Row] = ()
+) -> tuple[list[Row], dict[str, Cause]]:
+    try:
+        settings = Settings.here(_listed(asked), timeout)
+        # The ledger only names causes here: a known divergence fails as well.
+        plan = Examination(settings, match_by_parts=False, threads=environment.default_workers())
+        with closing(plan.examiner()) as examiner:
+            rows = [
+                row
+                for graph in graphs
+                if graph.is_meant_for(settings.backends)
+                for row in examiner.rows(graph, [name for name in settings.backends if graph.runs_on(name)])
+            ]
+    except UsageError as error:
+        raise ValueError(str(error)) from None
+    rows += map(examiner.ledger.annotate, judged)
+    return rows, examiner.ledger.causes(rows, [])
+
+
+def _listed(backends: Sequence[str]) -> list[str]:
+    return [backends] if isinstance(backends, str) else list(backends)
+
+
+def _failures(rows: list[Row], backends: Sequence[str]) -> list[Row]:
+    asked, decided = _listed(backends), {row.case for row in rows if row.decided or row.for_all_backends}
+    settled = trust.convicted_lines(rows)
+    return [
+        row
+        for row in rows
+        if row.diverges or row.line not in settled
+        if row.diverges
+        or row.case not in decided
+        or (row.backend in asked and _unproven(row))
+        or (row.concerns([REFERENCE, *asked]) and trust.unverified(row))
+    ]
+
+
+def _require_conformance(rows: list[Row], asked: Sequence[str], opening: Sequence[str] = ()) -> None:
+    __tracebackhide__ = True
+    if failures := _failures(rows, asked):
+        places = ("every backend" if row.for_all_backends else row.backend for row in failures)
+        statuses = ", ".join(
+            dict.fromkeys(f"{at} ({row.status})" for at, row in zip(places, failures, strict=True))
+        )
+        # The answer has told what a variable spoils.
+        untold = (row for row in failures if not row.judged and (has_unblamed_fault(row) or not row.findings))
+        untold = (structs.replace(row, graph=None) if row.line else row for row in untold)
+        raise AssertionError(
+            "\n\n".join([*opening, f"Does not conform on {statuses}", *map(explain, untold)])
+        )
+
+
+def _statuses(rows: list[Row], graph: str) -> dict[str, str]:
+    return {row.backend: row.status for row in rows if row.case == graph}
+
+
+def _unproven(row: Row) -> bool:
+    # The reference is inconclusive wherever the referee has no answer.
+    return row.status != "pass" and row.backend != REFERENCE

@@ -1,0 +1,122 @@
+"""`run --changed`: what the edits to a PyTensor checkout broke or fixed."""
+
+import math
+import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+from conformance._data.errors import UsageError, require_unix
+from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._execution.cache.store import Store, default_location
+from conformance._fronts.cli.sides import Side, rows_of
+from conformance._history.changed.arrivals import Arrivals
+from conformance._history.changed.checkout import Checkout, write_copy
+from conformance._history.changed.edits import Difference
+from conformance._history.changed.outcome import Outcome, reach_in_words
+from conformance._history.changed.source import Source
+from conformance._reports import storage, terminal
+
+# Below the run's own folder.
+_REF_FOLDER = "ref"
+
+
+def run(options: Namespace) -> int:
+    require_unix()
+    if options.tx:
+        raise UsageError("--changed runs copies of the checkout on this machine: give -n in place of --tx")
+    if options.resume:
+        raise UsageError("--changed has no --resume: run it again, since traces and compiled code are kept")
+    if find_spec("pytensor") is None:
+        raise UsageError("PyTensor is not installed")
+    checkout = Checkout.at(pytensor_folder(), options.changed)
+    # Even a kill must not leave an earlier verdict looking like this one's.
+    Outcome.without_verdict("The run did not finish.").write(options.out)
+    try:
+        outcome = _compare(checkout, options)
+    except UsageError as error:
+        Outcome.without_verdict(str(error)).write(options.out)
+        raise
+    outcome.write(options.out)
+    outcome.show()
+    terminal.say(f"Report: {options.out / 'compare.html'}")
+    return outcome.exit_status
+
+
+def _compare(checkout: Checkout, options: Namespace) -> Outcome:
+    deadline = time.monotonic() + 60 * (options.minutes or math.inf)
+    ref = f"{options.changed} ({checkout.commit[:10]})"
+    difference = Difference.between(Source(checkout.old), Source(checkout.new))
+    with _sides(checkout, ref, options) as (old, new):
+        for side in (old, new):
+            side.begin("load", difference)
+        (cores, old_ops), (_, new_ops) = old.answer(), new.answer()
+        for side in (old, new):
+            side.begin("order", old_ops | new_ops)
+        rounds, _ = old.answer(), new.answer()
+        # There is a first round however little time is left.
+        current, ran, arrivals = rounds.next(), None, Arrivals()
+        while True:
+            started = time.monotonic()
+            new.begin("trace_ahead", current)
+            choice, _ = old.ask("choose", current), new.answer()
+            plan = new.ask("confirm", choice, current)
+            # Even without rows there is one run, in place of any earlier results.
+            if plan.rows != ran:
+                _run_both(old, new, ran := plan.rows, cores, deadline, arrivals)
+            if not arrivals.regressions and (suspects := arrivals.suspects()):
+                # Time has run out, but a failure that has been seen must not end in a pass.
+                old.begin("run", plan.rows, cores, math.inf, False, suspects)
+                for _, row in rows_of(plan.rows, old):
+                    arrivals.add(row, with_edit=False)
+            plan.keep_only(arrivals.old.keys() & arrivals.new.keys())
+            before, after = storage.read(options.out / _REF_FOLDER), storage.read(options.out)
+            outcome = Outcome.of(plan, before, after, ref, difference.unbuilt)
+            rounds.ended(current, time.monotonic() - started, choice.left, choice.slow)
+            if not (current := rounds.next(deadline - time.monotonic())):
+                return outcome
+            outcome.unfinished().write(options.out)
+            arrivals.show_count(reach_in_words(plan))
+
+
+@contextmanager
+def _sides(checkout: Checkout, ref: str, options: Namespace) -> Iterator[tuple[Side, Side]]:
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="conformance-changed-")))
+        cache = scratch / "cache" if options.no_cache else default_location()
+        # Copies, so that not even bytecode is written to the checkout, and it may be edited meanwhile.
+        write_copy(checkout.old, scratch / "old" / "pytensor", Store(cache))
+        write_copy(checkout.new, scratch / "new" / "pytensor", Store(cache))
+        ours = vars(options) | {"no_cache": False}
+        theirs = ours | {
+            "out": options.out / _REF_FOLDER,
+            "junitxml": None,
+            "reduce": False,
+        }
+        yield (
+            stack.enter_context(closing(Side(f"on {ref}", scratch / "old", cache, Namespace(**theirs)))),
+            stack.enter_context(closing(Side("with the edit", scratch / "new", cache, Namespace(**ours)))),
+        )
+
+
+def _run_both(
+    old: Side, new: Side, rows: Mapping[str, list[str]], cores: int, deadline: float, arrivals: Arrivals
+) -> None:
+    with terminal.progress("rows compared", sum(map(len, rows.values())), arrivals.compared) as bar:
+
+        def take_rows(*sides: Side) -> None:
+            for side, row in rows_of(rows, *sides):
+                arrivals.add(row, with_edit=side is new)
+                bar(arrivals.compared)
+
+        if cores > 1:
+            old.begin("run", rows, cores // 2, deadline, True)
+            new.begin("run", rows, cores - cores // 2, deadline, False)
+            take_rows(old, new)
+        else:
+            for side, until in ((new, (time.monotonic() + deadline) / 2), (old, deadline)):
+                side.begin("run", rows, 1, until, False)
+                take_rows(side)

@@ -1,0 +1,126 @@
+"""What `run`, `check` and `fuzz` have in common: all but the source of their graphs."""
+
+import signal
+import tempfile
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from conformance._data.files import write_report
+from conformance._data.results import Run
+from conformance._data.row import Row
+from conformance._execution.cache import fingerprint
+from conformance._execution.cache.store import digest
+from conformance._fronts.examination.examining import SECONDS_PER_REDUCTION, Examination
+from conformance._fronts.examination.recorder import Recorder
+from conformance._pymc.display import foreword_of
+from conformance._reports import junit, terminal
+from conformance._runner.backlog import Backlog
+from conformance._runner.draining import drain
+from conformance._runner.settings import Settings
+
+
+@contextmanager
+def session(
+    options: Namespace,
+    reduce_seconds: float = SECONDS_PER_REDUCTION,
+    group: bool = False,
+    of_program: bool = False,
+) -> Iterator["Session"]:
+    with ExitStack() as stack:
+        cache = None
+        if options.no_cache:
+            # The workers of this one run still share what they compile.
+            cache = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        settings = Settings.here(
+            options.backend, options.timeout, cache, options.device, needs_compiler=not of_program
+        )
+        if not options.tx:  # the GPU may be another host's
+            settings.require_device()
+        plan = Examination(
+            settings,
+            known=tuple(path.absolute() for path in options.known),
+            shipped_ledger=not options.no_known,
+            reduce=options.reduce,
+            reduce_seconds=options.reduce_seconds or reduce_seconds,
+            group=group,
+            has_users_data=of_program,
+            out=options.out,
+        )
+        from conformance._sources.catalog.op_inventory import user_facing_ops
+
+        run = Run(command=options.command_line, all_ops=user_facing_ops())
+        recorder = stack.enter_context(closing(Recorder(plan, options.out, run)))
+        yield Session(options, plan, recorder)
+        settings.store().prune()
+
+
+class Session:
+    def __init__(self, options: Namespace, plan: Examination, recorder: Recorder) -> None:
+        self._options, self.plan = options, plan
+        self.settings, self.recorder = plan.settings, recorder
+
+    def carry_out(
+        self, source: str | None, work: Callable[[], None], sum_up: Callable[[], None] = lambda: None
+    ) -> int:
+        """Whatever ends `work`, the rows so far are saved.
+
+        `source` is a digest of what makes the graphs. Without one, no row of an earlier run is kept.
+        """
+        settings, options = self.settings, self._options
+        identity = source and digest(
+            source,
+            repr(
+                (settings.backends, settings.timeout, settings.environment, settings.device, options.reduce)
+            ),
+            fingerprint.of_reference(settings.compiler),
+            fingerprint.of_loose_modules(),
+        )
+        self.recorder.begin(identity or "", options.resume and source is not None)
+        if options.junitxml:
+            write_report(options.junitxml, b"")
+        try:
+            work()
+        except KeyboardInterrupt:
+            status = self._conclude(sum_up, complete=False)
+            if source is not None:
+                terminal.say("Add --resume to the same command to finish it.")
+            return status
+        except Exception:
+            if self.recorder.rows:
+                self._conclude(sum_up, complete=False)
+            raise
+        return self._conclude(sum_up, complete=True)
+
+    def drain(
+        self, backlog: Backlog, workers: int, threads: int = 1, show: Callable[[Row], None] | None = None
+    ) -> None:
+        """Without `show`, a bar shows how many of the planned rows are done."""
+        specifications = self._options.tx or ["popen"] * workers * (workers > 1)
+        with ExitStack() as stack:
+            if show is None:
+                bar = stack.enter_context(
+                    terminal.progress("rows", self.recorder.run.planned or 0, len(self.recorder.rows))
+                )
+
+            def record(row: Row) -> None:
+                self.recorder.add(row)
+                show(row) if show else bar(len(self.recorder.rows))
+
+            drain(backlog, replace(self.plan, threads=threads), specifications, record)
+
+    def _conclude(self, sum_up: Callable[[], None], complete: bool) -> int:
+        # A second Ctrl-C must not cost the results.
+        previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            sum_up()
+            results = self.recorder.save(complete)
+            if self._options.junitxml:
+                write_report(self._options.junitxml, junit.document(results))
+        finally:
+            signal.signal(signal.SIGINT, previous)
+        terminal.summary(results, self._options.verbose, foreword_of(results))
+        terminal.say(f"Report: {self._options.out / 'index.html'}")
+        return results.conclusion.exit_status

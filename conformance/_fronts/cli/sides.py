@@ -1,0 +1,199 @@
+"""The two sides of `run --changed`. Each is a process with a PyTensor of its own."""
+
+import contextlib
+import io
+import math
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any
+
+from conformance._data.errors import UsageError, first_line
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE
+from conformance._execution.cache.store import LOCATION_VARIABLE, digest
+from conformance._execution.processes.child import Child, connection_to_parent
+from conformance._fronts.cli import run
+from conformance._fronts.cli.session import session
+from conformance._history.changed.choosing import Choice, choose, traced_among
+from conformance._history.changed.confirming import Confirmer, Plan
+from conformance._history.changed.edits import Difference
+from conformance._history.changed.nearest import nearest_graphs
+from conformance._history.changed.rounds import Round, Rounds, named_backends
+from conformance._history.changed.spreading import reach_of
+from conformance._history.changed.tracer import Haste, Tracer
+from conformance._ledger.matching import Ledger
+from conformance._runner import environment
+from conformance._runner.settings import Settings, with_a_device
+from conformance._sources.catalog.loading import CaseGraph
+from conformance._sources.catalog.selection import most_telling_first
+
+# Sides that take this many graphs from opposite ends each compile half of what both need.
+_STRETCH = 6
+_MODULE = "conformance._fronts.cli.sides"
+
+
+class Side:
+    """From outside. It is asked for the methods of `_Steps` by name."""
+
+    def __init__(self, title: str, folder: Path, cache: Path, options: Namespace) -> None:
+        """`folder` holds its `pytensor`."""
+        path = os.pathsep.join([str(folder), *(str(Path(entry).absolute()) for entry in sys.path)])
+        variables = {**os.environ, "PYTHONPATH": path, LOCATION_VARIABLE: str(cache)}
+        self.title, self._child = title, Child(_MODULE, variables=variables)
+        self.connection = self._child.connection
+        self.connection.send((options, folder))
+
+    def begin(self, step: str, *arguments: Any) -> None:
+        with contextlib.suppress(OSError):  # its death shows when the answer is read
+            self.connection.send((step, arguments))
+
+    def answer(self) -> Any:
+        try:
+            answer = self.connection.recv()
+        except (EOFError, OSError):
+            raise UsageError(f"the process {self.title} ended with status {self._child.wait()}") from None
+        if isinstance(answer, UsageError):
+            raise UsageError(f"{self.title}, {answer}")
+        return answer
+
+    def ask(self, step: str, *arguments: Any) -> Any:
+        self.begin(step, *arguments)
+        return self.answer()
+
+    def close(self) -> None:
+        self._child.close()
+
+
+def rows_of(wanted: Mapping[str, list[str]], *sides: Side) -> Iterator[tuple[Side, Row]]:
+    """As they come, until each side has ended its `run`. The reference runs even where it is not `wanted`."""
+    running = {side.connection: side for side in sides}
+    while running:
+        for side in [running[ready] for ready in wait(list(running))]:  # type: ignore[index]
+            if (row := side.answer()) is None:
+                del running[side.connection]
+            elif row.backend in wanted[row.case]:
+                yield side, row
+
+
+class _Steps:
+    def __init__(self, options: Namespace, folder: Path, on_row: Callable[[Row], None]) -> None:
+        self._options, self._folder = Namespace(**{**vars(options), "full": True}), folder
+        self._cores = options.workers or environment.default_workers()
+        self._rows, self._on_row = list[Row](), on_row
+
+    def load(self, difference: Difference) -> tuple[int, set[str]]:
+        """Returns the cores that may be used, and the names of the Op classes."""
+        options, self._difference = self._options, difference
+        self._settings = Settings.here(options.backend, options.timeout, device=options.device)
+        if Path(self._settings.pytensor.folder).parent != self._folder:
+            raise UsageError(f"an import hook insists on the PyTensor in {self._settings.pytensor.folder}")
+        from conformance._execution.graphs import ops
+
+        try:
+            classes = ops.class_names()
+        except Exception as error:
+            raise UsageError(f"PyTensor does not import: {first_line(error)}") from error
+        # Importing PyMC would change the traces of all other graphs.
+        self._graphs = [graph for graph in run.selected_graphs(options)[1] if not graph.case.topic]
+        return self._cores, classes
+
+    def order(self, ops: Collection[str]) -> Rounds:
+        """The most telling graphs first."""
+        self._ops, self._reach = ops, (reach := reach_of(self._difference, ops).reach)
+        self._tracer = Tracer(self._settings, self._cores, whole=None in reach.backends)
+        self._confirmer = Confirmer(self._difference, len(self._graphs), self._tracer, ops)
+        pinned = Ledger(self._settings.environment).pins.subjects()
+        subjects = {graph: pinned.get(graph.id, ()) for graph in self._graphs}
+        self._order = most_telling_first(self._graphs, nearest_graphs(self._difference, reach, ops, subjects))
+        edited = reach.backends | named_backends(self._difference.python_files)
+        return Rounds([graph.id for graph in self._order], self._settings.backends, edited)
+
+    def trace_ahead(self, due: Round) -> None:
+        if due.is_first:
+            self._confirmer.trace_ahead(self._named(due), self._warmed_up(due), self._haste(due))
+
+    def choose(self, due: Round) -> Choice:
+        self._warmed_up(due)
+        return choose(
+            self._difference, self._named(due), due.backends, self._tracer, self._ops, self._haste(due)
+        )
+
+    def confirm(self, choice: Choice, due: Round) -> Plan:
+        return self._confirmer.confirm(choice, self._named(due), due.backends, self._haste(due))
+
+    def run(
+        self,
+        rows: Mapping[str, list[str]],
+        workers: int,
+        deadline: float,
+        goes_backwards: bool,
+        only: Mapping[str, list[str]] | None = None,
+    ) -> None:
+        """Keeps the rows of earlier rounds. A side that `goes_backwards` does so within each stretch."""
+        needed = {REFERENCE, *(backend for on in rows.values() for backend in on)}
+        backends = [backend for backend in self._settings.backends if backend in needed]
+        narrowed = {
+            "backend": backends,
+            "workers": workers,
+            "device": self._options.device if with_a_device(backends) else None,
+        }
+        options = Namespace(**vars(self._options) | narrowed)
+        done = {(row.case, row.backend) for row in self._rows}
+        due = {(name, backend) for name, on in (only or rows).items() for backend in (REFERENCE, *on)} - done
+        names = {name for name, _ in due}
+        order = [graph for graph in self._order if graph.id in names]
+        if goes_backwards:
+            # The first stays first, so that the sides have a graph in common however short the time.
+            order[1:] = [g for n in range(1, len(order), _STRETCH) for g in reversed(order[n : n + _STRETCH])]
+        graphs = [replace(graph.graph(), only_on=tuple(rows[graph.id])) for graph in order]
+        # The progress of both sides is shown as one, from their rows.
+        with session(options) as current, contextlib.redirect_stderr(io.StringIO()):
+            recorder = current.recorder
+
+            def work() -> None:
+                for row in self._rows:
+                    recorder.add(row)
+                until = None if deadline == math.inf else deadline
+                run.run_graphs(current, graphs, len(graphs), options, until, self._on_row)
+                recorder.describe(planned=len(recorder.rows))
+
+            recorder.describe(planned=len(done | due), mistakes=run.mistakes(options))
+            current.carry_out(digest(*rows), work)
+            self._rows = list(recorder.rows.values())
+
+    def _warmed_up(self, due: Round) -> list[str]:
+        backends = traced_among(due.backends, self._reach)
+        for backend in backends:
+            self._tracer.warm_up(backend)
+        return backends
+
+    def _haste(self, due: Round) -> Haste:
+        """For one backend."""
+        backends = traced_among(due.backends, self._reach)
+        return replace(due.haste, seconds=due.haste.seconds / max(1, len(backends)))
+
+    def _named(self, due: Round) -> list[CaseGraph]:
+        """Traces are kept by case file, so the catalog's own order is quicker if all will be traced."""
+        wanted, order = set(due.graphs), self._graphs if due.haste.seconds == math.inf else self._order
+        return [graph for graph in order if graph.id in wanted]
+
+
+def _serve(connection: Connection) -> None:
+    options, folder = connection.recv()
+    steps = _Steps(options, folder, on_row=connection.send)
+    while True:
+        step, arguments = connection.recv()
+        try:
+            connection.send(getattr(steps, step)(*arguments))
+        except UsageError as error:
+            connection.send(error)
+
+
+if __name__ == "__main__":
+    with contextlib.suppress(EOFError, ConnectionError):
+        _serve(connection_to_parent())

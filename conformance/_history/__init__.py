@@ -1,0 +1,1 @@
+"""What changed between two states of PyTensor: `--changed` and `bisect`."""

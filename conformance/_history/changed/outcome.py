@@ -1,0 +1,116 @@
+"""What an edit changed, as a comparison that also says what was and was not checked."""
+
+import dataclasses
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from conformance._data.files import write_report
+from conformance._data.results import Results
+from conformance._history.changed.confirming import Plan
+from conformance._reports import html, markdown, terminal
+from conformance._reports.comparison import Comparison, compare
+
+
+@dataclass
+class Outcome(Comparison):
+    # The title and the exit status, where no rows decide them.
+    ruling: tuple[str, int] | None = None
+    # Sentences, each with the places that it is about.
+    remarks: dict[str, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def without_verdict(cls, reason: str) -> "Outcome":
+        return cls({}, [], 0, [], False, ruling=("No verdict", 2), remarks={reason: []})
+
+    @classmethod
+    def of(cls, plan: Plan, old: Results, new: Results, ref: str, unbuilt: Sequence[str]) -> "Outcome":
+        """`unbuilt` are the changed sources of compiled extensions."""
+        sides = (
+            [
+                replace(
+                    side, results=[row for row in side.results if row.backend in plan.rows.get(row.case, ())]
+                )
+            ]
+            for side in (old, new)
+        )
+        outcome = cls(**vars(compare(*sides)))
+        outcome.remarks = {line: [] for line in (f"Compared with {ref}. {reach_in_words(plan)}", *plan.notes)}
+        graph = "traced graph" if plan.untraced else "graph" if plan.is_whole else "examined graph"
+        listed = {
+            f"No {graph} executed these changed lines:": plan.unexecuted,
+            "These changed lines went to a JIT compiler, which does not tell if they ran:": plan.compiled,
+            "Not checked, since both sides use the extension that is built now:": list(unbuilt),
+        }
+        outcome.remarks |= {sentence: places for sentence, places in listed.items() if places}
+        if unbuilt and not outcome.regressions:
+            outcome.ruling = "No verdict: a compiled extension was edited", 2
+        elif not plan.rows and outcome.whole:
+            outcome.ruling = _without_rows(plan)
+            if plan.unchanged and not plan.late:
+                outcome.remarks["If the edit was meant to change some graph, no case has such a graph."] = []
+        return outcome
+
+    def unfinished(self) -> "Outcome":
+        """What a run that is killed leaves behind: the regressions so far, and never a pass."""
+        ruling = None if self.regressions else ("No verdict: the run did not finish", 2)
+        return dataclasses.replace(self, ruling=ruling)
+
+    @property
+    def title(self) -> str:
+        return self.ruling[0] if self.ruling else super().title
+
+    @property
+    def exit_status(self) -> int:
+        return self.ruling[1] if self.ruling else super().exit_status
+
+    def write(self, out: Path) -> None:
+        write_report(out / "compare.html", html.changes(self._with_remarks()).encode())
+        parts = [markdown.changes(self)]
+        for sentence, places in self.remarks.items():
+            shown = places[: markdown.ROWS_PER_TABLE]
+            more = [f"- and {len(places) - len(shown)} more files"] * (len(shown) < len(places))
+            items = [*(f"- {markdown.code(place)}" for place in shown), *more]
+            parts += [f"{sentence}\n", "\n".join(items) + "\n"] if places else [_as_text(sentence)]
+        write_report(out / "compare.md", "\n".join(parts).encode())
+
+    def show(self) -> None:
+        terminal.changes(self._with_remarks("\n  "))
+
+    def _with_remarks(self, separator: str = " ") -> "Outcome":
+        remarks = [separator.join([sentence, *places]) for sentence, places in self.remarks.items()]
+        return Outcome(**{**vars(self), "warnings": [*self.warnings, *remarks]})
+
+
+def reach_in_words(plan: Plan) -> str:
+    backends = [backend for backend in plan.examined if any(backend in on for on in plan.rows.values())]
+    where = f", on {', '.join(backends)}" if backends else ""
+    counts = {backend: len(graphs) for backend, graphs in plan.examined.items()}
+    most, least = max(counts.values()), min(counts.values())
+    behind = ", ".join(backend for backend, count in counts.items() if count < most)
+    sentences = {
+        f"The edit reaches {len(plan.rows):,} of {most:,} graphs{where}.": True,
+        f"Built and rewritten as before, and so not run: {plan.unchanged:,}.": plan.unchanged,
+        f"Graphs that have not been examined: {plan.graphs - most:,}.": most < plan.graphs,
+        f"Examined on {behind}: only {least:,}.": behind,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _without_rows(plan: Plan) -> tuple[str, int]:
+    graph = "graph" if plan.is_whole else "examined graph"
+    if plan.late:
+        return "No verdict: time ran out before a graph that the edit reaches had run on both sides", 2
+    if plan.unchanged:
+        return f"0 regressions: every {graph} comes out as before", 0
+    if plan.has_effect:
+        return f"No verdict: no {graph} reaches the edit, so nothing was checked", 2
+    return "Nothing was checked: no code that could run has changed", 0
+
+
+def _as_text(sentence: str) -> str:
+    """It may quote a file's name or an exception, so it goes into an indented block."""
+    return "".join(f"    {line}\n" for line in textwrap.wrap(sentence, 100, break_long_words=False))

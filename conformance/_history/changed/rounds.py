@@ -1,0 +1,100 @@
+"""Which graphs and backends `run --changed` examines next.
+
+An edit outside the JIT backends' folders reaches all backends, but as a rule shows on the reference, at a
+fraction of their time. So the backends go through the order in groups, the likeliest and quickest ahead.
+"""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from conformance._data.status import REFERENCE
+from conformance._execution.adapters.registry import backend_named
+from conformance._history.changed.source import JIT_BACKENDS
+from conformance._history.changed.tracer import Haste
+
+# The first round is small, so that verdicts come soon: by whether one of its backends compiles slowly.
+_FIRST_SIZE = {False: 32, True: 10}
+_FIRST_SECONDS_TO_TRACE = 30.0
+_GROWTH = 4
+# Of the time that is left. The other side traces too, and then the graphs have yet to run.
+_SHARE_TO_TRACE = 1 / 3
+# A graph that takes longer to trace waits for the end. Most take less than a second.
+_SECONDS_TO_TRACE_ONE = 15.0
+
+
+@dataclass(frozen=True)
+class Round:
+    graphs: Sequence[str]
+    backends: Sequence[str]
+    # The first of these backends.
+    is_first: bool
+    haste: Haste
+
+
+@dataclass
+class _Group:
+    backends: list[str]
+    turn: int
+    examined: set[str] = field(default_factory=set)
+    # Of its last round.
+    size: int = 0
+    seconds: float = 0.0
+
+
+def named_backends(paths: Collection[str]) -> set[str]:
+    """Shared code that is meant for one backend bears its name, as `tensor/rewriting/numba.py` does."""
+    return {PurePosixPath(path).stem for path in paths} & {*JIT_BACKENDS}
+
+
+class Rounds:
+    def __init__(self, order: Sequence[str], backends: Sequence[str], edited: Collection[str | None]) -> None:
+        """`edited` are the backends whose code the edit reaches. None stands for the rest of PyTensor."""
+
+        def first_turn(backend: str) -> int:
+            if backend in (REFERENCE, "py") or (None not in edited and len(edited) == 1):
+                return 0
+            return int(backend_named(backend).compiles_slowly) if backend in edited else 2
+
+        turns = {backend: first_turn(backend) for backend in backends}
+        self._groups = [
+            _Group([b for b in turns if turns[b] == turn], turn) for turn in sorted({*turns.values()})
+        ]
+        self._order, self._edited, self._slow = order, edited, set[str]()
+
+    def next(self, seconds_left: float = math.inf) -> Round | None:
+        leader = self._groups[0]
+        for slow in (False, True) if seconds_left > 0 else ():
+            for group in sorted(self._groups, key=lambda group: (group.turn, group is leader)):
+                due = [
+                    name
+                    for name in self._order
+                    if name not in group.examined
+                    and (group is leader or name in leader.examined)
+                    and (name in self._slow) == slow
+                ]
+                if graphs := due[: self._size(group, seconds_left)]:
+                    seconds = min(
+                        seconds_left * _SHARE_TO_TRACE,
+                        math.inf if group.examined else _FIRST_SECONDS_TO_TRACE,
+                    )
+                    haste = Haste(seconds, None if slow else _SECONDS_TO_TRACE_ONE)
+                    return Round(graphs, group.backends, not group.examined, haste)
+        return None
+
+    def ended(
+        self, last: Round, seconds: float, left: Collection[str] = (), slow: Collection[str] = ()
+    ) -> None:
+        """The graphs that were `left` untraced come again: the `slow` ones last, and the others next."""
+        group = next(group for group in self._groups if group.backends == last.backends)
+        examined = {*last.graphs} - {*left}
+        group.examined |= examined
+        group.turn, group.size, group.seconds = group.turn + bool(examined), len(examined), seconds
+        self._slow.update(slow)
+
+    def _size(self, group: _Group, seconds_left: float) -> int:
+        if not group.size:
+            running = (name for name in group.backends if name in self._edited or None in self._edited)
+            return _FIRST_SIZE[any(backend_named(name).compiles_slowly for name in running)]
+        return int(min(_GROWTH, seconds_left / group.seconds) * group.size)

@@ -1,0 +1,1 @@
+"""The referee, the judges and their table. They run in whichever process has the observation."""

@@ -1,0 +1,51 @@
+"""Runs in a worker: the parts of a graph's samples that only running it can tell."""
+
+import contextlib
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pytensor
+
+from conformance._data.graph import Argument, Program, Recipe, Sample
+from conformance._execution.quiet import quietly
+from conformance._judging.referee.referee import compile_as_written
+from conformance._sources.catalog.edges import edges_of
+
+
+def with_weights(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[Sample]:
+    """The samples of a gradient, each with a seeded weight for every element that its cost sums."""
+    try:
+        with quietly():
+            program = recipe.build()
+    except Exception:
+        yield from samples  # the referee reports why it cannot be built
+        return
+    operands = program.inputs[: -len(program.weighted)]
+    with quietly(), pytensor.config.change_flags(mode="FAST_COMPILE"):
+        caller = compile_as_written(Program(operands, program.weighted))
+        for sample in samples:
+            shapes = [tuple(1 if n is None else n for n in v.type.shape) for v in program.weighted]
+            with contextlib.suppress(Exception):  # then the sample has no gradient either
+                shapes = [np.shape(value.array) for value in caller.values(sample.fresh())]  # type: ignore[arg-type]
+            rng = np.random.RandomState(zlib.crc32(sample.name.encode()))
+            weights = [
+                Argument(np.asarray(rng.uniform(0.5, 2, shape), variable.dtype))
+                for shape, variable in zip(shapes, program.weighted, strict=True)
+            ]
+            yield replace(sample, arguments=(*sample.arguments, *weights))
+
+
+def valid_edges(recipe: Recipe, sample: Sample, is_gradient: bool) -> Iterator[Sample]:
+    """Nothing states a recorded graph's domain, so an edge on which it raises as written is left out."""
+    with quietly(), pytensor.config.change_flags(mode="FAST_COMPILE"):
+        try:
+            program = recipe.build().for_referee()
+            caller = compile_as_written(program)
+        except Exception:
+            return  # the referee reports why
+        for edge in edges_of(program, sample, is_gradient):
+            with contextlib.suppress(Exception):
+                caller.values(edge.fresh())
+                yield edge

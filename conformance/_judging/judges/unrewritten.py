@@ -1,0 +1,50 @@
+"""The graph as written, in Python, with the jitter as its tolerance.
+
+It needs the Python code of each Op. It abstains where its own value may be an accident of floats.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from conformance._data.comparing import Band, differs_grossly
+from conformance._data.opinion import Judge, Ruling
+from conformance._judging.judges.answers import Answers
+
+
+@dataclass(frozen=True)
+class Unrewritten:
+    band: Band
+    out_of_range: np.ndarray
+    # Where no rewrite can have improved on it.
+    believed: np.ndarray
+    # Where a NaN is wrong, however loose the tolerance.
+    never_nan: np.ndarray
+    # The jitter may miss digits that are lost inside an inner graph.
+    only_gross_errors: bool
+    judge = Judge.UNREWRITTEN
+
+    def rule(self, got: np.ndarray) -> Ruling:
+        off: Any = ~self.band.allows(got)
+        if self.only_gross_errors:
+            off = off & differs_grossly(got, self.band.value)
+        confirms = self.band.confirms(got) & ~self.out_of_range
+        reason = (
+            "as written, the graph overflows or underflows there"
+            if self.out_of_range.any()
+            else "it differs from the graph as written, which loses its digits there"
+        )
+        return Ruling(confirms, (off & self.believed) | (self.never_nan & np.isnan(got)), reason=reason)
+
+
+def opinion(answers: Answers) -> Unrewritten | None:
+    if not (written := answers.written):
+        return None
+    binding = answers.binding_under_autodiff(written.value)
+    believed = answers.is_one_operation | (np.isfinite(written.value) & ~answers.through_non_finite)
+    never_nan = ~np.isnan(written.value) & ~answers.through_overflow
+    for other in answers.jittered:
+        never_nan = never_nan & (other is not None and other.shape == never_nan.shape and ~np.isnan(other))
+    only_gross = answers.declared.opaque and answers.is_float and not answers.is_one_operation
+    return Unrewritten(written, answers.out_of_range, believed & binding, never_nan & binding, only_gross)

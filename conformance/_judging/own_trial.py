@@ -1,0 +1,114 @@
+"""The trial of what a program's own function returned."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from conformance._data.graph import Graph, Sample
+from conformance._data.observation import Compiled, Observation, Outcome, Refereeing
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE
+from conformance._execution.executor import Runner
+from conformance._judging.judges import panel
+from conformance._judging.trial import Evidence, Imitations, Trial
+from conformance._judging.verdict.sample import judge_sample
+
+
+def own_backend_of(graph: Graph) -> str:
+    """What was made before a backend was chosen has the reference's row."""
+    return REFERENCE if graph.for_all_backends else graph.own_backend or REFERENCE
+
+
+class OwnTrial(Trial):
+    """Most results are confirmed by one run of the graph as written. Only the others get the whole referee.
+
+    The reference is then asked only what the usual rewrites make of the graph. It is no judge here.
+    """
+
+    def __init__(self, graph: Graph, runner: Runner, imitations: Imitations = lambda _: ()) -> None:
+        super().__init__(graph, runner, imitations=imitations)
+        self._backend = own_backend_of(graph)
+        self._seen = Observation(graph.compiled or Compiled(), {})
+
+    def own_row(self) -> Row:
+        return self.row(self._backend)
+
+    def _reference_binds(self, backend: str | None) -> bool:
+        return False
+
+    def _why_not_run(self, backend: str) -> str | None:
+        return None
+
+    def _observe(self, backend: str) -> Observation:
+        return self._seen
+
+    def _gather(self) -> Evidence:
+        graph, seen = self._graph, self._seen
+        brief = replace(graph, samples=self._called([replace(s, brief=True) for s in graph.samples]))
+        refereeing = self._executor.referee(brief)
+        reference = Observation(Compiled(), {})
+        if refereeing.description.failure or seen.compiled.failure:
+            return Evidence(graph.samples, refereeing, reference)
+        for name, measured in refereeing.measurements.items():
+            if graph.for_all_backends and measured.is_gradient:
+                seen.outcomes.setdefault(name, measured.unrewritten)
+        reference.outcomes.update(seen.outcomes)
+        self._measure_further(brief, refereeing, reference)
+        if doubted := self._doubted(brief, refereeing, reference):
+            self._gather_in_full(doubted, refereeing, reference)
+        return Evidence(graph.samples, refereeing, reference)
+
+    def _gather_in_full(
+        self, samples: Sequence[Sample], refereeing: Refereeing, reference: Observation
+    ) -> None:
+        graph = replace(self._graph, samples=self._called(samples))
+        refereeing.measurements |= self._executor.referee(graph).measurements
+        if self._graph.for_all_backends:
+            reference.outcomes |= {sample.name: self._seen.outcomes[sample.name] for sample in samples}
+        else:
+            usual = self._executor.observe(replace(graph, own_backend=None), REFERENCE, samples)
+            for name, returned in ((s.name, self._seen.outcomes[s.name]) for s in samples):
+                outcome = usual.outcomes.get(name) or Outcome(failure=usual.compiled.failure)
+                # Python lets pass some broadcasting that PyTensor forbids.
+                is_refused = returned.failure and returned.failure.is_about_broadcasting
+                reference.outcomes[name] = returned if is_refused else outcome
+        self._measure_further(graph, refereeing, reference)
+
+    def _called(self, samples: Sequence[Sample]) -> tuple[Sample, ...]:
+        """Each with its outcome. The function is called for those that lack one, and for more draws."""
+        is_random = "draws" in self._graph.roles
+        due = [s for s in samples if not s.returned or (is_random and not s.returned.failure)]
+        outcomes = {sample.name: sample.returned for sample in samples if sample.returned}
+        if due and not self._seen.compiled.failure:
+            again = self._executor.observe(self._graph, self._backend, due)
+            self._seen.compiled = replace(
+                again.compiled,
+                failed_rewrites=[*self._seen.compiled.failed_rewrites, *again.compiled.failed_rewrites],
+            )
+            for sample in due:
+                if outcome := again.outcomes.get(sample.name):
+                    outcomes[sample.name] = _with_first_call(outcome, sample)
+        self._seen.outcomes |= outcomes
+        return tuple(replace(sample, returned=outcomes.get(sample.name)) for sample in samples)
+
+    def _doubted(self, brief: Graph, refereeing: Refereeing, reference: Observation) -> list[Sample]:
+        hearings, declared = panel.hear(brief, refereeing, reference), refereeing.description.declared
+
+        def is_confirmed(sample: Sample) -> bool:
+            outcome, hearing = self._seen.outcomes.get(sample.name), hearings[sample.name]
+            if outcome is None or not outcome.is_finite:
+                return False
+            verdict = judge_sample(brief, sample.name, declared, hearing, outcome, narrow=False)
+            return not (verdict.findings or verdict.undecided or verdict.unverified)
+
+        return [sample for sample in self._graph.samples if not is_confirmed(sample)]
+
+
+def _with_first_call(outcome: Outcome, sample: Sample) -> Outcome:
+    """The draws that the program itself got stand first among the others, since they may be the rare ones."""
+    returned = sample.returned
+    if not returned or not outcome.draws:
+        return outcome
+    for draws, value in zip(outcome.draws, returned.values, strict=True):
+        if not sample.brief and value.array is not None and value.array.size == draws.size[0]:
+            draws.elements[0, : value.array.size] = value.array.real.ravel()
+    return replace(returned, draws=outcome.draws)

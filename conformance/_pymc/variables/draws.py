@@ -1,0 +1,109 @@
+"""Holds the draws of one variable to its law, or without one to its own density."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from conformance._data.opinion import Judge
+from conformance._pymc.laws.law import Law, NoFormula, picked
+from conformance._pymc.laws.numbers import rounded
+from conformance._pymc.variables import following, integrating, known_faults
+from conformance._pymc.variables.following import CannotTell
+from conformance._pymc.variables.isolated import Isolated
+from conformance._pymc.variables.opinions import Opinions, number
+
+# Of scalars in all; and of whole vectors, within the elements that may be drawn.
+_SCALARS, _VECTORS, _MOST_ELEMENTS, _FEWEST_CALLS = 40_000, 4000, 4_000_000, 200
+_MEMBERS = 3
+
+
+def judge(isolated: Isolated, operands: Sequence[Any], law: Law, sample: str, about: Opinions) -> None:
+    size = max(isolated.draws(operands, 1).size, 1)
+    wanted = _VECTORS if law.ndim else max(_SCALARS // size, _FEWEST_CALLS)
+    draws = isolated.draws(operands, max(2, min(wanted, _MOST_ELEMENTS // size)))
+    if not draws.size:
+        return
+    try:
+        problem = _off(draws, law)
+    except CannotTell as reason:
+        about.note(f"Its draws were not held to the law: {reason}.")
+        return
+    if problem:
+        imitations = known_faults.of_draws(law, lambda other: not _off(draws, other))
+        message = f"the draws do not follow the law with {described(law.arguments())}: {problem}"
+        not_finite = not np.isfinite(draws).all()
+        about.convict(sample, Judge.LAW, message, imitated_by=imitations, not_finite=not_finite)
+    else:
+        about.confirm(sample, Judge.LAW)
+
+
+def described(parameters: Sequence[Any]) -> str:
+    """An array may be the user's data, so it is given by its range alone."""
+    arrays = (x for x in map(np.asarray, parameters) if x.size and x.dtype.kind in "biuf")
+    shown = (number(x.min()) if x.min() == x.max() else f"{x.min():.2g} to {x.max():.2g}" for x in arrays)
+    return f"the parameters {', '.join(shown)}"
+
+
+def _off(draws: np.ndarray, law: Law) -> str | None:
+    if np.isnan(draws).any():
+        return f"{np.isnan(draws).sum()} of {draws.size} draws are NaN"
+    batch = draws.shape[1 : draws.ndim - law.ndim]
+    if not law.ndim:
+        try:
+            problem = _off_the_cdf(draws.reshape(len(draws), *batch), law)
+        except NoFormula:
+            problem = _off_the_integral(draws, law, batch)
+        infinite = int(np.isinf(draws).sum())
+        return f"{infinite} of {draws.size} draws are infinite" if problem and infinite else problem
+    members = draws.reshape(len(draws), -1, *draws.shape[draws.ndim - law.ndim :])
+    chosen = spread_over(members.shape[1])
+    own = law.picked(batch, chosen) if batch else law
+    return following.off_the_density(members[:, chosen], lambda x: rounded(own.logpdf(x)), law.coordinates)
+
+
+def spread_over(count: int) -> np.ndarray:
+    return np.unique(np.linspace(0, count - 1, _MEMBERS).astype(int))
+
+
+def _off_the_cdf(draws: np.ndarray, law: Law) -> str | None:
+    """Each draw stands for all that rounds to it, as an infinity does for all beyond the largest float."""
+    limits = np.finfo(draws.dtype if draws.dtype.kind == "f" else "float64")
+    values = np.clip(draws.astype("float64"), limits.min, limits.max)
+    slack = np.maximum(np.abs(values) * (4 * limits.eps), limits.tiny)
+    below, up_to = (np.exp(rounded(law.logcdf(x))) for x in (values - slack, values + slack))
+    below, up_to = np.where(draws == -math.inf, 0, below), np.where(draws == math.inf, 1, up_to)
+    return following.off_the_cdf(below.reshape(len(draws), -1), up_to.reshape(len(draws), -1))
+
+
+def _off_the_integral(draws: np.ndarray, law: Law, batch: tuple[int, ...]) -> str | None:
+    """For a law without a cdf in closed form."""
+    around = []
+    for position in spread_over(math.prod(batch)):
+        own = law.picked(batch, np.array([position])) if batch else law
+        values = picked(np.moveaxis(draws, 0, -1), 1, batch, np.array([position])).ravel().astype("float64")
+        marks = [*np.quantile(values, [0.05, 0.95]), *(float(np.ravel(end)[0]) for end in own.ends())]
+        cells = integrating.of_the_line(
+            lambda x, own=own: rounded(own.logpdf(x)),  # type: ignore[misc]
+            float(np.median(values)),
+            filter(math.isfinite, marks),
+        )
+        around.append(cells.cdf_around(values) if np.isfinite(cells.scale) else (0 * values, 0 * values))
+    below, up_to = np.stack(around, axis=-1)
+    return following.off_the_cdf(below, up_to)
+
+
+def judge_vectors_by_own_density(
+    isolated: Isolated, operands: Sequence[Any], size: int, sample: str, about: Opinions
+) -> None:
+    draws = isolated.draws(operands, min(_VECTORS, 1 + _MOST_ELEMENTS // 10 // max(size, 1)))
+
+    def log_density(values: np.ndarray) -> np.ndarray:
+        terms = isolated.of_many("logp", operands, values)
+        return terms if isolated.variable.owner.op.ndim_supp else terms.reshape(len(values), -1).sum(axis=1)
+
+    if problem := following.off_the_density(draws, log_density):
+        about.convict(sample, Judge.OWN_DRAWS, f"its draws do not follow its density: {problem}")
+    else:
+        about.confirm(sample, Judge.OWN_DRAWS)

@@ -1,0 +1,1 @@
+"""Where graphs come from: the catalog, a watched program and the fuzzer."""
