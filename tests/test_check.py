@@ -10,8 +10,10 @@ import pytest
 from helpers import command, rows_in, script, statuses, write
 
 from conformance import check_graph, check_model
-from conformance._execution.processes.spool import Spool
-from conformance._sources.capture.programs import watch
+from conformance._sources.capture.assembly import Replay
+from conformance._sources.capture.plugin import Plugin
+from conformance._sources.capture.programs import Launch, watch
+from conformance._sources.capture.records import Instructions
 
 
 @pytest.mark.slow
@@ -47,10 +49,13 @@ def test_calls_are_bounded_and_copied_before_they_change(cache):
             f(values[::2])
         """
     )
-    watch(str(path), [], False, cache, 60, spool := Spool(Path("spool")))
-    (samples,) = (graph.samples for graph in spool)
+    launch, instructions = (
+        Launch(str(path), [], False, cache, 60),
+        Instructions(f"{Plugin.__module__}:Plugin"),
+    )
+    (samples,) = (graph.samples for graph in watch(launch, instructions, Path("spool"), Replay()).graphs)
     given = [sample.fresh()[0] for sample in samples]
-    assert [value[0] + 1 for value in given] == [*range(1, 9), 16, 64, 256, 1024, 4096, 16384]
+    assert [value[0] + 1 for value in given] == [*range(1, 9), 16, 32, 64, 256, 702, 1024, 4096, 16384]
     assert not given[0].flags.c_contiguous
 
 

@@ -15,6 +15,8 @@ _ELEMENTS_IN_BRIEF = 8
 _RELATIVE = 1e-4
 # In a ledger, for a value that is magnified rounding noise and so differs between machines.
 _HUGE, _LEAST_HUGE = "huge", 1e3
+# In the report on a program, for a value that may be the user's data.
+_LEFT_OUT = "?"
 
 
 def answer_of(
@@ -28,6 +30,14 @@ def answer_of(
             listed["others"] = np.nan_to_num(flat[positions[count:]], posinf=0, neginf=0).sum()
     shape = "x".join(map(str, got.shape)) or "()"
     return " ".join([f"result {result}, shape {shape}:", *(f"{at}={_text(v)}" for at, v in listed.items())])
+
+
+def with_one_value(answer: str) -> str:
+    """The places of all the wrong elements, and the value of the first alone."""
+    heading, elements = parse(answer)
+    return " ".join(
+        [f"{heading}:", *(f"{at}={_LEFT_OUT if n else x}" for n, (at, x) in enumerate(elements.items()))]
+    )
 
 
 def is_among(answer: str, recorded: str) -> bool:
@@ -47,7 +57,7 @@ def parse(answer: str) -> tuple[str, dict[str, str]]:
     """Raises ValueError if this is no answer."""
     heading, elements = answer.split(":")
     listed = dict(element.split("=") for element in elements.split())
-    for value in set(listed.values()) - {_HUGE}:
+    for value in set(listed.values()) - {_HUGE, _LEFT_OUT}:
         complex(value)
     return heading, listed
 
@@ -59,6 +69,8 @@ def _text(value: np.generic) -> str:
 
 
 def _same(got: str, recorded: str) -> bool:
+    if _LEFT_OUT in (got, recorded):
+        return True
     if got == recorded or _HUGE in (got, recorded):
         return got == recorded or (got != _HUGE and abs(complex(got)) > _LEAST_HUGE)
     return "." in recorded and cmath.isclose(complex(got), complex(recorded), rel_tol=_RELATIVE)

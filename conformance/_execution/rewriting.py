@@ -12,8 +12,9 @@ from conformance._execution.graphs.releases import add_supervisor_to_fgraph
 from conformance._execution.quiet import quietly
 
 
-def mode_for(program: Program, backend: Backend) -> Any:
-    mode = backend.mode()
+def mode_for(program: Program, backend: Backend, mode: Any = None) -> Any:
+    """`mode` is a user's own for this backend, in place of the usual one."""
+    mode = mode or backend.mode()
     if program.including or program.excluding:
         return mode.including(*program.including).excluding(*program.excluding)
     return mode

@@ -1,4 +1,4 @@
-"""Runs in a worker: the parts of a graph's samples that only running it can tell."""
+"""Runs in a worker: the weights of a gradient's cost, whose shapes only running it can tell."""
 
 import contextlib
 import zlib
@@ -11,7 +11,6 @@ import pytensor
 from conformance._data.graph import Argument, Program, Recipe, Sample
 from conformance._execution.quiet import quietly
 from conformance._judging.referee.referee import compile_as_written
-from conformance._sources.catalog.edges import edges_of
 
 
 def with_weights(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[Sample]:
@@ -35,17 +34,3 @@ def with_weights(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[Sample]:
                 for shape, variable in zip(shapes, program.weighted, strict=True)
             ]
             yield replace(sample, arguments=(*sample.arguments, *weights))
-
-
-def valid_edges(recipe: Recipe, sample: Sample, is_gradient: bool) -> Iterator[Sample]:
-    """Nothing states a recorded graph's domain, so an edge on which it raises as written is left out."""
-    with quietly(), pytensor.config.change_flags(mode="FAST_COMPILE"):
-        try:
-            program = recipe.build().for_referee()
-            caller = compile_as_written(program)
-        except Exception:
-            return  # the referee reports why
-        for edge in edges_of(program, sample, is_gradient):
-            with contextlib.suppress(Exception):
-                caller.values(edge.fresh())
-                yield edge

@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 import pytensor
 from pytensor.compile.mode import Mode
+from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.replace import clone_replace
+
+from conformance._execution.graphs.ops import roots_of
 
 Point = dict[str, np.ndarray]
 _EXTREME, _DIVERGENT = 3, 3
@@ -219,6 +222,21 @@ def _log_densities(model: Any, statistics: Mapping[str, np.ndarray]) -> np.ndarr
 def _libraries_of(trace: Any) -> list[str]:
     groups = (getattr(trace, name, None) for name in ("posterior", "sample_stats"))
     return [str(getattr(group, "attrs", {}).get("inference_library", "")) for group in groups]
+
+
+def has_data_of(model: Any, trace: Any) -> bool:
+    """Whether the trace records the data that the model holds now, which `pm.set_data` may have changed."""
+    held = {v.name: v for v in getattr(model, "named_vars", {}).values() if isinstance(v, SharedVariable)}
+    recorded = dict(getattr(trace, "constant_data", {}).items())
+    for rv in getattr(model, "observed_RVs", ()):
+        for root in (
+            v for v in roots_of([model.rvs_to_values[rv]]) if v.name in held and v.name not in recorded
+        ):
+            recorded[root.name] = getattr(trace, "observed_data", {}).get(rv.name)
+    return all(
+        name in recorded and np.array_equal(np.ravel(recorded[name]), np.ravel(v.get_value()))
+        for name, v in held.items()
+    )
 
 
 def was_sampled_on_jax(trace: Any) -> bool:

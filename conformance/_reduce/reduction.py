@@ -20,6 +20,7 @@ from conformance._judging.trial import Trial
 from conformance._reduce.blame import curing_rewrites
 from conformance._reduce.candidate import SAMPLE, Candidate
 from conformance._reduce.literals import Unwritable
+from conformance._reduce.made_up import with_made_up_values
 from conformance._reduce.oracle import Oracle
 from conformance._reduce.passes import DATA_PASSES, GRAPH_PASSES, fewer_results, starts
 from conformance._reduce.secondary_failures import SecondaryFailures
@@ -29,6 +30,7 @@ from conformance._reduce.trying import script_name, tried_script
 
 # Looking for a guilty rewrite comes after shrinking, and gets this share of the budget on top.
 _BLAME_SHARE = 0.25
+_HAS_USERS_DATA = "This script holds values of your data, since no made-up ones showed the fault."
 
 
 @dataclass(frozen=True)
@@ -140,9 +142,32 @@ class Reducer:
         minimal = was_minimal and len(smallest.nodes) <= fewest_nodes
         row = row.with_findings_changed(shrunk.positions, signature=smallest.signature, minimal=minimal)
         row = replace(row, reduced_nodes=len(smallest.nodes))
-        return Reduction(
-            self._with_script(row, smallest, finding, hearing) if self.writes_script else row, smallest
-        )
+        if not self.writes_script:
+            return Reduction(row, smallest)
+        if self.has_users_data:
+            return Reduction(
+                self._with_script_to_share(row, smallest, shrunk.oracle, finding, hearing), smallest
+            )
+        return Reduction(self._with_script(row, smallest, finding, hearing), smallest)
+
+    def _with_script_to_share(
+        self, row: Row, smallest: Candidate, oracle: Oracle, finding: Finding, hearing: Hearing
+    ) -> Row:
+        """With made-up values. Where none fail alike, it has the user's own and says so."""
+        if (made_up := with_made_up_values(smallest, oracle.finding)) is smallest:
+            return self._with_script(row, smallest, finding, hearing)
+        if made_up and (alike := oracle.finding(made_up, thorough=True)):
+            heard = Trial(made_up.as_run.graph(), self.executor).hearings(row.backend)[SAMPLE]
+            if (shared := self._with_script(row, made_up, alike, heard)).reproducer:
+                return shared
+        if not (row := self._with_script(row, smallest, finding, hearing)).reproducer:
+            return row
+        return replace(
+            row,
+            reproducer=script_name(row).removesuffix(".py") + "_with_your_data.py",
+            reproducer_source=f"# {_HAS_USERS_DATA}\n{row.reproducer_source}",
+            reproducer_has_users_data=True,
+        ).with_note(f"Its reproducer: {_HAS_USERS_DATA}")
 
     def _with_guilty_rewrite(self, row: Row, shrunk: Shrunk, smallest: Candidate) -> Row:
         self.tell("  looking for a guilty rewrite")

@@ -6,7 +6,6 @@ import pickle
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from types import FunctionType
 from typing import Any
 
@@ -72,7 +71,7 @@ class Alive:
 
         class Pickler(cloudpickle.Pickler):
             def persistent_id(self, thing: Any) -> int | None:
-                if not _is_kept(type(thing)):
+                if not _is_kept(thing):
                     return None
                 kept.append(None if isinstance(thing, Function) else thing)
                 return len(kept) - 1
@@ -87,12 +86,11 @@ class Alive:
         return unpickler(io.BytesIO(self.content)).load()[1]
 
 
-@cache
-def _is_kept(kind: type) -> bool:
+def _is_kept(thing: Any) -> bool:
     """An Op with an inner graph is copied, since it keeps the function that it first compiles for that."""
-    if issubclass(kind, Op):
-        return not issubclass(kind, HasInnerGraph | Blockwise)
-    return issubclass(kind, type | FunctionType | np.ndarray | Function)
+    if isinstance(thing, Op):
+        return not isinstance(thing, HasInnerGraph | Blockwise)
+    return isinstance(thing, (type, FunctionType, np.ndarray, Function))
 
 
 def copied(

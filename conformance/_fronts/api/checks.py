@@ -1,35 +1,41 @@
 """Checks for a test or a notebook."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytensor
 from msgspec import structs
+from pytensor.compile.mode import get_mode
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.basic import Constant
 
-from conformance._data.causes import DEFAULT_BACKEND, Cause
 from conformance._data.errors import UsageError
 from conformance._data.graph import Argument, Graph, Program, Sample
+from conformance._data.results import FORMAT, Results, Run
 from conformance._data.row import Row
 from conformance._data.status import REFERENCE
-from conformance._data.variables import Blame
+from conformance._execution.adapters.registry import STANDARD, backend_named, why_absent
+from conformance._execution.calling import Caller, Observer
+from conformance._execution.graphs.compiled import backend_of
 from conformance._execution.graphs.configuration import changed_settings
-from conformance._execution.graphs.pickled import Pickled, detached
+from conformance._execution.graphs.pickled import Alive, Pickled, detached
 from conformance._execution.graphs.releases import graph_inputs
+from conformance._execution.rewriting import mode_for
 from conformance._fronts.examination.examining import Examination
-from conformance._pymc import models, posterior
+from conformance._judging.in_place import in_python, judged_in_place, leaving_global_streams
+from conformance._judging.trial import Imitations
+from conformance._pymc import display, models, posterior
 from conformance._pymc.answer import Answer
-from conformance._pymc.blames import has_unblamed_fault
-from conformance._pymc.variables.evaluation import in_python
+from conformance._pymc.blames import has_unblamed_fault, without_echoes
 from conformance._pymc.variables.model import ModelJudge
 from conformance._pymc.variables.reading import Reader
-from conformance._reports import html, trust
+from conformance._pymc.variables.totals import Total
 from conformance._reports.explanation import explain
 from conformance._runner import environment
 from conformance._runner.settings import DEFAULT_TIMEOUT, Settings
@@ -45,14 +51,13 @@ class ModelVerdict(dict[str, dict[str, str]]):
     def __init__(self, rows: list[Row], answer: Answer, passed: bool) -> None:
         shown = dict.fromkeys(row.case for row in rows if row.case in ("logp", "dlogp", "draws"))
         super().__init__({name: _statuses(rows, name) for name in sorted(shown, key=len)})
-        self.passed, self._answer, self._standings = passed, answer, trust.table(rows)
+        self.passed, self._answer, self._rows = passed, answer, rows
 
     def __str__(self) -> str:
         return str(self._answer)
 
     def _repr_html_(self) -> str:
-        template = html.templates().get_template("trust.html")
-        return template.render(answer=self._answer, linked=False, standings=self._standings)
+        return display.for_notebook(self._answer, self._rows)
 
 
 def check_graph(
@@ -74,9 +79,10 @@ def check_graph(
     samples = [inputs] if isinstance(inputs, Mapping) else list(inputs)
     named = {f"sample_{n}": sample for n, sample in enumerate(samples, start=1)}
     graph = _graph(_caller(), Program([], listed, list((updates or {}).items())), named)
-    rows, _ = _rows([graph], backends, timeout)
-    _require_conformance(rows, backends)
-    return _statuses(rows, graph.id)
+    with _usage_as_value_error():
+        results = _results([_for_workers(graph)], _plan(backends, timeout), backends)
+    _require_conformance(results)
+    return _statuses(results.results, graph.id)
 
 
 def check_model(
@@ -100,39 +106,85 @@ def check_model(
         raise TypeError(f"check_model needs a pymc.Model, not {type(model).__name__}")
     if hasattr(points, "posterior") or hasattr(points, "get_sampler_stats"):
         points, trace = None, points
-    named = _points(model, points) if trace is None else posterior.points_of(model, trace)
-    samples = {name: {v: point[v.name] for v in model.value_vars} for name, point in named.items()}
-    graphs, line = list(_graphs_of(model, samples, with_draws=trace is not None)), _caller()
-    judged, blames = _variables_of(model, named, line, with_draws=trace is not None)
-    own = _listed(backends) or [DEFAULT_BACKEND]
-    graphs = [
-        replace(
-            graph,
-            samples=tuple(replace(s, blames=tuple(blames.get(s.name, ()))) for s in graph.samples),
-            line=line,
-            purpose=None if trace is None else "predictive draws" if "draws" in graph.roles else "posterior",
-        )
-        for graph in graphs
-    ]
-    rows, causes = _rows(graphs, backends, timeout, judged)
-    own = own if any(row.backend in own for row in rows) else [REFERENCE]
-    answer = Answer.of([structs.replace(row, in_use=row.backend in own) for row in rows], causes)
+    line, with_draws = _caller(), trace is not None
+    named = (
+        posterior.points_of(model, trace, posterior.has_data_of(model, trace))
+        if with_draws
+        else _points(model, points)
+    )
+    with _usage_as_value_error():
+        plan = _plan(backends, timeout)
+        own = _listed(backends) or [_backend_in_use(trace)]
+        variables, counting = _variables_of(model, named, line, own[0], with_draws)
+        samples = {
+            name: {v: named[name][v.name] for v in model.value_vars} for name in named if name in counting
+        }
+        graphs = [
+            replace(
+                graph,
+                line=line,
+                purpose=None
+                if not with_draws
+                else "predictive draws"
+                if "draws" in graph.roles
+                else "posterior",
+            )
+            for graph in _graphs_of(model, samples, with_draws)
+        ]
+        ledger = plan.ledger()
+        graphs = [_judged_here(graph, own, ledger.imitations) for graph in graphs]
+        results = _results(graphs, replace(plan, variables=tuple(variables)), backends, own)
+    answer = Answer.of(results.results, results.causes)
     if raises:
-        _require_conformance(rows, backends, [str(answer)])
-    return ModelVerdict(rows, answer, not _failures(rows, backends))
+        _require_conformance(results, [str(answer)])
+    return ModelVerdict(results.results, answer, results.conclusion.passed)
+
+
+def _backend_in_use(trace: Any) -> str:
+    on_jax = trace is not None and posterior.was_sampled_on_jax(trace) and not why_absent("jax")
+    return "jax" if on_jax else backend_of(get_mode(None))
 
 
 def _variables_of(
-    model: Any, points: Mapping[str, Any], line: str, with_draws: bool
-) -> tuple[list[Row], Mapping[str, Sequence[Blame]]]:
+    model: Any, points: Mapping[str, Any], line: str, backend: str, with_draws: bool
+) -> tuple[list[Row], Container[str]]:
+    """With the names of the points that count."""
     if not hasattr(model, "basic_RVs"):
-        return [], {}
-    with in_python():
-        judge = ModelJudge(model, Reader())
-        found = judge.judge({**points, **(posterior.starts(model) if with_draws else {})})
+        return [], points
+    with in_python(), leaving_global_streams():
+        judge, total = ModelJudge(model, Reader()), Total(model, model.logp(), None, has_jacobians=True)
+        starts = posterior.starts(model) if with_draws else {}
+        found = judge.judge({**points, **starts}, totals=[total], backend=backend)
         drawn = judge.judge_draws(*next(iter(points.items()))) if with_draws else []
-    rows = [one.row(line, "posterior" if with_draws else None) for one in found.assessments]
-    return [*rows, *(one.row(line, "predictive draws") for one in drawn)], found.blames
+    rows = [one.row(line, "posterior" if with_draws else None) for one in found.opinions]
+    return [*rows, *(one.row(line, "predictive draws") for one in drawn)], found.counting
+
+
+def _judged_here(graph: Graph, backends: Sequence[str], imitations: Imitations) -> Graph:
+    """On the caller's own backends it is compiled in this process, with all that the caller has registered."""
+
+    def compiled(name: str, program: Program) -> Observer:
+        adapter, default = backend_named(name), get_mode(None)
+        mode = mode_for(program, adapter, default if backend_of(default) == name else None)
+        return Caller(
+            program, mode, adapter, adapter.autodiff(program, mode) if program.by_autodiff else None
+        )
+
+    here = [name for name in backends if name in STANDARD and name in (graph.only_on or backends)]
+    with leaving_global_streams():
+        rows = [
+            judged_in_place(replace(graph, own_backend=name), partial(compiled, name), imitations)
+            for name in ([REFERENCE] if graph.for_all_backends else here)
+        ]
+    names = frozenset(sample.name for sample in graph.samples)
+    return replace(
+        _for_workers(graph), own_backend=backends[0], judged_rows=tuple(rows), judged_samples=names
+    )
+
+
+def _for_workers(graph: Graph) -> Graph:
+    terms = graph.terms and _for_workers(graph.terms)
+    return replace(graph, recipe=Pickled.of(graph.recipe.build()), terms=terms)
 
 
 def _points(model: Any, given: Iterable[Mapping[str, Any]] | None) -> dict[str, Mapping[str, Any]]:
@@ -226,67 +278,64 @@ def _graph(name: str, program: Program, samples: Samples, **details: Any) -> Gra
         for label, sample in samples.items()
     )
     return Graph.without_case(
-        name, Pickled.of(detached(program)), drawn, settings=changed_settings(), **details
+        name, Alive.of(detached(program)), drawn, settings=changed_settings(), **details
     )
 
 
-def _rows(
-    graphs: list[Graph], asked: Sequence[str], timeout: float, judged: Sequence[Row] = ()
-) -> tuple[list[Row], dict[str, Cause]]:
+@contextmanager
+def _usage_as_value_error() -> Iterator[None]:
     try:
-        settings = Settings.here(_listed(asked), timeout)
-        # The ledger only names causes here: a known divergence fails as well.
-        plan = Examination(settings, match_by_parts=False, threads=environment.default_workers())
-        with closing(plan.examiner()) as examiner:
-            rows = [
-                row
-                for graph in graphs
-                if graph.is_meant_for(settings.backends)
-                for row in examiner.rows(graph, [name for name in settings.backends if graph.runs_on(name)])
-            ]
+        yield
     except UsageError as error:
         raise ValueError(str(error)) from None
-    rows += map(examiner.ledger.annotate, judged)
-    return rows, examiner.ledger.causes(rows, [])
+
+
+def _plan(asked: Sequence[str], timeout: float) -> Examination:
+    settings = Settings.here(_listed(asked), timeout, needs_compiler=False)
+    # The ledger only names causes here: a known divergence fails as well.
+    return Examination(settings, match_by_parts=False, threads=environment.default_workers())
+
+
+def _results(
+    graphs: list[Graph], plan: Examination, asked: Sequence[str], own: Sequence[str] = ()
+) -> Results:
+    backends = list(dict.fromkeys([REFERENCE, *plan.settings.backends]))
+    with closing(plan.examiner()) as examiner:
+        rows = [
+            row
+            for graph in graphs
+            if graph.is_meant_for(backends)
+            for row in examiner.rows(graph, [name for name in backends if graph.runs_on(name)])
+        ]
+    rows += map(examiner.ledger.annotate, plan.variables)
+    rows = without_echoes(
+        structs.replace(row, in_use=row.backend in own and not row.for_all_backends) for row in rows
+    )
+    run = Run(asked_for=_listed(asked), python_call=True)
+    return Results(FORMAT, plan.settings.environment, rows, run, examiner.ledger.causes(rows, []))
 
 
 def _listed(backends: Sequence[str]) -> list[str]:
     return [backends] if isinstance(backends, str) else list(backends)
 
 
-def _failures(rows: list[Row], backends: Sequence[str]) -> list[Row]:
-    asked, decided = _listed(backends), {row.case for row in rows if row.decided or row.for_all_backends}
-    settled = trust.convicted_lines(rows)
-    return [
-        row
-        for row in rows
-        if row.diverges or row.line not in settled
-        if row.diverges
-        or row.case not in decided
-        or (row.backend in asked and _unproven(row))
-        or (row.concerns([REFERENCE, *asked]) and trust.unverified(row))
-    ]
-
-
-def _require_conformance(rows: list[Row], asked: Sequence[str], opening: Sequence[str] = ()) -> None:
+def _require_conformance(results: Results, opening: Sequence[str] = ()) -> None:
     __tracebackhide__ = True
-    if failures := _failures(rows, asked):
-        places = ("every backend" if row.for_all_backends else row.backend for row in failures)
-        statuses = ", ".join(
-            dict.fromkeys(f"{at} ({row.status})" for at, row in zip(places, failures, strict=True))
+    if (conclusion := results.conclusion).passed:
+        return
+    failures = [*conclusion.wrong, *conclusion.unproven] or [
+        row for row in results.results if not row.decided
+    ]
+    statuses = ", ".join(
+        dict.fromkeys(
+            f"{'every backend' if row.for_all_backends else row.backend} ({row.status})" for row in failures
         )
-        # The answer has told what a variable spoils.
-        untold = (row for row in failures if not row.judged and (has_unblamed_fault(row) or not row.findings))
-        untold = (structs.replace(row, graph=None) if row.line else row for row in untold)
-        raise AssertionError(
-            "\n\n".join([*opening, f"Does not conform on {statuses}", *map(explain, untold)])
-        )
+    )
+    # The answer has told what a variable spoils.
+    untold = (row for row in failures if not row.judged and (has_unblamed_fault(row) or not row.findings))
+    untold = (structs.replace(row, graph=None) if row.line else row for row in untold)
+    raise AssertionError("\n\n".join([*opening, f"Does not conform on {statuses}", *map(explain, untold)]))
 
 
 def _statuses(rows: list[Row], graph: str) -> dict[str, str]:
     return {row.backend: row.status for row in rows if row.case == graph}
-
-
-def _unproven(row: Row) -> bool:
-    # The reference is inconclusive wherever the referee has no answer.
-    return row.status != "pass" and row.backend != REFERENCE

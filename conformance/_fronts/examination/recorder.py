@@ -20,7 +20,8 @@ from conformance._execution.processes.spool import Spool
 from conformance._fronts.examination.examining import Examination
 from conformance._ledger.caveats import caveats
 from conformance._pymc.display import foreword_of
-from conformance._reports import html, storage
+from conformance._reports import html, sharing, storage
+from conformance._reports.explanation import explain
 
 # One line that says what is being run, then one row a line. It is removed when the run completes.
 _JOURNAL = "journal.jsonl"
@@ -37,6 +38,9 @@ class Recorder:
             absent=[name for name in STANDARD if why_absent(name)],
         )
         self._lock: FileLock | None = None
+        self._has_users_data = plan.has_users_data
+        # In full, the rows from which the user's data was taken out.
+        self._with_data: list[str] = []
 
     @property
     def spool(self) -> Spool[Graph]:
@@ -62,9 +66,15 @@ class Recorder:
         self.run = replace(self.run, **facts)
 
     def add(self, row: Row) -> None:
-        if self.rows.setdefault((row.case, row.backend), row) is not row or self.out is None:
+        if (row.case, row.backend) in self.rows:
             return
-        for name, text in ((row.reproducer, row.reproducer_source), (row.case_file, row.case_source)):
+        whole, row = row, sharing.without_data(row) if self._has_users_data else row
+        self.rows[row.case, row.backend] = row
+        if self.out is None:
+            return
+        if row.findings and (in_full := explain(whole)) != explain(row):
+            self._with_data.append(in_full)
+        for name, text in ((row.reproducer, whole.reproducer_source), (row.case_file, row.case_source)):
             if name and text:
                 write_whole(self.out / name, text.encode())
         with contextlib.suppress(OSError), (self.out / _JOURNAL).open("ab") as journal:
@@ -78,6 +88,14 @@ class Recorder:
         )
         run = replace(self.run, complete=complete, seconds=round(time.monotonic() - self._started, 1))
         run = replace(run, notes=[*run.notes, *caveats(self.ledger, self.environment, rows)])
+        if self._with_data:
+            run = replace(
+                run,
+                notes=[
+                    *run.notes,
+                    f"The values of your data are left out here. They are in {sharing.FILE_NAME}.",
+                ],
+            )
         stale = self.ledger.stale(rows)
         if verified := {verification.id for verification in run.verifications}:
             # The user expects a fix, and one fix may well cure several entries.
@@ -86,9 +104,16 @@ class Recorder:
         results = replace(results, run=replace(run, unchecked=results.conclusion.unchecked))
         if self.out:
             discard(self.out / html.FILE_NAME)
+            discard(self.out / sharing.FILE_NAME)
             storage.write(results, self.out)
+            if self._with_data:
+                write_whole(
+                    self.out / sharing.FILE_NAME,
+                    "\n\n".join([sharing.HEADING, *self._with_data, ""]).encode(),
+                )
             html.write([results], self.out, [foreword_of(results)])
-            if complete:
+            # A program's graphs are not kept for resuming, and hold its data.
+            if complete or self._has_users_data:
                 (self.out / _JOURNAL).unlink(missing_ok=True)
                 self.spool.clear()
         return results

@@ -224,7 +224,7 @@ def _find_wrong_value(
     change = f"{got[index]!s}, expected {right.value[index]!s}"
     shown = show_apart(right.value, got, wrong)
     convicting = next(opinion for opinion, elements in decision.convictions if elements[index])
-    details = {
+    details: dict[str, Any] = {
         "message": f"{declared.label}{place} is {change} ({wrong.sum()} of {wrong.size} wrong)",
         "expected": shown[0],
         "got": shown[1],

@@ -32,9 +32,9 @@ def note_given(value: Variable, given: Any) -> None:
     used = getattr(value, "data", None)
     if isinstance(used, np.ndarray) and used.dtype.kind in "biu":
         with contextlib.suppress(TypeError, ValueError):  # it is no array of numbers
-            numbers = np.ma.masked_invalid(np.ma.asarray(given, "float64"))
+            masked = np.ma.masked_invalid(np.ma.asarray(given, "float64"))
             # The observed part of an imputed variable is flat.
-            numbers = numbers.data if numbers.shape == used.shape else numbers.compressed()
+            numbers = masked.data if masked.shape == used.shape else masked.compressed()
             if numbers.shape == used.shape and (change := _change(numbers, used)):
                 value.tag.changed_by_cast = tuple(change)
 
@@ -56,7 +56,7 @@ def _change_in_graph(value: Variable) -> _Change | None:
         value = operands[0]
     if np.dtype(value.dtype).kind not in "iu" or not (operands := made_by(value, "Cast")):
         return None
-    given = getattr(operands[0], "values", operands[0])
+    given: Variable = getattr(operands[0], "values", operands[0])
     if wholes := made_by(given, "MinibatchOp"):
         given = wholes[given.index]
     return _change(*python_function([], [given, given.astype(value.dtype)])())
