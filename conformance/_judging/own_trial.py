@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from conformance._data.graph import Graph, Sample
 from conformance._data.observation import Compiled, Observation, Outcome, Refereeing
 from conformance._data.row import Row
@@ -63,14 +65,18 @@ class OwnTrial(Trial):
         graph = replace(self._graph, samples=self._called(samples))
         refereeing.measurements |= self._executor.referee(graph).measurements
         if self._graph.for_all_backends:
-            reference.outcomes |= {sample.name: self._seen.outcomes[sample.name] for sample in samples}
+            reference.compiled, reference.outcomes = self._seen.compiled, dict(self._seen.outcomes)
         else:
-            usual = self._executor.observe(replace(graph, own_backend=None), REFERENCE, samples)
-            for name, returned in ((s.name, self._seen.outcomes[s.name]) for s in samples):
-                outcome = usual.outcomes.get(name) or Outcome(failure=usual.compiled.failure)
+            # It would add nothing to the referee's own draws.
+            due = [s for s in samples if not refereeing.measurements[s.name].unrewritten.draws]
+            usual = self._executor.observe(replace(graph, own_backend=None), REFERENCE, due) if due else None
+            for sample in graph.samples:
+                reference.outcomes.pop(sample.name, None)
                 # Python lets pass some broadcasting that PyTensor forbids.
-                is_refused = returned.failure and returned.failure.is_about_broadcasting
-                reference.outcomes[name] = returned if is_refused else outcome
+                if (own := sample.returned) and own.failure and own.failure.is_about_broadcasting:
+                    reference.outcomes[sample.name] = own
+                elif usual and sample.name in usual.outcomes:
+                    reference.outcomes[sample.name] = usual.outcomes[sample.name]
         self._measure_further(graph, refereeing, reference)
 
     def _called(self, samples: Sequence[Sample]) -> tuple[Sample, ...]:
@@ -95,12 +101,21 @@ class OwnTrial(Trial):
 
         def is_confirmed(sample: Sample) -> bool:
             outcome, hearing = self._seen.outcomes.get(sample.name), hearings[sample.name]
-            if outcome is None or not outcome.is_finite:
+            if outcome is None or not (outcome.is_finite or _draws_alike(outcome)):
                 return False
             verdict = judge_sample(brief, sample.name, declared, hearing, outcome, narrow=False)
             return not (verdict.findings or verdict.undecided or verdict.unverified)
 
         return [sample for sample in self._graph.samples if not is_confirmed(sample)]
+
+
+def _draws_alike(outcome: Outcome) -> bool:
+    """Whether further draws are not finite either, so that they can stand for the one that the program got."""
+    pairs = zip(outcome.values, outcome.draws or (), strict=False)
+    return bool(outcome.draws) and all(
+        value.array is None or np.isfinite(value.array).all() or not np.isfinite(draws.elements).all()
+        for value, draws in pairs
+    )
 
 
 def _with_first_call(outcome: Outcome, sample: Sample) -> Outcome:

@@ -16,7 +16,7 @@ from conformance._data.finding import COMPILING, Finding
 from conformance._data.graph import Graph
 from conformance._data.observation import Failure
 from conformance._data.row import Row
-from conformance._data.standing import spoken
+from conformance._data.standing import Standing, spoken
 from conformance._data.status import REFERENCE, Divergence
 from conformance._data.wording import counted
 from conformance._execution.adapters.registry import STANDARD, registered, why_absent
@@ -33,12 +33,18 @@ from conformance._sources.capture import suites
 from conformance._sources.capture.assembly import Captured, Death, Replay
 from conformance._sources.capture.notebooks import cells_of
 from conformance._sources.capture.programs import Launch, watch
-from conformance._sources.capture.records import Gap, Instructions
+from conformance._sources.capture.records import Gap, Instructions, Occasion
 
 # A program may well spend minutes on its data, unless the user has set a timeout.
 _PATIENCE, _LEAST_PATIENCE = 600.0, 20.0
 # By name, since the program must be the first to import PyTensor.
 _PLUGIN = "conformance._pymc.watching.plugin:PyMC"
+_IN_A_WORD = {
+    Standing.WRONG: "WRONG",
+    Standing.FAILS: "not computed",
+    Standing.UNVERIFIED: "not verified",
+    Standing.TRUSTED: "confirmed",
+}
 
 
 def check(options: Namespace) -> int:
@@ -126,9 +132,11 @@ def _captured(current: Session, target: str, options: Namespace) -> Captured:
     return captured
 
 
-def _tell_verdicts(rows: list[Row]) -> None:
+def _tell_verdicts(occasion: Occasion, rows: list[Row]) -> None:
+    """Of one fit. The answer at the end is of all that a line did."""
+    which = f"{'fit' if occasion.is_search else 'run'} {occasion.number}"
     for verdict in verdicts_of(rows):
-        terminal.status(str(verdict))
+        terminal.status(f"{verdict.line}, {which}: {verdict.subject} {_IN_A_WORD[verdict.standing]}")
 
 
 def _describe_gaps(recorder: Recorder, captured: Captured, target: str, options: Namespace) -> None:
@@ -193,8 +201,8 @@ def _sum_up(recorder: Recorder, options: Namespace) -> None:
     """A row for all backends has the reference's name, unless that would claim a run of C that was not made."""
     rows = without_echoes(recorder.rows.values())
     if options.own_backend or why_absent(REFERENCE):
-        own = {row.line: row.backend for row in rows if row.in_use}
-        first = next(iter(own.values()), "py")
+        own = {row.line: row.backend for row in reversed(rows) if row.in_use}
+        first = next(reversed(own.values()), "py")
         rows = [
             replace(row, backend=own.get(row.line, first)) if row.for_all_backends else row for row in rows
         ]

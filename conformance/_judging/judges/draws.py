@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from conformance._data.comparing import breaks_declared_shape, half_the_digits, size_of, within
-from conformance._data.observation import ENOUGH_CALLS, DeclaredResult, Draws, Outcome
+from conformance._data.observation import ENOUGH_CALLS, DeclaredResult, Draws, Outcome, Support
 from conformance._data.opinion import DrawsOpinion, DrawsRuling, Judge
 from conformance._judging.judges import two_samples
 from conformance._judging.judges.answers import Answers
@@ -75,7 +75,7 @@ class SameNumbers:
         ours, theirs = self.expected.elements[:calls], got[self.n].elements[:calls]
         is_float = ours.dtype.kind == "f"
         allowed = half_the_digits(self.declared, ours) * (size_of(ours) + 1) if is_float else 0
-        same = ours.shape == theirs.shape and np.isfinite(ours).all() and within(theirs, ours, allowed).all()
+        same = ours.shape == theirs.shape and within(theirs, ours, allowed).all()
         # A few counts may be the same by chance.
         return DrawsRuling(
             bool(same and (is_float or ours.size >= ENOUGH_CALLS)), reason="it draws other numbers"
@@ -98,7 +98,13 @@ def opinions(answers: Answers, results: list[Answers]) -> list[DrawsOpinion]:
         if written and reference:
             adds = reference.expected[n].calls > 2 * written.expected[n].calls
             laws = laws if adds and not written.difference(reference.expected) else [written]
-    if not laws or n not in measured.support:
+    # Of a program's own draws, even one that is not finite counts, whatever computed it.
+    support = measured.support.get(n) or (laws and answers.graph.compiled and _anywhere(laws[0].expected[n]))
+    if not laws or not support:
         return [*laws]
     assert answers.declared.dtype is not None
-    return [InSupport(n, measured.support[n], answers.declared.dtype, laws[0].expected[n]), *laws]
+    return [InSupport(n, support, answers.declared.dtype, laws[0].expected[n]), *laws]
+
+
+def _anywhere(draws: Draws) -> Support:
+    return Support(*(np.full(draws.elements.shape[1], end) for end in (-np.inf, np.inf)))

@@ -51,7 +51,8 @@ class Expressions:
         self, inputs: Sequence[Variable], wanted: Iterable[Variable], replacements: Values | None = None
     ) -> None:
         self._inputs, self._wanted = list(inputs), list(dict.fromkeys(wanted))
-        self._outputs = copied(self._wanted, replacements)
+        # An input may be one of the model's random variables, which must then not be drawn anew.
+        self._outputs = copied(self._wanted, {v: v for v in inputs if v.owner} | dict(replacements or {}))
         self._function = python_function(self._inputs, self._outputs)
 
     def in_floats(self, arguments: Sequence[Any]) -> Values:

@@ -8,8 +8,10 @@ import numpy as np
 
 from conformance._data.graph import Variable
 from conformance._execution.graphs.ops import is_random
+from conformance._execution.graphs.pickled import copied
 from conformance._execution.graphs.releases import ancestors
 from conformance._pymc.labelled import Axes, is_labelled
+from conformance._pymc.laws.law import Law
 from conformance._pymc.variables import draws
 from conformance._pymc.variables.consistency import Setting
 from conformance._pymc.variables.evaluation import Expressions, evaluated
@@ -27,7 +29,7 @@ class DrawsJudge:
         self._variables, wanted = [], []
         for variable in drawn:
             plain = underlying(Axes(variable).distribution())
-            isolated, law = Isolated(plain, {*inputs, *drawn}), reader.law_of(plain)
+            isolated, law = Isolated(plain, {*inputs, *drawn}), _law_given(plain, inputs, reader)
             # The drift of a stochastic differential equation is a function of its own path.
             law = None if law and plain in ancestors(law.arguments()) else law
             self._variables.append((variable.name or "draws", isolated, law))
@@ -63,6 +65,17 @@ class DrawsJudge:
                             about,
                         )
             yield about
+
+
+def _law_given(variable: Variable, inputs: Sequence[Variable], reader: Reader) -> Law | None:
+    """A call may give a value to what PyMC computes from the author's arguments. Those then play no part."""
+    law = reader.law_of(variable)
+    needed = set(inputs) & set(ancestors([variable], blockers=list(inputs)))
+    if law is None or needed <= set(ancestors(law.arguments(), blockers=list(inputs))):
+        return law
+    cut = {v: v.type() for v in needed}
+    law, back = reader.law_of(copied([variable], cut)[0]), {new: old for old, new in cut.items()}
+    return law and law.changed(lambda argument, _: copied([argument], back)[0])
 
 
 def _is_drawn(variable: Variable) -> bool:

@@ -20,7 +20,7 @@ from conformance._pymc.watching.variables import Variables
 from conformance._sources.capture.functions import Functions
 from conformance._sources.capture.judging import NotJudged
 from conformance._sources.capture.recording import Watched, values_for
-from conformance._sources.capture.records import Doing, Occasion, Owed, Paid
+from conformance._sources.capture.records import Doing, Occasion, Owed
 
 # Of a model with large arrays: the points of its variables, and those of its functions.
 _POINTS_OF_LARGE, _POINTS_OF_LARGE_FUNCTIONS = 9, 3
@@ -40,6 +40,10 @@ class Fit:
     # What the sampler returned; None if it raised.
     result: Any = None
     is_variational: bool = False
+
+    @property
+    def debt(self) -> Owed:
+        return Owed((0, self.occasion.key), self.occasion.line, "posterior", "log-density")
 
 
 class Fits:
@@ -74,9 +78,9 @@ class Fits:
 
     def begin(self, model: Any) -> Fit:
         occasion = self._recording.new_occasion("posterior")
-        self._recording.send(Owed((0, occasion.key), occasion.line, "posterior", "log-density"))
-        self._open[occasion] = Fit(occasion, model)
-        return self._open[occasion]
+        self._open[occasion] = fit = Fit(occasion, model)
+        self._recording.send(fit.debt)
+        return fit
 
     @contextlib.contextmanager
     def running(self, fit: Fit) -> Iterator[None]:
@@ -134,11 +138,10 @@ class Fits:
             self._judging.soon(partial(self._judging.conclude, occasion))
 
     def _judge(self, fit: Fit) -> None:
-        occasion = fit.occasion
-        self._judging.pay((0, occasion.key), f"the variables of {occasion.line}", partial(self._rows_of, fit))
+        self._judging.pay(fit.debt, partial(self._rows_of, fit))
         for watched, handed in fit.handed.items():
             watched.handed = handed
-        self._judging.conclude(occasion)
+        self._judging.conclude(fit.occasion)
 
     def _rows_of(self, fit: Fit) -> list[Row]:
         """The rows of its variables. On the way, its functions are given the points that count."""
@@ -148,9 +151,11 @@ class Fits:
         if model is None:
             raise NotJudged("the sampler was given no model")
         backend = next((watched.record.backend for watched in used if watched.about), None)
-        if backend is None and fit.result is not None:
-            self._recording.send(Owed(debt := (1, occasion.key), occasion.line, "posterior", "log-density"))
-            self._recording.send(Paid(debt, "no function of the sampler's was seen to hold its log-density"))
+        unseen = (
+            []
+            if backend or fit.result is None
+            else [fit.debt.row("no function of the sampler's was seen to hold it")]
+        )
         with in_python(), models.holding(fit.data), self._recording.during(occasion):
             points, is_large = self._points_of(fit, used), any(watched.is_large for watched in used)
             if not points:
@@ -174,7 +179,7 @@ class Fits:
                 used,
                 fit,
             )
-            return [one.row(occasion.line, "posterior") for one in found.opinions]
+            return [*unseen, *(one.row(occasion.line, "posterior") for one in found.opinions)]
 
     def _watch_log_density(self, model: Any) -> Watched:
         """A variational step is random. So the log-density in it is also checked alone, where the fit ended."""

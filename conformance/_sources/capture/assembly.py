@@ -2,7 +2,7 @@
 
 import pickle
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import TypeVar
@@ -206,27 +206,14 @@ def _uses(
     return [use for key in functions if key in uses for use in uses[key].values()]
 
 
-def _rows_still_owed(records: Sequence[Record]) -> Iterator[Row]:
+def _rows_still_owed(records: Sequence[Record]) -> list[Row]:
     debts: dict[object, Owed] = {}
-    troubles = []
     for record in records:
         if isinstance(record, Owed):
             debts[record.token] = record
-        elif isinstance(record, Paid) and (owed := debts.pop(record.token, None)) and record.trouble:
-            troubles.append((owed, record.trouble))
-    for owed, reason in [*troubles, *((owed, "not all of it was judged") for owed in debts.values())]:
-        yield Row(
-            f"{owed.line}:variables",
-            REFERENCE,
-            "inconclusive",
-            message=reason,
-            matched_by_signature=True,
-            for_all_backends=True,
-            roles=[owed.role],
-            unverified={owed.role: reason},
-            line=owed.line,
-            purpose=owed.purpose,
-        )
+        elif isinstance(record, Paid):
+            debts.pop(record.token, None)
+    return [owed.row("not all of it was judged") for owed in debts.values()]
 
 
 def _merged_rows(rows: Iterable[Row]) -> list[Row]:

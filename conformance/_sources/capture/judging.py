@@ -22,6 +22,7 @@ from conformance._sources.capture.records import (
     JudgedGraph,
     JudgeStarted,
     Occasion,
+    Owed,
     Paid,
 )
 
@@ -34,7 +35,10 @@ class NotJudged(Exception):
 
 class Judging:
     def __init__(
-        self, recording: Recording, instructions: Instructions, tell: Callable[[str | list[Row]], None]
+        self,
+        recording: Recording,
+        instructions: Instructions,
+        tell: Callable[[str | tuple[Occasion, list[Row]]], None],
     ) -> None:
         """`tell` takes what is being worked on, and the rows of an occasion when they are ready."""
         self._recording, self._instructions, self.tell = recording, instructions, tell
@@ -59,7 +63,7 @@ class Judging:
 
     def conclude(self, occasion: Occasion) -> None:
         self.judge_calls(occasion)
-        self.tell([row for row in self._rows if row.line == occasion.line])
+        self.tell((occasion, [row for row in self._rows if row.line == occasion.line]))
         self._rows.clear()
         self._recording.kept.pop(occasion, None)
 
@@ -76,9 +80,8 @@ class Judging:
                     done.update(sample.name for sample in new)
                     due.append((watched, new))
         for watched, samples in due:
-            if watched.further_judge and not (occasion and occasion.is_search):
-                work = partial(watched.further_judge, samples, occasion)
-                self.pay(watched.debt(occasion), f"the variables of {watched.record.place(occasion)}", work)
+            if watched.further_judge and (debt := watched.debt(occasion)):
+                self.pay(debt, partial(watched.further_judge, samples, occasion))
         self._is_needed = not at_the_end
         for watched, samples in due if self._instructions.judges else ():
             try:
@@ -87,16 +90,18 @@ class Judging:
                 )
             except NotJudged as reason:
                 self._recording.send(Gap(f"{watched.record.place(occasion)} was left to a worker: {reason}"))
+                self._rows += [
+                    watched.owed(occasion, role).row(str(reason)) for role in watched.record.roles if role
+                ]
 
-    def pay(self, token: tuple[int, int], name: str, work: Callable[[], Sequence[Row]]) -> None:
-        """Makes the rows that are `Owed`."""
+    def pay(self, debt: Owed, work: Callable[[], Sequence[Row]]) -> None:
         try:
-            rows, trouble = self.run(name, work), ""
+            rows = self.run(f"the variables of {debt.line}", work)
         except NotJudged as reason:
-            rows, trouble = [], str(reason)
+            rows = [debt.row(str(reason))]
         for row in rows:
             self._recording.send(row)
-        self._recording.send(Paid(token, trouble))
+        self._recording.send(Paid(debt.token))
         self._rows += rows
 
     def run(self, name: str, work: Callable[[], _Result]) -> _Result:

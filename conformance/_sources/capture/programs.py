@@ -18,6 +18,7 @@ from conformance._sources.capture.records import (
     Gap,
     Instructions,
     JudgeStarted,
+    Occasion,
     Record,
 )
 from conformance._sources.capture.suites import TEST_VARIABLE
@@ -41,7 +42,7 @@ def watch(
     folder: Path,
     replay: Replay,
     on_judging: Callable[[str], None] = lambda _: None,
-    on_rows: Callable[[list[Row]], None] = lambda _: None,
+    on_rows: Callable[[Occasion, list[Row]], None] = lambda *_: None,
     on_restart: Callable[[str], None] = lambda _: None,
 ) -> Captured:
     """A judge that kills the process takes the rest of the program with it. That is run again without it."""
@@ -75,7 +76,7 @@ def _run(
     spool: Spool[Record],
     activity: Activity,
     on_judging: Callable[[str], None],
-    on_rows: Callable[[list[Row]], None],
+    on_rows: Callable[[Occasion, list[Row]], None],
 ) -> tuple[Failure | None, str]:
     """How the process died, if it did, and what it printed."""
     # This process may itself run in a test, which is none of the program's.
@@ -93,7 +94,7 @@ def _run(
         for news in worker.stream(
             task, (launch.target, launch.arguments, spool, instructions), launch.patience
         ):
-            on_judging(news) if isinstance(news, str) else on_rows(news)
+            on_judging(news) if isinstance(news, str) else on_rows(*news)
         return None, worker.output()
     except WorkerLost as lost:
         return lost.failure, worker.output()

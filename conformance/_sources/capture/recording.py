@@ -105,8 +105,16 @@ class Watched:
             else LiveFunction(program, adapter, self.function)
         )
 
-    def debt(self, occasion: Occasion | None) -> tuple[int, int]:
-        return self.key, occasion.key if occasion else 0
+    def debt(self, occasion: Occasion | None) -> Owed | None:
+        """What its further judge owes for a call. A sampler's variables are judged when it returns."""
+        if not self.further_role or (occasion and occasion.is_search):
+            return None
+        return self.owed(occasion, self.further_role)
+
+    def owed(self, occasion: Occasion | None, role: Role) -> Owed:
+        if occasion:
+            return Owed((self.key, occasion.key), occasion.line, occasion.purpose, role)
+        return Owed((self.key, 0), self.record.line, None, role)
 
     def is_judged_here(self, occasion: Occasion | None) -> bool:
         """A forked child judges only what it made, or what its own sampler used."""
@@ -131,6 +139,10 @@ class Watched:
 
 def was_made_here(key: int) -> bool:
     return key >> 32 == os.getpid()
+
+
+class _PastLimit(Exception):
+    """The message says which."""
 
 
 class _OfThread(threading.local):
@@ -219,16 +231,8 @@ class Recording:
         tried: bool = False,
     ) -> CapturedCall | None:
         """None where it is past a limit, which is then told."""
-        place = watched.record.place(occasion)
-        if not self._admits(watched):
-            return None
-        self.keep(watched, occasion)
-        if sum(getattr(value, "nbytes", 0) for value in values) > BYTES_PER_CALL:
-            self.send(
-                Gap(f"a call of {place}, which has over {BYTES_PER_CALL >> 20} MiB of inputs.", fatal=True)
-            )
-            return None
         try:
+            self._require_within_limits(watched, values)
             sample = Sample(
                 occasion.named(name) if occasion else name,
                 tuple(map(Argument.of, values)),
@@ -236,13 +240,18 @@ class Recording:
             )
             self.calls.of(watched.key, occasion).append(call := CapturedCall(self.new_key(), sample, number))
         except Exception as error:
-            self.send(
-                Gap(f"a call of {place}, whose inputs cannot be recorded: {first_line(error)}", fatal=True)
+            reason = (
+                str(error)
+                if isinstance(error, _PastLimit)
+                else f"its inputs cannot be recorded: {first_line(error)}"
             )
+            if role := next(filter(None, watched.record.roles), None):
+                self.send(watched.owed(occasion, role).row(reason))
+            self.send(Gap(f"a call of {watched.record.place(occasion)}: {reason}.", fatal=True))
             return None
-        if watched.further_role and not (occasion and occasion.is_search):
-            line, purpose = (occasion.line, occasion.purpose) if occasion else (watched.record.line, None)
-            self.send(Owed(watched.debt(occasion), line, purpose, watched.further_role))
+        self.keep(watched, occasion)
+        if debt := watched.debt(occasion):
+            self.send(debt)
         return call
 
     def record_outcome(
@@ -279,29 +288,19 @@ class Recording:
         lines = filter(None, map(self._line_in, _frames()))
         return current_test() or next(lines, None) or _place(caller_of_pytensor())
 
-    def _admits(self, watched: Watched) -> bool:
+    def _require_within_limits(self, watched: Watched, values: Sequence[Any]) -> None:
+        test = watched.record.test
         if watched.admitted is None:
-            test = watched.record.test
             self._admitted[test] += 1
             watched.admitted = self._admitted[test] <= (GRAPHS_PER_TEST if test else GRAPHS)
-            if not watched.admitted:
-                limit = f"{GRAPHS_PER_TEST} a test" if test else f"{GRAPHS} a process"
-                self.send(
-                    Gap(
-                        f"the graphs of {watched.record.line} that are past the limit of {limit}.", fatal=True
-                    )
-                )
-        if not watched.admitted and (role := next(filter(None, watched.record.roles), None)):
-            occasion = self.thread.occasion or watched.record.occasion
-            self.send(
-                Owed(
-                    (watched.key, -1),
-                    occasion.line if occasion else watched.record.line,
-                    occasion.purpose if occasion else None,
-                    role,
-                )
+        if not watched.admitted:
+            raise _PastLimit(
+                f"it is past the limit of {GRAPHS_PER_TEST} graphs a test"
+                if test
+                else f"it is past the limit of {GRAPHS} graphs"
             )
-        return watched.admitted
+        if sum(getattr(value, "nbytes", 0) for value in values) > BYTES_PER_CALL:
+            raise _PastLimit(f"it has over {BYTES_PER_CALL >> 20} MiB of inputs")
 
 
 def values_for(watched: Watched, known: Mapping[Variable, Any]) -> list[Any] | None:

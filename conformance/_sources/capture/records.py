@@ -13,7 +13,7 @@ from conformance._data.files import write_whole
 from conformance._data.graph import Sample
 from conformance._data.observation import Compiled, Outcome
 from conformance._data.row import Row
-from conformance._data.status import Purpose, Role
+from conformance._data.status import REFERENCE, Purpose, Role
 
 # Tells this run of the program from any other, and is the same in all its processes.
 RUN_VARIABLE = "PYTENSOR_CONFORMANCE_RUN"
@@ -145,12 +145,25 @@ class Owed:
     purpose: Purpose | None
     role: Role
 
+    def row(self, reason: str) -> Row:
+        """Stands in for those that were not made."""
+        return Row(
+            f"{self.line}:variables",
+            REFERENCE,
+            "inconclusive",
+            message=reason,
+            matched_by_signature=True,
+            for_all_backends=True,
+            roles=[self.role],
+            unverified={self.role: reason},
+            line=self.line,
+            purpose=self.purpose,
+        )
+
 
 @dataclass(frozen=True)
 class Paid:
     token: tuple[int, int]
-    # Why the rows could not be made, if so.
-    trouble: str = ""
 
 
 @dataclass(frozen=True)
