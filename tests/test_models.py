@@ -146,7 +146,7 @@ def test_a_point_far_below_the_draws_does_not_count_unless_a_formula_is_wrong_th
     def censored(s):
         pm.Censored("y", pm.Gamma.dist(2, s), None, 45.0, observed=45.0)
 
-    assert [status(censored, kind) for kind in (dict, posterior.Beyond, posterior.Start)] == [
+    assert [status(censored, kind) for kind in (dict, posterior.NotDrawn, posterior.Start)] == [
         "wrong_value",
         "pass",
         "pass",
@@ -211,7 +211,7 @@ def test_a_users_density_is_held_to_itself(details, case, status, told):
         model_of(lambda s: pm.CustomDist("y", s, **{"logp": exponential} | details, observed=DATA))
     )[case]
     assert row.status == status and told in f"{row.message}{row.notes}"
-    assert {Judge.INTEGRAL, Judge.OWN_DENSITY} & set(row.judges)
+    assert {Judge.INTEGRAL, Judge.OWN_DENSITY} & {*row.judges, *(f.judge for f in row.findings)}
 
 
 def test_a_users_transform_must_stay_in_the_support():
@@ -278,7 +278,7 @@ def test_the_authors_own_arguments_judge_a_parametrisation():
         # As if PyMC had taken a standard deviation for a variance.
         reader.note(pm.Gamma("y", mu=2, sigma=3**0.5, observed=1.0), "Gamma", {"mu": 2, "sigma": 3})
     (found,) = ModelJudge(model, reader).judge({"point": {}}).opinions
-    assert found.findings
+    assert found.row("", None).status == "wrong_value"
 
 
 def test_a_variable_with_dims_is_held_to_its_law():

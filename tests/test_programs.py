@@ -81,7 +81,7 @@ def test_a_rewrite_to_exclude_is_tried_where_no_backend_is_right(cli):
     _, out, _ = cli("check", path, "-b", "py")
     assert "Way round: Write `pt.abs(x)`. Or set PYTENSOR_FLAGS=optimizer_excluding=useless_Arccosh" in out
     assert "optimizer_excluding=useless_Arccosh_of_Cosh" in out
-    assert "wrong results on every backend, though" in out
+    assert "wrong results on py, though" in out
 
 
 def test_a_rewrite_before_compiling_is_held_to_the_graph_before_it(cli):

@@ -117,8 +117,9 @@ def test_the_answer_names_the_line_the_variable_the_cause_and_the_way_round(cli)
         nutpie.sample(compiled.with_data(x=7.5), **options)
     """
     status, out, _ = cli("check", write("model.py", program), "--own-backend")
-    assert status == 1 and out.startswith("model.py:5: the posterior CANNOT BE TRUSTED (on numba)"), out
-    assert "The log-density of t ~ Censored(Gamma) on every backend (model.py:5, model.py:7:" in out
+    assert status == 1 and "model.py:7: the posterior CANNOT BE TRUSTED (on numba)" in out, out
+    assert out.startswith("model.py:6: the posterior can be trusted (on numba)")
+    assert "The log-density of t ~ Censored(Gamma) on every backend (model.py:7, " in out
     assert "pymc-logccdf-from-logcdf" in out and "Way round: Add the log of the survival function" in out
     assert not any(word in out for word in ("cvm", "100%", "resembles")) and " 0 new" in out
     assert "<svg" in Path("reports/latest/index.html").read_text()

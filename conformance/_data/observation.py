@@ -240,6 +240,8 @@ class Request:
     rewritten: bool = False
     # Per result, the gradient to put to the test and how far rounding may have moved it.
     gradients: list[tuple[np.ndarray, np.ndarray]] | None = None
+    # Whether an element that is tiny beside the cost's terms needs digits of its own too.
+    sharply: bool = True
 
 
 @dataclass

@@ -14,7 +14,7 @@ from conformance._data.graph import Program, Sample
 from conformance._data.observation import Failure, Outcome, Value, later_call
 from conformance._data.status import Effect
 from conformance._execution.adapters.base import Backend
-from conformance._execution.drawing import draw_repeatedly
+from conformance._execution.drawing import FOR_RARE_FAILURES, FOR_STATISTICS, draw_repeatedly
 from conformance._execution.graphs.description import declared_type, input_names
 from conformance._execution.graphs.ops import is_generator, is_random, nodes_of
 from conformance._execution.kept_draws import KeptDraws
@@ -26,6 +26,8 @@ _REPEATS_KEPT = 8
 
 class Observer:
     """Calls a program's function in whichever way a subclass has, and reads what it returns."""
+
+    brief_effort = FOR_RARE_FAILURES
 
     def __init__(self, program: Program, backend: Backend) -> None:
         self._program, self._backend = program, backend
@@ -43,7 +45,11 @@ class Observer:
             if self._random:
                 call, draw = (
                     partial(self._draw, sample),
-                    partial(draw_repeatedly, first=outcome.values, few=sample.brief),
+                    partial(
+                        draw_repeatedly,
+                        first=outcome.values,
+                        effort=self.brief_effort if sample.brief else FOR_STATISTICS,
+                    ),
                 )
                 outcome.draws = kept.draws(sample, call, draw) if kept else draw(call)
                 return outcome

@@ -99,22 +99,35 @@ class OwnTrial(Trial):
     def _doubted(self, brief: Graph, refereeing: Refereeing, reference: Observation) -> list[Sample]:
         hearings, declared = panel.hear(brief, refereeing, reference), refereeing.description.declared
 
-        def is_confirmed(sample: Sample) -> bool:
+        def is_settled(sample: Sample) -> bool:
             outcome, hearing = self._seen.outcomes.get(sample.name), hearings[sample.name]
-            if outcome is None or not (outcome.is_finite or _draws_alike(outcome)):
+            if outcome is None or outcome.failure:
                 return False
             verdict = judge_sample(brief, sample.name, declared, hearing, outcome, narrow=False)
-            return not (verdict.findings or verdict.undecided or verdict.unverified)
+            if verdict.findings:
+                return False
+            # A sampler has rejected that point, and so would the graph as written.
+            if sample.tried_by_sampler and len(hearing.outside_posterior) == len(declared):
+                return _finite_places(outcome) == _finite_places(
+                    refereeing.measurements[sample.name].unrewritten
+                )
+            return (outcome.is_finite or _draws_alike(outcome)) and not (
+                verdict.undecided or verdict.unverified
+            )
 
-        return [sample for sample in self._graph.samples if not is_confirmed(sample)]
+        return [sample for sample in self._graph.samples if not is_settled(sample)]
+
+
+def _finite_places(outcome: Outcome) -> list[bool]:
+    """By result."""
+    return [value.array is None or bool(np.isfinite(value.array).all()) for value in outcome.values]
 
 
 def _draws_alike(outcome: Outcome) -> bool:
     """Whether further draws are not finite either, so that they can stand for the one that the program got."""
-    pairs = zip(outcome.values, outcome.draws or (), strict=False)
+    pairs = zip(_finite_places(outcome), outcome.draws or (), strict=False)
     return bool(outcome.draws) and all(
-        value.array is None or np.isfinite(value.array).all() or not np.isfinite(draws.elements).all()
-        for value, draws in pairs
+        is_finite or not np.isfinite(draws.elements).all() for is_finite, draws in pairs
     )
 
 

@@ -18,8 +18,8 @@ _EXTREME, _DIVERGENT = 3, 3
 _STRETCHES = (1.5, 3)
 # Of a variational fit, in its standard deviations.
 _SPREADS = {"mean": 0, "draw_1": 1, "draw_2": 1, "draw_3": 1, "wide_draw_1": 3, "wide_draw_2": 3}
-# On the unconstrained scale: a sigmoid of this is still short of 1.
-_EDGE = 30
+# On the unconstrained scale: 1 less a sigmoid of this still has half of its digits.
+_EDGE = 15
 # Of a step other than NUTS. With one, a draw moves on after its log-density was stored.
 _OF_OTHER_STEPS = {"accept", "nstep_in", "p_jump", "variable_inclusion"}
 _DRAWS_SEARCHED, _ELEMENTS_SEARCHED = 4000, 200

@@ -5,19 +5,16 @@ import io
 import pickle
 import sys
 from collections.abc import Mapping, Sequence
+from copy import copy as shallow_copy
 from dataclasses import dataclass, replace
-from types import FunctionType
 from typing import Any
 
 import cloudpickle
-import numpy as np
 from pytensor.compile.ops import FromFunctionOp
 from pytensor.compile.sharedvalue import SharedVariable
-from pytensor.graph.op import HasInnerGraph, Op
-from pytensor.tensor.blockwise import Blockwise
 
 from conformance._data.graph import Program, Variable
-from conformance._execution.graphs.releases import Function, toposort
+from conformance._execution.graphs.releases import toposort
 
 # Importing these registers rewrites and changes the C++ flags, which a replay must have too.
 _EXTENSIONS = ("pymc", "pymc_extras")
@@ -59,38 +56,13 @@ class Pickled:
 
 @dataclass(frozen=True)
 class Alive:
-    """A recipe for this process alone. Each build is a copy, which shares only what is the program's own."""
+    """A recipe for this process alone. Its program must be `detached`, with a storage of its own."""
 
-    content: bytes
-    kept: list[Any]
+    program: Program
     content_key = None
 
-    @classmethod
-    def of(cls, program: Program) -> "Alive":
-        content, kept = io.BytesIO(), list[Any]()
-
-        class Pickler(cloudpickle.Pickler):
-            def persistent_id(self, thing: Any) -> int | None:
-                if not _is_kept(thing):
-                    return None
-                kept.append(None if isinstance(thing, Function) else thing)
-                return len(kept) - 1
-
-        Pickler(content).dump((list(toposort(program.everything)), program))
-        return cls(content.getvalue(), kept)
-
     def build(self) -> Program:
-        unpickler = type(
-            "Unpickler", (pickle.Unpickler,), {"persistent_load": staticmethod(self.kept.__getitem__)}
-        )
-        return unpickler(io.BytesIO(self.content)).load()[1]
-
-
-def _is_kept(thing: Any) -> bool:
-    """An Op with an inner graph is copied, since it keeps the function that it first compiles for that."""
-    if isinstance(thing, Op):
-        return not isinstance(thing, HasInnerGraph | Blockwise)
-    return isinstance(thing, (type, FunctionType, np.ndarray, Function))
+        return replace(self.program)
 
 
 def copied(
@@ -105,12 +77,18 @@ def copied(
     return [copies.get(variable, variable) for variable in results]
 
 
-def detached(program: Program) -> Program:
-    """A copy that ends at the program's inputs, whatever lies behind them."""
+def detached(program: Program, own_storage: bool = False) -> Program:
+    """A copy that ends at the program's inputs, whatever lies behind them.
+
+    Its shared variables follow the program's own, unless it has its own storage.
+    """
     copies: dict[Variable, Variable] = {}
     for variable in program.inputs:
         copies[variable] = variable.clone() if isinstance(variable, SharedVariable) else variable.type()
         copies[variable].name = variable.name
+        if own_storage and isinstance(variable, SharedVariable):
+            copies[variable].container = container = shallow_copy(variable.container)
+            container.storage = list(container.storage)
         if getattr(variable, "default_update", None) is not None:
             copies[variable].default_update = None  # those that count are among the program's updates
     for node in toposort(program.everything, blockers=program.inputs):

@@ -10,6 +10,8 @@ from pytensor.graph.fg import FunctionGraph
 from pytensor.graph.rewriting.basic import SequentialGraphRewriter, in2out, node_rewriter
 from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 from pytensor.link.vm import VMLinker
+from pytensor.scalar.basic import Add, Mul
+from pytensor.tensor.elemwise import Elemwise
 
 from conformance._data.graph import Program
 from conformance._execution.graphs.ops import names_in
@@ -17,6 +19,7 @@ from conformance._execution.graphs.releases import inner_graph_applied
 
 # With one of these, PyMC says what a log-density is at invalid parameters. They are part of its meaning.
 _PARAMETER_CHECKS = ("local_check_parameter_to_ninf_switch", "local_remove_check_parameter")
+_MOST_OPERANDS = 31
 
 
 def unrewritten_mode(program: Program, callback: Any = None) -> Mode:
@@ -27,7 +30,10 @@ def unrewritten_mode(program: Program, callback: Any = None) -> Mode:
     lowering = [optdb.query(RewriteDatabaseQuery(include=["lower_xtensor"]))] if labelled else []
     spelling = in2out(_spelled_out, ignore_newtrees=False)
     checks = [in2out(optdb["canonicalize"][name]) for name in _PARAMETER_CHECKS if name in program.including]
-    return Mode(linker, SequentialGraphRewriter(*[spelling] * labelled, *lowering, spelling, *checks))
+    return Mode(
+        linker,
+        SequentialGraphRewriter(*[spelling] * labelled, *lowering, spelling, *checks, in2out(_in_parts)),
+    )
 
 
 def as_written(program: Program) -> FunctionGraph:
@@ -40,6 +46,24 @@ def as_written(program: Program) -> FunctionGraph:
 def _spelled_out(fgraph: Any, node: Any) -> list[Any]:
     """Left whole, its inner graph would run as C, out of the jitter's sight."""
     return inner_graph_applied(node)
+
+
+def runnable_in_python(mode: Mode) -> Mode:
+    return Mode(mode.linker, SequentialGraphRewriter(mode.optimizer, in2out(_in_parts)))
+
+
+@node_rewriter([Elemwise])
+def _in_parts(fgraph: Any, node: Any) -> list[Any] | None:
+    """NumPy takes at most 32 operands, and the log-density of a model adds one for each variable."""
+    if len(node.inputs) <= _MOST_OPERANDS or not isinstance(node.op.scalar_op, Add | Mul):
+        return None
+    operands = [operand.astype(node.outputs[0].dtype) for operand in node.inputs]
+    while len(operands) > 1:
+        groups = (
+            operands[start : start + _MOST_OPERANDS] for start in range(0, len(operands), _MOST_OPERANDS)
+        )
+        operands = [node.op(*group) if group[1:] else group[0] for group in groups]
+    return operands
 
 
 def run_in_python(node: Any, operands: Sequence[Any]) -> list[Any]:

@@ -278,7 +278,7 @@ def _graph(name: str, program: Program, samples: Samples, **details: Any) -> Gra
         for label, sample in samples.items()
     )
     return Graph.without_case(
-        name, Alive.of(detached(program)), drawn, settings=changed_settings(), **details
+        name, Alive(detached(program, own_storage=True)), drawn, settings=changed_settings(), **details
     )
 
 

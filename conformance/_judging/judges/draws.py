@@ -75,7 +75,8 @@ class SameNumbers:
         ours, theirs = self.expected.elements[:calls], got[self.n].elements[:calls]
         is_float = ours.dtype.kind == "f"
         allowed = half_the_digits(self.declared, ours) * (size_of(ours) + 1) if is_float else 0
-        same = ours.shape == theirs.shape and within(theirs, ours, allowed).all()
+        same = ours.shape == theirs.shape and bool(within(theirs, ours, allowed).all())
+        same = same and bool(np.isfinite(got[self.n].elements).all() or not np.isfinite(ours).all())
         # A few counts may be the same by chance.
         return DrawsRuling(
             bool(same and (is_float or ours.size >= ENOUGH_CALLS)), reason="it draws other numbers"

@@ -47,11 +47,15 @@ def requests(graph: Graph, refereeing: Refereeing, seen: Observation) -> dict[st
     for sample, settled, results in _samples(graph, refereeing, seen):
         if settled:
             continue
-        wanted = [many_digits.request(answers) for answers in results]
+        wanted = [] if sample.brief else [many_digits.request(answers) for answers in results]
         request = Request(any(w.many_digits for w in wanted), any(w.rewritten for w in wanted))
         if refereeing.measurements[sample.name].is_gradient:
             tested = [*filter(None, map(differences.candidate, results))]
-            request = replace(request, gradients=tested if len(tested) == len(results) else None)
+            # No sampler feels a slope that is lost among the rounding errors of its log-density.
+            sharply = not (sample.brief and graph.of_log_density)
+            request = replace(
+                request, gradients=tested if len(tested) == len(results) else None, sharply=sharply
+            )
         if request.many_digits or request.gradients:
             found[sample.name] = request
     return found

@@ -27,7 +27,7 @@ from conformance._data.observation import (
 )
 from conformance._execution.adapters.linkers import Python
 from conformance._execution.calling import Caller
-from conformance._execution.drawing import draw_repeatedly
+from conformance._execution.drawing import FOR_SAME_NUMBERS, draw_repeatedly
 from conformance._execution.graphs.ops import is_random
 from conformance._execution.graphs.unrewritten import unrewritten_mode
 from conformance._execution.kept_draws import KeptDraws
@@ -173,7 +173,9 @@ class Referee:
 
 def compile_as_written(program: Program, callback: Any = None) -> Caller:
     with pytensor.config.change_flags(mode="FAST_COMPILE"):
-        return Caller(program, unrewritten_mode(program, callback), Python("py"))
+        caller = Caller(program, unrewritten_mode(program, callback), Python("py"))
+    caller.brief_effort = FOR_SAME_NUMBERS
+    return caller
 
 
 def _until_confirmed(

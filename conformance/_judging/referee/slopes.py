@@ -22,21 +22,25 @@ class SlopeFinder:
     def __init__(self, program: Program, has_run: Callable[[], None]) -> None:
         self._program, self._has_run = program, has_run
 
-    def slopes(self, sample: Sample, gradients: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[Slopes]:
+    def slopes(
+        self, sample: Sample, gradients: Sequence[tuple[np.ndarray, np.ndarray]], sharply: bool = True
+    ) -> list[Slopes]:
         """For each gradient: the values to put to the test, and how far rounding may have moved them."""
         arguments = self._cost.arguments(sample.fresh())
         tested = list(zip(self._program.wrt, gradients, strict=True))
-        together = self._of_all_at_once(arguments, dict(tested)) if sample.brief else {}
+        together = self._of_all_at_once(arguments, dict(tested), sharply) if sample.brief else {}
         return [
             together.get(position)
-            or self._of_one(arguments, position, gradient, rounding, in_many_digits=not sample.lengthened)
+            or self._of_one(
+                arguments, position, gradient, rounding, in_many_digits=sharply and not sample.lengthened
+            )
             for position, (gradient, rounding) in tested
         ]
 
     def _of_all_at_once(
-        self, arguments: list[Any], gradients: Mapping[int, tuple[np.ndarray, np.ndarray]]
+        self, arguments: list[Any], gradients: Mapping[int, tuple[np.ndarray, np.ndarray]], sharply: bool
     ) -> dict[int, Slopes]:
-        """By position, of the inputs that this confirms sharply. So a model costs one walk, and not one a variable."""
+        """By position, of the inputs that this confirms. So a model costs one walk, and not one a variable."""
         points = {
             position: np.asarray(arguments[position])
             for position, (gradient, _) in gradients.items()
@@ -55,6 +59,7 @@ class SlopeFinder:
         found = self._measured(self._cost, arguments, points, flat, np.arange(flat[0].size))
         if not found or not self._cost.binds:
             return {}
+        confirmed = found.sharp[0] if sharply else _confirms(found.slopes, *flat)
         return {
             position: Slopes(
                 *(
@@ -63,7 +68,7 @@ class SlopeFinder:
                 )
             )
             for position, part in _parts(points).items()
-            if found.sharp[0, part].all()
+            if confirmed[part].all()
         }
 
     def _of_one(
@@ -98,8 +103,10 @@ class SlopeFinder:
             order = np.lexsort([_confirms(slopes, *flat)[blunt], np.isfinite(flat[0][:, blunt]).all(axis=0)])
             with contextlib.suppress(Exception):  # an Op may refuse its operands in many digits
                 precise_differences.refine(self._cost, arguments, position, blunt[order].tolist(), slopes)
-        if len(left_open := elements[(slopes.accuracy[:, elements] < 0).any(axis=0)]):
-            self._add_those_of_rewritten_cost(slopes, arguments, position, point, flat, left_open)
+        # A cost that did not move at all may have rounded the step away, as 1 - sigmoid(30) does.
+        is_flat = (slopes.low == 0) & (slopes.high == 0) & ~_confirms(slopes, *flat)
+        if len(left_open := elements[((slopes.accuracy < 0) | is_flat)[:, elements].any(axis=0)]):
+            self._add_those_of_rewritten_cost(slopes, arguments, position, point, flat, left_open, is_flat)
         if not self._cost.binds:
             slopes.bound[...] = np.inf
         slopes.defined[:, ~defined] = False
@@ -113,11 +120,16 @@ class SlopeFinder:
         point: np.ndarray,
         flat: list[np.ndarray],
         elements: np.ndarray,
+        is_flat: np.ndarray,
     ) -> None:
         """A cost may keep its digits only when rewritten. Rewrites can be wrong, so these never convict."""
         if self._rewritten and (
             found := self._measured(self._rewritten, arguments, {position: point}, flat, elements)
         ):
+            moves = is_flat & (
+                np.minimum(np.abs(found.slopes.low), np.abs(found.slopes.high)) > found.slopes.bound
+            )
+            slopes.accuracy[moves], slopes.bound[moves] = -1, np.inf
             better = (slopes.accuracy < 0) & (found.slopes.accuracy >= 0) & ~np.isfinite(slopes.bound)
             for name in ("low", "high", "accuracy"):
                 getattr(slopes, name)[better] = getattr(found.slopes, name)[better]

@@ -59,7 +59,7 @@ def further(
             # Where an Op refuses its operands in many digits or in float64, that judge abstains.
             if request.gradients:
                 with contextlib.suppress(Exception):
-                    yield sample.name, "slopes", finder.slopes(sample, request.gradients)
+                    yield sample.name, "slopes", finder.slopes(sample, request.gradients, request.sharply)
             if request.many_digits:
                 with contextlib.suppress(Exception):
                     yield sample.name, "many_digits", in_many_digits(written(), sample.fresh())

@@ -15,7 +15,7 @@ from conformance._data.graph import Program, Variable
 from conformance._execution.adapters.registry import backend_named
 from conformance._execution.graphs.ops import roots_of
 from conformance._execution.graphs.pickled import copied, detached
-from conformance._execution.graphs.unrewritten import as_written, unrewritten_mode
+from conformance._execution.graphs.unrewritten import as_written, runnable_in_python, unrewritten_mode
 from conformance._execution.rewriting import mode_for
 from conformance._judging.imitations import IMITATIONS, with_faults
 from conformance._judging.referee.precise import Precisely
@@ -39,7 +39,11 @@ def python_function(
     # A fused Op would be run element by element.
     whole.excluding = ("fusion", "inplace", "random_make_inplace")
     program = detached(whole)
-    mode = unrewritten_mode(program) if rewrites is None else mode_for(program, backend_named("py"))
+    mode = (
+        unrewritten_mode(program)
+        if rewrites is None
+        else runnable_in_python(mode_for(program, backend_named("py")))
+    )
     options = {"updates": program.updates, "on_unused_input": "ignore", "allow_input_downcast": True}
     return pytensor.function(program.inputs[: len(inputs)], program.outputs, mode=mode, **options)
 

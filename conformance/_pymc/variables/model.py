@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -64,6 +65,8 @@ class Findings:
     opinions: list[Opinions] = field(default_factory=list)
     # The names of the points that the posterior could hold, by PyMC's density or by the right one.
     counting: list[str] = field(default_factory=list)
+    # The CPU time of one evaluation of the log-density in Python.
+    seconds: float = 0.0
 
 
 class ModelJudge:
@@ -91,6 +94,7 @@ class ModelJudge:
         plain = [term.axes.plain(got) for term, got in zip(self._terms, terms, strict=False)]
         potentials = copied([pt.sum(getattr(one, "values", one)) for one in model.potentials], self._natural)
         self._of_pymc = python_function(self._inputs, [*plain, *potentials], models.parameter_checks(model))
+        self._seconds = math.inf
         self._is_random = is_random([*plain, *potentials])
 
     def judge(
@@ -124,7 +128,10 @@ class ModelJudge:
                     if (position := compared[term.variable][1].off) is not None:
                         off[term.variable][name] = position
                 parts[name] = self._parts(place)
-        found, places = Findings(counting=list(parts)), {name: _Place(self, points[name]) for name in parts}
+        found, places = (
+            Findings([], list(parts), self._seconds),
+            {name: _Place(self, points[name]) for name in parts},
+        )
         for term in terms:
             if (wrong := off[term.variable]) and term.law:
                 with contextlib.suppress(Exception):  # the verdict stands without its picture
@@ -352,7 +359,9 @@ class _Place:
     @cached_property
     def of_pymc(self) -> list[Any]:
         """The terms of each variable, and then the sum of each potential."""
-        return self._judge._of_pymc(*self.point.arguments)
+        started, terms = time.thread_time(), self._judge._of_pymc(*self.point.arguments)
+        self._judge._seconds = min(self._judge._seconds, time.thread_time() - started)
+        return terms
 
 
 def _natural_values(model: Any) -> dict[Variable, Variable]:

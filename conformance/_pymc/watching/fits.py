@@ -8,9 +8,10 @@ from typing import Any
 
 import wrapt
 
-from conformance._data.graph import Variable
+from conformance._data.graph import Argument, Sample, Variable
 from conformance._data.row import Row
 from conformance._data.status import Purpose
+from conformance._execution.quiet import quietly
 from conformance._pymc import models, posterior
 from conformance._pymc.joined import JOINED, values_at
 from conformance._pymc.watching.hooks import hook_functions, wrapped
@@ -22,8 +23,10 @@ from conformance._sources.capture.judging import NotJudged
 from conformance._sources.capture.recording import Watched, values_for
 from conformance._sources.capture.records import Doing, Occasion, Owed
 
-# Of a model with large arrays: the points of its variables, and those of its functions.
-_POINTS_OF_LARGE, _POINTS_OF_LARGE_FUNCTIONS = 9, 3
+# A model is slow if its log-density takes Python so many seconds. Fewer points then go to the referee.
+_SLOW, _POINTS_OF_SLOW = 0.005, 3
+# For the variables of a model with large arrays.
+_POINTS_OF_LARGE = 9
 _CALLS_PASSED_ON = 3
 _OF_EXTRAS = ("fit_laplace", "fit_pathfinder", "fit_blackjax_pathfinder", "fit_dadvi", "find_MAP")
 Points = dict[str, posterior.Point]
@@ -139,8 +142,6 @@ class Fits:
 
     def _judge(self, fit: Fit) -> None:
         self._judging.pay(fit.debt, partial(self._rows_of, fit))
-        for watched, handed in fit.handed.items():
-            watched.handed = handed
         self._judging.conclude(fit.occasion)
 
     def _rows_of(self, fit: Fit) -> list[Row]:
@@ -157,29 +158,44 @@ class Fits:
             else [fit.debt.row("no function of the sampler's was seen to hold it")]
         )
         with in_python(), models.holding(fit.data), self._recording.during(occasion):
-            points, is_large = self._points_of(fit, used), any(watched.is_large for watched in used)
-            if not points:
+            if not (points := self._points_of(fit, used)):
                 raise NotJudged("none of its draws is finite")
-            judged = points | posterior.starts(model)
-            if is_large:
+            judged, judge = points | posterior.starts(model), self._variables.judge_of(model)
+            if any(watched.is_large for watched in used):
                 judged = posterior.most_telling(judged, _POINTS_OF_LARGE)
-            named = {occasion.named(name): point for name, point in judged.items()}
             totals = list(
                 dict.fromkeys(one.total for watched in used for one in watched.about or () if one.total)
             )
-            found = self._variables.judge_of(model).judge(named, totals=totals, backend=backend)
-            counting = {
-                name: point for name, point in points.items() if occasion.named(name) in found.counting
-            }
+            found = judge.judge(
+                {occasion.named(name): point for name, point in judged.items()}, None, totals, backend
+            )
             if fit.is_variational:
                 used.append(self._watch_log_density(model))
             used += self._jaxified.gradients_of(used, fit.handed, occasion)
+        for watched, handed in fit.handed.items():
+            watched.handed = handed
+        counting = {name: point for name, point in points.items() if occasion.named(name) in found.counting}
+        with models.holding(fit.data):
             self._give(
-                posterior.most_telling(counting, _POINTS_OF_LARGE_FUNCTIONS) if is_large else counting,
-                used,
-                fit,
+                self._screened(counting, used, model) if found.seconds > _SLOW else counting, used, fit
             )
-            return [*unseen, *(one.row(occasion.line, "posterior") for one in found.opinions)]
+        return [*unseen, *(one.row(occasion.line, "posterior") for one in found.opinions)]
+
+    def _screened(self, points: Points, functions: list[Watched], model: Any) -> Points:
+        """The most telling, and the first few others at which a function of the sampler's is not finite."""
+        chosen, odd = posterior.most_telling(points, _POINTS_OF_SLOW), []
+        for watched in _with_derived(functions):
+            if (
+                watched.program
+                and (watched.handed or watched.function)
+                and "draws" not in watched.record.roles
+            ):
+                observer = watched.observer(watched.program)
+                for name, values in _values_at(points, watched, model):
+                    with quietly():
+                        outcome = observer.observe(Sample(name, tuple(map(Argument.of, values)), calls=1))
+                    odd += [] if outcome.is_finite or name in chosen else [name]
+        return chosen | {name: points[name] for name in list(dict.fromkeys(odd))[:_POINTS_OF_SLOW]}
 
     def _watch_log_density(self, model: Any) -> Watched:
         """A variational step is random. So the log-density in it is also checked alone, where the fit ended."""
@@ -214,11 +230,9 @@ class Fits:
 
     def _give(self, points: Mapping[str, posterior.Point], functions: list[Watched], fit: Fit) -> None:
         occasion = fit.occasion
-        for watched in dict.fromkeys(one for function in functions for one in (function, *function.derived)):
-            for name, point in points.items():
-                known = values_at(point, watched.inputs, fit.model)
-                if known and (values := values_for(watched, known)) is not None:
-                    self._recording.record(watched, occasion, name, values)
+        for watched in _with_derived(functions):
+            for name, values in _values_at(points, watched, fit.model):
+                self._recording.record(watched, occasion, name, values)
         # What is no graph of the model's variables, as the gradient of a variational step, gets the calls.
         given = set(self._recording.calls.keys(occasion))
         for function in functions:
@@ -226,3 +240,18 @@ class Fits:
                 for sample in self._recording.calls.samples(function.key, occasion)[0][:_CALLS_PASSED_ON]:
                     name = sample.name.rpartition(":")[2]
                     self._recording.pass_on(function, occasion, name, sample.fresh(), waiting, tried=True)
+
+
+def _with_derived(functions: list[Watched]) -> list[Watched]:
+    return list(dict.fromkeys(one for function in functions for one in (function, *function.derived)))
+
+
+def _values_at(
+    points: Mapping[str, posterior.Point], watched: Watched, model: Any
+) -> Iterator[tuple[str, list[Any]]]:
+    """Nothing for a graph that takes anything but the model's variables and shared ones."""
+    for name, point in points.items():
+        if (known := values_at(point, watched.inputs, model)) and (
+            values := values_for(watched, known)
+        ) is not None:
+            yield name, values

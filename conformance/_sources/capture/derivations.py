@@ -26,6 +26,7 @@ from conformance._execution.graphs.ops import roots_of
 from conformance._execution.graphs.pickled import copied
 from conformance._execution.graphs.releases import ancestors, toposort
 from conformance._sources.capture.gradients import (
+    CostCopy,
     directional_program,
     effective_cost,
     gradient_program,
@@ -67,6 +68,7 @@ class Derivations:
         self._recording, self._serial = recording, count()
         # Those whose own rewrites are not meant to change a result.
         self.rewriting_libraries: set[str] = set()
+        self._last_cost: CostCopy | None = None
         self._entry_points: set[Any] = set()
 
     def install(self) -> None:
@@ -159,7 +161,10 @@ class Derivations:
         return wrapper
 
     def _of_grad(self, gradients: list[Variable], cost: Variable, wrt: Any, *_: Any) -> None:
-        self.mark(gradients, Derivation("gradient", [cost], gradient_program(cost, _listed(wrt), gradients)))
+        if self._last_cost is None or self._last_cost.original is not cost:
+            self._last_cost = CostCopy(cost)
+        program = gradient_program(self._last_cost, _listed(wrt), gradients)
+        self.mark(gradients, Derivation("gradient", [cost], program))
         for variable, gradient in zip(_listed(wrt), gradients, strict=True):
             if variable.owner:
                 program = intermediate_program(cost, variable, gradient)
@@ -186,7 +191,7 @@ class Derivations:
     def _rewriting(self, original: Any) -> Any:
         @wraps(original)
         def wrapper(graph: Any, *args: Any, **kwargs: Any) -> Any:
-            before = _listed(graph)
+            before, self._last_cost = _listed(graph), None  # it may change that cost in place
             # A user's own rewrite may well be meant to change the result.
             library = (
                 caller_of_pytensor().f_globals.get("__name__", "").partition(".")[0]

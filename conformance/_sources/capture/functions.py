@@ -3,6 +3,7 @@
 import os
 import pickle
 import pkgutil
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
@@ -20,6 +21,7 @@ from conformance._execution.graphs.releases import Function, FunctionMaker
 from conformance._execution.quiet import collecting_failed_rewrites
 from conformance._sources.capture.derivations import Derivation, Derivations
 from conformance._sources.capture.function_calls import FunctionCalls
+from conformance._sources.capture.gradients import joined
 from conformance._sources.capture.judging import Judging
 from conformance._sources.capture.plugin import Plugin
 from conformance._sources.capture.recording import (
@@ -73,10 +75,14 @@ class Functions:
         )
         if behind:
             watched.givens = givens_being_compiled() | self._plugin.joined_in(program)
-        for derivation in (d for d in behind if d.program):
-            if derivation not in self._checked:
-                self._checked[derivation] = self._registered(derivation, program, behind)
-            self.attach(watched, self._checked[derivation])
+        unregistered: dict[object, list[Derivation]] = defaultdict(list)
+        for one in (one for one in behind if one.program and one not in self._checked):
+            has_cost = isinstance(one.program, Program) and one.program.cost is not None
+            unregistered[one.program.cost if has_cost else one].append(one)  # type: ignore[union-attr]
+        for group in unregistered.values():
+            self._checked.update(dict.fromkeys(group, self._registered(group, program, behind)))
+        for derived in dict.fromkeys(self._checked[one] for one in behind if one.program):
+            self.attach(watched, derived)
         if only_on is None:
             self._plugin.on_function(watched, program, behind)
         return watched
@@ -89,9 +95,13 @@ class Functions:
     def is_called_by_a_library(self) -> bool:
         return caller_of_pytensor().f_globals.get("__name__", "").partition(".")[0] in self._plugin.libraries
 
-    def _registered(self, derivation: Derivation, function: Program, behind: list[Derivation]) -> Watched:
-        """It is the same on every backend, so one row stands for all."""
-        program, details = derivation.program, {"part": derivation.kind, "only_on": ()}
+    def _registered(self, group: list[Derivation], function: Program, behind: list[Derivation]) -> Watched:
+        """A derivation, or several gradients of one cost. It is the same on every backend."""
+        derivation, programs = group[0], [one.program for one in group if isinstance(one.program, Program)]
+        program, details = (
+            joined(programs) if programs[1:] else derivation.program,
+            {"part": derivation.kind, "only_on": ()},
+        )
         (of_source,) = self.derivations.roles_of(derivation.sources[:1]) or (None,)
         role = "gradient" if derivation.kind == "gradient" else of_source
         if not isinstance(program, Program):

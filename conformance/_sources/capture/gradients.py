@@ -1,6 +1,7 @@
 """The graphs by which a derivative is held to finite differences of what it was taken of."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,46 @@ from conformance._execution.graphs.releases import ancestors, toposort
 from conformance._execution.graphs.unrewritten import run_in_python
 
 
-def gradient_program(cost: Variable, wrt: list[Variable], gradients: list[Variable]) -> Program | str | None:
+class CostCopy:
+    """A copy of a cost and of its gradients, safe from rewrites, in which each draw comes from a fixed seed.
+
+    A loop that draws is left as it is, since its gradient draws again in a loop of its own.
+    """
+
+    def __init__(self, cost: Variable) -> None:
+        self.original, self._seeds = cost, count()
+        self._copies: dict[Variable, Variable] = {}
+        (self.cost,) = self.of([cost])
+
+    def of(self, results: list[Variable]) -> list[Variable]:
+        copies = self._copies
+        for node in toposort(results, blockers=list(copies)):
+            operands = [copies.get(v, v) for v in node.inputs]
+            if any(map(ops.is_generator, node.inputs)) and not isinstance(node.op, Scan):
+                draws = FixedDraw(node, next(self._seeds)).make_node(
+                    *(v for v in operands if not ops.is_generator(v))
+                )
+                copies |= zip(
+                    (v for v in node.outputs if not ops.is_generator(v)), draws.outputs, strict=True
+                )
+            else:
+                copies |= zip(node.outputs, node.clone_with_new_inputs(operands).outputs, strict=True)
+        return [copies.get(variable, variable) for variable in results]
+
+
+def joined(programs: Sequence[Program]) -> Program:
+    """Gradients of one cost as one graph. PyMC takes that of each variable by a call of its own."""
+    inputs = list(dict.fromkeys(variable for program in programs for variable in program.inputs))
+    positions = {variable: n for n, variable in enumerate(inputs)}
+    wrt = tuple(positions[program.inputs[n]] for program in programs for n in program.wrt)
+    return Program(
+        inputs, [output for program in programs for output in program.outputs], cost=programs[0].cost, wrt=wrt
+    )
+
+
+def gradient_program(copy: CostCopy, wrt: list[Variable], gradients: list[Variable]) -> Program | str | None:
     """Of the gradients in inputs, or why they cannot be judged. None if there are none."""
-    cost, *gradients = _with_draws_fixed([cost, *gradients])
+    cost, gradients = copy.cost, copy.of(gradients)
     if ops.is_random([cost, *gradients]):
         return "its cost draws random numbers inside a loop"
     inputs = list(dict.fromkeys([*roots_of([cost, *gradients]), *(v for v in wrt if v.owner is None)]))
@@ -68,7 +106,7 @@ def directional_program(
     (moved,) = copied(
         [value], {v: (v + step * direction).astype(v.dtype) for v, direction in directions.items()}
     )
-    return gradient_program(moved, [step], [slope])
+    return gradient_program(CostCopy(moved), [step], [slope])
 
 
 class FixedDraw(Op):
@@ -92,14 +130,3 @@ class FixedDraw(Op):
         results = zip(inner.outputs, run_in_python(inner, values), strict=True)
         for cell, result in zip(cells, (r for v, r in results if not ops.is_generator(v)), strict=True):
             cell[0] = result
-
-
-def _with_draws_fixed(results: list[Variable]) -> list[Variable]:
-    """A copy. A loop that draws is left as it is, since its gradient draws again in a loop of its own."""
-    fixed: dict[Variable, Variable] = {}
-    drawing = (node for node in toposort(results) if any(map(ops.is_generator, node.inputs)))
-    for seed, node in enumerate(node for node in drawing if not isinstance(node.op, Scan)):
-        operands = copied([v for v in node.inputs if not ops.is_generator(v)], fixed)
-        draws = FixedDraw(node, seed).make_node(*operands).outputs
-        fixed |= zip((v for v in node.outputs if not ops.is_generator(v)), draws, strict=True)
-    return copied(results, fixed)

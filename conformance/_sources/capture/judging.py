@@ -1,9 +1,11 @@
 """Judges what was recorded, in the program's own process: after each occasion, and when the program ends."""
 
+import contextlib
+import gc
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -115,7 +117,7 @@ class Judging:
         recording.activity.set(Doing.JUDGING, token)
         self.tell(name)
         try:
-            with recording.unwatched(), leaving_global_streams():
+            with recording.unwatched(), leaving_global_streams(), _collecting_only_new_garbage():
                 return work()
         except NotJudged:
             raise
@@ -131,7 +133,7 @@ class Judging:
         if watched.program is None:
             return
         graph = replace(
-            graph_of(watched.record, occasion, samples, watched.compiled), recipe=Alive.of(watched.program)
+            graph_of(watched.record, occasion, samples, watched.compiled), recipe=Alive(watched.program)
         )
         with pytensor.config.change_flags(floatX=watched.record.settings.get("floatX", "float64")):
             row = judged_in_place(
@@ -143,3 +145,18 @@ class Judging:
     def _work_off(self) -> None:
         while self._waiting:
             self._waiting.pop(0)()
+
+
+@contextlib.contextmanager
+def _collecting_only_new_garbage() -> Iterator[None]:
+    """Building graphs allocates heavily, and each full collection would walk all of the program's objects."""
+    thresholds, was_frozen = gc.get_threshold(), gc.get_freeze_count()
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 50)
+    try:
+        yield
+    finally:
+        gc.collect()  # a function's arrays hang on cycles
+        gc.set_threshold(*thresholds)
+        if not was_frozen:
+            gc.unfreeze()

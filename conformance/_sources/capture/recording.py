@@ -199,7 +199,7 @@ class Recording:
         try:
             if isinstance(program, Program):
                 # Now, because rewriting changes the graph in place.
-                recipe = Pickled.of(copy := detached(program))
+                recipe = Pickled.of(copy := detached(program, own_storage=True))
         except Exception as error:
             recipe = f"its graph cannot be pickled: {first_line(error)}"
         if (test := current_test()) and isinstance(program, Program):
