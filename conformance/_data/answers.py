@@ -32,11 +32,13 @@ def answer_of(
     return " ".join([f"result {result}, shape {shape}:", *(f"{at}={_text(v)}" for at, v in listed.items())])
 
 
-def with_one_value(answer: str) -> str:
-    """The places of all the wrong elements, and the value of the first alone."""
+def with_one_value(answer: str, index: tuple[int, ...] | None) -> str:
+    """The places of all the wrong elements, and the value at this index alone."""
     heading, elements = parse(answer)
+    shape = [int(length) for length in heading.rpartition(" ")[2].split("x")] if index else []
+    kept = str(np.ravel_multi_index(index, shape)) if index else "0"
     return " ".join(
-        [f"{heading}:", *(f"{at}={_LEFT_OUT if n else x}" for n, (at, x) in enumerate(elements.items()))]
+        [f"{heading}:", *(f"{at}={x if at == kept else _LEFT_OUT}" for at, x in elements.items())]
     )
 
 

@@ -32,7 +32,8 @@ JOINED: WeakKeyDictionary[Variable, Joined] = WeakKeyDictionary()
 def values_at(point: Mapping[str, Any], inputs: Sequence[Variable], model: Any) -> dict[Variable, Any]:
     """Of those inputs of a graph that are the model's variables, or a vector of them."""
     explicit = [variable for variable in inputs if not isinstance(variable, SharedVariable)]
-    given = {variable: point[variable.name] for variable in explicit if variable.name in point}
+    # A function of many draws at once has the same names.
+    given = {v: point[v.name] for v in explicit if v.name in point and v.ndim == np.ndim(point[v.name])}
     joined = JOINED.get(explicit[0]) if len(explicit) == 1 else None
     if joined and all(variable.name in point for variable in joined.shapes):
         given = {shared: point[v.name] for v, shared in joined.held.items() if v.name in point}

@@ -21,8 +21,13 @@ def table(rows: Sequence[Row]) -> dict[str, dict[Role, Standing]]:
         _standing(rows, one, "gradient") == Standing.TRUSTED for one in backends
     ):
         roles = [role for role in roles if role != "gradient"]
+    # A program may draw on one backend, and sample on another.
+    ran = {(row.backend, role) for row in rows if not row.for_all_backends for role in row.roles}
+    anywhere = {role for _, role in ran}
     return {
-        backend: {role: _standing(rows, backend, role) for role in roles} for backend in backends if roles
+        backend: {role: _standing(rows, backend, role) for role in own}
+        for backend in backends
+        if (own := [role for role in roles if (backend, role) in ran or role not in anywhere])
     }
 
 

@@ -49,7 +49,7 @@ def _of_finding(finding: Finding) -> Finding:
         expected=finding.expected if is_of_draws else _if_single(finding.expected),
         got=finding.got if is_of_draws else _if_single(finding.got),
         elements=finding.elements[:1],
-        answer=finding.answer and answers.with_one_value(finding.answer),
+        answer=finding.answer and answers.with_one_value(finding.answer, finding.index),
     )
 
 
