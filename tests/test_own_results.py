@@ -195,3 +195,26 @@ def test_a_failed_write_leaves_no_earlier_page(cli, blocked):
     assert (out / "results.json").is_dir() or not json.loads((out / "results.json").read_bytes())["run"][
         "complete"
     ]
+
+
+@pytest.mark.parametrize(
+    ("cost", "point"),
+    [
+        ("0.16 * pt.log1p(-pt.sigmoid(x)).sum() + 1e-30 * pt.gammaln(pt.sigmoid(x[0]) + np.arange(1.0, 400)).sum()", 33.0),
+        (
+            "(pt.switch(x > 0, -12.5 * ((x[:, None] - [0.1, -0.2, 0.3]) ** 2).sum(1), pt.log(0 * x))).sum()",
+            0.2 / 3 + 1e-15,
+        ),
+    ],
+    ids=["a step that is rounded away", "a slope that cancels, and is NaN as written"],
+)
+def test_a_right_gradient_is_not_convicted_for_the_rounding_of_its_judge(cli, cost, point):
+    mode = "pytensor.Mode('py', 'fast_run')"
+    assert (
+        cli(
+            "check",
+            script(f"pytensor.function([x], pytensor.grad({cost}, x), mode={mode})([{point}])"),
+            "--own-backend",
+        )[0]
+        != 1
+    )

@@ -72,10 +72,14 @@ class Answers:
 
     def band_of(self, run: Jittered | None) -> Band | None:
         """None unless it has the shape of the graph as written, where that ran."""
+        value, spread = self._result_in(run.values) if run else None, self.spread_in(run)
+        return None if value is None or spread is None else Band.around(value, spread, self.declared)
+
+    def spread_in(self, run: Jittered | None) -> np.ndarray | None:
         value = self._result_in(run.values) if run else None
         if run is None or value is None or (self.written and value.shape != self.written.value.shape):
             return None
-        return Band.around(value, spread_of(value, [*map(self._result_in, run.jittered)]), self.declared)
+        return spread_of(value, [*map(self._result_in, run.jittered)])
 
     def binding_under_autodiff(self, value: np.ndarray) -> np.ndarray:
         """Other rules need not overflow in the same way, nor agree at a kink or where there is no cost."""

@@ -70,7 +70,9 @@ def opinion(answers: Answers) -> Differences | None:
 
 
 def _rounding(answers: Answers) -> np.ndarray | None:
-    """The jitter says nothing of an element that is not finite as written."""
+    """Where an element is not finite as written, only the jitter of the rewritten graph can tell."""
     if not answers.written or answers.spread is None:
         return None
-    return np.where(np.isfinite(answers.written.value), answers.spread, 0)
+    rewritten = answers.spread_in(answers.measured.rewritten)
+    instead = 0 if rewritten is None else np.where(np.isfinite(rewritten), rewritten, 0)
+    return np.where(np.isfinite(answers.written.value), answers.spread, instead)

@@ -10,10 +10,12 @@ from functools import cached_property, partial, wraps
 from typing import TYPE_CHECKING, Any, get_args
 from weakref import WeakSet
 
+import pytensor.graph.replace
 import wrapt
 
 from conformance._data.graph import Variable
 from conformance._data.variables import FunctionName
+from conformance._execution.graphs.ops import roots_of
 from conformance._execution.graphs.pickled import copied
 from conformance._pymc import models
 from conformance._pymc.watching.hooks import hook_functions, is_wrapped, wrapped
@@ -30,6 +32,8 @@ class LogDensity:
     model: Any
     # The variables and potentials whose terms it has; None for all.
     terms: list[Variable] | None
+    # The variables without a value of which it cannot be computed.
+    needs: list[Variable]
     # Where PyMC added them up.
     total: "Total | None" = None
 
@@ -52,6 +56,8 @@ class Marking:
         wrapt.register_post_import_hook(self._hook_classes, "pymc.distributions")
         wrapt.register_post_import_hook(self._hook_formulas, "pymc.logprob.basic")
         hook_functions(recording, "pymc.logprob.basic", {"conditional_logp": self._deriving_terms})
+        vectorize = pytensor.graph.replace.vectorize_graph
+        replace_everywhere(vectorize, wrapped(recording, vectorize, self._vectorizing), "pytensor", "pymc")
 
     @cached_property
     def reader(self) -> "Reader":
@@ -106,7 +112,9 @@ class Marking:
             total = Total(
                 model, copied(results)[0], None if terms is None else [v.name for v in terms], has_jacobians
             )
-        self._derivations.mark(results, Derivation("log-density", about=LogDensity(model, terms, total)))
+        self._derivations.mark(
+            results, Derivation("log-density", about=LogDensity(model, terms, roots_of(results), total))
+        )
         return result
 
     def _deriving_terms(self, original: Any, /, rv_values: Any, *args: Any, **kwargs: Any) -> Any:
@@ -115,10 +123,23 @@ class Marking:
         for model in () if self._thread.is_deriving else self._models:
             if own := [rv for rv, value in rv_values.items() if model.rvs_to_values.get(rv) is value]:
                 self._derivations.mark(
-                    terms.values(), Derivation("log-density", about=LogDensity(model, own))
+                    terms.values(),
+                    Derivation("log-density", about=LogDensity(model, own, roots_of(terms.values()))),
                 )
                 break
         return terms
+
+    def _vectorizing(self, original: Any, /, outputs: Any, *args: Any, **kwargs: Any) -> Any:
+        """It makes new nodes. A fit may take its log-density at many draws at once."""
+        results, occasion = original(outputs, *args, **kwargs), self._recording.thread.occasion
+        if occasion and occasion.is_search:
+            pairs = (
+                zip(outputs, results, strict=True) if isinstance(outputs, Sequence) else [(outputs, results)]
+            )
+            for before, after in pairs:
+                for derivation in self._derivations.behind([before]):
+                    self._derivations.mark([after] if derivation.kind == "log-density" else [], derivation)
+        return results
 
     def _observing(self, original: Any, /, *args: Any, **kwargs: Any) -> Any:
         from conformance._pymc.variables.data import note_given

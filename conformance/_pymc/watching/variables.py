@@ -11,6 +11,7 @@ from pytensor.graph.basic import Constant
 from conformance._data.graph import Program, Sample, Variable
 from conformance._data.row import Row
 from conformance._data.status import Role
+from conformance._data.wording import first_few
 from conformance._execution.graphs.ops import is_generator, is_random, roots_of
 from conformance._execution.graphs.pickled import copied
 from conformance._execution.graphs.releases import ancestors, graph_inputs
@@ -19,6 +20,7 @@ from conformance._pymc.watching.marking import LogDensity, Marking, log_densitie
 from conformance._sources.capture.calls import thinned
 from conformance._sources.capture.derivations import Derivation
 from conformance._sources.capture.functions import Functions
+from conformance._sources.capture.judging import NotJudged
 from conformance._sources.capture.recording import Watched, being_compiled
 from conformance._sources.capture.records import Occasion
 
@@ -77,7 +79,7 @@ class Variables:
         watched.further_judge, watched.further_role = of_calls, role
 
     def _of_log_densities(self, densities: Sequence[LogDensity]) -> _Judge:
-        """Variables to which a call gives no value are at their initial one."""
+        """Variables that play no part in a call are at their initial value."""
 
         def judge(values: _Values, samples: Sequence[Sample]) -> list["Opinions"]:
             found, first = [], next(iter(values.values()))
@@ -88,6 +90,9 @@ class Variables:
             ]
             for model in dict.fromkeys(density.model for density in densities):
                 own = [one for one in densities if one.model is model]
+                needed = {variable for one in own for variable in one.needs}
+                if unseen := [v.name for v in model.value_vars if v in needed and v not in first]:
+                    raise NotJudged(f"the values of {first_few(unseen, 3)} in its calls were not seen")
                 start = {} if all(v in first for v in model.value_vars) else model.initial_point(0)
                 points: dict[str, posterior.Point] = {}
                 for sample in ordered:
