@@ -17,7 +17,8 @@ BACKENDS = ["cvm", "c", "py", "numba", "jax", "mlx", "pytorch"]
 SAMPLERS = re.findall(r"^\w.*", Path("tests/samplers.txt").read_text(encoding="utf-8"), re.MULTILINE)
 PYMC = SAMPLERS[0]
 TESTS_WITH_PYMC = [
-    f"tests/test_{name}.py" for name in ("samplers", "models", "distributions", "causes", "evidence")
+    f"tests/test_{name}.py"
+    for name in ("samplers", "own_fits", "released", "models", "distributions", "causes", "evidence")
 ]
 each_backend = nox.parametrize("name", BACKENDS, ids=BACKENDS)
 
@@ -128,6 +129,14 @@ def likelihoods(session: nox.Session) -> None:
     """`check` raises no false alarm on 20 sound models, each under every sampler."""
     install_all_pinned(session, *SAMPLERS)
     session.run("python", "-m", "benchmarks.likelihoods", *session.posargs)
+
+
+@nox.session
+def check_cost(session: nox.Session) -> None:
+    """What `check --own-backend` adds to programs: -- PATH... Without one, to generated large models."""
+    install_all_pinned(session, *SAMPLERS, "bambi", "pymc-bart", "pymc-extras")
+    paths = (str(Path(session.invoked_from, path)) for path in session.posargs)
+    session.run("python", "-m", "benchmarks.check_cost", *paths)
 
 
 @nox.session

@@ -1,4 +1,4 @@
-"""What `check --own-backend` adds to a program's own CPU time, cold and warm; and how that grows with size."""
+"""What `check --own-backend` adds to a program's CPU time, cold and warm; and how that grows with size."""
 
 import argparse
 import os
@@ -73,7 +73,8 @@ def is_cheap(script: Path) -> bool:
     )
     told = (f"{alone.seconds:6.1f} {checked.seconds - alone.seconds:+6.1f}" for alone, checked in pairs)
     print(
-        f"{script.name:32} exit {pairs[1][1].status}  cold {'  warm '.join(told)}  {'' if within else 'OVER'}",
+        f"{script.name:32} exit {pairs[1][1].status}  cold {'  warm '.join(told)}",
+        "" if within else "OVER",
         flush=True,
     )
     return within
@@ -85,7 +86,8 @@ def scales(folder: Path) -> bool:
         alone, checked = measured(script)[1]
         seconds, memory = checked.seconds - alone.seconds, checked.peak_bytes - alone.peak_bytes
         print(
-            f"{name:16} exit {checked.status}  warm {alone.seconds:6.1f} {seconds:+6.1f} s {memory / 1e6:+5.0f} MB",
+            f"{name:16} exit {checked.status}  warm {alone.seconds:6.1f} {seconds:+6.1f} s",
+            f"{memory / 1e6:+5.0f} MB",
             flush=True,
         )
         return seconds if checked.status == 0 else float("inf"), memory

@@ -55,7 +55,7 @@ def timed(*words: object) -> tuple[float, subprocess.CompletedProcess[str]]:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, done
 
 
-def check(models: dict[str, str], sampler: str, out: Path, warm: bool) -> bool:
+def check(models: dict[str, str], sampler: str, out: Path) -> bool:
     """Whether the program that samples these models, one after another, exits 0."""
     script = out / "model.py"
     out.mkdir(parents=True, exist_ok=True)
@@ -66,9 +66,6 @@ def check(models: dict[str, str], sampler: str, out: Path, warm: bool) -> bool:
     for line in done.stdout.splitlines():
         if line.startswith(("Not checked", "The ", "model.py:")) and " " in line:
             print(f"  {line}")
-    if warm:
-        checked, alone = timed(*words)[0], timed(script)[0]
-        print(f"  warm, checking adds {checked - alone:.1f} CPU seconds to {alone:.1f}")
     sys.stdout.flush()
     return not done.returncode
 
@@ -78,18 +75,18 @@ def main() -> int:
     add = parser.add_argument
     add("scripts", nargs="*", type=Path, help="scripts that each define `model`, in place of the 20")
     add("--sampler", action="append", choices=SAMPLERS, help="default: all")
-    add("--warm", action="store_true", help="check each model alone and twice, and time what checking adds")
+
     add("--out", type=Path, help="keep the reports there")
     options = parser.parse_args()
     models = {path.stem: path.read_text(encoding="utf-8") for path in options.scripts} or {
         likelihood.partition("(")[0]: MODEL.format(likelihood) for likelihood in LIKELIHOODS
     }
     # Several models share a program, since much of a small one's time goes to imports.
-    names, size = list(models), 1 if options.warm or options.scripts else 5
+    names, size = list(models), 1 if options.scripts else 5
     batches = [{name: models[name] for name in names[n : n + size]} for n in range(0, len(names), size)]
     with tempfile.TemporaryDirectory() as folder:
         quiet = [
-            check(batch, sampler, Path(options.out or folder, f"{next(iter(batch))}-{sampler}"), options.warm)
+            check(batch, sampler, Path(options.out or folder, f"{next(iter(batch))}-{sampler}"))
             for batch in batches
             for sampler in options.sampler or SAMPLERS
         ]

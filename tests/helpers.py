@@ -79,7 +79,12 @@ def row(
 
 
 def environment(pytensor="3.4.1", platform="linux-x86_64", jax="0.12.2"):
-    return Environment("3.13.0", platform, {"pytensor": pytensor, "jax": jax})
+    return Environment(
+        "3.13.0",
+        platform,
+        {"pytensor": pytensor, "jax": jax},
+        libraries={name: name for name in ("numba", "jax", "mlx")},
+    )
 
 
 def run_of(rows, folder=None, pytensor="3.4.1", platform="linux-x86_64", **about):

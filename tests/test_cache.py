@@ -29,7 +29,7 @@ def edit(path, old, new):
 
 
 def reference_key(compiler="g++"):
-    script = f"from conformance._execution.cache.fingerprint import of_reference; print(of_reference({compiler!r}))"
+    script = f"from conformance._execution.cache.fingerprint import *; print(of_reference({compiler!r}))"
     return command([sys.executable, "-c", script]).stdout
 
 

@@ -24,7 +24,7 @@ from conformance._history.changed.reach import Touch
 from conformance._history.changed.rounds import Rounds, named_backends
 from conformance._history.changed.source import Source
 from conformance._history.changed.spreading import reach_of
-from conformance._history.changed.tracer import NO_HASTE, Haste, Tracer
+from conformance._history.changed.tracer import NO_HASTE, Tracer, TraceTimeLimits
 from conformance._history.changed.tracing.trace import Trace, span
 from conformance._ledger.matching import Ledger
 from conformance._runner import environment
@@ -394,11 +394,11 @@ def test_with_no_time_left_the_nearest_graphs_still_give_their_verdict(clone):
 def test_graphs_that_were_not_traced_in_time_come_next_and_a_slow_one_comes_last():
     rounds = Rounds([str(n) for n in range(200)], ["cvm", "numba"], {None})
     first = rounds.next()
-    assert first.haste.seconds <= 30 and first.haste.seconds_each
+    assert first.time_limits.seconds <= 30 and first.time_limits.seconds_each
     rounds.ended(first, 30, left=["3", *first.graphs[10:]], slow=["3"])
     *quick, on_reference, on_numba = all_rounds(rounds)
     assert quick[0].graphs[0] == "10" and not any("3" in due.graphs for due in quick)
-    assert [(due.graphs, due.backends, due.haste) for due in (on_reference, on_numba)] == [
+    assert [(due.graphs, due.backends, due.time_limits) for due in (on_reference, on_numba)] == [
         (["3"], ["cvm"], NO_HASTE),
         (["3"], ["numba"], NO_HASTE),
     ]
@@ -431,11 +431,15 @@ def test_a_graph_that_hangs_is_left_without_a_trace_and_holds_up_no_other():
     hangs, first, second = graphs["hangs"], graphs["first"], graphs["second"]
     tracer = Tracer(Settings.here(["cvm"]), cores=1, whole=True, brief=True)
 
-    def traced(graphs, haste):
-        return [name for _, found in tracer.trace(graphs, "cvm", "", haste=haste) for name in found.by_graph]
+    def traced(graphs, time_limits):
+        return [
+            name
+            for _, found in tracer.trace(graphs, "cvm", "", time_limits=time_limits)
+            for name in found.by_graph
+        ]
 
-    assert traced([hangs, first], Haste(seconds_each=5)) == [first.id] and tracer.slow == {hangs.id}
-    assert traced([hangs, first, second], Haste(seconds=0, seconds_each=600)) == [first.id]
+    assert traced([hangs, first], TraceTimeLimits(seconds_each=5)) == [first.id] and tracer.slow == {hangs.id}
+    assert traced([hangs, first, second], TraceTimeLimits(seconds=0, seconds_each=600)) == [first.id]
 
 
 def test_no_pass_when_time_ran_out_for_every_graph_that_changed():

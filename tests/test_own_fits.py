@@ -44,7 +44,8 @@ import blackjax, jax
 from pymc.sampling.jax import get_jaxified_logp
 nuts, start = blackjax.nuts(get_jaxified_logp(model), 0.1, np.ones(1)), [*model.initial_point().values()]
 step = lambda state, key: (state := nuts.step(key, state)[0], state.position)
-print(jax.jit(lambda keys: jax.lax.scan(step, nuts.init(start), keys)[1])(jax.random.split(jax.random.key(0), 40))[0].tolist())
+loop = jax.jit(lambda keys: jax.lax.scan(step, nuts.init(start), keys)[1])
+print(loop(jax.random.split(jax.random.key(0), 40))[0].tolist())
 """
 
 
@@ -156,19 +157,20 @@ def test_the_programs_own_jax_loop_has_its_variables_judged_and_gives_what_it_do
     ("plant", "fit"),
     [
         (
-            "pm.Model.logp = lambda m, vars=None, jacobian=True, sum=True: logp(m, vars, jacobian and not sum, sum)",
+            "pm.Model.logp = lambda m, vars=None, jacobian=True, sum=True: logp(m, vars, not sum, sum)",
             "pm.sample(**own)",
         ),
         (
-            "pm.Model.logp = lambda m, vars=None, jacobian=True, sum=True: logp(m, vars or m.basic_RVs, jacobian, sum)",
+            "pm.Model.logp = lambda m, vars=None, **k: logp(m, vars or m.basic_RVs, **k)",
             "pm.sample(step=pm.Metropolis(), **quick)",
         ),
         (
-            "pm.Model.logp = lambda m, vars=None, **k: logp(m, vars or [*m.basic_RVs, *m.potentials * 2], **k)",
+            "pm.Model.logp = lambda m, vars=(), **k: logp(m, vars or m.basic_RVs + m.potentials * 2, **k)",
             "model.compile_logp()({'rate_log__': 0.3})",
         ),
         (
-            "made = pm.model.core.ValueGradFunction.__init__\npm.model.core.ValueGradFunction.__init__ = lambda f, costs, *a, **k: made(f, [2 * costs[0]], *a, **k)",
+            "made = (kind := pm.model.core.ValueGradFunction).__init__\n"
+            "kind.__init__ = lambda f, costs, *a, **k: made(f, [2 * costs[0]], *a, **k)",
             "pm.sample(**own)",
         ),
     ],
@@ -251,7 +253,9 @@ def test_the_programs_results_and_random_streams_are_those_of_a_run_alone(check)
         np.random.seed(1)
         with pm.Model() as model:
             mu = pm.HalfNormal("mu")
-            pm.CustomDist("y", mu, logp=lambda v, m: pm.logp(pm.Normal.dist(m), v), random=lambda m, rng=None, size=None: np.random.normal(m, 1, size), observed=[1.0, 2.0])
+            logp = lambda value, mu: pm.logp(pm.Normal.dist(mu), value)
+            random = lambda mu, rng=None, size=None: np.random.normal(mu, 1, size)
+            pm.CustomDist("y", mu, logp=logp, random=random, observed=[1.0, 2.0])
             draw = pm.compile([], pm.Normal.dist(), random_seed=3)
             for seed in (1, 2):
                 trace = pm.sample(**own | {"random_seed": seed})
@@ -271,7 +275,8 @@ def test_one_infinite_predictive_draw_between_the_usual_calls_is_found(check):
     model = """
         with pm.Model():
             pm.Truncated("y", pm.Logistic.dist(pm.Normal("mu"), 0.25), lower=1.0, observed=[1.1])
-            pm.sample_posterior_predictive([{"mu": -12.0 if n == 37 else 0.5} for n in range(99)], progressbar=False)
+            trace = [{"mu": -12.0 if n == 37 else 0.5} for n in range(99)]
+            pm.sample_posterior_predictive(trace, progressbar=False)
     """
     assert check(model)[0] == 1 and causes() == {"pymc-truncated-draws-in-the-upper-tail"}
 

@@ -5,8 +5,9 @@ import os
 import sys
 from pathlib import Path
 
+import pytensor.tensor as pt
 import pytest
-from helpers import command, harness, rows_in, script, statuses, write
+from helpers import command, gradient_of, harness, judged_here, rows_in, script, statuses, write
 
 # Its Numba code is registered by the program, so no other process has it.
 OWN_OP = """
@@ -20,7 +21,8 @@ class Cube(pytensor.graph.Op):
 
 numba_funcify.register(Cube)(lambda op, **_: numba.njit(lambda x: {numba}))
 """
-ARCCOSH = "f = pytensor.function([x], pt.arccosh(pt.cosh(x)), mode=pytensor.Mode('py', 'fast_run'))\n"
+REWRITING = "pytensor.Mode('py', 'fast_run')"
+ARCCOSH = f"f = pytensor.function([x], pt.arccosh(pt.cosh(x)), mode={REWRITING})\n"
 DATA = "71234.5, -72345.25, 73456.75, -74567.125"
 
 
@@ -100,7 +102,8 @@ def test_a_later_call_with_the_same_inputs_must_give_the_same(cli):
 
 
 def test_a_function_that_cannot_be_pickled_is_still_judged(cli):
-    body = "op = Cube()\nop.lock = __import__('threading').Lock()\npytensor.function([x], op(x), mode='NUMBA')([2.0])"
+    body = "op = Cube()\nop.lock = __import__('threading').Lock()\n"
+    body += "pytensor.function([x], op(x), mode='NUMBA')([2.0])"
     assert cli("check", script(own_op(numba="x * 3") + body), "--own-backend")[0] == 1
 
 
@@ -155,7 +158,7 @@ def test_without_a_compiler_the_rest_is_judged():
 
 @pytest.mark.parametrize("operand", ["x", f"x[0] * [{DATA}]"], ids=["input", "constant"])
 def test_a_report_holds_no_array_of_the_users(cli, operand):
-    function = f"pytensor.function([x], pt.arccosh(pt.cosh({operand} / 1e5)) * 1e5, mode=pytensor.Mode('py', 'fast_run'))"
+    function = f"pytensor.function([x], pt.arccosh(pt.cosh({operand} / 1e5)) * 1e5, mode={REWRITING})"
     given = DATA if operand == "x" else "1.0"
     assert cli("check", script(f"{function}([{given}])"), "--own-backend", "--no-known", "--reduce")[0] == 1
     shared = shared_texts()
@@ -197,24 +200,15 @@ def test_a_failed_write_leaves_no_earlier_page(cli, blocked):
     ]
 
 
-@pytest.mark.parametrize(
-    ("cost", "point"),
-    [
-        ("0.16 * pt.log1p(-pt.sigmoid(x)).sum() + 1e-30 * pt.gammaln(pt.sigmoid(x[0]) + np.arange(1.0, 400)).sum()", 33.0),
-        (
-            "(pt.switch(x > 0, -12.5 * ((x[:, None] - [0.1, -0.2, 0.3]) ** 2).sum(1), pt.log(0 * x))).sum()",
-            0.2 / 3 + 1e-15,
-        ),
-    ],
-    ids=["a step that is rounded away", "a slope that cancels, and is NaN as written"],
-)
-def test_a_right_gradient_is_not_convicted_for_the_rounding_of_its_judge(cli, cost, point):
-    mode = "pytensor.Mode('py', 'fast_run')"
-    assert (
-        cli(
-            "check",
-            script(f"pytensor.function([x], pytensor.grad({cost}, x), mode={mode})([{point}])"),
-            "--own-backend",
-        )[0]
-        != 1
-    )
+def test_a_slope_that_cancels_and_is_nan_as_written_is_not_convicted_for_its_rounding(cli):
+    cost = "pt.switch(x > 0, -12.5 * ((x[:, None] - [0.1, -0.2, 0.3]) ** 2).sum(1), pt.log(0 * x)).sum()"
+    function = f"pytensor.function([x], pytensor.grad({cost}, x), mode={REWRITING})"
+    assert cli("check", script(f"{function}([0.2 / 3 + 1e-15])"), "--own-backend")[0] == 0
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1, "pass"), (2, "inconclusive")])
+def test_a_cost_that_rounds_a_step_away_is_not_taken_to_be_flat(monkeypatch, factor, status):
+    monkeypatch.setattr("conformance._judging.referee.precise_differences._WORK", 0)  # as for a large model
+    x = pt.dvector("x")
+    graph = gradient_of(pt.log1p(-pt.sigmoid(x)).sum(), {x: [28.0]}, lambda gradient: factor * gradient)
+    assert judged_here(graph).status == status

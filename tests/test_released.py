@@ -1,13 +1,14 @@
-"""What was written against commit 567e191, or stored by it, keeps working."""
+"""What was written against a released commit, or stored by it, keeps working."""
 
 import inspect
 import json
 import shlex
+import sys
 from pathlib import Path
 
 import msgspec
 import pytest
-from helpers import ROOT, rows_in, statuses
+from helpers import ROOT, command, rows_in, statuses
 
 import conformance
 from conformance._fronts.cli.main import parser
@@ -46,13 +47,40 @@ def test_its_ledger_excuses_what_it_did_and_its_results_compare_with_new_ones(cl
     assert cli("compare", RELEASED, "reports/latest")[0] == 0
 
 
+@pytest.fixture(params=["032a4ff", "7def667"])
+def later(request):
+    """Its folder has the results of `check` on a model, a ledger, and a program that follows its manual."""
+    return RELEASED.with_name(request.param)
+
+
+def test_the_results_of_a_check_open_whole_and_still_fail(cli, later):
+    results = storage.read(later)
+    assert holds(json.loads(msgspec.json.encode(results)), json.loads((later / "results.json").read_bytes()))
+    assert cli("report", later)[0] == 0 and not results.conclusion.is_green
+    assert "jax: the log-density CANNOT BE TRUSTED" in Path("reports/merged/index.html").read_text()
+
+
+def test_a_later_ledger_excuses_what_it_did(cli, later):
+    words = "run", "--id=reducing.sum_of_float32[plain]", "-b", "jax", "--no-known"
+    assert cli(*words, "--known", later / "ledger.toml")[0] == 0
+
+
+@pytest.mark.slow
+def test_a_later_program_runs_and_its_model_keeps_its_rows(cli, later):
+    pytest.importorskip("pymc")
+    done = command([sys.executable, later / "program.py"])
+    assert done.returncode == 0, done.stderr
+    assert cli("check", later / "model.py", "-b", "jax")[0] == 1
+    assert statuses().items() >= statuses(later).items()
+
+
 def test_its_case_format_runs(cli):
     assert cli("run", RELEASED / "cases.py", "-b", "py")[0] == 0
     assert len(statuses(backend="py")) == 10 and set(statuses().values()) == {"pass"}
 
 
 @pytest.mark.parametrize(
-    "command",
+    "words",
     [
         f"run {SELECTING} {RUNNING} --resume --junitxml j --tx popen",
         f"list {SELECTING}",
@@ -66,8 +94,8 @@ def test_its_case_format_runs(cli):
         "draft one --support jax",
     ],
 )
-def test_its_flags_parse(command):
-    assert parser().parse_args(shlex.split(command)).handler
+def test_its_flags_parse(words):
+    assert parser().parse_args(shlex.split(words)).handler
 
 
 @pytest.mark.parametrize("flag", ["cases", "backend", "quick", "out", "known", "no_known", "timeout"])

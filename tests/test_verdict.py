@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from conformance._data.comparing import Band
 from conformance._data.graph import Argument
 from conformance._data.observation import DeclaredResult
-from conformance._judging.verdict.table import TABLE
+from conformance._judging.verdict.table import OF_VARIABLES, TABLE
 
 seeded = settings(derandomize=True, max_examples=50, deadline=None, database=None)
 
@@ -76,4 +76,8 @@ def test_it_works_without_pytensor(module):
 def test_the_manual_prints_the_table_that_the_code_uses():
     manual = (ROOT / "docs/verdicts.md").read_text(encoding="utf-8")
     printed = re.findall(r"^\| \d+ \| (.+) (convict|confirm|doubt)s? \|", manual, re.MULTILINE)
-    assert printed == [(str(judge), word.removesuffix("s")) for judge, word in TABLE]
+    assert printed == [
+        (str(judge), word.removesuffix("s")) for judge, word in TABLE if judge not in OF_VARIABLES
+    ]
+    of_variables = (ROOT / "docs/variables.md").read_text(encoding="utf-8")
+    assert [judge for judge in OF_VARIABLES if f"| {judge} |" not in of_variables] == []

@@ -11,7 +11,6 @@ from conformance._data.row import Row
 from conformance._data.status import MOST_SHARDS
 
 FORMAT = 1
-_LIBRARIES_WHERE_NOT_RECORDED = {"numba": "numba", "jax": "jax", "mlx": "mlx", "pytorch": "torch"}
 
 
 class Environment(Struct, frozen=True):
@@ -24,7 +23,7 @@ class Environment(Struct, frozen=True):
     # PyTensor's settings, where they are not its defaults.
     settings: dict[str, str] = {}
     # By backend: the package whose version decides its behaviour, besides PyTensor.
-    libraries: dict[str, str] = msgspec.field(default_factory=lambda: dict(_LIBRARIES_WHERE_NOT_RECORDED))
+    libraries: dict[str, str] = {}
     # The family of the C++ compiler, and the BLAS that C code is linked with. Empty where not recorded.
     compiler: str = ""
     blas: str = ""

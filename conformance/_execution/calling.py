@@ -64,7 +64,11 @@ class Observer:
         return Outcome(self._read(returned), side_effects=effects)
 
     def _repeat(self, sample: Sample, outcome: Outcome) -> None:
-        deadline = time.process_time() + _SECONDS_FOR_REPEATS
+        # An Op may wait for something, and then uses no CPU time.
+        deadline, latest = (
+            time.process_time() + _SECONDS_FOR_REPEATS,
+            time.monotonic() + 4 * _SECONDS_FOR_REPEATS,
+        )
         for call in range(2, sample.calls + 1):
             try:
                 again = self.values(sample.fresh())
@@ -77,7 +81,7 @@ class Observer:
                 if len(outcome.repeats) == _REPEATS_KEPT:
                     outcome.repeats.popitem()
                 outcome.repeats[call] = again
-            if time.process_time() > deadline:
+            if time.process_time() > deadline or time.monotonic() > latest:
                 return
 
     def values(self, arguments: Sequence[Any]) -> list[Value]:

@@ -124,7 +124,7 @@ def _finite_places(outcome: Outcome) -> list[bool]:
 
 
 def _draws_alike(outcome: Outcome) -> bool:
-    """Whether further draws are not finite either, so that they can stand for the one that the program got."""
+    """Whether further draws are not finite either, so that they stand for the one that the program got."""
     pairs = zip(_finite_places(outcome), outcome.draws or (), strict=False)
     return bool(outcome.draws) and all(
         is_finite or not np.isfinite(draws.elements).all() for is_finite, draws in pairs

@@ -13,7 +13,7 @@ from conformance._ledger.format import EVERY_SAMPLE, Entry, Symptom
 from conformance._ledger.writing import entry_text
 
 
-class Manner(NamedTuple):
+class FailureKind(NamedTuple):
     """The way in which a sample fails: a symptom less its backends and graphs."""
 
     statuses: tuple[str, ...]
@@ -24,7 +24,7 @@ class Manner(NamedTuple):
     by_answer: bool
 
     @classmethod
-    def of(cls, symptom: Symptom, graph: str) -> "Manner":
+    def of(cls, symptom: Symptom, graph: str) -> "FailureKind":
         return cls(
             tuple(symptom.statuses),
             symptom.message,
@@ -44,7 +44,7 @@ class Expectation:
     def __init__(self, cause: str) -> None:
         self.cause = cause
         # By backend, manner and graph.
-        self.shown: dict[tuple[str, Manner, str], Shown] = defaultdict(Shown)
+        self.shown: dict[tuple[str, FailureKind, str], Shown] = defaultdict(Shown)
         self.environments: dict[str, set[str]] = defaultdict(set)
         self.seen_on: set[str] = set()
         self.gone_on: dict[str, set[str]] = defaultdict(set)
@@ -56,12 +56,12 @@ class Expectation:
         for symptom, backend in ((s, backend) for s in entry.symptom for backend in s.backends):
             self.environments[backend].update(symptom.environments)
             for graph, samples in symptom.covers.items():
-                shown = self.shown[backend, Manner.of(symptom, graph), graph]
+                shown = self.shown[backend, FailureKind.of(symptom, graph), graph]
                 shown.samples = list(dict.fromkeys([*shown.samples, *samples]))
                 for sample, listed in symptom.answers.get(graph, {}).items():
                     shown.answers[sample] = list(dict.fromkeys([*shown.answers.get(sample, ()), *listed]))
 
-    def record(self, row: Row, finding: Finding, manner: Manner) -> None:
+    def record(self, row: Row, finding: Finding, manner: FailureKind) -> None:
         shown = self.shown[row.backend, manner, row.case]
         if not {finding.sample, EVERY_SAMPLE} & set(shown.samples):
             shown.samples.append(finding.sample)
@@ -99,7 +99,7 @@ class Expectation:
 
     def _symptoms(self) -> list[Symptom]:
         """Backends that show a graph alike share its lines."""
-        backends: dict[tuple[Manner, str, str, tuple[str, ...]], list[str]] = defaultdict(list)
+        backends: dict[tuple[FailureKind, str, str, tuple[str, ...]], list[str]] = defaultdict(list)
         for (backend, manner, graph), shown in sorted(self.shown.items(), key=lambda item: repr(item[0])):
             backends[manner, graph, repr(shown), tuple(sorted(self.environments[backend]))].append(backend)
         symptoms: dict[object, Symptom] = {}

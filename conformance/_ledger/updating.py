@@ -14,7 +14,7 @@ from conformance._data.results import Results
 from conformance._data.row import Row
 from conformance._ledger import pinning
 from conformance._ledger.drafting import combined, draft, pattern_of
-from conformance._ledger.expectations import Manner
+from conformance._ledger.expectations import FailureKind
 from conformance._ledger.folder import Folder
 from conformance._ledger.format import Entry, kind_of
 from conformance._ledger.matching import Ledger
@@ -82,7 +82,7 @@ class _Update:
             entry = self._entries[finding.known]
             listing = self._ledger.symptom_listing(entry, row, finding)
             assert listing is not None
-            manner = Manner.of(listing, row.case)
+            manner = FailureKind.of(listing, row.case)
         elif found := next(self._ledger.recognising(row, finding), None):
             entry, symptom = found
             # A broad symptom is narrowed to what was seen.
@@ -93,7 +93,7 @@ class _Update:
             )
             bounded = symptom.imitation or symptom.max_error is not None or entry.undefined
             by_answer = bool(finding.answer) and not bounded
-            manner = Manner(tuple(statuses), message, symptom.max_error, symptom.imitation, by_answer)
+            manner = FailureKind(tuple(statuses), message, symptom.max_error, symptom.imitation, by_answer)
         else:
             return finding
         expectation, here = self._folder.expectation(entry.id), self._run.environment.name

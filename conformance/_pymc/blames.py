@@ -46,7 +46,7 @@ def has_unblamed_fault(row: Row) -> bool:
 
 
 def without_echoes(rows: Iterable[Row]) -> list[Row]:
-    """A trace stores what its function gave. Where that function is convicted, the trace tells nothing new."""
+    """A trace stores what its function gave. Where that is convicted, the trace tells nothing new."""
     listed = list(rows)
     wrong = [
         row for row in listed if any(f.is_silent and row.role_of(f) == "log-density" for f in row.findings)

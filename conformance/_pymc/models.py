@@ -46,7 +46,7 @@ def _described(variable: Variable, model: Any) -> str:
 
 
 def data_of(model: Any) -> dict[Variable, Any]:
-    """The present value of each shared variable. `set_data` puts new arrays in their place, so none is copied."""
+    """The present value of each shared variable. `set_data` replaces an array, so none is copied."""
     roots = graph_inputs([*model.basic_RVs, *model.potentials, *model.rvs_to_values.values()])
     return {v: v.container.storage[0] for v in roots if isinstance(v, SharedVariable) and not is_generator(v)}
 

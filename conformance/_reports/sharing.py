@@ -12,7 +12,7 @@ FILE_NAME = "your-data.txt"
 HEADING = "This file holds values of your data, which the report leaves out. Do not share it unless you may."
 
 _NUMBER = r"[-+]?(?:\d[\d.]*(?:e[-+]?\d+)?|nan|inf|True|False)"
-# As NumPy or Python prints two numbers or more. An index follows a name, and the lengths of a shape are in ().
+# As NumPy or Python prints two numbers or more. An index follows a name, and a shape is in parentheses.
 _ARRAY = re.compile(rf"(?<![\w\]])\[[\[\s]*{_NUMBER}(?:[\s,\[\]]+(?:{_NUMBER}|\.\.\.))+[\s,\]]*")
 # In a printed graph, a constant that is an array, cut short or not, with or without a name.
 _CONSTANT = re.compile(

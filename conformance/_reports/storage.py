@@ -5,12 +5,14 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from conformance._data.errors import UsageError
 from conformance._data.files import write_report
 from conformance._data.results import FORMAT, Results
 
 FILE_NAME = "results.json"
+_LIBRARIES_WHERE_NOT_RECORDED = {"numba": "numba", "jax": "jax", "mlx": "mlx", "pytorch": "torch"}
 
 
 class _Header(Struct):
@@ -25,7 +27,7 @@ def read(location: Path) -> Results:
             raise UsageError(f"{path}: format {version} is newer than this release reads ({FORMAT}); upgrade")
         if version < 1:
             raise UsageError(f"{path}: not a results file: there is no format {version}")
-        return msgspec.json.decode(text, type=Results)
+        return _as_of_today(msgspec.json.decode(text, type=Results))
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
     except msgspec.ValidationError as error:
@@ -34,6 +36,12 @@ def read(location: Path) -> Results:
         raise UsageError(f"{path}: not a results file: it is nested too deeply") from None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise UsageError(f"{path}: truncated or not JSON: {error}") from error
+
+
+def _as_of_today(results: Results) -> Results:
+    """With what an earlier release of format 1 did not store."""
+    libraries = results.environment.libraries or _LIBRARIES_WHERE_NOT_RECORDED
+    return replace(results, environment=replace(results.environment, libraries=libraries))
 
 
 def read_all(locations: Iterable[Path]) -> list[Results]:

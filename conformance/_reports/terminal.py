@@ -61,7 +61,7 @@ def status(text: str) -> None:
 
 
 def at_work(doing: str) -> Callable[[str], None]:
-    """Gives a function to call with each thing that is begun. It tells of the first, and then now and then."""
+    """Gives a function to call with each thing that is begun. It tells of one every few seconds."""
     told = -math.inf
 
     def begin(what: str) -> None:

@@ -161,7 +161,7 @@ def _variables_of(
 
 
 def _judged_here(graph: Graph, backends: Sequence[str], imitations: Imitations) -> Graph:
-    """On the caller's own backends it is compiled in this process, with all that the caller has registered."""
+    """For the caller's own backends it is compiled in this process, with all that is registered here."""
 
     def compiled(name: str, program: Program) -> Observer:
         adapter, default = backend_named(name), get_mode(None)

@@ -188,7 +188,7 @@ def _examine(current: Session, captured: Captured, backends: list[str], options:
 
 
 def _on_backends_that_can_run(graph: Graph, backends: Sequence[str]) -> Graph:
-    """A linker that is not in PyTensor's registry exists only in the program, and runs only its own graphs."""
+    """A linker that PyTensor's registry lacks exists only in the program, and runs only its own graphs."""
     usable = [name for name in backends if name in registered() or name == graph.own_backend]
     return (
         graph
@@ -198,7 +198,7 @@ def _on_backends_that_can_run(graph: Graph, backends: Sequence[str]) -> Graph:
 
 
 def _sum_up(recorder: Recorder, options: Namespace) -> None:
-    """A row for all backends has the reference's name, unless that would claim a run of C that was not made."""
+    """A row for all backends has the reference's name, unless C was not among them."""
     rows = without_echoes(recorder.rows.values())
     if options.own_backend or why_absent(REFERENCE):
         own = {row.line: row.backend for row in reversed(rows) if row.in_use}

@@ -25,7 +25,7 @@ from conformance._history.changed.edits import Difference
 from conformance._history.changed.nearest import nearest_graphs
 from conformance._history.changed.rounds import Round, Rounds, named_backends
 from conformance._history.changed.spreading import reach_of
-from conformance._history.changed.tracer import Haste, Tracer
+from conformance._history.changed.tracer import Tracer, TraceTimeLimits
 from conformance._ledger.matching import Ledger
 from conformance._runner import environment
 from conformance._runner.settings import Settings, with_a_device
@@ -115,16 +115,16 @@ class _Steps:
 
     def trace_ahead(self, due: Round) -> None:
         if due.is_first:
-            self._confirmer.trace_ahead(self._named(due), self._warmed_up(due), self._haste(due))
+            self._confirmer.trace_ahead(self._named(due), self._warmed_up(due), self._time_limits(due))
 
     def choose(self, due: Round) -> Choice:
         self._warmed_up(due)
         return choose(
-            self._difference, self._named(due), due.backends, self._tracer, self._ops, self._haste(due)
+            self._difference, self._named(due), due.backends, self._tracer, self._ops, self._time_limits(due)
         )
 
     def confirm(self, choice: Choice, due: Round) -> Plan:
-        return self._confirmer.confirm(choice, self._named(due), due.backends, self._haste(due))
+        return self._confirmer.confirm(choice, self._named(due), due.backends, self._time_limits(due))
 
     def run(
         self,
@@ -172,14 +172,14 @@ class _Steps:
             self._tracer.warm_up(backend)
         return backends
 
-    def _haste(self, due: Round) -> Haste:
+    def _time_limits(self, due: Round) -> TraceTimeLimits:
         """For one backend."""
         backends = traced_among(due.backends, self._reach)
-        return replace(due.haste, seconds=due.haste.seconds / max(1, len(backends)))
+        return replace(due.time_limits, seconds=due.time_limits.seconds / max(1, len(backends)))
 
     def _named(self, due: Round) -> list[CaseGraph]:
         """Traces are kept by case file, so the catalog's own order is quicker if all will be traced."""
-        wanted, order = set(due.graphs), self._graphs if due.haste.seconds == math.inf else self._order
+        wanted, order = set(due.graphs), self._graphs if due.time_limits.seconds == math.inf else self._order
         return [graph for graph in order if graph.id in wanted]
 
 

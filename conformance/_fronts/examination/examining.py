@@ -50,7 +50,7 @@ class Examination:
     threads: int = 1
     # The rows of a program's variables, to which a fault of its graphs may be put down.
     variables: tuple[Row, ...] = ()
-    # A graph that was judged in the program's process meets the reference only if there is a fault to explain.
+    # A graph meets the reference only if there is a fault to explain, and no other backend at all.
     own_backends_only: bool = False
     # The graphs hold a user's data, which a report must not.
     has_users_data: bool = False
@@ -127,7 +127,7 @@ class Examiner:
         return [*unrepeated, *rows], met
 
     def _row(self, graph: Graph, trial: Trial, backend: str) -> Row:
-        """What was judged in the program's process stands. Its other calls are judged by what they returned."""
+        """What the program's process judged stands. Its other calls are judged by what they returned."""
         rows = [row for row in graph.judged_rows if row.backend == backend]
         if rows or (graph.compiled and backend == own_backend_of(graph)):
             rest = tuple(sample for sample in graph.samples if sample.name not in graph.judged_samples)

@@ -11,7 +11,7 @@ from conformance._history.changed.kept_traces import KeptTraces
 from conformance._history.changed.reach import Reach, Touch
 from conformance._history.changed.source import JIT_BACKENDS, backend_of
 from conformance._history.changed.spreading import reach_of
-from conformance._history.changed.tracer import Haste, Tracer, run_on
+from conformance._history.changed.tracer import Tracer, TraceTimeLimits, run_on
 from conformance._history.changed.tracing.trace import Traces
 from conformance._sources.catalog.loading import CaseGraph
 
@@ -43,7 +43,7 @@ def choose(
     backends: Sequence[str],
     tracer: Tracer,
     ops: Collection[str],
-    haste: Haste,
+    time_limits: TraceTimeLimits,
 ) -> Choice:
     """Runs on the PyTensor from before the edit. `ops` are the names of the Op classes of both sides."""
     spread = reach_of(difference, ops)
@@ -52,7 +52,7 @@ def choose(
     for backend in concerned:
         if not reach.takes_all(backend):
             wanted = [graph for graph in run_on(backend, graphs) if graph.id not in choice.left]
-            traces[backend] = _traces(difference.old.files, reach, wanted, backend, tracer, haste)
+            traces[backend] = _traces(difference.old.files, reach, wanted, backend, tracer, time_limits)
             spread.ran_once(traces[backend].once)
             choice.left |= {graph.id for graph in wanted} - traces[backend].by_graph.keys()
         if backend == REFERENCE and backend in traces:  # what reaches it runs on the others in any case
@@ -100,12 +100,17 @@ def _doubts(reach: Reach) -> list[str]:
 
 
 def _traces(
-    files: Files, reach: Reach, graphs: Sequence[CaseGraph], backend: str, tracer: Tracer, haste: Haste
+    files: Files,
+    reach: Reach,
+    graphs: Sequence[CaseGraph],
+    backend: str,
+    tracer: Tracer,
+    time_limits: TraceTimeLimits,
 ) -> Traces:
     kept = KeptTraces(tracer.settings, backend, files)
     traces = kept.recall(graphs, tracer.whole, reach.lines)
     missing = [graph for graph in graphs if graph.id not in traces.by_graph]
-    for group, found in tracer.trace(missing, backend, "before the edit", backend == REFERENCE, haste):
+    for group, found in tracer.trace(missing, backend, "before the edit", backend == REFERENCE, time_limits):
         kept.keep(group, tracer.whole, found)
         traces.update(found.within(reach.lines))
     return traces

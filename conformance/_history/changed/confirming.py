@@ -9,7 +9,7 @@ from conformance._data.status import REFERENCE
 from conformance._history.changed.choosing import Choice
 from conformance._history.changed.edits import Difference
 from conformance._history.changed.source import JIT_BACKENDS, backend_of
-from conformance._history.changed.tracer import Haste, Tracer, run_on
+from conformance._history.changed.tracer import Tracer, TraceTimeLimits, run_on
 from conformance._history.changed.tracing.trace import Traces
 from conformance._history.changed.unexecuted import ChangedLines
 from conformance._runner.settings import Settings
@@ -79,13 +79,17 @@ class Confirmer:
         self._to_run = defaultdict[str, list[CaseGraph]](list)
 
     def confirm(
-        self, choice: Choice, graphs: Sequence[CaseGraph], backends: Sequence[str], haste: Haste
+        self,
+        choice: Choice,
+        graphs: Sequence[CaseGraph],
+        backends: Sequence[str],
+        time_limits: TraceTimeLimits,
     ) -> Plan:
         """A graph has been examined on the reference no later than on any other backend."""
         plan, changed = self._plan, self._changed
         self._on_reference |= choice.reached.get(REFERENCE, set())
         graphs = [graph for graph in graphs if graph.id not in choice.left]
-        self._settle_doubts(choice, graphs, haste)
+        self._settle_doubts(choice, graphs, time_limits)
         idle = {backend for backend in backends if not plan.examined[backend]}
         for backend in backends:
             reached = self._on_reference | choice.reached.get(backend, set())
@@ -96,7 +100,9 @@ class Confirmer:
                     self._to_run[backend].append(graph)
                     idle.discard(backend)
             if backend in (REFERENCE, *JIT_BACKENDS) and changed.could_run_on(backend):
-                self._trace_whole(run_on(backend, self._to_run[backend]), backend, haste, until_all_ran=True)
+                self._trace_whole(
+                    run_on(backend, self._to_run[backend]), backend, time_limits, until_all_ran=True
+                )
         _start(self._difference, self._tracer.settings, idle)
         plan.reshaped.update(*choice.doubtful.values())
         plan.unexecuted, plan.compiled = changed.ranges(changed.waiting), changed.ranges(changed.compiled)
@@ -110,32 +116,42 @@ class Confirmer:
         plan.has_effect |= choice.has_effect or bool(changed.waiting)
         return plan
 
-    def trace_ahead(self, graphs: Sequence[CaseGraph], backends: Sequence[str], haste: Haste) -> None:
+    def trace_ahead(
+        self, graphs: Sequence[CaseGraph], backends: Sequence[str], time_limits: TraceTimeLimits
+    ) -> None:
         """While the other side traces them too. This pays for the nearest graphs: most are reached."""
         for backend in backends:
             if backend == REFERENCE or self._changed.could_run_on(backend):
-                self._trace_whole(run_on(backend, graphs), backend, haste, until_all_ran=backend != REFERENCE)
+                self._trace_whole(
+                    run_on(backend, graphs), backend, time_limits, until_all_ran=backend != REFERENCE
+                )
 
-    def _settle_doubts(self, choice: Choice, graphs: Sequence[CaseGraph], haste: Haste) -> None:
+    def _settle_doubts(
+        self, choice: Choice, graphs: Sequence[CaseGraph], time_limits: TraceTimeLimits
+    ) -> None:
         """A graph that is not traced in time may have changed, and so runs."""
         for backend, before in choice.doubtful.items():
             pending = [g for g in graphs if g.id in before and g.id not in self._on_reference]
             if backend == REFERENCE:
-                self._trace_whole(pending, backend, haste, until_all_ran=False)
+                self._trace_whole(pending, backend, time_limits, until_all_ran=False)
                 after = self._digests[backend]
             else:  # as before the edit, with one sample
                 after = {}
-                for _, traces in self._tracer.trace(pending, backend, "after the edit", haste=haste):
+                for _, traces in self._tracer.trace(
+                    pending, backend, "after the edit", time_limits=time_limits
+                ):
                     after |= self._noted(traces)
             choice.reached[backend] |= {g.id for g in pending if after.get(g.id) != before[g.id]}
             self._on_reference |= choice.reached.get(REFERENCE, set())
 
     def _trace_whole(
-        self, graphs: Sequence[CaseGraph], backend: str, haste: Haste, until_all_ran: bool
+        self, graphs: Sequence[CaseGraph], backend: str, time_limits: TraceTimeLimits, until_all_ran: bool
     ) -> None:
         """With every sample, and no graph twice. It may stop once each changed line has been executed."""
         pending = [graph for graph in graphs if graph.id not in self._digests[backend]]
-        groups = self._tracer.trace(pending, backend, "after the edit", every_sample=True, haste=haste)
+        groups = self._tracer.trace(
+            pending, backend, "after the edit", every_sample=True, time_limits=time_limits
+        )
         with closing(groups):
             for _, traces in groups:
                 self._digests[backend] |= self._noted(traces)

@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from conformance._data.status import REFERENCE
 from conformance._execution.adapters.registry import backend_named
 from conformance._history.changed.source import JIT_BACKENDS
-from conformance._history.changed.tracer import Haste
+from conformance._history.changed.tracer import TraceTimeLimits
 
 # The first round is small, so that verdicts come soon: by whether one of its backends compiles slowly.
 _FIRST_SIZE = {False: 32, True: 10}
@@ -30,7 +30,7 @@ class Round:
     backends: Sequence[str]
     # The first of these backends.
     is_first: bool
-    haste: Haste
+    time_limits: TraceTimeLimits
 
 
 @dataclass
@@ -79,8 +79,8 @@ class Rounds:
                         seconds_left * _SHARE_TO_TRACE,
                         math.inf if group.examined else _FIRST_SECONDS_TO_TRACE,
                     )
-                    haste = Haste(seconds, None if slow else _SECONDS_TO_TRACE_ONE)
-                    return Round(graphs, group.backends, not group.examined, haste)
+                    time_limits = TraceTimeLimits(seconds, None if slow else _SECONDS_TO_TRACE_ONE)
+                    return Round(graphs, group.backends, not group.examined, time_limits)
         return None
 
     def ended(

@@ -24,7 +24,7 @@ _GROWTH_LIMIT = 700 * 2**20
 
 
 @dataclass(frozen=True)
-class Haste:
+class TraceTimeLimits:
     """Limits past which graphs are left without a trace. The first graph is always tried."""
 
     # For all the graphs, not counting the start of a worker.
@@ -33,7 +33,7 @@ class Haste:
     seconds_each: float | None = None
 
 
-NO_HASTE = Haste()
+NO_HASTE = TraceTimeLimits()
 
 
 def by_file(graphs: Sequence[CaseGraph]) -> list[list[CaseGraph]]:
@@ -55,7 +55,7 @@ class Tracer:
     brief: bool = False
     # By backend: workers that wait for the next graphs, since starting one takes as long as 20 traces.
     waiting: dict[str, list[Worker]] = field(default_factory=lambda: defaultdict(list))
-    # The graphs that have taken longer than `Haste.seconds_each`.
+    # The graphs that have taken longer than `TraceTimeLimits.seconds_each`.
     slow: set[str] = field(default_factory=set)
 
     def warm_up(self, backend: str) -> None:
@@ -69,13 +69,13 @@ class Tracer:
         backend: str,
         purpose: str,
         every_sample: bool = False,
-        haste: Haste = NO_HASTE,
+        time_limits: TraceTimeLimits = NO_HASTE,
     ) -> Generator[tuple[list[CaseGraph], Traces], None, None]:
         """Yields the graphs of one case file at a time, with their traces."""
-        graphs = [graph for graph in graphs if not (haste.seconds_each and graph.id in self.slow)]
+        graphs = [graph for graph in graphs if not (time_limits.seconds_each and graph.id in self.slow)]
         if not graphs:
             return
-        crew = Crew(self, backend, every_sample, haste)
+        crew = Crew(self, backend, every_sample, time_limits)
         is_warm = bool(self.waiting[backend])
         pool = ThreadPoolExecutor(max(1, min(self.cores, len(graphs) // _GRAPHS_PER_WORKER)))
         jobs = {pool.submit(crew.traces, group): group for group in by_file(graphs)}
@@ -103,9 +103,11 @@ class Tracer:
 class Crew:
     """One worker for each thread."""
 
-    def __init__(self, tracer: Tracer, backend: str, every_sample: bool, haste: Haste = NO_HASTE) -> None:
+    def __init__(
+        self, tracer: Tracer, backend: str, every_sample: bool, time_limits: TraceTimeLimits = NO_HASTE
+    ) -> None:
         self._tracer, self._backend, self._every_sample = tracer, backend, every_sample
-        self._haste, self._deadline = haste, math.inf
+        self._time_limits, self._deadline = time_limits, math.inf
         self._workers: dict[int, Worker] = {}
         self._turn, self._closed = threading.Lock(), False
 
@@ -116,11 +118,11 @@ class Crew:
                 break
             try:
                 self._ask([], timeout)  # a new worker imports what it needs
-                self._deadline = min(self._deadline, time.monotonic() + self._haste.seconds)
-                traces.update(*self._ask([graph], self._haste.seconds_each or timeout))
+                self._deadline = min(self._deadline, time.monotonic() + self._time_limits.seconds)
+                traces.update(*self._ask([graph], self._time_limits.seconds_each or timeout))
             except WorkerLost as lost:
                 self._discard()
-                if lost.failure.kind == "timeout" and self._haste.seconds_each:
+                if lost.failure.kind == "timeout" and self._time_limits.seconds_each:
                     self._tracer.slow.add(graph.id)
                 else:
                     traces.by_graph[graph.id] = None

@@ -62,7 +62,7 @@ class SameLaw:
 
 @dataclass(frozen=True)
 class SameNumbers:
-    """A backend that takes NumPy's generators mostly draws the very same numbers, which needs no statistics."""
+    """A backend with NumPy's generators mostly draws the very same numbers. That needs no statistics."""
 
     n: int
     expected: Draws

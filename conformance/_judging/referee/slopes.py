@@ -40,7 +40,7 @@ class SlopeFinder:
     def _of_all_at_once(
         self, arguments: list[Any], gradients: Mapping[int, tuple[np.ndarray, np.ndarray]], sharply: bool
     ) -> dict[int, Slopes]:
-        """By position, of the inputs that this confirms. So a model costs one walk, and not one a variable."""
+        """By position, of the inputs that this confirms. A model then costs little more than a variable."""
         points = {
             position: np.asarray(arguments[position])
             for position, (gradient, _) in gradients.items()
@@ -142,7 +142,7 @@ class SlopeFinder:
         flat: list[np.ndarray],
         elements: np.ndarray,
     ) -> Differences | None:
-        """`points` are the inputs to move, by position. None where the cost is not finite, or does not fit."""
+        """`points` are the inputs to move, by position. None where the cost is not finite or does not fit."""
         parts = _parts(points)
         try:
             centre = cost.terms(arguments, {position: arguments[position] for position in points})

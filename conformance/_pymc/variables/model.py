@@ -340,7 +340,7 @@ class ModelJudge:
 
 
 def _floor(points: Mapping[str, posterior.Point], heights: Mapping[str, float]) -> float:
-    """The log-density below which a point that is no draw does not count. Without draws, by the best so far."""
+    """Below this log-density, a point that is no draw does not count. Without draws, the best sets it."""
     finite = {name: height for name, height in heights.items() if math.isfinite(height)}
     drawn = [height for name, height in finite.items() if not isinstance(points[name], posterior.NotDrawn)]
     if not drawn and not all(isinstance(point, posterior.NotDrawn) for point in points.values()):

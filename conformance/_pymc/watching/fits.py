@@ -198,12 +198,9 @@ class Fits:
         return chosen | {name: points[name] for name in list(dict.fromkeys(odd))[:_POINTS_OF_SLOW]}
 
     def _watch_log_density(self, model: Any) -> Watched:
-        """A variational step is random. So the log-density in it is also checked alone, where the fit ended."""
-        self._recording.thread.busy = False  # so that it is marked, and its gradient too
-        try:
+        """A variational step is random. So its log-density is also checked alone, where the fit ended."""
+        with self._recording.unwatched(False):  # so that it is marked, and its gradient too
             program = models.log_density_program(model)
-        finally:
-            self._recording.thread.busy = True
         return self._functions.watch(program, None)
 
     def _used_in(self, fit: Fit) -> list[Watched]:

@@ -29,7 +29,7 @@ class Jaxified:
     def gradients_of(
         self, functions: Sequence[Watched], handed: dict[Watched, Callable[..., Any]], occasion: Occasion
     ) -> list[Watched]:
-        """Of each log-density that was compiled for JAX without a gradient, and was never seen to be called."""
+        """Of each log-density that was compiled for JAX without a gradient, and never seen to be called."""
         called, found = self._recording.calls.keys(occasion), list[Watched]()
         for watched in (one for one in functions if one.function and one.key not in called):
             if (

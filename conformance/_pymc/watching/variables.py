@@ -139,7 +139,7 @@ class Variables:
 
 
 def _drawn_from(samples: Sequence[Sample]) -> list[Sample]:
-    """Each judgement of draws takes thousands of its own. So: the first call, the last, and any that went wrong."""
+    """Each takes thousands of draws to judge. So: the first call, the last, and any that went wrong."""
     return [
         s
         for s in thinned(samples)

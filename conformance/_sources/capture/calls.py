@@ -1,4 +1,4 @@
-"""The recorded calls of a program's functions. Any of its processes adds to them, and they outlive a crash."""
+"""The recorded calls of a program's functions. Any of its processes adds some, and they outlive a crash."""
 
 import hashlib
 import io

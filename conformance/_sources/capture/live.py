@@ -11,7 +11,7 @@ from conformance._execution.calling import Observer, stream
 
 
 class Handed(Observer):
-    """A function as it was handed to a sampler. `call` takes a value for each input, and gives the results."""
+    """A function as a sampler was handed it. `call` takes a value for each input, and gives the results."""
 
     def __init__(self, program: Program, backend: Adapter, call: Callable[..., Sequence[Any]]) -> None:
         super().__init__(program, backend)

@@ -168,8 +168,8 @@ class Recording:
         self.counts: Counter[int] = Counter()
 
     @contextlib.contextmanager
-    def unwatched(self) -> Iterator[None]:
-        before, self.thread.busy = self.thread.busy, True
+    def unwatched(self, busy: bool = True) -> Iterator[None]:
+        before, self.thread.busy = self.thread.busy, busy
         try:
             yield
         finally:

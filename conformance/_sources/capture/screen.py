@@ -68,7 +68,7 @@ def _oddity(value: Any) -> tuple[bool, ...]:
 
 
 def _look_of(value: Any) -> object:
-    """Coarse, so that there are few: lengths by their binary digits, the layout, and the range of the values."""
+    """Coarse, so that there are few: the binary digits of each length, the layout, and the range."""
     try:
         array = np.asarray(value) if isinstance(value, np.ndarray | np.generic | int | float | list) else None
     except ValueError:  # a ragged list
