@@ -97,6 +97,12 @@ def scales(folder: Path) -> bool:
     return seconds <= _MILLION_SECONDS and memory <= _MILLION_BYTES and many <= _TENFOLD * few
 
 
+def scripts_in(paths: list[Path]) -> list[Path]:
+    return [
+        one.absolute() for path in paths for one in (sorted(path.glob("*.py")) if path.is_dir() else [path])
+    ]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -107,12 +113,7 @@ def main() -> int:
     if not paths:
         with tempfile.TemporaryDirectory() as folder:
             return not scales(Path(folder))
-    scripts = [
-        script.absolute()
-        for path in paths
-        for script in (sorted(path.glob("*.py")) if path.is_dir() else [path])
-    ]
-    return not all([is_cheap(script) for script in scripts])  # noqa: C419 (each is printed)
+    return not all([is_cheap(script) for script in scripts_in(paths)])  # noqa: C419 (each is printed)
 
 
 if __name__ == "__main__":

@@ -156,10 +156,15 @@ def test_draws_are_held_to_a_cdf(draws, told):
 @pytest.mark.parametrize(("a", "is_off"), [([2.0, 3, 4], False), ([2.4, 3, 4], True)])
 def test_draws_on_a_simplex_are_held_to_a_density(a, is_off):
     law = law_named("Dirichlet", a=np.array([2.0, 3, 4]))
-    assert bool(following.off_the_density(np.random.default_rng(1).dirichlet(a, 4000), law.logpdf)) == is_off
+    assert (
+        bool(
+            following.off_the_density(np.random.default_rng(1).dirichlet(a, 4000), lambda x, _: law.logpdf(x))
+        )
+        == is_off
+    )
 
 
 def test_vectors_outside_the_support_are_not_taken_for_rounding():
     law, draws = law_named("Dirichlet", a=np.ones(3)), np.random.default_rng(1).dirichlet(np.ones(3), 4000)
     draws[::10] += [-1, 1, 0]
-    assert "have no density" in following.off_the_density(draws, law.logpdf)
+    assert "have no density" in following.off_the_density(draws, lambda x, _: law.logpdf(x))

@@ -16,6 +16,8 @@ class Standing(StrEnum):
     WRONG = "CANNOT BE TRUSTED"
     FAILS = "cannot be computed"
     UNVERIFIED = "could not be verified"
+    # Only of a posterior.
+    COMPUTED = "is computed correctly"
     TRUSTED = "can be trusted"
 
 

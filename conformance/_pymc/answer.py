@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from textwrap import indent
 
 from conformance._data.causes import DEFAULT_BACKEND, Cause
 from conformance._data.finding import Finding
@@ -11,7 +12,12 @@ from conformance._data.opinion import Judge
 from conformance._data.row import Row
 from conformance._data.standing import Standing, backends_of, convicted_lines, spoken, standing_in, unverified
 from conformance._data.status import REFERENCE, Role
+from conformance._data.variables import Judged
 from conformance._pymc import trust
+
+# Of more variables on one line of the program, those that are simply right are only counted.
+_LISTED = 12
+_WORTH_TELLING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -19,12 +25,21 @@ class Verdict:
     line: str
     # Such as "posterior".
     subject: str
-    backends: list[str]
+    where: str
     standing: Standing
+    # Of a posterior: how its chains mixed, and why its draws were not judged.
+    sampler: Judged | None = None
 
     def __str__(self) -> str:
-        where = f" (on {', '.join(map(spoken, self.backends))})" * bool(self.backends)
+        where = f" (on {self.where})" * bool(self.where)
+        if self.standing == Standing.COMPUTED:
+            reason = f": {self.sampler.not_judged}" if self.sampler else ""
+            return f"{self.line}: the model {self.standing}{where}, but its draws were not judged{reason}"
         return f"{self.line}: the {self.subject} {self.standing}{where}"
+
+    @property
+    def convergence(self) -> str:
+        return str(self.sampler.convergence or "") if self.sampler else ""
 
 
 @dataclass(frozen=True)
@@ -33,6 +48,12 @@ class VariableLine:
     variable: str
     held_to: str
     result: str
+    # The row that shows the result.
+    evidence: Row
+
+    @property
+    def is_plainly_right(self) -> bool:
+        return self.evidence.status == "pass" and not (self.row.notes or self.row.undecided)
 
 
 @dataclass(frozen=True)
@@ -45,35 +66,52 @@ class Answer:
     @classmethod
     def of(cls, rows: Sequence[Row], causes: Mapping[str, Cause], told: Sequence[str] = ()) -> "Answer":
         """`told` are the sentences that stand elsewhere already."""
-        judged = sorted((row for row in rows if row.judged), key=lambda row: _in_order(row.line))
-        variables = [_variable_line(row, rows) for row in judged]
+        judged = [row for row in rows if row.judged and (row.roles or not row.judged.not_judged)]
+        judged.sort(key=lambda row: _in_order(row.line))
+        variables, verdicts = [_variable_line(row, rows) for row in judged], verdicts_of(rows)
         # The reference is no backend of a PyMC user's, unless the program says so or it alone is wrong.
         shown = [row for row in rows if not variables or _is_the_users(row, rows)]
         settled = convicted_lines(rows)
         still_open = (row for row in shown if not row.findings and row.line not in settled)
         reasons = [line for row in still_open for line in unverified(row) if line not in told]
-        backends = [
-            f"{spoken(backend) if variables else backend}: "
-            + "; ".join(f"the {role} {standing}" for role, standing in standings.items())
+        backends = {
+            backend: standings
             for backend, standings in trust.table(rows).items()
             if any(row.backend == backend and not row.for_all_backends for row in shown) or not variables
-        ]
-        details = [*_faults(shown, rows, causes), *(f"T{line[1:]}" for line in reasons), *backends]
-        return cls(verdicts_of(rows), variables, details)
+        }
+        details = [*_faults(shown, rows, causes), *(f"T{line[1:]}" for line in reasons)]
+        # The verdicts have spoken for the program's own.
+        if not (variables and verdicts) or any(
+            not row.in_use and not row.for_all_backends and row.roles for row in shown
+        ):
+            details += [
+                f"{spoken(backend) if variables else backend}: "
+                + "; ".join(f"the {role} {standing}" for role, standing in standings.items())
+                for backend, standings in backends.items()
+            ]
+        purposes = {row.purpose for row in rows}
+        if "posterior" in purposes and "predictive draws" not in purposes:
+            details.append("No predictive draws were made, so none were judged.")
+        return cls(verdicts, variables, details)
 
     @property
     def of_variables(self) -> str:
         """One line for each, under the line of the program."""
         lines, width = [], max((len(one.variable) for one in self.variables), default=0)
-        for line, members in groupby(self.variables, lambda one: one.row.line):
+        for line, group in groupby(self.variables, lambda one: one.row.line):
+            members = list(group)
+            listed = [one for one in members if len(members) <= _LISTED or not one.is_plainly_right]
             lines += [
                 line,
-                *(f"  {one.variable:{width}}  held to {one.held_to}: {one.result}" for one in members),
+                *(f"  {one.variable:{width}}  held to {one.held_to}: {one.result}" for one in listed),
             ]
+            if right := len(members) - len(listed):
+                lines.append(f"  {'the other' if listed else 'all'} {right} are right")
         return "\n".join(lines)
 
     def __str__(self) -> str:
-        return "\n".join(filter(None, [*map(str, self.verdicts), self.of_variables, *self.details]))
+        verdicts = (text for one in self.verdicts for text in (str(one), indent(one.convergence, "  ")))
+        return "\n".join(filter(None, [*verdicts, self.of_variables, *self.details]))
 
 
 def _is_the_users(row: Row, rows: Sequence[Row]) -> bool:
@@ -94,12 +132,7 @@ def verdicts_of(rows: Sequence[Row]) -> list[Verdict]:
         elif row.purpose and not row.judged and any(finding.is_silent for finding in row.findings):
             groups[row.line, row.purpose].append((row, Standing.WRONG))
     verdicts = [
-        Verdict(
-            line,
-            subject,
-            list(dict.fromkeys(row.backend for row, _ in members if row.in_use)),
-            min((standing for _, standing in members), key=list(Standing).index),
-        )
+        _verdict(line, subject, members, rows)
         for (line, subject), members in groups.items()
         if any(
             standing != Standing.TRUSTED
@@ -118,6 +151,21 @@ def verdicts_of(rows: Sequence[Row]) -> list[Verdict]:
     return sorted(verdicts, key=lambda verdict: (verdict.subject != "posterior", _in_order(verdict.line)))
 
 
+def _verdict(
+    line: str, subject: str, members: Sequence[tuple[Row, Standing]], rows: Sequence[Row]
+) -> Verdict:
+    standing = min((standing for _, standing in members), key=list(Standing).index)
+    shared = [row for row, own in members if own == Standing.WRONG and row.for_all_backends]
+    where = backends_of(shared or [row for row, _ in members if row.in_use])
+    if subject != "posterior":
+        return Verdict(line, subject, where, standing)
+    judged = (row.judged for row in rows if row.line == line and row.judged)
+    sampler = next((one for one in judged if one.convergence or one.not_judged), None)
+    if standing == Standing.TRUSTED and (not sampler or sampler.not_judged):
+        standing = Standing.COMPUTED
+    return Verdict(line, subject, where, standing, sampler)
+
+
 def _in_order(line: str) -> list[str]:
     return [part.zfill(9) for part in line.split(":")]
 
@@ -125,25 +173,37 @@ def _in_order(line: str) -> list[str]:
 def _variable_line(row: Row, rows: Sequence[Row]) -> VariableLine:
     assert row.judged
     judged = row.judged
-    variable = judged.title if judged.aspect in ("density", "total") else f"{judged.title}, {judged.aspect}"
+    variable = (
+        judged.title
+        if judged.aspect in ("density", "total", "result", "helper")
+        else f"{judged.title}, {judged.aspect}"
+    )
+    spoiled = _spoiled_by(row, rows) if row.status == "pass" and not row.undecided else []
     if row.findings:
         result = f"WRONG at {judged.point}" if judged.point else "WRONG"
     elif row.undecided:
         result = "could not be verified"
-    elif row.status == "pass" and (backends := _wrong_on(row, rows)):
-        result = f"right as PyMC writes it, but WRONG on {', '.join(map(spoken, backends))}"
+    elif spoiled:
+        result = f"right as PyMC writes it, but WRONG on {backends_of(spoiled)}"
     elif row.status == "pass":
-        off = f"; off by at most {judged.error:.0e}" if judged.error else ""
-        result = f"right{off}" + f", at {judged.point}" * bool(off and judged.point)
+        result = "right" + f"; off by at most {judged.error or 0:.0e}" * (
+            (judged.error or 0) > _WORTH_TELLING
+        )
     else:
         result = "not judged"
     judges = dict.fromkeys([*row.judges, *(finding.judge for finding in row.findings if finding.judge)])
     held_to = ", ".join(judges) or "the graph as written"
-    return VariableLine(row, variable, held_to, " ".join([result + "." * bool(row.notes), *row.notes]))
+    return VariableLine(
+        row,
+        variable,
+        held_to,
+        " ".join([result + "." * bool(row.notes), *row.notes]),
+        next(iter(spoiled), row),
+    )
 
 
-def _wrong_on(variable: Row, rows: Sequence[Row]) -> list[str]:
-    """The backends whose fault on the same line was traced to this variable."""
+def _spoiled_by(variable: Row, rows: Sequence[Row]) -> list[Row]:
+    """The rows whose fault on the same line was traced to this variable."""
     assert variable.judged
     name = variable.judged.name
     blaming = (
@@ -153,7 +213,7 @@ def _wrong_on(variable: Row, rows: Sequence[Row]) -> list[str]:
         and any(f.is_silent and row.role_of(f) in variable.roles for f in row.findings)
         and any(named.partition(" ~ ")[0] == name for named in row.variables)
     )
-    return list(dict.fromkeys(row.backend for row in blaming if _is_the_users(row, rows)))
+    return [row for row in blaming if _is_the_users(row, rows)]
 
 
 def _faults(shown: Sequence[Row], rows: Sequence[Row], causes: Mapping[str, Cause]) -> list[str]:
@@ -200,11 +260,20 @@ def _fault(group: Sequence[Row], rows: Sequence[Row], causes: Mapping[str, Cause
     )
     if not finding.known and (ops := next(filter(None, (one.ops_at_fault for one in group)), None)):
         subject = f"{role} of the Op{'s' * (len(ops) > 1)} {', '.join(f'`{op}`' for op in ops)}"
+    if row.judged and row.judged.aspect == "result":
+        subject = "result that PyMC returned"
     effect = finding.message if row.judged else _effect(finding, role)
-    parts = [f"The {subject} on {where} ({row.line or row.case}, {finding.sample}): {effect}"]
+    parts = [f"The {subject} on {where} ({row.line or row.case}): {effect}"]
     if cause := causes.get(finding.known or ""):
         parts.append(f"  Cause ({finding.known}): {cause.title + '. ' if cause.title else ''}{cause.cause}")
-    ways = [*([cause.workaround] if cause and cause.workaround else []), *_ways_round(group, rows)]
+    blamed = (one.judged for one in rows if one.judged and one.judged.title in row.variables)
+    edit = next((one.edit for one in blamed if one.edit), None) if cause and cause.library == "PyMC" else None
+    ways = _ways_round(group, rows)
+    if edit:
+        ways.insert(0, f"at {edit.line}, replace `{edit.old}` with `{edit.new}`")
+    elif cause and cause.workaround:
+        # A change of backend is an edit to the program, and the ledger's words are about any graph.
+        ways.insert(len(ways) * bool(row.purpose), cause.workaround)
     if row.only_in_place:
         parts.append(f"  Cause: {row.notes[-1]}")
     if ways:
@@ -251,6 +320,9 @@ def _change_of_backend(row: Row, backend: str) -> str:
 
 
 def _effect(finding: Finding, role: Role | None) -> str:
+    if finding.elements and finding.status == "wrong_value" and finding.histogram is None:
+        worst, gap = finding.elements[0], f"off by {finding.gap or 0:.3g}; " * (finding.gap is not None)
+        return f"{gap}it gives {worst.got}, where {worst.expected} is right"
     if finding.shift is not None:
         return f"the mean is off by up to {finding.shift:.2g} standard deviations; {finding.message}"
     if finding.gap is not None:

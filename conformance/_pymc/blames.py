@@ -45,17 +45,29 @@ def has_unblamed_fault(row: Row) -> bool:
     return not all(finding.blamed for finding in row.findings)
 
 
-def without_echoes(rows: Iterable[Row]) -> list[Row]:
-    """A trace stores what its function gave. Where that is convicted, the trace tells nothing new."""
-    listed = list(rows)
-    wrong = [
-        row for row in listed if any(f.is_silent and row.role_of(f) == "log-density" for f in row.findings)
-    ]
-    # The row of a trace is the only one of a variable's kind that has a backend of its own.
-    echoes = {
-        trace.case
-        for trace in wrong
-        if trace.judged and trace.in_use
-        if any(row is not trace and row.line == trace.line and row.concerns(()) for row in wrong)
+def in_the_authors_words(rows: Sequence[Row]) -> list[Row]:
+    """A graph knows an `OrderedLogistic` only as the `Categorical` that PyMC makes of it."""
+    titles = {
+        (row.line, row.judged.name): row.judged.title
+        for row in rows
+        if row.judged and row.judged.aspect != "helper"
     }
-    return [row for row in listed if row.case not in echoes]
+    return [
+        row
+        if row.judged
+        else replace(
+            row,
+            variables=[titles.get((row.line, title.partition(" ~ ")[0]), title) for title in row.variables],
+        )
+        for row in rows
+    ]
+
+
+def without_echoes(rows: Iterable[Row]) -> list[Row]:
+    """PyMC returns what its functions gave. Where one is convicted, what it returned tells nothing new."""
+    listed = list(rows)
+    wrong = [row for row in listed if any(finding.is_silent for finding in row.findings)]
+    # Of the rows that judge no graph, only those about what was returned have a backend of their own.
+    returned = {row.case for row in wrong if row.judged and row.in_use}
+    explained = {row.line for row in wrong if row.case not in returned and row.concerns(())}
+    return [row for row in listed if not (row.case in returned and row.line in explained)]

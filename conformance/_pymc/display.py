@@ -16,13 +16,15 @@ from conformance._pymc.plot import plot_of
 from conformance._reports import html
 from conformance._reports.foreword import Foreword
 
+_STYLES = {Standing.TRUSTED: "bold green", Standing.COMPUTED: "bold yellow"}
+
 
 def foreword_of(results: Results) -> Foreword:
     answer = Answer.of(results.results, results.causes, results.run.unchecked)
-    paragraphs: list[tuple[str, str | None]] = [
-        (str(verdict), "bold green" if verdict.standing == Standing.TRUSTED else "bold red")
-        for verdict in answer.verdicts
-    ]
+    paragraphs: list[tuple[str, str | None]] = []
+    for verdict in answer.verdicts:
+        paragraphs.append((str(verdict), _STYLES.get(verdict.standing, "bold red")))
+        paragraphs += [(f"  {verdict.convergence}", None)] * bool(verdict.convergence)
     if answer.variables:
         paragraphs.append((f"\n{answer.of_variables}\n", None))
     paragraphs += [(paragraph, None) for paragraph in answer.details]

@@ -1,6 +1,7 @@
 """The points of a PyMC posterior at which a fault is most likely to show."""
 
-from collections.abc import Callable, Mapping
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -8,11 +9,14 @@ import numpy as np
 import pytensor
 from pytensor.compile.mode import Mode
 from pytensor.compile.sharedvalue import SharedVariable
-from pytensor.graph.replace import clone_replace
 
-from conformance._execution.graphs.ops import roots_of
+from conformance._data.graph import Variable
+from conformance._data.wording import first_few
+from conformance._execution.graphs.pickled import copied
+from conformance._pymc import traces
+from conformance._pymc.density import Density, Point
+from conformance._pymc.variables.evaluation import python_function
 
-Point = dict[str, np.ndarray]
 _EXTREME, _DIVERGENT = 3, 3
 # A sampler stays where its own log-density is finite. A fault that fences it in lies just outside.
 _STRETCHES = (1.5, 3)
@@ -20,8 +24,6 @@ _STRETCHES = (1.5, 3)
 _SPREADS = {"mean": 0, "draw_1": 1, "draw_2": 1, "draw_3": 1, "wide_draw_1": 3, "wide_draw_2": 3}
 # On the unconstrained scale: 1 less a sigmoid of this still has half of its digits.
 _EDGE = 15
-# Of a step other than NUTS. With one, a draw moves on after its log-density was stored.
-_OF_OTHER_STEPS = {"accept", "nstep_in", "p_jump", "variable_inclusion"}
 _DRAWS_SEARCHED, _ELEMENTS_SEARCHED = 4000, 200
 
 
@@ -56,13 +58,17 @@ def starts(model: Any) -> dict[str, Point]:
 
 def points_of(model: Any, trace: Any, with_log_densities: bool = False) -> dict[str, Point]:
     """By name, on the unconstrained scale. `trace` is a DataTree, an InferenceData or a MultiTrace."""
-    draws, statistics = _draws_of(model, trace), _statistics_of(trace)
+    arrays, statistics = traces.arrays_in(trace, "posterior"), traces.statistics_in(trace)
+    draws = {rv.name: arrays[rv.name] for rv in model.free_RVs if rv.name in arrays}
+    missing = [rv for rv in model.free_RVs if rv.name not in draws]
+    if not (shown := draws or {name: x for name, x in arrays.items() if name in model.named_vars}):
+        raise ValueError(f"the trace has no draws of {first_few([rv.name for rv in missing], 3)}")
     divergent = np.nonzero(statistics.get("diverging", ()))[0]
-    stored = _log_densities(model, statistics) if with_log_densities else None
-    count = len(next(iter(draws.values())))
+    stored = _log_densities(model, statistics) if with_log_densities and not missing else None
+    count = len(next(iter(shown.values())))
     searched = np.unique(np.linspace(0, count - 1, _DRAWS_SEARCHED).astype(int))
     table = np.column_stack(
-        [values.reshape(count, -1)[searched, :_ELEMENTS_SEARCHED] for values in draws.values()]
+        [values.reshape(count, -1)[searched, :_ELEMENTS_SEARCHED] for values in shown.values()]
     )
     with np.errstate(all="ignore"):
         scores = np.nan_to_num((table - table.mean(axis=0)) / table.std(axis=0))
@@ -77,7 +83,7 @@ def points_of(model: Any, trace: Any, with_log_densities: bool = False) -> dict[
         chosen |= {int(n): f"impossible_draw_{n}" for n in np.flatnonzero(~np.isfinite(stored))[:_DIVERGENT]}
     chosen = {typical: f"typical_draw_{typical}"} | chosen
 
-    transform = unconstraining(model)
+    transform = _completing(model, missing) if missing else unconstraining(model)
     at = {}
     for n in chosen:
         natural = {name: np.asarray(values[n]) for name, values in draws.items()}
@@ -87,7 +93,7 @@ def points_of(model: Any, trace: Any, with_log_densities: bool = False) -> dict[
             at[n] = {name: np.nan_to_num(x, posinf=_EDGE, neginf=-_EDGE) for name, x in point.items()}
         elif stored is not None:
             at[n] = draw = Draw(point)
-            draw.stored, draw.may_be_negated = float(stored[n]), "numpyro" in _libraries_of(trace)
+            draw.stored, draw.may_be_negated = float(stored[n]), "numpyro" in traces.libraries_in(trace)
             draw.as_rounded = [transform(_rounded_otherwise(natural, sign)) for sign in (1, -1)]
     points = {name: at[n] for n, name in chosen.items()}
     for end, positions in ends.items():
@@ -164,48 +170,49 @@ def _finite(points: dict[str, Point]) -> dict[str, Point]:
     return {name: point for name, point in points.items() if _is_finite(point)}
 
 
+def forward_values(model: Any) -> dict[str, Variable]:
+    """By the name of each value variable: its graph, from the free variables on their natural scale."""
+    return {
+        model.rvs_to_values[rv].name: transform.forward(rv, *rv.owner.inputs)
+        if (transform := model.rvs_to_transforms.get(rv))
+        else rv
+        for rv in model.free_RVs
+    }
+
+
 def unconstraining(model: Any) -> Callable[[Mapping[str, Any]], Point]:
     """From the values of the free variables on their natural scale, to a point as the sampler sees it."""
-    natural = {rv: rv.type(rv.name) for rv in model.free_RVs}
-    values = [
-        transform.forward(natural[rv], *rv.owner.inputs)
-        if (transform := model.rvs_to_transforms.get(rv))
-        else natural[rv]
-        for rv in model.free_RVs
-    ]
-    outputs = clone_replace(values, natural)
+    natural, values = {rv: rv.type(rv.name) for rv in model.free_RVs}, forward_values(model)
+    outputs = copied(list(values.values()), natural)
     function = pytensor.function(
         list(natural.values()), outputs, mode=Mode("py", "fast_compile"), on_unused_input="ignore"
     )
-    names = [model.rvs_to_values[rv].name for rv in model.free_RVs]
 
     def transformed(point: Mapping[str, Any]) -> Point:
         with np.errstate(all="ignore"):
             results = function(*(np.asarray(point[rv.name], rv.dtype) for rv in model.free_RVs))
-        return {name: np.array(result) for name, result in zip(names, results, strict=True)}
+        return {name: np.array(result) for name, result in zip(values, results, strict=True)}
 
     return transformed
 
 
-def _draws_of(model: Any, trace: Any) -> dict[str, np.ndarray]:
-    """With the chains end to end."""
-    names, is_multitrace = [rv.name for rv in model.free_RVs], hasattr(trace, "get_sampler_stats")
-    if missing := [
-        name for name in names if name not in (trace.varnames if is_multitrace else trace["posterior"])
-    ]:
-        raise ValueError(f"the trace has no draws of {', '.join(missing)}")
-    if is_multitrace:
-        return {name: trace.get_values(name) for name in names}
-    return {name: np.concatenate(np.asarray(trace["posterior"][name])) for name in names}
+def _completing(model: Any, missing: Sequence[Variable]) -> Callable[[Mapping[str, Any]], Point]:
+    """For a trace that lacks some variables: from their initial values, they are fitted to the rest."""
+    start, transform = model.initial_point(0), unconstraining(model)
+    natural = python_function(model.value_vars, model.replace_rvs_by_values(missing))
+    given = dict(
+        zip([rv.name for rv in missing], natural(*(start[v.name] for v in model.value_vars)), strict=True)
+    )
+    values = (model.rvs_to_values[rv] for rv in missing)
+    density = Density(model, [value.name for value in values if value in model.continuous_value_vars])
 
+    def completed(draw: Mapping[str, Any]) -> Point:
+        point = transform({**given, **draw})
+        with contextlib.suppress(Exception):  # without a gradient they stay where they start
+            point = density.climbed(point)
+        return point | nudged({name: point[name] for name in density.names}, 0.01)
 
-def _statistics_of(trace: Any) -> dict[str, np.ndarray]:
-    """Those of the sampler's that are read here, with the chains end to end."""
-    wanted = {"diverging", "lp", "logp", "model_logp", *_OF_OTHER_STEPS}
-    if hasattr(trace, "get_sampler_stats"):
-        return {name: np.asarray(trace.get_sampler_stats(name)) for name in wanted & trace.stat_names}
-    stats = getattr(trace, "sample_stats", {})
-    return {name: np.concatenate(np.atleast_2d(stats[name])) for name in wanted if name in stats}
+    return completed
 
 
 def _log_densities(model: Any, statistics: Mapping[str, np.ndarray]) -> np.ndarray | None:
@@ -213,34 +220,20 @@ def _log_densities(model: Any, statistics: Mapping[str, np.ndarray]) -> np.ndarr
     stored = next((statistics[name] for name in ("lp", "logp", "model_logp") if name in statistics), None)
     is_alone = (
         "diverging" in statistics
-        and not _OF_OTHER_STEPS & statistics.keys()
+        and not traces.OF_OTHER_STEPS & statistics.keys()
         and not model.discrete_value_vars
     )
     return stored if is_alone and stored is not None and stored.ndim == 1 else None
 
 
-def _libraries_of(trace: Any) -> list[str]:
-    groups = (getattr(trace, name, None) for name in ("posterior", "sample_stats"))
-    return [str(getattr(group, "attrs", {}).get("inference_library", "")) for group in groups]
-
-
 def has_data_of(model: Any, trace: Any) -> bool:
     """Whether the trace records the data that the model holds now, which `pm.set_data` may have changed."""
-    held = {v.name: v for v in getattr(model, "named_vars", {}).values() if isinstance(v, SharedVariable)}
-    recorded = dict(getattr(trace, "constant_data", {}).items())
-    for rv in getattr(model, "observed_RVs", ()):
-        for root in (
-            v for v in roots_of([model.rvs_to_values[rv]]) if v.name in held and v.name not in recorded
-        ):
-            recorded[root.name] = getattr(trace, "observed_data", {}).get(rv.name)
-    return all(
-        name in recorded and np.array_equal(np.ravel(recorded[name]), np.ravel(v.get_value()))
-        for name, v in held.items()
-    )
+    kept = traces.data_kept(model, trace)
+    return all(kept.get(name) for name, v in model.named_vars.items() if isinstance(v, SharedVariable))
 
 
 def was_sampled_on_jax(trace: Any) -> bool:
-    return not {"numpyro", "blackjax"}.isdisjoint(_libraries_of(trace))
+    return not {"numpyro", "blackjax"}.isdisjoint(traces.libraries_in(trace))
 
 
 def stretched(centre: np.ndarray, value: np.ndarray, stretch: float) -> np.ndarray:

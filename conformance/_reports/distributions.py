@@ -105,11 +105,13 @@ def _is_ordinary(finding: Finding, causes: Mapping[str, Cause]) -> bool:
 
 
 def _example(rows: Sequence[Row | None], causes: Mapping[str, Cause]) -> str:
-    """The scalar parameters of its worst finding."""
+    """When its worst finding strikes, and the way round; or else that finding's scalar parameters."""
     found = [(row, f) for row in rows if row for f in row.findings if f.sample in row.inputs]
     if not found:
         return ""
     row, finding = max(found, key=lambda pair: _is_ordinary(pair[1], causes))
+    if (cause := causes.get(finding.known or "")) and cause.needs == "pymc":
+        return f"{cause.title}. {cause.workaround}".strip().replace("`", "")
     inputs = {name: text.partition("\n")[2] for name, text in row.inputs[finding.sample].items()}
     scalars = [f"{name} {text}" for name, text in inputs.items() if text and "[" not in text]
     return f"{finding.sample.replace('_', ' ')}: {', '.join(scalars)}".removesuffix(": ")

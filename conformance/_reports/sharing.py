@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from conformance._data import answers
 from conformance._data.finding import Finding
 from conformance._data.row import Row
+from conformance._data.variables import Edit, Judged
 
 FILE_NAME = "your-data.txt"
 HEADING = "This file holds values of your data, which the report leaves out. Do not share it unless you may."
@@ -30,6 +31,7 @@ def without_data(row: Row) -> Row:
         findings=[replace(_of_finding(finding), message=told(finding.message)) for finding in row.findings],
         undecided={sample: _without_arrays(reason) for sample, reason in row.undecided.items()},
         unverified={role: _without_arrays(reason) for role, reason in row.unverified.items()},
+        judged=row.judged and _of_variable(row.judged),
         notes=list(map(_without_arrays, row.notes)),
         graph=row.graph and _CONSTANT.sub(r"\1[...]", row.graph),
         inputs={
@@ -39,6 +41,14 @@ def without_data(row: Row) -> Row:
         reproducer_source=None if private else row.reproducer_source,
         reproducer_output=None if private else row.reproducer_output,
         reproduced=_of_finding(row.reproduced) if private and row.reproduced else row.reproduced,
+    )
+
+
+def _of_variable(judged: Judged) -> Judged:
+    """A call may spell its data out."""
+    edit = judged.edit
+    return replace(
+        judged, edit=edit and Edit(edit.line, _without_arrays(edit.old), _without_arrays(edit.new))
     )
 
 

@@ -233,7 +233,7 @@ def summary(results: Results, verbose: bool = False, foreword: Foreword | None =
     if not of_model:
         scores([results])
     passes = [row for row in results.results if row.status == "pass"]
-    if passes:
+    if passes and not of_model:
         aside = sum(len(row.undecided) for row in passes)
         say(
             f"The {len(passes)} rows that pass rest on {sum(row.samples_passed for row in passes)} samples."

@@ -33,7 +33,9 @@ from conformance._judging.trial import Imitations
 from conformance._pymc import display, models, posterior
 from conformance._pymc.answer import Answer
 from conformance._pymc.blames import has_unblamed_fault, without_echoes
+from conformance._pymc.handed_back.fit import judge_fit
 from conformance._pymc.variables.model import ModelJudge
+from conformance._pymc.variables.opinions import Opinions
 from conformance._pymc.variables.reading import Reader
 from conformance._pymc.variables.totals import Total
 from conformance._reports.explanation import explain
@@ -107,15 +109,13 @@ def check_model(
     if hasattr(points, "posterior") or hasattr(points, "get_sampler_stats"):
         points, trace = None, points
     line, with_draws = _caller(), trace is not None
-    named = (
-        posterior.points_of(model, trace, posterior.has_data_of(model, trace))
-        if with_draws
-        else _points(model, points)
-    )
+    has_its_data = with_draws and posterior.has_data_of(model, trace)
+    named = posterior.points_of(model, trace, has_its_data) if with_draws else _points(model, points)
     with _usage_as_value_error():
         plan = _plan(backends, timeout)
         own = _listed(backends) or [_backend_in_use(trace)]
         variables, counting = _variables_of(model, named, line, own[0], with_draws)
+        variables += _of_trace(model, trace, has_its_data, line, own[0]) if with_draws else []
         samples = {
             name: {v: named[name][v.name] for v in model.value_vars} for name in named if name in counting
         }
@@ -158,6 +158,17 @@ def _variables_of(
         drawn = judge.judge_draws(*next(iter(points.items()))) if with_draws else []
     rows = [one.row(line, "posterior" if with_draws else None) for one in found.opinions]
     return [*rows, *(one.row(line, "predictive draws") for one in drawn)], found.counting
+
+
+def _of_trace(model: Any, trace: Any, has_its_data: bool, line: str, backend: str) -> list[Row]:
+    other_data = Opinions(
+        "(sampler)", "", "result", backend, not_judged="the model's data are not the trace's"
+    )
+    with in_python(), leaving_global_streams():
+        return [
+            one.row(line, "posterior")
+            for one in (judge_fit(model, trace, backend) if has_its_data else [other_data])
+        ]
 
 
 def _judged_here(graph: Graph, backends: Sequence[str], imitations: Imitations) -> Graph:

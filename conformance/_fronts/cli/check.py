@@ -25,7 +25,7 @@ from conformance._fronts.examination.recorder import Recorder
 from conformance._judging.own_trial import own_backend_of
 from conformance._judging.verdict.row import bare_row
 from conformance._pymc.answer import verdicts_of
-from conformance._pymc.blames import without_echoes
+from conformance._pymc.blames import in_the_authors_words, without_echoes
 from conformance._reports import terminal
 from conformance._runner import environment
 from conformance._runner.backlog import Backlog
@@ -43,6 +43,7 @@ _IN_A_WORD = {
     Standing.WRONG: "WRONG",
     Standing.FAILS: "not computed",
     Standing.UNVERIFIED: "not verified",
+    Standing.COMPUTED: "computed correctly",
     Standing.TRUSTED: "confirmed",
 }
 
@@ -80,6 +81,8 @@ def _check(current: Session, target: str, options: Namespace) -> None:
     recorder.describe(
         strict=options.strict, answers_for=None if is_suite else list(answers_for), asked_for=named
     )
+    if options.own_backend:
+        recorder.describe(absent=[])
     captured = _captured(current, target, options)
     # A program is always checked on the backends that it uses itself.
     chosen = [] if options.own_backend else current.settings.backends
@@ -199,7 +202,7 @@ def _on_backends_that_can_run(graph: Graph, backends: Sequence[str]) -> Graph:
 
 def _sum_up(recorder: Recorder, options: Namespace) -> None:
     """A row for all backends has the reference's name, unless C was not among them."""
-    rows = without_echoes(recorder.rows.values())
+    rows = in_the_authors_words(without_echoes(recorder.rows.values()))
     if options.own_backend or why_absent(REFERENCE):
         own = {row.line: row.backend for row in reversed(rows) if row.in_use}
         first = next(reversed(own.values()), "py")

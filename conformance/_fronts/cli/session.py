@@ -102,7 +102,11 @@ class Session:
         with ExitStack() as stack:
             if show is None:
                 bar = stack.enter_context(
-                    terminal.progress("rows", self.recorder.run.planned or 0, len(self.recorder.rows))
+                    terminal.progress(
+                        "checks" if self.plan.has_users_data else "rows",
+                        self.recorder.run.planned or 0,
+                        len(self.recorder.rows),
+                    )
                 )
 
             def record(row: Row) -> None:

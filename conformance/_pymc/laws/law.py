@@ -245,6 +245,12 @@ class Textbook(Law):
     def logsf(self, x: Any) -> Any:
         return self._tail(x, self.family.logsf, self.family.logcdf, self._summed_above, 0.0, -math.inf)
 
+    @property
+    def terms_in_cdf(self) -> float:
+        """Where that is a sum of its chances."""
+        is_summed = self.is_discrete and not (self.ndim or self.family.logcdf or self.family.logsf)
+        return float(np.max(self.ends()[1]) - np.min(self.ends()[0])) if is_summed else 0
+
     def _tail(
         self, x: Any, own: Function | None, other: Function | None, summed: Function, low: float, high: float
     ) -> Any:

@@ -59,6 +59,14 @@ class Expressions:
         self._outputs = copied(self._wanted, {v: v for v in inputs if v.owner} | dict(replacements or {}))
         self._function = python_function(self._inputs, self._outputs)
 
+    @cached_property
+    def shared(self) -> list[Variable]:
+        return [v for v in roots_of(self._outputs) if isinstance(v, SharedVariable)]
+
+    def as_written(self) -> Any:
+        """A new graph, whose inputs stand for the given ones and then for those that are `shared`."""
+        return as_written(detached(Program([*self._inputs, *self.shared], self._outputs)))
+
     def in_floats(self, arguments: Sequence[Any]) -> Values:
         try:
             return self._named(self._function(*arguments))
@@ -67,7 +75,7 @@ class Expressions:
             return self._named(self._function(*arguments))
 
     def in_many_digits(self, arguments: Sequence[Any], disturbed: int = 0, bits: int = BITS) -> Values:
-        graph, shared = self._graph
+        graph, shared = self._graph, self.shared
         values = [
             *(v.type.filter(x, allow_downcast=True) for v, x in zip(self._inputs, arguments, strict=True)),
             *(variable.get_value(borrow=True) for variable in shared),
@@ -83,9 +91,8 @@ class Expressions:
                 yield name, self._named(function(*arguments))
 
     @cached_property
-    def _graph(self) -> tuple[Any, list[Variable]]:
-        shared = [v for v in roots_of(self._outputs) if isinstance(v, SharedVariable)]
-        return as_written(detached(Program([*self._inputs, *shared], self._outputs))), shared
+    def _graph(self) -> Any:
+        return self.as_written()
 
     @cached_property
     def _imitated(self) -> dict[str, Callable[..., list[Any]]]:

@@ -18,12 +18,22 @@ class CannotTell(Exception):
     """The test has no power here."""
 
 
-def off_the_cdf(below: np.ndarray, up_to: np.ndarray) -> str | None:
-    """By call and element: the chance of less than each draw, and of that draw or less.
+def shares_between(below: np.ndarray, up_to: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Of right draws they are uniform from 0 to 1, for counts and atoms too."""
+    return below + rng.uniform(size=below.shape) * (up_to - below)
 
-    A uniform number between the two is uniform from 0 to 1, for counts and atoms too.
-    """
-    shares = below + np.random.default_rng(0).uniform(size=below.shape) * (up_to - below)
+
+def go_together(shares: np.ndarray, others: np.ndarray) -> bool:
+    """Whether those in the same place lie on the same side of the middle too often, or too seldom."""
+    common = tuple(map(slice, map(min, shares.shape, others.shape)))
+    sides = np.sign((shares[common] - 0.5) * (others[common] - 0.5))
+    same, opposite = int((sides > 0).sum()), int((sides < 0).sum())
+    return bool(2 * scipy.stats.binom.cdf(min(same, opposite), same + opposite, 0.5) < _FALSE_ALARM)
+
+
+def off_the_cdf(below: np.ndarray, up_to: np.ndarray) -> str | None:
+    """By call and element: the chance of less than each draw, and of that draw or less."""
+    shares = shares_between(below, up_to, np.random.default_rng(0))
     shares = shares[:, ~np.isnan(shares).any(axis=0)]
     if not shares.size:
         raise CannotTell("its cdf cannot be computed at these parameters")
@@ -52,26 +62,28 @@ def _is_unlikely(scores: np.ndarray) -> bool:
 
 def off_the_density(
     draws: np.ndarray,
-    log_density: Callable[[np.ndarray], np.ndarray],
+    log_density: Callable[[np.ndarray, np.ndarray], np.ndarray],
     coordinates: Callable[[np.ndarray], np.ndarray] = lambda values: values,
 ) -> str | None:
     """For vectors. Metropolis steps leave the law of the draws as it is only if they follow the density.
 
     A step is the difference of two other draws, so it keeps to a simplex or a fixed sum.
+    `log_density` takes values, and the positions of the draws that they stem from.
     """
     if len(draws) < _FEWEST:
         raise CannotTell("it is too large or too slow to be drawn often enough")
     rng, is_count = np.random.default_rng(0), draws.dtype.kind in "iub"
     draws = draws.astype("float64")
     pool, start = draws[: len(draws) // 4], draws[len(draws) // 4 :]
-    first = log_density(start).reshape(len(start), -1)
+    rows = np.arange(len(pool), len(draws))
+    first = log_density(start, rows).reshape(len(start), -1)
     kept = np.isfinite(first).all(axis=1)
     # A draw that has only rounded onto an edge of the support is inside it after a tiny step inwards.
     if not kept.all():
         inwards = start[~kept] + 1e-5 * (start[kept].mean(axis=0) - start[~kept]) * (not is_count)
         least = 1e-12 * np.abs(inwards).max() * (not is_count)
         inwards = np.where(np.abs(inwards) < least, least, inwards)
-        has_none = ~(log_density(inwards) > -math.inf) if kept.any() else ~(first > -math.inf)
+        has_none = ~(log_density(inwards, rows[~kept]) > -math.inf) if kept.any() else ~(first > -math.inf)
         if (outside := int(has_none.reshape(len(inwards), -1).any(axis=1).sum())) > len(start) / 200:
             return f"{outside} of {len(start)} draws have no density"
     if kept.mean() < 0.99:
@@ -83,7 +95,7 @@ def off_the_density(
     for step in range(_STEPS):
         one, other = rng.integers(len(pool), size=(2, len(now)))
         proposed = now + (pool[one] - pool[other]) * (size if is_count or step % 2 else size / 3)
-        new = log_density(proposed).reshape(height.shape)
+        new = log_density(proposed, rows[kept]).reshape(height.shape)
         taken = np.isfinite(new) & (np.log(rng.uniform(size=new.shape)) < new - height)
         now = np.where(np.repeat(taken, now[0].size // members, axis=1).reshape(now.shape), proposed, now)
         height, accepted = np.where(taken, new, height), accepted + taken.mean() / _STEPS

@@ -169,6 +169,10 @@ def judge_without_law(
     """`transformed` is the range of its transform. Returns assessments of its logcdf and icdf."""
     first, further = settings[0], list[Opinions]()
     with about.judging(first.sample), _or_noted(about):
+        if isolated.ignores_its_value:
+            raise NotOffered("its term does not depend on its value, so it is no density")
+        with contextlib.suppress(NotOffered):
+            _judge_batch(isolated, first, about)
         if not isolated.has_independent_elements(first.operands, first.value):
             draws.judge_vectors_by_own_density(
                 isolated, first.operands, first.value.size, first.sample, about
@@ -186,6 +190,26 @@ def judge_without_law(
                 consistency.judge_cdf(quantity, other)
             further += [other] if other.hearings else []
     return further
+
+
+def _judge_batch(isolated: Isolated, setting: Setting, about: Opinions) -> None:
+    """A formula for scalars that the user wrote may line up its parameters in any way."""
+    axes = isolated.variable.owner.op.ndim_supp
+    batch = setting.value.shape[: setting.value.ndim - axes]
+    if math.prod(batch) < 2 or (about.distribution == "CustomDist" and not axes):
+        return
+    terms = isolated.terms(setting.operands, setting.value)
+    for position in draws.spread_over(math.prod(batch)) if terms.shape == batch else ():
+        member = tuple(map(int, np.unravel_index(position, batch)))
+        if (alone := isolated.alone(member, setting.operands, setting.value)).size != 1:
+            return
+        allowed = 2e-3 if terms.dtype == "float32" else 1e-5
+        if not np.allclose(terms[member], alone, allowed, allowed, equal_nan=True):
+            message = (
+                f"the term of {element(about.name, batch, position)} is {number(terms[member])} "
+                f"in its batch, and {number(alone.item())} alone"
+            )
+            return about.convict(setting.sample, Judge.LOOP, message)
 
 
 @contextlib.contextmanager

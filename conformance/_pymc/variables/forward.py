@@ -29,16 +29,16 @@ class DrawsJudge:
         self._variables, wanted = [], []
         for variable in drawn:
             plain = underlying(Axes(variable).distribution())
-            isolated, law = Isolated(plain, {*inputs, *drawn}), _law_given(plain, inputs, reader)
+            isolated, law = Isolated(plain, {*inputs, *drawn}), law_given(plain, inputs, reader)
             # The drift of a stochastic differential equation is a function of its own path.
             law = None if law and plain in ancestors(law.arguments()) else law
-            self._variables.append((variable.name or "draws", isolated, law))
+            self._variables.append((variable.name or "draws", isolated, law, reader.calls.get(plain)))
             wanted += [*isolated.operands, *(law.arguments() if law else ())]
         self._expressions = Expressions(inputs, wanted)
 
     def judge(self, sample: str, arguments: Sequence[Any]) -> Iterator[Opinions]:
-        for name, isolated, law in self._variables:
-            about = Opinions(name, law.name if law else name_of(isolated.variable), "draws")
+        for name, isolated, law, call in self._variables:
+            about = Opinions(name, law.name if law else name_of(isolated.variable), "draws", call=call)
             with about.judging(sample):
                 values = self._expressions.in_floats(arguments)
                 operands = [values[v] for v in isolated.operands]
@@ -67,7 +67,7 @@ class DrawsJudge:
             yield about
 
 
-def _law_given(variable: Variable, inputs: Sequence[Variable], reader: Reader) -> Law | None:
+def law_given(variable: Variable, inputs: Sequence[Variable], reader: Reader) -> Law | None:
     """A call may give a value to what PyMC computes from the author's arguments. Those then play no part."""
     law = reader.law_of(variable)
     needed = set(inputs) & set(ancestors([variable], blockers=list(inputs)))

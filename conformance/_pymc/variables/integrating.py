@@ -54,9 +54,9 @@ class Cells:
         return chances[np.minimum(before, after)], chances[after]
 
 
-def of_counts(log_density: LogDensity, observed: float) -> Cells:
+def of_counts(log_density: LogDensity, observed: float, reach: int = _COUNTS) -> Cells:
     """The integers around 0 and around `observed`. What lies beyond them counts as an error."""
-    window = np.arange(-_COUNTS, _COUNTS + 1.0)
+    window = np.arange(-reach, reach + 1.0)
     counts = np.union1d(window, window + observed)
     logs = np.nan_to_num(log_density(counts), nan=-math.inf, posinf=math.inf, neginf=-math.inf)
     scale = float(logs[np.searchsorted(counts, observed)])

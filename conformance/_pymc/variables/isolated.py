@@ -70,6 +70,30 @@ class Isolated:
         back = {new: old for old, new in self._inputs.items()}
         return copied([self.expression("logp")], back | {self._value: value})[0]
 
+    @property
+    def ignores_its_value(self) -> bool:
+        return ignores_its_value(self.expression("logp"), self._value)
+
+    def terms(self, operands: Sequence[Any], value: np.ndarray) -> np.ndarray:
+        inputs = [*self._inputs.values(), self._value]
+        return python_function(inputs, [self.expression("logp")], _CHECKS)(*operands, value)[0]
+
+    def alone(self, member: tuple[int, ...], operands: Sequence[Any], value: np.ndarray) -> np.ndarray:
+        """The term of one member of its batch, from a distribution that has no other."""
+        import pymc
+
+        node, op = self.variable.owner, self.variable.owner.op
+        try:
+            parameters = python_function(list(self._inputs.values()), op.dist_params(node))(*operands)
+            batch, own = value.shape[: value.ndim - op.ndim_supp], []
+            for parameter, axes in zip(map(np.asarray, parameters), op.ndims_params, strict=True):
+                core = parameter.shape[parameter.ndim - axes :]
+                own.append(pt.as_tensor(np.broadcast_to(parameter, batch + core)[member]))
+            single = op(*own) if hasattr(op, "rng_fn") else op.rv_op(*own, size=None)
+            return python_function([], [pymc.logp(single, value[member])], _CHECKS)()[0]
+        except Exception as error:
+            raise NotOffered("it cannot be made without its batch") from error
+
     def _expression(self, quantity: FunctionName) -> Variable:
         import pymc
 
@@ -223,6 +247,17 @@ class Isolated:
         seeded = {old: pytensor.shared(np.random.default_rng(next(self._seeds))) for old in generators}
         inputs, (variable,) = [*self._inputs.values(), *more], copied([variable], seeded)
         return python_function(inputs, [variable], (), collect_default_updates([variable], inputs=inputs))
+
+
+def ignores_its_value(term: Variable, value: Variable) -> bool:
+    """But for its shape. Such a term was computed beforehand, or only holds a place."""
+    seen, due = set(), [term]
+    while due and value not in seen:
+        if (variable := due.pop()) not in seen:
+            seen.add(variable)
+            if variable.owner and not made_by(variable, "Shape", "Shape_i"):
+                due += made_by(variable, "Second")[1:] or variable.owner.inputs
+    return value not in seen
 
 
 def _spelled_out(terms: Variable, including: tuple[str, ...] = ()) -> Variable:

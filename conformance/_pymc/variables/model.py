@@ -21,12 +21,13 @@ from conformance._execution.graphs.pickled import copied
 from conformance._execution.graphs.releases import ancestors, toposort
 from conformance._judging.imitations.registry import made_by
 from conformance._pymc import models, posterior
+from conformance._pymc.helpers.promises import judge_promises, promises_in
 from conformance._pymc.labelled import Axes
 from conformance._pymc.laws.law import Law
 from conformance._pymc.variables import known_faults
 from conformance._pymc.variables.consistency import Setting
 from conformance._pymc.variables.data import judge_data
-from conformance._pymc.variables.evaluation import Expressions, evaluated, python_function
+from conformance._pymc.variables.evaluation import Expressions, Values, evaluated, python_function
 from conformance._pymc.variables.formulas import Formula, judge_formulas, judge_without_law
 from conformance._pymc.variables.forward import DrawsJudge
 from conformance._pymc.variables.isolated import Isolated, NotOffered
@@ -109,7 +110,12 @@ class ModelJudge:
         `totals` are held to the terms, and so is the log-density that `backend` stored with a draw.
         """
         terms = [term for term in self._terms if only is None or term.variable in only]
-        about = {term.variable: Opinions(term.variable.name, term.title, "density") for term in terms}
+        about = {
+            term.variable: Opinions(
+                term.variable.name, term.title, "density", call=self._reader.calls.get(term.distribution)
+            )
+            for term in terms
+        }
         nudged = _Place(self, posterior.nudged(next(iter(points.values())), _NUDGE))
         heights, parts = dict[str, float](), dict[str, Parts]()
         off: dict[Variable, dict[str, int]] = defaultdict(dict)
@@ -148,6 +154,11 @@ class ModelJudge:
             own.take_formula_on_trust()
         arguments = {name: place.point.arguments for name, place in places.items()}
         found.opinions += judge_formulas(self._formulas, self._reader, self._inputs, arguments, self._natural)
+        if promises_in(self._model, only) and places:
+            some = dict(list(places.items())[:2]) | {"nearby": nudged}
+            natural = [self._natural_at(place) for place in some.values()]
+            draws = {rv: np.stack([values[rv] for values in natural]) for rv in self._model.free_RVs}
+            found.opinions += judge_promises(self._model, draws, list(some), only)
         if not self._is_random:
             known = {name: (points[name], own) for name, own in parts.items() if own.terms}
             found.opinions += judge_totals(totals, known, self._model)
@@ -156,10 +167,16 @@ class ModelJudge:
 
     def judge_draws(self, sample: str, point: posterior.Point) -> list[Opinions]:
         """Of the observed variables, given the free ones."""
-        free, place = self._model.free_RVs, _Place(self, point)
-        values = Expressions(self._inputs, free, self._natural).in_floats(place.point.arguments)
+        free, values = self._model.free_RVs, self._natural_at(_Place(self, point))
         judge = DrawsJudge(free, self._model.observed_RVs, self._reader)
         return list(judge.judge(sample, [values[variable] for variable in free]))
+
+    def _natural_at(self, place: "_Place") -> Values:
+        return self._of_free_variables.in_floats(place.point.arguments)
+
+    @cached_property
+    def _of_free_variables(self) -> Expressions:
+        return Expressions(self._inputs, self._model.free_RVs, self._natural)
 
     def _term(self, variable: Variable) -> _Term:
         model, axes = self._model, Axes(variable)

@@ -15,10 +15,17 @@ from conformance._data.observation import Compiled, DeclaredResult, Description,
 from conformance._data.opinion import Hearing, Judge, OnTheWhole, Opinion, Ruling
 from conformance._data.row import Row
 from conformance._data.status import REFERENCE, Purpose, Role
-from conformance._data.variables import Aspect, Curve, GradientFault, Judged
+from conformance._data.variables import Aspect, Convergence, Curve, GradientFault, Judged
 from conformance._judging.verdict.row import judge_row
+from conformance._pymc.edits import Call, edit_of
 
-_ROLES: dict[Aspect, Role] = {"density": "log-density", "total": "log-density", "draws": "draws"}
+_ROLES: dict[Aspect, Role] = {
+    "density": "log-density",
+    "total": "log-density",
+    "helper": "log-density",
+    "draws": "draws",
+    "result": "draws",
+}
 
 
 @dataclass
@@ -36,6 +43,10 @@ class Opinions:
     errors: dict[str, float] = field(default_factory=dict)
     curve: Curve | None = None
     gradient_faults: list[GradientFault] = field(default_factory=list)
+    # The program's call that made the variable.
+    call: Call | None = None
+    convergence: Convergence | None = None
+    not_judged: str = ""
 
     def hold(self, sample: str, got: np.ndarray, opinion: Opinion, point: str = "") -> None:
         """`got` is flat, and is held to the opinion element by element."""
@@ -71,12 +82,18 @@ class Opinions:
         except Exception as error:
             self.abstain(sample, Judge.LAW, f"it could not be judged: {first_line(error)}")
 
-    def row(self, line: str, purpose: Purpose | None) -> Row:
-        role = _ROLES.get(self.aspect) if self.hearings else None
+    def row(self, line: str, purpose: Purpose | None, role: Role | None = None) -> Row:
+        role = (role or _ROLES.get(self.aspect)) if self.hearings else None
         judged = Judged(
-            self.name, self.distribution, self.aspect, curve=self.curve, gradient_faults=self.gradient_faults
+            self.name,
+            self.distribution,
+            self.aspect,
+            curve=self.curve,
+            gradient_faults=self.gradient_faults,
+            convergence=self.convergence,
+            not_judged=self.not_judged,
         )
-        name = self.name if self.aspect in ("density", "total") else f"{self.name}:{self.aspect}"
+        name = self.name if self.aspect in ("density", "total", "result") else f"{self.name}:{self.aspect}"
         graph = Graph.without_case(
             f"{line}:{name}",
             None,  # type: ignore[arg-type]
@@ -94,13 +111,20 @@ class Opinions:
         findings = sorted(row.findings, key=severity, reverse=True)
         passed = {name: error for name, error in self.errors.items() if name not in row.undecided}
         worst = findings[0].sample if findings else max(passed, key=passed.__getitem__, default="")
-        message = row.message if self.hearings else next(iter(self.notes), "")
+        faults = [
+            *(name for f in findings for name in f.imitated_by),
+            *(f.imitation for f in self.gradient_faults),
+        ]
+        message = row.message if self.hearings else next(iter(self.notes), self.not_judged)
         return replace(
             row,
             findings=findings,
             message=findings[0].message if findings else message,
             judged=replace(
-                judged, error=None if findings else passed.get(worst), point=self.points.get(worst, "")
+                judged,
+                error=None if findings else passed.get(worst),
+                point=self.points.get(worst, ""),
+                edit=edit_of(self.call, faults),
             ),
             notes=list(self.notes),
         )

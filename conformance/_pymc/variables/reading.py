@@ -13,6 +13,7 @@ from pytensor.graph.basic import Constant
 from conformance._data.graph import Variable
 from conformance._execution.graphs.ops import is_generator, roots_of
 from conformance._judging.imitations.registry import is_constant, made_by
+from conformance._pymc.edits import Call
 from conformance._pymc.laws import composed, multivariate, series
 from conformance._pymc.laws.law import Law, Textbook
 from conformance._pymc.laws.named import law_named
@@ -104,6 +105,7 @@ class Reader:
     def __init__(self) -> None:
         # A law from the author's own arguments also judges how PyMC turns them into the Op's operands.
         self._as_written: WeakKeyDictionary[Variable, Law] = WeakKeyDictionary()
+        self.calls: WeakKeyDictionary[Variable, Call] = WeakKeyDictionary()
 
     def note(self, variable: Variable, name: str, arguments: Mapping[str, Any]) -> None:
         """Of a call of PyMC's class `name`. Where that has no law, the variable's Op still may."""

@@ -6,13 +6,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
 import wrapt
+from pytensor.compile.sharedvalue import SharedVariable
 
 from conformance._data.graph import Argument, Sample, Variable
 from conformance._data.row import Row
-from conformance._data.status import Purpose
+from conformance._execution.calling import Observer
 from conformance._execution.quiet import quietly
 from conformance._pymc import models, posterior
+from conformance._pymc.density import with_vector
 from conformance._pymc.joined import JOINED, values_at
 from conformance._pymc.watching.hooks import hook_functions, wrapped
 from conformance._pymc.watching.jaxified import Jaxified
@@ -45,6 +48,10 @@ class Fit:
     is_variational: bool = False
 
     @property
+    def trace(self) -> Any:
+        return self.result[0] if isinstance(self.result, tuple) else self.result
+
+    @property
     def debt(self) -> Owed:
         return Owed((0, self.occasion.key), self.occasion.line, "posterior", "log-density")
 
@@ -65,11 +72,6 @@ class Fits:
             "pymc.smc.sampling": {"sample_smc": sampling},
             "pymc.tuning.starting": {"find_MAP": optimising},
             "pymc_extras.inference": dict.fromkeys(_OF_EXTRAS, optimising),
-            "pymc.sampling.forward": {
-                "draw": partial(self._drawing, "draws"),
-                "sample_prior_predictive": partial(self._drawing, "prior draws"),
-                "sample_posterior_predictive": partial(self._drawing, "predictive draws"),
-            },
         }
         for module, own in hooks.items():
             hook_functions(self._recording, module, own)
@@ -129,17 +131,6 @@ class Fits:
         finally:
             self.end(fit)
 
-    def _drawing(self, purpose: Purpose, original: Any, /, *args: Any, **kwargs: Any) -> Any:
-        """What a sampler draws on its way, such as SMC's start, is a part of its own occasion."""
-        if self._recording.thread.occasion:
-            return original(*args, **kwargs)
-        occasion = self._recording.new_occasion(purpose)
-        try:
-            with self._recording.during(occasion):
-                return original(*args, **kwargs)
-        finally:
-            self._judging.soon(partial(self._judging.conclude, occasion))
-
     def _judge(self, fit: Fit) -> None:
         self._judging.pay(fit.debt, partial(self._rows_of, fit))
         self._judging.conclude(fit.occasion)
@@ -147,6 +138,7 @@ class Fits:
     def _rows_of(self, fit: Fit) -> list[Row]:
         """The rows of its variables. On the way, its functions are given the points that count."""
         from conformance._judging.in_place import in_python
+        from conformance._pymc.handed_back.fit import judge_fit
 
         occasion, model, used = fit.occasion, fit.model, self._used_in(fit)
         if model is None:
@@ -179,6 +171,9 @@ class Fits:
             self._give(
                 self._screened(counting, used, model) if found.seconds > _SLOW else counting, used, fit
             )
+            with in_python():
+                own = _own_gradient(_with_derived(used), model, next(iter(points.values())))
+                found.opinions += judge_fit(model, fit.trace, backend, own)
         return [*unseen, *(one.row(occasion.line, "posterior") for one in found.opinions)]
 
     def _screened(self, points: Points, functions: list[Watched], model: Any) -> Points:
@@ -212,7 +207,7 @@ class Fits:
         ]
 
     def _points_of(self, fit: Fit, used: list[Watched]) -> Points:
-        model, result = fit.model, fit.result[0] if isinstance(fit.result, tuple) else fit.result
+        model, result = fit.model, fit.trace
         if result is None:
             return {"initial": model.initial_point(0)}
         if fit.is_variational:
@@ -241,6 +236,39 @@ class Fits:
 
 def _with_derived(functions: list[Watched]) -> list[Watched]:
     return list(dict.fromkeys(one for function in functions for one in (function, *function.derived)))
+
+
+def _own_gradient(functions: list[Watched], model: Any, point: posterior.Point) -> Callable[..., Any] | None:
+    """By the sampler's own function, where that gives it in all continuous variables."""
+    names = [variable.name for variable in model.continuous_value_vars]
+    size = sum(np.size(point[name]) for name in names)
+    # Each element holds its own position, so the function's inputs tell their order.
+    numbered = with_vector(
+        {name: np.asarray(x, "float64") for name, x in point.items()}, names, np.arange(size)
+    )
+    for watched in functions:
+        if watched.program and (watched.handed or watched.function) and "gradient" in watched.record.roles:
+            given = values_at(numbered, watched.inputs, model)
+            explicit = [v for v in watched.inputs if v in given and not isinstance(v, SharedVariable)]
+            order = np.concatenate(
+                [[], *(np.ravel(given[v]) for v in explicit if v.dtype.startswith("float"))]
+            )
+            if np.array_equal(np.sort(order), np.arange(size)) and values_for(watched, given) is not None:
+                gradient = partial(
+                    _gradient_at, watched, watched.observer(watched.program), model, order.argsort()
+                )
+                with contextlib.suppress(IndexError):  # it gives the gradient in fewer
+                    gradient(point)
+                    return gradient
+    return None
+
+
+def _gradient_at(
+    watched: Watched, observer: Observer, model: Any, order: np.ndarray, point: posterior.Point
+) -> np.ndarray:
+    results = observer.values(values_for(watched, values_at(point, watched.inputs, model)) or ())
+    pairs = zip(results, watched.record.roles, strict=False)
+    return np.concatenate([np.ravel(value.array) for value, role in pairs if role == "gradient"])[order]  # type: ignore[arg-type]
 
 
 def _values_at(

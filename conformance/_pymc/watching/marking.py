@@ -18,6 +18,7 @@ from conformance._data.variables import FunctionName
 from conformance._execution.graphs.ops import roots_of
 from conformance._execution.graphs.pickled import copied
 from conformance._pymc import models
+from conformance._pymc.edits import Call
 from conformance._pymc.watching.hooks import hook_functions, is_wrapped, wrapped
 from conformance._sources.capture.derivations import Derivation, Derivations
 from conformance._sources.capture.recording import Recording, replace_everywhere
@@ -177,6 +178,16 @@ class Marking:
                     given = signature.bind(*args[skipped:], **kwargs).arguments
                     if "args" not in given:
                         self.reader.note(variable, name, {**given.pop("kwargs", {}), **given})
+                    if frame := self._recording.programs_frame():
+                        base = self.reader.calls.get(given["dist"]) if "dist" in given else None
+                        self.reader.calls[variable] = Call(
+                            name,
+                            self._recording.line(),
+                            frame.f_code,
+                            frame.f_lasti,
+                            list(signature.parameters),
+                            base,
+                        )
             return variable
 
         return wrapper

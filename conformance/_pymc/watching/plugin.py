@@ -11,6 +11,8 @@ from conformance._execution.graphs.ops import roots_of
 from conformance._pymc import models
 from conformance._pymc.joined import JOINED, Joined
 from conformance._pymc.watching.fits import Fits
+from conformance._pymc.watching.forward import Forward
+from conformance._pymc.watching.helpers import hook_helpers
 from conformance._pymc.watching.hooks import hook_functions
 from conformance._pymc.watching.jaxified import Jaxified
 from conformance._pymc.watching.marking import Marking, log_densities_in
@@ -31,6 +33,8 @@ class PyMC(Plugin):
         marking = Marking(functions.recording, functions.derivations)
         self._variables = Variables(functions, marking)
         Nutpie(functions, Fits(functions, marking, self._variables, Jaxified(functions)))
+        Forward(functions, marking)
+        hook_helpers(functions.recording)
         hook_functions(functions.recording, "pymc.pytensorf", {"join_nonshared_inputs": _joining})
 
     def names_of(self, variables: Sequence[Variable], behind: Sequence[Derivation]) -> tuple[str | None, ...]:

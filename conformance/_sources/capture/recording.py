@@ -288,6 +288,10 @@ class Recording:
         lines = filter(None, map(self._line_in, _frames()))
         return current_test() or next(lines, None) or _place(caller_of_pytensor())
 
+    def programs_frame(self) -> Any:
+        """The innermost, if there is one."""
+        return next(filter(self._line_in, _frames()), None)
+
     def _require_within_limits(self, watched: Watched, values: Sequence[Any]) -> None:
         test = watched.record.test
         if watched.admitted is None:

@@ -1,0 +1,1 @@
+"""Holds what a helper builds, such as a Gaussian process, to what it promises."""
