@@ -18,8 +18,24 @@ SAMPLERS = re.findall(r"^\w.*", Path("tests/samplers.txt").read_text(encoding="u
 PYMC = SAMPLERS[0]
 TESTS_WITH_PYMC = [
     f"tests/test_{name}.py"
-    for name in ("samplers", "own_fits", "released", "models", "distributions", "causes", "evidence")
+    for name in (
+        "samplers",
+        "own_fits",
+        "handed_back",
+        "edits",
+        "released",
+        "models",
+        "distributions",
+        "causes",
+        "evidence",
+    )
 ]
+# By the release of PyMC: what the models of the corpus need.
+CORPUS = {
+    "pinned": ["bambi", "pymc-bart", "pymc-extras"],
+    "5.28": ["pymc==5.28.*"],
+    "newest": ["pymc-extras", "pymc-marketing", "bambi", "nutpie"],
+}
 each_backend = nox.parametrize("name", BACKENDS, ids=BACKENDS)
 
 
@@ -137,6 +153,31 @@ def check_cost(session: nox.Session) -> None:
     install_all_pinned(session, *SAMPLERS, "bambi", "pymc-bart", "pymc-extras")
     paths = (str(Path(session.invoked_from, path)) for path in session.posargs)
     session.run("python", "-m", "benchmarks.check_cost", *paths)
+
+
+@nox.session
+@nox.parametrize("pymc", list(CORPUS), ids=list(CORPUS))
+def corpus(session: nox.Session, pymc: str) -> None:
+    """`check` on sound models: -- FOLDER... --posteriordb CLONE. With `newest`, on pymc-marketing's too."""
+    if pymc == "pinned":
+        install_all_pinned(session, *SAMPLERS, *CORPUS[pymc])
+    else:
+        session.install(".", *CORPUS[pymc])
+    own = ["benchmarks/models/helpers", *["benchmarks/models/marketing"] * (pymc == "newest")] * (
+        pymc != "5.28"
+    )
+    paths = (
+        word if not Path(session.invoked_from, word).exists() else str(Path(session.invoked_from, word))
+        for word in session.posargs
+    )
+    session.run("python", "-m", "benchmarks.corpus", "benchmarks/models/pymc", *own, *paths)
+
+
+@nox.session
+def score_test(session: nox.Session) -> None:
+    """The false alarms and the power of the test of a sampler's draws."""
+    install_all_pinned(session, PYMC)
+    session.run("python", "-m", "benchmarks.score_test", *session.posargs)
 
 
 @nox.session

@@ -1,4 +1,4 @@
-"""Runs `check --own-backend` on sound models: its exit status, the variables judged, and the CPU time added."""
+"""Runs `check --own-backend` on sound models: its exit status, the variables judged, and the CPU added."""
 
 import argparse
 import json
@@ -33,10 +33,8 @@ def status_of(script: Path, out: Path, with_cost: bool) -> int:
     ]
     reasons = [one["not_judged"] or "judged" for _, one in judged if one["convergence"] or one["not_judged"]]
     variables = f"{sum(status != 'inconclusive' for status in terms)} of {len(terms)}"
-    print(
-        f"{script.stem:44} {checked.status:4} {variables:>10} {checked.seconds:6.1f} {added:>6}  {', '.join(reasons[:1])}",
-        flush=True,
-    )
+    figures = f"{checked.status:4} {variables:>10} {checked.seconds:6.1f} {added:>6}"
+    print(f"{script.stem[:44]:44} {figures} ", *reasons[:1], flush=True)
     return checked.status
 
 
@@ -59,9 +57,7 @@ def main() -> int:
     print(f"{'model':44} exit  variables    CPU  added  the sampler's draws")
     with ThreadPoolExecutor(options.jobs) as pool:
         statuses = list(pool.map(partial(status_of, out=out, with_cost=not options.no_cost), scripts))
-    print(
-        f"{statuses.count(0)} of {len(scripts)} exit 0, and {statuses.count(1)} exit 1. The reports are in {options.out}."
-    )
+    print(f"{statuses.count(0)} of {len(scripts)} exit 0, and {statuses.count(1)} exit 1.")
     return statuses.count(0) < _LEAST_PASSING * len(scripts)
 
 

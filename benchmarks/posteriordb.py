@@ -1,4 +1,4 @@
-"""Programs for the PyMC models in a clone of twiecki/posteriordb. Each reads its model and data from there."""
+"""Programs for the PyMC models in a clone of twiecki/posteriordb. Each reads its files from there."""
 
 import json
 import random
@@ -20,7 +20,7 @@ with runpy.run_path({model!r}, {{"pm": pm, "np": np}})["make_model"](data) as mo
 
 def programs(clone: Path, folder: Path, seed: int, count: int) -> list[Path]:
     """Of models that the seed draws, each with the first of its data sets that the clone has."""
-    database, sources = clone.absolute() / "posterior_database", {}
+    database, sources = clone.absolute() / "posterior_database", dict[str, str]()
     for path in sorted((database / "posteriors").glob("*.json")):
         posterior = json.loads(path.read_bytes())
         model = database / "models" / "pymc" / f"{posterior['model_name']}.py"

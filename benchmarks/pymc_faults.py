@@ -1,11 +1,13 @@
 """Plants seeded one-token faults in a copy of PyMC, and has `check` look at a small model that runs each.
 
 Whether a fault matters is decided without the harness, by running the model with and without it: it does if
-the differences between the log-densities of a few points change, or the distribution of the draws.
+the differences between the log-densities of a few points change, or the distribution of the draws. With
+`--handed-back`, the faults lie in the steps, the trace and forward sampling, and are told by closed forms.
 """
 
 import argparse
 import ast
+import contextlib
 import os
 import pickle
 import random
@@ -25,7 +27,7 @@ from typing import Any
 import numpy as np
 import scipy.stats
 
-from benchmarks import small_models
+from benchmarks import handed_back_faults, small_models
 from benchmarks.mutants.operators import Token, Tokens
 
 _FILES = (
@@ -42,22 +44,27 @@ points = [{{k: v + 0.3 * rng.normal(size=v.shape) for k, v in start.items()}} fo
 densities = [float(logp(point)) for point in points]
 """
 _DRAWS = "pm.sample_prior_predictive(2, model=model, random_seed=1)\n"
-_ORACLE = """
+_BY_STATUS = {1: "caught", 0: "MISSED", 2: "UNVERIFIED"}
+_KEEPING = 'pickle.dump(({}), open(sys.argv[1], "wb"))\n'
+_TRACING = """
 import pickle, sys, pymc, pytensor
 lines = set()
-def trace(frame, event, _):
+def tracing(frame, event, _):
     if "/pymc/" in frame.f_code.co_filename:
         lines.add((frame.f_code.co_filename.rpartition("/pymc/")[2], frame.f_lineno))
-        return trace
-sys.settrace(trace if {traced} else None)
-{model}
+        return tracing
+sys.settrace(tracing if {traced} else None)
+"""
+_ORACLE = (
+    _TRACING
+    + """{model}
 own = model.basic_RVs[3:] if {drawn} else []
 pm.draw(own, random_seed=1)
 {densities}
 sys.settrace(None)
 draws = pm.draw(own, 1500, random_seed=1)
-pickle.dump((lines, densities, draws, repr(start)), open(sys.argv[1], "wb"))
 """
+)
 
 
 @dataclass(frozen=True)
@@ -75,11 +82,11 @@ class Copy:
         self._folder, self.package = folder, shutil.copytree(Path(spec.origin).parent, folder / "pymc")
         self.sound = cache(lambda model: self.behaviour(model, traced=True))
 
-    def run(self, linker: str, *words: object) -> subprocess.CompletedProcess[str]:
+    def run(self, linker: str, *words: object, seconds: float = 600) -> subprocess.CompletedProcess[str]:
         path = os.pathsep.join(filter(None, [str(self._folder), os.environ.get("PYTHONPATH")]))
         variables = os.environ | {"PYTHONPATH": path, "PYTENSOR_FLAGS": f"linker={linker}"}
         command = [sys.executable, *map(str, words)]
-        return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=600)
+        return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=seconds)
 
     def _densities(self, model: str, is_sound: bool = False) -> str:
         """At the same points with a fault as without, though it may move the initial point."""
@@ -94,31 +101,84 @@ class Copy:
             drawn=model not in _NOT_DRAWN,
             traced=traced,
         )
+        return self.result_of("py", text + _KEEPING.format("lines, densities, draws, repr(start)"))
+
+    def result_of(self, linker: str, text: str, seconds: float = 600) -> Any:
         result = self._folder / "behaviour.pickle"
-        return None if self.run("py", "-c", text, result).returncode else pickle.loads(result.read_bytes())
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            if not self.run(linker, "-c", text, result, seconds=seconds).returncode:
+                return pickle.loads(result.read_bytes())
+        return None
 
     def check(self, model: str, with_draws: bool) -> subprocess.CompletedProcess[str]:
-        script = self._folder / "model.py"
-        script.write_text(
-            small_models.source(model) + (_DRAWS if with_draws else self._densities(model)), encoding="utf-8"
+        return self.check_program(
+            small_models.source(model) + (_DRAWS if with_draws else self._densities(model)), "cvm"
         )
+
+    def check_program(self, text: str, linker: str = "numba") -> subprocess.CompletedProcess[str]:
+        (script := self._folder / "model.py").write_text(text, encoding="utf-8")
         return self.run(
-            "cvm", "-m", "conformance", "check", script, "--own-backend", "--out", self._folder / "out"
+            linker, "-m", "conformance", "check", script, "--own-backend", "--out", self._folder / "out"
         )
 
 
-def faults(copy: Copy, seed: int) -> Iterator[Fault]:
-    """A model at random, and then a token among the lines that it runs and that every model does not."""
-    rng, common = random.Random(seed), copy.sound("")[0]
+class InFormulas:
+    models = tuple(small_models.MODELS)
+
+    def __init__(self, copy: Copy) -> None:
+        self._copy = copy
+
+    def lines(self, model: str) -> set[tuple[str, int]]:
+        """Those that it runs and that every model does not."""
+        own = {(path, line) for path, line in self._copy.sound(model)[0] if path in _FILES}
+        return own - self._copy.sound("")[0] or own
+
+    def outcome(self, model: str) -> str:
+        found = effect(self._copy.sound(model), self._copy.behaviour(model))
+        if found not in ("density", "draws"):
+            return found
+        return f"{_BY_STATUS[self._copy.check(model, found == 'draws').returncode]} in the {found}"
+
+
+class InWhatIsHandedBack:
+    models = tuple(handed_back_faults.PROGRAMS)
+
+    def __init__(self, copy: Copy) -> None:
+        self._copy, self.lines = copy, cache(self._lines)
+
+    def _lines(self, model: str) -> set[tuple[str, int]]:
+        lines, off, mixes = self._run(model, traced=True)
+        assert mixes and not off, (model, off)
+        return {(path, line) for path, line in lines if path in handed_back_faults.FILES[model]}
+
+    def outcome(self, model: str) -> str:
+        if (found := self._run(model)) is None:
+            return "raises or hangs"
+        _, off, mixes = found
+        if not mixes:
+            return "does not mix"
+        if not off:
+            return "harmless"
+        status = self._copy.check_program(handed_back_faults.PROGRAMS[model]).returncode
+        return f"{_BY_STATUS[status]} in {', '.join(dict.fromkeys(off))}"
+
+    def _run(self, model: str, traced: bool = False) -> Any:
+        text = _TRACING.format(traced=traced) + handed_back_faults.PROGRAMS[model] + handed_back_faults.ORACLE
+        return self._copy.result_of(
+            "numba", text + _KEEPING.format("lines, off, mixes"), 600 if traced else 30
+        )
+
+
+def faults(copy: Copy, family: InFormulas | InWhatIsHandedBack, seed: int) -> Iterator[Fault]:
+    """A model at random, and then a token among its lines."""
+    rng = random.Random(seed)
     while True:
-        model = rng.choice(list(small_models.MODELS))
-        own = copy.sound(model)[0]
-        lines = {(path, line) for path, line in own if path in _FILES}
-        found = []
-        for path in sorted({path for path, _ in (lines - common or lines)}):
+        model = rng.choice(family.models)
+        lines, found = family.lines(model), []
+        for path in sorted({path for path, _ in lines}):
             text = (copy.package / path).read_bytes()
             statements = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.stmt))
-            for node in (node for node in statements if (path, node.lineno) in (lines - common or lines)):
+            for node in (node for node in statements if (path, node.lineno) in lines):
                 place: Any = SimpleNamespace(node=node)
                 found += [Fault(model, path, node.lineno, token) for token in Tokens(text).of(place)]
         if found:
@@ -143,16 +203,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=40, help="of faults that matter")
+    parser.add_argument(
+        "--handed-back", action="store_true", help="in the steps, the trace and forward sampling"
+    )
     options, counts = parser.parse_args(), Counter[str]()
     with tempfile.TemporaryDirectory() as folder:
         copy = Copy(Path(folder))
-        for fault in faults(copy, options.seed):
-            file, token, sound = copy.package / fault.path, fault.token, copy.sound(fault.model)
+        family = InWhatIsHandedBack(copy) if options.handed_back else InFormulas(copy)
+        for fault in faults(copy, family, options.seed):
+            file, token = copy.package / fault.path, fault.token
             text = file.read_bytes()
             file.write_bytes(text[: token.start] + token.replacement.encode() + text[token.end :])
-            if (outcome := effect(sound, copy.behaviour(fault.model))) in ("density", "draws"):
-                status = copy.check(fault.model, outcome == "draws").returncode
-                outcome = {1: "caught", 0: "MISSED", 2: "UNVERIFIED"}[status] + f" in the {outcome}"
+            outcome = family.outcome(fault.model)
             file.write_bytes(text)
             counts[outcome.partition(" ")[0]] += 1
             change = f"{text[token.start : token.end].decode()!r} to {token.replacement!r}"
@@ -160,7 +222,7 @@ def main() -> int:
             if counts["caught"] + counts["MISSED"] + counts["UNVERIFIED"] == options.count:
                 break
     print(f"{counts['caught']} of {options.count} faults that matter were caught. In all: {dict(counts)}")
-    return counts["caught"] < 0.95 * options.count
+    return counts["caught"] < (0.9 if options.handed_back else 0.95) * options.count
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from conformance._ledger.caveats import caveats
 from conformance._ledger.drafting import draft, support_text
 from conformance._ledger.format import read_all
 from conformance._ledger.matching import Ledger
+from conformance._pymc.helpers import state_space
 from conformance._pymc.variables import known_faults
 from conformance._runner.settings import Settings
 
@@ -225,7 +226,11 @@ def test_each_shipped_wrong_value_is_held_to_a_bound_an_answer_or_an_imitation()
         for symptom in (symptom for symptom in entry.symptom if symptom.status == "wrong_value"):
             bounded = symptom.max_error is not None and symptom.max_error <= 0.01
             pinned = not symptom.reduced and symptom.covers.keys() <= symptom.answers.keys()
-            assert bounded or pinned or symptom.imitation in {*IMITATIONS, *known_faults.NAMES}, entry.id
+            assert (
+                bounded
+                or pinned
+                or symptom.imitation in {*IMITATIONS, *known_faults.NAMES, *state_space.IMITATIONS}
+            ), entry.id
 
 
 def test_undefined_behaviour_may_leave_its_own_samples_undecided():

@@ -59,7 +59,7 @@ def test_check_and_fuzz_run_on_xdist_workers(words):
 
 
 @pytest.mark.slow
-def test_an_interrupted_check_resumes_without_running_the_program_again(monkeypatch):
+def test_an_interrupted_check_that_is_resumed_runs_the_program_again(monkeypatch):
     path = script(
         """
         open("runs", "a").write("x")
@@ -77,7 +77,7 @@ def test_an_interrupted_check_resumes_without_running_the_program_again(monkeypa
     assert check.returncode == 2 and statuses(backend="faulty") == {"model.py:5": "pass"}
     assert harness(*words, "--resume").returncode == 1
     assert statuses(backend="faulty") == {"model.py:5": "pass", "model.py:5#2": "timeout"}
-    assert Path("runs").read_text() == "x"
+    assert Path("runs").read_text() == "xx"
 
 
 def test_minutes_takes_the_head_of_the_order_and_says_what_share_that_was(cli):

@@ -28,6 +28,11 @@ def size_from_shape_and_scale(rng=generator(), shape=fixed([[3.0], [7.0]]), scal
     )
 
 
+@case(without=ORDINARY_ONLY)
+def t_of_almost_no_freedom(rng=generator(), df=fixed([0.01, 3.0])):
+    return pt.arctan(pt.random.t(df, rng=rng))
+
+
 @case(variants="shape")
 def von_mises_of_any_concentration(rng=generator(), kappa=fixed([1e-9, 1e-6, 0.3, 50.0, 1e7])):
     return pt.random.vonmises([[-3.1], [3.14159]], kappa, rng=rng)

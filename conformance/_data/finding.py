@@ -65,6 +65,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     on_reference: bool = False
     # It shows on every backend, where a variable of the model is known to spoil the result.
     blamed: bool = False
+    # It was traced to one variable of a model, so there is nothing to reduce.
+    traced: bool = False
     # Of a new finding: the ledger entry for the same Op and status, whose cause does not account for it.
     resembles: str | None = None
     # Its known cause is undefined behaviour, so it may differ from run to run.

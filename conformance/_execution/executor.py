@@ -31,6 +31,9 @@ _DEATHS_PER_GRAPH = {"crash": 4, "timeout": 2}
 class Runner(Protocol):
     """What a trial needs of whatever runs its graph. `Executor` tells what each method does."""
 
+    # The C++ compiler, where that is known.
+    compiler: str | None
+
     def observe(self, graph: Graph, backend: str, samples: Sequence[Sample]) -> Observation: ...
 
     def referee(self, graph: Graph, narrow: bool = False, beside: str | None = None) -> Refereeing: ...
@@ -50,12 +53,13 @@ class Executor:
         flags: Mapping[str, str] | None = None,
         pytensor: Imported | None = None,
         device: str | None = None,
+        compiler: str | None = None,
     ) -> None:
         """`pytensor` is what each worker must import; by default, what this process would."""
         self.timeout, self._pytensor = timeout, pytensor or imported_pytensor()
         self._cache, self.flags = cache, {"floatX": "float64", **(flags or {})}
         self._workers: dict[str, Worker] = {}
-        self.device, self._closed = device, False
+        self.device, self.compiler, self._closed = device, compiler, False
         # A worker serves one thread at a time.
         self._turns: dict[str, threading.RLock] = defaultdict(threading.RLock)
 

@@ -51,6 +51,8 @@ def leaving_global_streams() -> Iterator[None]:
 class _InPlace:
     """For one graph. The reference is the graph with the usual rewrites in Python, so nothing is compiled."""
 
+    compiler: str | None = None
+
     def __init__(self, own: OwnFunction | None) -> None:
         self._own = own
         self._observer: Observer | None = None

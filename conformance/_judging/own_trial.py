@@ -55,9 +55,25 @@ class OwnTrial(Trial):
                 seen.outcomes.setdefault(name, measured.unrewritten)
         reference.outcomes.update(seen.outcomes)
         self._measure_further(brief, refereeing, reference)
-        if doubted := self._doubted(brief, refereeing, reference):
+        doubted = self._doubted(brief, refereeing, reference)
+        if doubted := self._unless_masked(doubted, brief, refereeing, reference):
             self._gather_in_full(doubted, refereeing, reference)
         return Evidence(graph.samples, refereeing, reference)
+
+    def _unless_masked(
+        self, doubted: list[Sample], brief: Graph, refereeing: Refereeing, reference: Observation
+    ) -> list[Sample]:
+        """Those that are still in doubt when a NaN of the graph as written is looked at again."""
+        from conformance._judging.referee.masks import Masked
+
+        spoiled = {s.name for s in doubted if not refereeing.measurements[s.name].unrewritten.is_finite}
+        samples = tuple(s for s in brief.samples if s.name in spoiled and s.returned and s.returned.is_finite)
+        if not samples or brief.for_all_backends or "draws" in brief.roles:
+            return doubted
+        masked = replace(brief, recipe=Masked(brief.recipe), samples=samples)
+        refereeing.measurements |= self._executor.referee(masked).measurements
+        self._measure_further(masked, refereeing, reference)
+        return self._doubted(brief, refereeing, reference)
 
     def _gather_in_full(
         self, samples: Sequence[Sample], refereeing: Refereeing, reference: Observation

@@ -95,10 +95,10 @@ class Trial:
 
     def _reference_binds(self, backend: str | None) -> bool:
         """It cannot be its own judge. Without a compiler it is Python, which the referee has run already."""
-        return backend != REFERENCE and not why_absent(REFERENCE)
+        return backend != REFERENCE and not why_absent(REFERENCE, self._executor.compiler)
 
     def _why_not_run(self, backend: str) -> str | None:
-        return self._graph.not_run or why_absent(backend)
+        return self._graph.not_run or why_absent(backend, self._executor.compiler)
 
     def _judge(self, backend: str) -> Row:
         if reason := self._why_not_run(backend):

@@ -42,7 +42,7 @@ def _blames(
 
 
 def has_unblamed_fault(row: Row) -> bool:
-    return not all(finding.blamed for finding in row.findings)
+    return not all(finding.blamed or finding.traced for finding in row.findings)
 
 
 def in_the_authors_words(rows: Sequence[Row]) -> list[Row]:

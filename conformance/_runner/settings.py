@@ -70,7 +70,7 @@ class Settings:
         return Store(self.cache)
 
     def executor(self, flags: Mapping[str, str] | None = None) -> Executor:
-        return Executor(self.cache, self.timeout, flags, self.pytensor, self.device)
+        return Executor(self.cache, self.timeout, flags, self.pytensor, self.device, self.compiler)
 
 
 def with_a_device(backends: Sequence[str]) -> list[str]:

@@ -45,10 +45,13 @@ def backend_named(name: str) -> Adapter:
 
 
 @cache
-def why_absent(name: str) -> str | None:
+def why_absent(name: str, compiler: str | None = None) -> str | None:
+    """Without `compiler`, PyTensor is imported to tell which it has."""
     missing = [package for package in backend_named(name).requires if version_of(package) is None]
     if not missing:
-        lacks_compiler = backend_named(name).needs_compiler and not compiler_at_hand()
+        lacks_compiler = backend_named(name).needs_compiler and not (
+            compiler_at_hand() if compiler is None else compiler
+        )
         return (
             f"backend {name} needs a C++ compiler: install g++, or set cxx in PYTENSOR_FLAGS"
             if lacks_compiler

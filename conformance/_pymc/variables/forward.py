@@ -15,6 +15,7 @@ from conformance._pymc.laws.law import Law
 from conformance._pymc.variables import draws
 from conformance._pymc.variables.consistency import Setting
 from conformance._pymc.variables.evaluation import Expressions, evaluated
+from conformance._pymc.variables.failures import Suspect
 from conformance._pymc.variables.formulas import judge_without_law
 from conformance._pymc.variables.isolated import Isolated, NotOffered
 from conformance._pymc.variables.opinions import Opinions
@@ -35,6 +36,13 @@ class DrawsJudge:
             self._variables.append((variable.name or "draws", isolated, law, reader.calls.get(plain)))
             wanted += [*isolated.operands, *(law.arguments() if law else ())]
         self._expressions = Expressions(inputs, wanted)
+
+    @property
+    def suspects(self) -> list[Suspect]:
+        return [
+            Suspect(f"{name} ~ {law.name if law else name_of(isolated.variable)}", isolated)
+            for name, isolated, law, _ in self._variables
+        ]
 
     def judge(self, sample: str, arguments: Sequence[Any]) -> Iterator[Opinions]:
         for name, isolated, law, call in self._variables:

@@ -52,6 +52,11 @@ class Isolated:
         """The author's variables, whose values each method takes in this order."""
         return list(self._inputs)
 
+    @property
+    def inputs(self) -> list[Variable]:
+        """What stands for the operands in its own graph."""
+        return list(self._inputs.values())
+
     def _rebuilt(self, variable: Variable) -> Variable:
         def operand(old: Variable) -> Variable:
             if is_generator(old):
@@ -84,7 +89,7 @@ class Isolated:
 
         node, op = self.variable.owner, self.variable.owner.op
         try:
-            parameters = python_function(list(self._inputs.values()), op.dist_params(node))(*operands)
+            parameters = python_function(self.inputs, op.dist_params(node))(*operands)
             batch, own = value.shape[: value.ndim - op.ndim_supp], []
             for parameter, axes in zip(map(np.asarray, parameters), op.ndims_params, strict=True):
                 core = parameter.shape[parameter.ndim - axes :]

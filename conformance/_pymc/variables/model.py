@@ -39,7 +39,7 @@ from conformance._pymc.variables.transforms import TransformJudge, judge_reach
 
 # A point that is no draw counts unless its log-density is this far below theirs, plus 1 for each dimension.
 _NEGLIGIBLE = 20.0
-_NUDGE, _CURVE_POINTS = 0.2, 25
+_NUDGE, _CURVE_POINTS, _LEAST_CONSTANT = 0.2, 25, 1e-3
 
 
 @dataclass
@@ -96,6 +96,8 @@ class ModelJudge:
         potentials = copied([pt.sum(getattr(one, "values", one)) for one in model.potentials], self._natural)
         self._of_pymc = python_function(self._inputs, [*plain, *potentials], models.parameter_checks(model))
         self._seconds = math.inf
+        # By variable: the constant by which each element of its term is off.
+        self._offsets: dict[Variable, np.ndarray] = {}
         self._is_random = is_random([*plain, *potentials])
 
     def judge(
@@ -117,12 +119,13 @@ class ModelJudge:
             for term in terms
         }
         nudged = _Place(self, posterior.nudged(next(iter(points.values())), _NUDGE))
+        self._find_constants(terms, next(iter(points.values())), nudged, about)
         heights, parts = dict[str, float](), dict[str, Parts]()
         off: dict[Variable, dict[str, int]] = defaultdict(dict)
         # The draws come first, since they tell how low the others may lie.
         for name, point in sorted(points.items(), key=lambda item: isinstance(item[1], posterior.NotDrawn)):
             place = _Place(self, point)
-            compared = self._compared(terms, name, place, nudged, about)
+            compared = self._compared(terms, name, place, about)
             sums = self._sums(place, compared)
             heights[name] = max((total for total in sums if not math.isnan(total)), default=-math.inf)
             is_wrong_start = isinstance(point, posterior.Start) and any(
@@ -145,7 +148,7 @@ class ModelJudge:
                         next((places[name] for name in places if name not in wrong), nudged),
                         next(iter(wrong)),
                     )
-                    about[term.variable].curve = self._curve(term, right, places[first], wrong[first], nudged)
+                    about[term.variable].curve = self._curve(term, right, places[first], wrong[first])
             found.opinions.append(about[term.variable])
             give_sign_of_life()
             found.opinions += self._judge_once(term, places | {"nearby": nudged}, about[term.variable])
@@ -191,7 +194,7 @@ class ModelJudge:
             if not whole.owner.op.ndim_supp:
                 details["mask"] = ~mask if distribution is observed else mask
             elif distribution is missing:  # the term of what is observed holds the whole density
-                details["mask"] = pt.constant(False)
+                details["mask"] = pt.constant(np.array(False))
             distribution = whole
         if transform := model.rvs_to_transforms.get(variable):
             jacobian = transform.log_jac_det(model.rvs_to_values[variable], *variable.owner.inputs)
@@ -209,20 +212,53 @@ class ModelJudge:
             variable, axes, distribution, isolated, law, claim, transform, details.get("jacobian"), parents
         )
 
-    def _comparison(self, term: _Term, place: "_Place", nudged: "_Place") -> Comparison:
+    def _comparison(self, term: _Term, place: "_Place") -> Comparison:
         assert term.claim
-        position, offset = self._terms.index(term), 0.0
+        position = self._terms.index(term)
+        return Comparison(
+            term.claim, place.point, place.of_pymc[position], self._offsets.get(term.variable, 0.0)
+        )
+
+    def _find_constants(
+        self,
+        terms: Sequence[_Term],
+        point: posterior.Point,
+        nudged: "_Place",
+        about: Mapping[Variable, Opinions],
+    ) -> None:
+        """A constant changes no posterior. Every point is then held to the same one."""
+        places = [nudged, _Place(self, point), _Place(self, posterior.nudged(point, 5 * _NUDGE, seed=1))]
+        self._offsets = {}
+        for term in (term for term in terms if term.claim):
+            with contextlib.suppress(Exception):  # the points themselves tell of it
+                if (offset := self._constant_in(term, places)) is not None:
+                    self._offsets[term.variable] = offset
+                    if term.claim and term.claim.law.is_normalised:
+                        total = number(offset.sum())
+                        about[term.variable].note(
+                            f"It is off by {total} at each point: a constant, which changes no posterior."
+                        )
+
+    def _constant_in(self, term: _Term, places: Sequence["_Place"]) -> np.ndarray | None:
+        """By which each element is off at all these places."""
+        assert term.claim
+        position = self._terms.index(term)
+        first = Comparison(term.claim, places[0].point, places[0].of_pymc[position])
+        offset = np.nan_to_num(first.got - first.in_floats, posinf=0, neginf=0)
         if not term.claim.law.is_normalised:
-            other = Comparison(term.claim, nudged.point, nudged.of_pymc[position])
-            offset = np.nan_to_num(other.got - other.in_floats, posinf=0, neginf=0)
-        return Comparison(term.claim, place.point, place.of_pymc[position], offset)
+            return offset
+        # Nothing moves a count, so its term would look constant.
+        is_moved = term.parents and all(v.dtype.startswith("float") for v in term.parents)
+        if not is_moved or np.abs(offset).max(initial=0) < _LEAST_CONSTANT:
+            return None
+        again = (Comparison(term.claim, place.point, place.of_pymc[position], offset) for place in places)
+        return offset if all(one.measured().off is None for one in again) else None
 
     def _compared(
         self,
         terms: Sequence[_Term],
         sample: str,
         place: "_Place",
-        nudged: "_Place",
         about: Mapping[Variable, Opinions],
     ) -> dict[Variable, tuple[Comparison, Measured]]:
         compared = {}
@@ -230,7 +266,7 @@ class ModelJudge:
             give_sign_of_life()
             # What a point that is no draw cannot show is no loss.
             with about[term.variable].judging(sample) if place.is_drawn else contextlib.suppress(Exception):
-                comparison = self._comparison(term, place, nudged)
+                comparison = self._comparison(term, place)
                 compared[term.variable] = comparison, comparison.measured()
         return compared
 
@@ -324,7 +360,7 @@ class ModelJudge:
                 settings.append(Setting(name, where, given, np.asarray(values[term.claim.value])))
         return judge_without_law(term.isolated, settings, about, ends) if settings else []
 
-    def _curve(self, term: _Term, right: "_Place", wrong: "_Place", worst: int, nudged: "_Place") -> Curve:
+    def _curve(self, term: _Term, right: "_Place", wrong: "_Place", worst: int) -> Curve:
         places = [
             _Place(
                 self,
@@ -342,7 +378,7 @@ class ModelJudge:
             for n, column in enumerate(values.reshape(len(places), -1).T[:100])
         }
         along = max(lines, key=lambda name: np.ptp(lines[name]) / (np.abs(lines[name]).max() + 1e-300))
-        comparisons = [self._comparison(term, place, nudged) for place in places]
+        comparisons = [self._comparison(term, place) for place in places]
         got = [one.got[worst] for one in comparisons]
         expected = [
             one.in_floats[worst]

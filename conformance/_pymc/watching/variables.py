@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from conformance._data.wording import first_few
 from conformance._execution.graphs.ops import is_generator, is_random, roots_of
 from conformance._execution.graphs.pickled import copied
 from conformance._execution.graphs.releases import ancestors, graph_inputs
+from conformance._execution.quiet import quietly
 from conformance._pymc import models, posterior
 from conformance._pymc.watching.marking import LogDensity, Marking, log_densities_in
 from conformance._sources.capture.calls import thinned
@@ -60,6 +62,7 @@ class Variables:
         # PyMC's initial point is random too.
         elif is_random(outputs) and (watched.record.occasion or not self._functions.is_called_by_a_library()):
             judge, role = self._of_draws(inputs, outputs), "draws"
+            watched.explain = partial(self._explained, watched, inputs, outputs)
         else:
             return
 
@@ -122,6 +125,21 @@ class Variables:
             ]
 
         return judge
+
+    def _explained(
+        self, watched: Watched, inputs: list[Variable], outputs: list[Variable], row: Row, sample: Sample
+    ) -> Row:
+        from conformance._pymc.variables.failures import explained
+        from conformance._pymc.variables.forward import DrawsJudge
+
+        suspects, ((data, _),) = (
+            DrawsJudge(inputs, outputs, self._marking.reader).suspects,
+            _by_data(watched, [sample]),
+        )
+        with quietly(), models.holding(data):
+            return explained(
+                row, suspects, inputs, sample.fresh()[: len(inputs)], watched.function.maker.mode
+            )
 
     def _of_formulas(self, formulas: Sequence[Any], inputs: list[Variable]) -> _Judge:
         def judge(values: _Values, _: Sequence[Sample]) -> list["Opinions"]:

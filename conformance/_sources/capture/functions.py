@@ -3,6 +3,7 @@
 import os
 import pickle
 import pkgutil
+import sys
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,6 +24,7 @@ from conformance._sources.capture.derivations import Derivation, Derivations
 from conformance._sources.capture.function_calls import FunctionCalls
 from conformance._sources.capture.gradients import joined
 from conformance._sources.capture.judging import Judging
+from conformance._sources.capture.merged import expectation_of
 from conformance._sources.capture.plugin import Plugin
 from conformance._sources.capture.recording import (
     Recording,
@@ -146,9 +148,9 @@ class Functions:
             backend = backend_of(get_mode(mode))
             # PyMC runs its initial point and its shapes in Python, whatever the user's backend.
             always_python = self.is_called_by_a_library() and backend == "py" != backend_of(get_mode(None))
-            watched = self.watch(
-                program_of(inputs, outputs, mode), backend, ("py",) if always_python else None
-            )
+            program = program_of(inputs, outputs, mode)
+            program.expect = expectation_of(program)
+            watched = self.watch(program, backend, ("py",) if always_python else None)
         except Exception as error:
             watched = self.recording.register(f"its graph cannot be read: {first_line(error)}")
         self._follow(maker, watched)
@@ -186,6 +188,9 @@ class Functions:
 
     def _calling(self, original: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         calls = getattr(function.maker, "watched_as", None)
+        # An Op's own function, which PyMC may call when it folds a constant.
+        if calls is None and sys._getframe(2).f_globals.get("__name__", "").startswith("pytensor."):
+            return original(function, *args, **kwargs)
         if not isinstance(calls, FunctionCalls):
             calls = self._of_unpickled(function.maker, calls)
         return calls.call(original, function, args, kwargs)

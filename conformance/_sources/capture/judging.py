@@ -139,6 +139,10 @@ class Judging:
             row = judged_in_place(
                 graph, watched.observer, lambda row: self._instructions.imitations.get(row.backend, [])
             )
+            erring = {finding.sample for finding in row.findings if finding.status == "error"}
+            if watched.explain and (sample := next((s for s in samples if s.name in erring), None)):
+                with contextlib.suppress(Exception):  # the finding stands without it
+                    row = watched.explain(row, sample)
         self._recording.send(JudgedGraph(watched.key, occasion, frozenset(s.name for s in samples), row))
         self._rows.append(row)
 

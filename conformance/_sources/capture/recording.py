@@ -78,6 +78,8 @@ class Watched:
     # A plug-in's, which makes further rows from the function's calls; and the role that those speak of.
     further_judge: Callable[[Sequence[Sample], Occasion | None], Sequence[Row]] | None = None
     further_role: Role | None = None
+    # A plug-in's too: it may say more of a row that has an error, given the sample.
+    explain: Callable[[Row, Sample], Row] | None = None
     # Whatever else the plug-in knows of it.
     about: Any = None
     _substitutes: Callable[..., list[Any]] | None = None
