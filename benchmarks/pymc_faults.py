@@ -47,11 +47,11 @@ _DRAWS = "pm.sample_prior_predictive(2, model=model, random_seed=1)\n"
 _BY_STATUS = {1: "caught", 0: "MISSED", 2: "UNVERIFIED"}
 _KEEPING = 'pickle.dump(({}), open(sys.argv[1], "wb"))\n'
 _TRACING = """
-import pickle, sys, pymc, pytensor
-lines = set()
+import collections, pickle, sys, pymc, pytensor
+lines = collections.Counter()
 def tracing(frame, event, _):
     if "/pymc/" in frame.f_code.co_filename:
-        lines.add((frame.f_code.co_filename.rpartition("/pymc/")[2], frame.f_lineno))
+        lines[frame.f_code.co_filename.rpartition("/pymc/")[2], frame.f_lineno] += 1
         return tracing
 sys.settrace(tracing if {traced} else None)
 """
@@ -147,9 +147,14 @@ class InWhatIsHandedBack:
         self._copy, self.lines = copy, cache(self._lines)
 
     def _lines(self, model: str) -> set[tuple[str, int]]:
+        """Those that run for each draw. A fault in the others seldom does anything but raise."""
         lines, off, mixes = self._run(model, traced=True)
         assert mixes and not off, (model, off)
-        return {(path, line) for path, line in lines if path in handed_back_faults.FILES[model]}
+        return {
+            (path, line)
+            for (path, line), count in lines.items()
+            if count >= 200 and path in handed_back_faults.FILES[model]
+        }
 
     def outcome(self, model: str) -> str:
         if (found := self._run(model)) is None:
@@ -165,7 +170,7 @@ class InWhatIsHandedBack:
     def _run(self, model: str, traced: bool = False) -> Any:
         text = _TRACING.format(traced=traced) + handed_back_faults.PROGRAMS[model] + handed_back_faults.ORACLE
         return self._copy.result_of(
-            "numba", text + _KEEPING.format("lines, off, mixes"), 600 if traced else 30
+            "numba", text + _KEEPING.format("lines, off, mixes"), 600 if traced else 12
         )
 
 
