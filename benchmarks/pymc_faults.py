@@ -20,6 +20,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from itertools import accumulate
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -44,14 +45,19 @@ points = [{{k: v + 0.3 * rng.normal(size=v.shape) for k, v in start.items()}} fo
 densities = [float(logp(point)) for point in points]
 """
 _DRAWS = "pm.sample_prior_predictive(2, model=model, random_seed=1)\n"
+_FOR_EACH_DRAW = 200
 _BY_STATUS = {1: "caught", 0: "MISSED", 2: "UNVERIFIED"}
 _KEEPING = 'pickle.dump(({}), open(sys.argv[1], "wb"))\n'
 _TRACING = """
-import collections, pickle, sys, pymc, pytensor
-lines = collections.Counter()
-def tracing(frame, event, _):
+import collections, pickle, sys, numpy, pymc, pytensor
+lines, floats = collections.Counter(), set()
+def tracing(frame, event, result):
     if "/pymc/" in frame.f_code.co_filename:
-        lines[frame.f_code.co_filename.rpartition("/pymc/")[2], frame.f_lineno] += 1
+        lines[place := (frame.f_code.co_filename.rpartition("/pymc/")[2], frame.f_lineno)] += 1
+        values = [*frame.f_locals.items(), ("return", result)] if event == "return" else ()
+        for name, x in values:
+            if isinstance(x, float) or (isinstance(x, numpy.ndarray) and x.dtype.kind == "f"):
+                floats.add((place[0], frame.f_code.co_name, name))
         return tracing
 sys.settrace(tracing if {traced} else None)
 """
@@ -123,15 +129,24 @@ class Copy:
 
 
 class InFormulas:
-    models = tuple(small_models.MODELS)
-
     def __init__(self, copy: Copy) -> None:
         self._copy = copy
 
-    def lines(self, model: str) -> set[tuple[str, int]]:
-        """Those that it runs and that every model does not."""
-        own = {(path, line) for path, line in self._copy.sound(model)[0] if path in _FILES}
-        return own - self._copy.sound("")[0] or own
+    def faults(self, seed: int) -> Iterator[Fault]:
+        """A model at random, and then a token among the lines that it runs and that every model does not."""
+        rng, common = random.Random(seed), set(self._copy.sound("")[0])
+        while True:
+            model = rng.choice(list(small_models.MODELS))
+            own = {(path, line) for path, line in self._copy.sound(model)[0] if path in _FILES}
+            lines, found = own - common or own, []
+            for path in sorted({path for path, _ in lines}):
+                text = (self._copy.package / path).read_bytes()
+                statements = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.stmt))
+                for node in (node for node in statements if (path, node.lineno) in lines):
+                    place: Any = SimpleNamespace(node=node)
+                    found += [Fault(model, path, node.lineno, token) for token in Tokens(text).of(place)]
+            if found:
+                yield rng.choice(found)
 
     def outcome(self, model: str) -> str:
         found = effect(self._copy.sound(model), self._copy.behaviour(model))
@@ -141,25 +156,38 @@ class InFormulas:
 
 
 class InWhatIsHandedBack:
-    models = tuple(handed_back_faults.PROGRAMS)
-
     def __init__(self, copy: Copy) -> None:
-        self._copy, self.lines = copy, cache(self._lines)
+        self._copy = copy
 
-    def _lines(self, model: str) -> set[tuple[str, int]]:
-        """Those that run for each draw. A fault in the others seldom does anything but raise."""
-        lines, off, mixes = self._run(model, traced=True)
-        assert mixes and not off, (model, off)
-        return {
-            (path, line)
-            for (path, line), count in lines.items()
-            if count >= 200 and path in handed_back_faults.FILES[model]
-        }
+    def faults(self, seed: int) -> list[Fault]:
+        """A float that is computed for each draw is scaled or shifted. Other tokens there seldom matter."""
+        found = []
+        for model, paths in handed_back_faults.FILES.items():
+            lines, floats, off, mixes = self._run(model, traced=True)
+            assert mixes and not off, (model, off)
+            for path in paths:
+                text = (self._copy.package / path).read_bytes()
+                starts = [0, *accumulate(map(len, text.splitlines(keepends=True)))]
+                for line, node in _floats_in(
+                    ast.parse(text), {(f, name) for p, f, name in floats if p == path}
+                ):
+                    start, end = (
+                        starts[node.lineno - 1] + node.col_offset,
+                        starts[node.end_lineno - 1] + node.end_col_offset,
+                    )
+                    for change in ("1.5 * ({})", "({}) + 0.5") if lines[path, line] >= _FOR_EACH_DRAW else ():
+                        found.append(
+                            Fault(
+                                model, path, line, Token(start, end, change.format(text[start:end].decode()))
+                            )
+                        )
+        random.Random(seed).shuffle(found)
+        return found
 
     def outcome(self, model: str) -> str:
         if (found := self._run(model)) is None:
             return "raises or hangs"
-        _, off, mixes = found
+        *_, off, mixes = found
         if not mixes:
             return "does not mix"
         if not off:
@@ -170,24 +198,22 @@ class InWhatIsHandedBack:
     def _run(self, model: str, traced: bool = False) -> Any:
         text = _TRACING.format(traced=traced) + handed_back_faults.PROGRAMS[model] + handed_back_faults.ORACLE
         return self._copy.result_of(
-            "numba", text + _KEEPING.format("lines, off, mixes"), 600 if traced else 12
+            "numba", text + _KEEPING.format("lines, floats, off, mixes"), 600 if traced else 12
         )
 
 
-def faults(copy: Copy, family: InFormulas | InWhatIsHandedBack, seed: int) -> Iterator[Fault]:
-    """A model at random, and then a token among its lines."""
-    rng = random.Random(seed)
-    while True:
-        model = rng.choice(family.models)
-        lines, found = family.lines(model), []
-        for path in sorted({path for path, _ in lines}):
-            text = (copy.package / path).read_bytes()
-            statements = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.stmt))
-            for node in (node for node in statements if (path, node.lineno) in lines):
-                place: Any = SimpleNamespace(node=node)
-                found += [Fault(model, path, node.lineno, token) for token in Tokens(text).of(place)]
-        if found:
-            yield rng.choice(found)
+def _floats_in(module: ast.Module, floats: set[tuple[str, str]]) -> Iterator[tuple[int, Any]]:
+    """The expressions that are assigned to these names of these functions, or that they return."""
+    for function in (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef)):
+        for node in ast.walk(function):
+            match node:
+                case ast.Assign([ast.Name(name)], value) if (function.name, name) in floats:
+                    yield node.lineno, value
+                case ast.Return(value) if value and (function.name, "return") in floats:
+                    yield node.lineno, value
+                case ast.Call(args=given):
+                    named = (one for one in given if isinstance(one, ast.Name))
+                    yield from ((one.lineno, one) for one in named if (function.name, one.id) in floats)
 
 
 def effect(sound: Any, faulty: Any) -> str:
@@ -215,7 +241,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         copy = Copy(Path(folder))
         family = InWhatIsHandedBack(copy) if options.handed_back else InFormulas(copy)
-        for fault in faults(copy, family, options.seed):
+        for fault in family.faults(options.seed):
             file, token = copy.package / fault.path, fault.token
             text = file.read_bytes()
             file.write_bytes(text[: token.start] + token.replacement.encode() + text[token.end :])

@@ -66,7 +66,8 @@ def edit_of(call: Call | None, imitations: Iterable[str]) -> Edit | None:
     for rewritten in filter(None, map(_BY_IMITATION.get, imitations)) if call else ():
         assert call
         try:
-            return Edit(call.line, call.text, rewritten(call))
+            old, new = call.text.partition("("), rewritten(call).partition("(")
+            return Edit(call.line, *("".join(text[:1] if old[2] == new[2] else text) for text in (old, new)))
         except (KeyError, SyntaxError):  # it is written in another way, or in a cell that is not plain Python
             continue
     return None
@@ -89,13 +90,24 @@ def _with_its_own_tail(call: Call) -> str:
     bound, other = ("upper", "lower") if call.distribution == "Censored" else ("lower", "upper")
     if not base or other in given:
         raise KeyError(other)
-    tail = _first_that_fits(_TAILS[base.distribution], base.arguments | {"x": given[bound]})
+    # An argument may make a variable, which must not happen twice.
+    named = {name: text for name, text in base.arguments.items() if name != "pm"}
+    made = {name: text for name, text in named.items() if "(" in text.removeprefix("(")}
+    if made and given["dist"] != base.text:
+        raise KeyError("dist")
+    tail = _first_that_fits(
+        _TAILS[base.distribution], base.arguments | {name: name for name in made} | {"x": given[bound]}
+    )
+    if made:
+        spelled = ", ".join(f"{name}={name if name in made else text}" for name, text in named.items())
+        given = given | {"dist": f"{base.text.partition('(')[0]}({spelled})"}
     term = "{pm}.logp({dist}, {observed})"
     if call.distribution == "Censored":
         term = f"{{pm}}.math.switch({{pm}}.math.lt({{observed}}, {{upper}}), {term}, {{tail}})"
     else:
         term += " - ({tail})"
-    return f"{{pm}}.Potential({{name}}, {term})".format(**given, tail=tail)
+    potential = f"{{pm}}.Potential({{name}}, {term})".format(**given, tail=tail)
+    return f"(lambda {', '.join(made)}: {potential})({', '.join(made.values())})" if made else potential
 
 
 def _as_zero_inflated(call: Call) -> str:
