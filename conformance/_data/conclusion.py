@@ -60,9 +60,9 @@ def conclude(results: "Results") -> Conclusion:
 def _fails(row: Row, run: "Run") -> bool:
     if row.is_new or (row.diverges and (run.strict or run.python_call)):
         return True
-    # The shipped ledger may know why a program gets wrong numbers. They are wrong all the same.
+    # The shipped ledger may know why a program gets wrong numbers, or now and then none. It still does.
     answers_for_it = run.answers_for is not None and row.concerns(run.answers_for)
-    return answers_for_it and any(finding.is_silent and not finding.accepted for finding in row.findings)
+    return answers_for_it and any((f.is_silent or f.traced) and not f.accepted for f in row.findings)
 
 
 def _compared_nothing(backends: Sequence[str], rows: Sequence[Row], settled: set[str]) -> Iterator[str]:

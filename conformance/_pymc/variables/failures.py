@@ -35,7 +35,8 @@ def explained(
     """Each variable is compiled alone, and is given parameters that Python draws."""
     from pymc.pytensorf import collect_default_updates
 
-    position, finding = next((n, f) for n, f in enumerate(row.findings) if f.status == "error")
+    finding = next(one for one in row.findings if one.status == "error")
+    alike = [n for n, one in enumerate(row.findings) if one.message == finding.message]
     deadline = time.process_time() + 3 * _SECONDS
     for suspect in reversed(suspects):
         if time.process_time() > deadline:
@@ -51,7 +52,7 @@ def explained(
             )
             signature = signature_of(Program(own, [variable]))
             told = row.with_findings_changed(
-                [position], message=message, signature=signature, minimal=True, traced=True
+                alike, message=message, signature=signature, minimal=True, traced=True
             )
             return replace(told, variables=[suspect.title], message=message)
     return row
