@@ -129,7 +129,7 @@ def test_a_second_fit_on_cached_functions_is_judged_with_its_data(check):
     """
     status, out, _ = check(EXGAUSSIAN, fits)
     assert status == 1 and causes() == {"pymc-exgaussian-drops-a-small-nu"}
-    assert "model.py:9: the posterior can be trusted" in out and list(wrong()) == ["11:y"]
+    assert "model.py:9: the model is computed correctly" in out and list(wrong()) == ["11:y"]
     assert {"model.py:11:gradient", "model.py:11:(trace)"} <= statuses(backend="numba").keys()
 
 
@@ -141,9 +141,9 @@ def test_each_of_many_fits_is_judged_and_told(check):
             nutpie.sample(compiled.with_data(nu=np.array(nu)), draws=20, tune=50, chains=1, seed=1)
     """
     status, out, progress = check(EXGAUSSIAN, fits)
-    assert status == 1 and "the posterior can be trusted" not in out
+    assert status == 1 and "computed correctly" not in out
     assert {finding["sample"].partition(":")[0] for finding in wrong()["11:y"]["findings"]} == {"fit_21"}
-    assert progress.count("posterior confirmed") == 20 and "fit 21: posterior WRONG" in progress
+    assert progress.count("posterior computed correctly") == 20 and "fit 21: posterior WRONG" in progress
 
 
 @pytest.mark.parametrize(("nu", "status"), [(1.0, 0), (0.02, 1)])
@@ -242,9 +242,7 @@ def test_a_judge_that_crashes_after_one_fit_loses_neither_the_next_nor_the_progr
         EXGAUSSIAN,
         "pm.sample(model=model, **own)\nprint('the end')",
     )
-    assert (
-        status == 2 and "the posterior could not be verified" in out and "the posterior can be trusted" in out
-    )
+    assert status == 2 and "the posterior could not be verified" in out and "is computed correctly" in out
     assert "the end" in Path("reports/latest/script.log").read_text()
 
 

@@ -82,7 +82,9 @@ def test_check_model_takes_a_trace_and_checks_the_draws():
     assert verdict.passed and verdict._repr_html_().count("<td>can be trusted</td>") == 6
     verdict = check_model(model, trace, backends=["jax"], raises=False)
     posterior, draws, *rest = str(verdict).splitlines()
-    assert "the posterior can be trusted" in posterior and "the predictive draws CANNOT BE TRUSTED" in draws
+    assert (
+        "the model is computed correctly" in posterior and "the predictive draws CANNOT BE TRUSTED" in draws
+    )
     assert not verdict.passed and "jax-categorical-takes-logit" in "".join(rest) and "cvm" not in str(verdict)
 
 
@@ -103,7 +105,7 @@ def test_check_model_takes_a_minibatch():
 
 def test_a_compound_step_in_spawned_chains_is_checked(cli):
     status, out, _ = cli("check", ROOT / "tests" / "spawned_model.py", "--own-backend")
-    assert status == 0 and "spawned_model.py:11: the posterior can be trusted (on numba)" in out, out
+    assert status == 0 and "spawned_model.py:11: the model is computed correctly (on numba)" in out, out
 
 
 def test_the_answer_names_the_line_the_variable_the_cause_and_the_way_round(cli):
@@ -117,10 +119,10 @@ def test_the_answer_names_the_line_the_variable_the_cause_and_the_way_round(cli)
         nutpie.sample(compiled.with_data(x=7.5), **options)
     """
     status, out, _ = cli("check", write("model.py", program), "--own-backend")
-    assert status == 1 and "model.py:7: the posterior CANNOT BE TRUSTED (on numba)" in out, out
-    assert out.startswith("model.py:6: the posterior can be trusted (on numba)")
+    assert status == 1 and "model.py:7: the posterior CANNOT BE TRUSTED (on every backend)" in out, out
+    assert out.startswith("model.py:6: the model is computed correctly (on numba)")
     assert "The log-density of t ~ Censored(Gamma) on every backend (model.py:7, " in out
-    assert "pymc-logccdf-from-logcdf" in out and "Way round: Add the log of the survival function" in out
+    assert "pymc-logccdf-from-logcdf" in out and "gammaincc" in out
     assert not any(word in out for word in ("cvm", "100%", "resembles")) and " 0 new" in out
     assert "<svg" in Path("reports/latest/index.html").read_text()
 

@@ -43,7 +43,7 @@ class Shown:
 class Expectation:
     def __init__(self, cause: str) -> None:
         self.cause = cause
-        # By backend, manner and graph.
+        # By backend, failure_kind and graph.
         self.shown: dict[tuple[str, FailureKind, str], Shown] = defaultdict(Shown)
         self.environments: dict[str, set[str]] = defaultdict(set)
         self.seen_on: set[str] = set()
@@ -61,11 +61,11 @@ class Expectation:
                 for sample, listed in symptom.answers.get(graph, {}).items():
                     shown.answers[sample] = list(dict.fromkeys([*shown.answers.get(sample, ()), *listed]))
 
-    def record(self, row: Row, finding: Finding, manner: FailureKind) -> None:
-        shown = self.shown[row.backend, manner, row.case]
+    def record(self, row: Row, finding: Finding, failure_kind: FailureKind) -> None:
+        shown = self.shown[row.backend, failure_kind, row.case]
         if not {finding.sample, EVERY_SAMPLE} & set(shown.samples):
             shown.samples.append(finding.sample)
-        if manner.by_answer and finding.answer:
+        if failure_kind.by_answer and finding.answer:
             listed = shown.answers.setdefault(finding.sample, [])
             if not any(answers.is_among(finding.answer, one) for one in listed):
                 listed[:] = [
@@ -100,23 +100,27 @@ class Expectation:
     def _symptoms(self) -> list[Symptom]:
         """Backends that show a graph alike share its lines."""
         backends: dict[tuple[FailureKind, str, str, tuple[str, ...]], list[str]] = defaultdict(list)
-        for (backend, manner, graph), shown in sorted(self.shown.items(), key=lambda item: repr(item[0])):
-            backends[manner, graph, repr(shown), tuple(sorted(self.environments[backend]))].append(backend)
+        for (backend, failure_kind, graph), shown in sorted(
+            self.shown.items(), key=lambda item: repr(item[0])
+        ):
+            backends[failure_kind, graph, repr(shown), tuple(sorted(self.environments[backend]))].append(
+                backend
+            )
         symptoms: dict[object, Symptom] = {}
-        for (manner, graph, _, environments), names in sorted(
+        for (failure_kind, graph, _, environments), names in sorted(
             backends.items(), key=lambda item: (item[1], item[0][1], repr(item))
         ):
-            shown, status = self.shown[names[0], manner, graph], list(manner.statuses)
+            shown, status = self.shown[names[0], failure_kind, graph], list(failure_kind.statuses)
             fresh = Symptom(
                 names,
                 status if status[1:] else status[0],  # type: ignore[arg-type]
-                manner.message,
-                manner.max_error,
+                failure_kind.message,
+                failure_kind.max_error,
                 covers={graph: shown.samples},
-                imitation=manner.imitation,
+                imitation=failure_kind.imitation,
                 environments=list(environments),
             )
-            symptom = symptoms.setdefault((manner, *names), fresh)
+            symptom = symptoms.setdefault((failure_kind, *names), fresh)
             symptom.covers[graph] = shown.samples
-            symptom.answers |= {graph: shown.answers} if manner.by_answer else {}
+            symptom.answers |= {graph: shown.answers} if failure_kind.by_answer else {}
         return list(symptoms.values())

@@ -82,7 +82,7 @@ class _Update:
             entry = self._entries[finding.known]
             listing = self._ledger.symptom_listing(entry, row, finding)
             assert listing is not None
-            manner = FailureKind.of(listing, row.case)
+            failure_kind = FailureKind.of(listing, row.case)
         elif found := next(self._ledger.recognising(row, finding), None):
             entry, symptom = found
             # A broad symptom is narrowed to what was seen.
@@ -93,7 +93,9 @@ class _Update:
             )
             bounded = symptom.imitation or symptom.max_error is not None or entry.undefined
             by_answer = bool(finding.answer) and not bounded
-            manner = FailureKind(tuple(statuses), message, symptom.max_error, symptom.imitation, by_answer)
+            failure_kind = FailureKind(
+                tuple(statuses), message, symptom.max_error, symptom.imitation, by_answer
+            )
         else:
             return finding
         expectation, here = self._folder.expectation(entry.id), self._run.environment.name
@@ -104,7 +106,7 @@ class _Update:
             expectation.environments[row.backend].add(here)
             # An environment stands on a symptom, so a folder over the shipped one needs a symptom of its own.
             if is_news or not any(backend == row.backend for backend, _, _ in expectation.shown):
-                expectation.record(row, finding, manner)
+                expectation.record(row, finding, failure_kind)
         if self._release not in entry.seen_on:
             expectation.seen_on.add(self._release)
         return replace(finding, known=entry.id)

@@ -57,8 +57,10 @@ def statistics_in(trace: Any) -> Arrays:
 
 def is_of_markov_chains(trace: Any) -> bool:
     """Not so for SMC's particles, nor for the draws of an approximation."""
-    names = statistics_in(trace).keys() if is_trace(trace) else ()
-    return "log_marginal_likelihood" not in names and not {"diverging", *OF_OTHER_STEPS}.isdisjoint(names)
+    if not is_trace(trace) or "log_marginal_likelihood" in (names := statistics_in(trace).keys()):
+        return False
+    has_steps = not {"diverging", *OF_OTHER_STEPS}.isdisjoint(names)
+    return has_steps or (not _is_multitrace(trace) and "tuning_steps" in trace["posterior"].attrs)
 
 
 def libraries_in(trace: Any) -> list[str]:

@@ -1,7 +1,8 @@
 """Watches what PyMC computes from a prior or a trace: draws, and the log-likelihood."""
 
+import contextlib
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +38,9 @@ class Forward:
         occasion, asked = self._recording.new_occasion(purpose), _arguments(original, args, kwargs)
         model = None if purpose == "draws" else asked.get("model") or models.current()
         # Beforehand, since the call may write the present data into the trace.
-        data_kept = traces.data_kept(model, asked.get("trace")) if model else {}
+        data_kept: Mapping[str, bool] = {}
+        with contextlib.suppress(Exception):  # the call itself refuses what is no trace
+            data_kept = traces.data_kept(model, asked["trace"])
         try:
             with self._recording.during(occasion):
                 result = original(*args, **kwargs)
