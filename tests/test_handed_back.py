@@ -163,6 +163,13 @@ def test_draws_are_judged_only_once_they_have_converged(change, diverging, statu
     assert row.judged.convergence.divergences == diverging and traces.chains_in(trace) == 2
 
 
+def test_draws_far_out_on_a_steep_slope_are_not_excused_as_a_wall():
+    with pm.Model() as model:
+        pm.Gamma("rate", 12, 3)
+    trace = trace_of(rate=RNG(0).lognormal(2, 1, DRAWS))
+    assert rows_of(judge_fit(model, trace, "numba"))["(sampler)"].status == "wrong_value"
+
+
 @pytest.mark.parametrize("beyond", [-np.inf, -3.0])
 def test_right_draws_beside_a_wall_or_a_jump_are_not_convicted(beyond):
     with pm.Model() as model:

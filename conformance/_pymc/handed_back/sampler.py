@@ -130,6 +130,8 @@ def _require_premises(density: Density, points: list[Point], gradients: np.ndarr
     heights, slopes = zip(*(density.at(points[n]) for n in pairs[:, 0]), strict=True)
     if not np.allclose(slopes, gradients[pairs[:, 0]], rtol=1e-2, atol=1e-2 * gradients.std(axis=0)):
         raise CannotTell("the sampler's gradient is not the model's")
+    # Wrong draws may lie far out, where any density is steep.
+    level = max(min(heights) - 2, max(heights) - 6 - 4 * math.sqrt(gradients.shape[1]))
     for one, other in pairs:
         if time.thread_time() > deadline:
             return
@@ -140,7 +142,7 @@ def _require_premises(density: Density, points: list[Point], gradients: np.ndarr
         change, expected = np.diff(height), (rise[1:] + rise[:-1]) / 2
         is_smooth = np.abs(change - expected) <= 0.02 + np.abs(np.diff(rise))
         is_gentle = np.abs(change) <= 10 + start.size / 4
-        if (np.fmax(height[1:], height[:-1]) > min(heights) - 2)[~(is_smooth & is_gentle)].any():
+        if (np.fmax(height[1:], height[:-1]) > level)[~(is_smooth & is_gentle)].any():
             raise CannotTell("the density has a wall or a jump, which the score test does not allow")
 
 
