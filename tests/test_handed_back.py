@@ -166,7 +166,7 @@ def test_draws_are_judged_only_once_they_have_converged(change, diverging, statu
 def test_draws_far_out_on_a_steep_slope_are_not_excused_as_a_wall():
     with pm.Model() as model:
         pm.Gamma("rate", 12, 3)
-    trace = trace_of(rate=RNG(0).lognormal(2, 1, DRAWS))
+    trace = trace_of(rate=RNG(0).lognormal(2, 2, DRAWS))
     assert rows_of(judge_fit(model, trace, "numba"))["(sampler)"].status == "wrong_value"
 
 

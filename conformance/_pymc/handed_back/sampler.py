@@ -126,13 +126,13 @@ def _gradients(
 def _require_premises(density: Density, points: list[Point], gradients: np.ndarray) -> None:
     """The test needs the true gradient of a density that has no wall and no jump among the draws."""
     rng, names, deadline = np.random.default_rng(0), density.names, time.thread_time() + 20 * _SECONDS
-    pairs = rng.integers(len(points), size=(_LINES, 2))
-    heights, slopes = zip(*(density.at(points[n]) for n in pairs[:, 0]), strict=True)
-    if not np.allclose(slopes, gradients[pairs[:, 0]], rtol=1e-2, atol=1e-2 * gradients.std(axis=0)):
+    some = rng.integers(len(points), size=2 * _LINES)
+    heights, slopes = zip(*(density.at(points[n]) for n in some), strict=True)
+    if not np.allclose(slopes, gradients[some], rtol=1e-2, atol=1e-2 * gradients.std(axis=0)):
         raise CannotTell("the sampler's gradient is not the model's")
     # Wrong draws may lie far out, where any density is steep.
     level = max(min(heights) - 2, max(heights) - 6 - 4 * math.sqrt(gradients.shape[1]))
-    for one, other in pairs:
+    for one, other in rng.choice(some[np.array(heights) > level], size=(_LINES, 2)):
         if time.thread_time() > deadline:
             return
         start = vector_of(points[one], names)
