@@ -31,7 +31,9 @@ def standing_in(row: Row, role: Role) -> tuple[Standing, str]:
     if row.status == "unsupported":
         return Standing.FAILS, row.message or ""
     if role in row.unverified or not row.decided:
-        return Standing.UNVERIFIED, row.unverified.get(role) or row.message or ""
+        return Standing.UNVERIFIED, row.unverified.get(role) or next(
+            iter(row.unverified.values()), row.message
+        ) or ""
     return Standing.TRUSTED, ""
 
 
@@ -53,7 +55,10 @@ def convicted_lines(rows: Iterable[Row]) -> set[str]:
 
 def unverified(row: Row) -> list[str]:
     """A sentence for each role of the row that is neither shown right nor shown wrong."""
-    where = row.case if row.for_all_backends else f"{row.case} on {spoken(row.backend)}"
+    where = row.case
+    if row.purpose:
+        where = f"{row.judged.name} at {row.line}" if row.judged else row.line
+    where += f" on {spoken(row.backend)}" * (not row.for_all_backends)
     standings = {role: standing_in(row, role) for role in ROLES if role in row.roles}
     accepted = row.findings and all(finding.accepted for finding in row.findings)
     return [

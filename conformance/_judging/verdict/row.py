@@ -106,7 +106,9 @@ def _unverified(
         for n, role in enumerate(graph.roles):
             reason = verdict.unverified.get(n, whole_sample)
             if role and reason and n not in hearings[verdict.sample].outside_posterior:
-                found.setdefault(role, f"on {verdict.sample}, {reason}")
+                # A PyMC user knows neither our samples nor the outputs of PyMC's functions.
+                plain = verdict.reasons.get(n, reason)
+                found.setdefault(role, plain if graph.purpose else f"on {verdict.sample}, {reason}")
     return found
 
 

@@ -29,6 +29,8 @@ class SampleVerdict:
     judges: set[Judge] = field(default_factory=set)
     # By result: why it is not shown right, though perhaps the same as the reference's.
     unverified: dict[int, str] = field(default_factory=dict)
+    # The same, without the name of the result.
+    reasons: dict[int, str] = field(default_factory=dict)
     declined: bool = False
     # It passed, but had no element to be wrong in.
     empty: bool = False
@@ -41,10 +43,10 @@ class SampleVerdict:
             Finding(sample=self.sample, status=status, message=message, result=self.result, **details)
         )
 
-    def leave_open(self, reason: str) -> None:
+    def leave_open(self, reason: str, label: str = "") -> None:
         assert self.result is not None
-        self.undecided = self.undecided or reason
-        self.unverified[self.result] = reason
+        self.reasons[self.result], self.unverified[self.result] = reason, f"{label}: " * bool(label) + reason
+        self.undecided = self.undecided or self.unverified[self.result]
 
     def confirm(self, judge: Judge, label: str) -> None:
         assert self.result is not None
@@ -174,7 +176,7 @@ def _judge_array(
     narrow: bool,
 ) -> None:
     if not (plain := table.strongest(opinions)):
-        return verdict.leave_open(f"{declared.label}: no judge has an answer to hold it to")
+        return verdict.leave_open("no judge has an answer to hold it to", declared.label)
     # A gradient has the shape of what it is taken in, whatever the other judges compute.
     plain = next(
         (o for o in opinions if o.judge == Judge.DIFFERENCES and o.band.value.shape != got.shape), plain
@@ -203,7 +205,7 @@ def _judge_array(
     for opinion, _ in decision.confirmations:
         verdict.confirm(opinion.judge, declared.label)
     if reason := decision.undecided or ("it is too large for float32" if decision.convictions else None):
-        verdict.leave_open(f"{declared.label}: {reason}")
+        verdict.leave_open(reason, declared.label)
 
 
 def _find_wrong_value(
@@ -286,4 +288,4 @@ def _judge_draws(
         verdict.confirm(confirming[0], declared.label)
     else:
         reason = rulings[-1][1].reason if rulings else "no judge has draws to hold it to"
-        verdict.leave_open(f"{declared.label}: {reason}")
+        verdict.leave_open(reason, declared.label)
