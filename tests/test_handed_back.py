@@ -248,6 +248,22 @@ def test_a_momentum_that_is_30_percent_too_wide_is_told(check, width):
 
 
 @pytest.mark.slow
+def test_a_stored_log_density_that_is_wrong_at_one_ordinary_draw_is_found(check):
+    status, _, _ = check("""
+        from pymc.step_methods.hmc.nuts import _Tree
+        right, count = _Tree.stats, iter(range(10**6))
+        def stats(tree):
+            found = right(tree)
+            return found | {"model_logp": found["model_logp"] + (next(count) == 133)}
+        _Tree.stats = stats
+        with pm.Model():
+            pm.Normal("mu")
+            pm.sample(100, tune=100, **own)
+    """)
+    assert (status, wrong()) == (1, {"(trace)"})
+
+
+@pytest.mark.slow
 def test_a_trace_of_some_variables_and_a_forecast_that_ignores_it(check):
     status, told, _ = check("""
         from pymc.sampling import forward

@@ -1,6 +1,7 @@
 """The points of a PyMC posterior at which a fault is most likely to show."""
 
 import contextlib
+import time
 from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
@@ -10,6 +11,7 @@ import pytensor
 from pytensor.compile.mode import Mode
 from pytensor.compile.sharedvalue import SharedVariable
 
+from conformance._data import tolerance
 from conformance._data.graph import Variable
 from conformance._data.wording import first_few
 from conformance._execution.graphs.pickled import copied
@@ -24,7 +26,7 @@ _STRETCHES = (1.5, 3)
 _SPREADS = {"mean": 0, "draw_1": 1, "draw_2": 1, "draw_3": 1, "wide_draw_1": 3, "wide_draw_2": 3}
 # On the unconstrained scale: 1 less a sigmoid of this still has half of its digits.
 _EDGE = 15
-_DRAWS_SEARCHED, _ELEMENTS_SEARCHED = 4000, 200
+_DRAWS_SEARCHED, _ELEMENTS_SEARCHED, _SECONDS_TO_SCREEN = 4000, 200, 0.3
 
 
 class Draw(Point):
@@ -56,8 +58,13 @@ def starts(model: Any) -> dict[str, Point]:
     return _finite({"start": Start(initial), "start_2": Start(moved), "start_3": Start(mirrored)})
 
 
-def points_of(model: Any, trace: Any, with_log_densities: bool = False) -> dict[str, Point]:
-    """By name, on the unconstrained scale. `trace` is a DataTree, an InferenceData or a MultiTrace."""
+def points_of(
+    model: Any, trace: Any, with_log_densities: bool = False, own: Callable[[Point], float] | None = None
+) -> dict[str, Point]:
+    """By name, on the unconstrained scale. `trace` is a DataTree, an InferenceData or a MultiTrace.
+
+    `own` is the sampler's function for the log-density, by which the stored ones are screened.
+    """
     arrays, statistics = traces.arrays_in(trace, "posterior"), traces.statistics_in(trace)
     draws = {rv.name: arrays[rv.name] for rv in model.free_RVs if rv.name in arrays}
     missing = [rv for rv in model.free_RVs if rv.name not in draws]
@@ -84,6 +91,9 @@ def points_of(model: Any, trace: Any, with_log_densities: bool = False) -> dict[
     chosen = {typical: f"typical_draw_{typical}"} | chosen
 
     transform = _completing(model, missing) if missing else unconstraining(model)
+    if stored is not None and own:
+        odd = _most_apart(stored, lambda n: own(transform({name: x[n] for name, x in draws.items()})))
+        chosen |= {n: f"odd_draw_{n}" for n in odd if n not in chosen}
     at = {}
     for n in chosen:
         natural = {name: np.asarray(values[n]) for name, values in draws.items()}
@@ -102,6 +112,20 @@ def points_of(model: Any, trace: Any, with_log_densities: bool = False) -> dict[
                 {name: stretched(at[typical][name], x, stretch) for name, x in at[positions[0]].items()}
             )
     return _finite(points)
+
+
+def _most_apart(stored: np.ndarray, own: Callable[[int], float]) -> list[int]:
+    """The draws whose stored log-density lies furthest above and below. Empty if all are off alike."""
+    gaps, deadline = {}, time.thread_time() + _SECONDS_TO_SCREEN
+    for n in map(int, np.random.default_rng(0).permutation(len(stored))):
+        with contextlib.suppress(Exception):  # the points that are judged tell of it
+            right = own(n)
+            if np.isfinite(gap := min(stored[n] - right, -stored[n] - right, key=abs)):
+                gaps[n] = gap
+        if time.thread_time() > deadline:
+            break
+    ends = [end(gaps, key=gaps.__getitem__) for end in (min, max)] if gaps else []
+    return ends if ends and gaps[ends[1]] - gaps[ends[0]] > tolerance.of_a_total(0, False) else []
 
 
 def points_of_fit(model: Any, approximation: Any) -> dict[str, Point]:

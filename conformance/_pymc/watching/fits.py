@@ -6,20 +6,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import numpy as np
 import wrapt
-from pytensor.compile.sharedvalue import SharedVariable
 
 from conformance._data.graph import Argument, Sample, Variable
 from conformance._data.row import Row
-from conformance._execution.calling import Observer
 from conformance._execution.quiet import quietly
 from conformance._pymc import models, posterior
-from conformance._pymc.density import with_vector
 from conformance._pymc.joined import JOINED, values_at
 from conformance._pymc.watching.hooks import hook_functions, wrapped
 from conformance._pymc.watching.jaxified import Jaxified
 from conformance._pymc.watching.marking import Marking
+from conformance._pymc.watching.own_functions import own_gradient, own_log_density
 from conformance._pymc.watching.variables import Variables
 from conformance._sources.capture.functions import Functions
 from conformance._sources.capture.judging import NotJudged
@@ -46,6 +43,10 @@ class Fit:
     # What the sampler returned; None if it raised.
     result: Any = None
     is_variational: bool = False
+
+    def hand_over(self) -> None:
+        for watched, handed in self.handed.items():
+            watched.handed = handed
 
     @property
     def trace(self) -> Any:
@@ -149,6 +150,7 @@ class Fits:
             if backend or fit.result is None
             else [fit.debt.row("no function of the sampler's was seen to hold it")]
         )
+        fit.hand_over()
         with in_python(), models.holding(fit.data), self._recording.during(occasion):
             if not (points := self._points_of(fit, used)):
                 raise NotJudged("none of its draws is finite")
@@ -164,15 +166,14 @@ class Fits:
             if fit.is_variational:
                 used.append(self._watch_log_density(model))
             used += self._jaxified.gradients_of(used, fit.handed, occasion)
-        for watched, handed in fit.handed.items():
-            watched.handed = handed
+        fit.hand_over()
         counting = {name: point for name, point in points.items() if occasion.named(name) in found.counting}
         with models.holding(fit.data):
             self._give(
                 self._screened(counting, used, model) if found.seconds > _SLOW else counting, used, fit
             )
             with in_python():
-                own = _own_gradient(_with_derived(used), model, next(iter(points.values())))
+                own = own_gradient(_with_derived(used), model, next(iter(points.values())))
                 found.opinions += judge_fit(model, fit.trace, backend, own)
         return [*unseen, *(one.row(occasion.line, "posterior") for one in found.opinions)]
 
@@ -217,7 +218,10 @@ class Fits:
         # After one of several steps has stored the log-density, the next moves the draw on.
         blocks = (JOINED[v].shapes for watched in used for v in watched.inputs if v in JOINED)
         return posterior.points_of(
-            model, result, all(len(block) == len(model.value_vars) for block in blocks)
+            model,
+            result,
+            all(len(block) == len(model.value_vars) for block in blocks),
+            own_log_density(used, model),
         )
 
     def _give(self, points: Mapping[str, posterior.Point], functions: list[Watched], fit: Fit) -> None:
@@ -236,39 +240,6 @@ class Fits:
 
 def _with_derived(functions: list[Watched]) -> list[Watched]:
     return list(dict.fromkeys(one for function in functions for one in (function, *function.derived)))
-
-
-def _own_gradient(functions: list[Watched], model: Any, point: posterior.Point) -> Callable[..., Any] | None:
-    """By the sampler's own function, where that gives it in all continuous variables."""
-    names = [variable.name for variable in model.continuous_value_vars]
-    size = sum(np.size(point[name]) for name in names)
-    # Each element holds its own position, so the function's inputs tell their order.
-    numbered = with_vector(
-        {name: np.asarray(x, "float64") for name, x in point.items()}, names, np.arange(size)
-    )
-    for watched in functions:
-        if watched.program and (watched.handed or watched.function) and "gradient" in watched.record.roles:
-            given = values_at(numbered, watched.inputs, model)
-            explicit = [v for v in watched.inputs if v in given and not isinstance(v, SharedVariable)]
-            order = np.concatenate(
-                [[], *(np.ravel(given[v]) for v in explicit if v.dtype.startswith("float"))]
-            )
-            if np.array_equal(np.sort(order), np.arange(size)) and values_for(watched, given) is not None:
-                gradient = partial(
-                    _gradient_at, watched, watched.observer(watched.program), model, order.argsort()
-                )
-                with contextlib.suppress(IndexError):  # it gives the gradient in fewer
-                    gradient(point)
-                    return gradient
-    return None
-
-
-def _gradient_at(
-    watched: Watched, observer: Observer, model: Any, order: np.ndarray, point: posterior.Point
-) -> np.ndarray:
-    results = observer.values(values_for(watched, values_at(point, watched.inputs, model)) or ())
-    pairs = zip(results, watched.record.roles, strict=False)
-    return np.concatenate([np.ravel(value.array) for value, role in pairs if role == "gradient"])[order]  # type: ignore[arg-type]
 
 
 def _values_at(
