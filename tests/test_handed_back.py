@@ -218,6 +218,22 @@ def test_a_batch_gives_what_a_loop_gives(axis, status):
     assert row_of_y(model).status == status
 
 
+def test_a_vector_of_a_count_and_a_real_number_is_not_held_to_its_draws():
+    def random(rate, rng, size):
+        return np.stack([rng.poisson(rate, size), rng.normal(size=size)], axis=-1)
+
+    with pm.Model() as model:
+        pm.CustomDist(
+            "y",
+            pm.Gamma("rate", 4, 1),
+            logp=lambda x, rate: x[..., 0] * pt.log(rate) - rate - x[..., 1] ** 2 / 2,
+            random=random,
+            signature="()->(2)",
+            observed=np.array([[3.0, 0.4]]),
+        )
+    assert (row := row_of_y(model)).status == "pass" and "both counts and real numbers" in row.notes[0]
+
+
 OPENING = """
 import numpy as np, pymc as pm
 own = dict(chains=1, random_seed=1, progressbar=False, nuts_sampler="pymc")

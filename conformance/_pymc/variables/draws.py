@@ -136,6 +136,11 @@ def judge_vectors_by_own_density(
 ) -> None:
     draws = isolated.draws(operands, min(_VECTORS, 1 + _MOST_ELEMENTS // 10 // max(size, 1)))
 
+    whole = (draws % 1 == 0).all(axis=0)[np.ptp(draws, axis=0) > 0]
+    if whole.any() and not whole.all():
+        raise CannotTell("it holds both counts and real numbers, which no step can move together")
+    draws = draws.astype("int64") if whole.any() and (draws % 1 == 0).all() else draws
+
     def log_density(values: np.ndarray, _: np.ndarray) -> np.ndarray:
         terms = isolated.of_many("logp", operands, values)
         return terms if isolated.variable.owner.op.ndim_supp else terms.reshape(len(values), -1).sum(axis=1)
