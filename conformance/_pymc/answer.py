@@ -67,6 +67,9 @@ class Answer:
     def of(cls, rows: Sequence[Row], causes: Mapping[str, Cause], told: Sequence[str] = ()) -> "Answer":
         """`told` are the sentences that stand elsewhere already."""
         judged = [row for row in rows if row.judged and (row.roles or not row.judged.not_judged)]
+        # Few draws may pass where many more from the same function do not.
+        wrong = {row.line for row in rows if row.findings and row.concerns(())}
+        judged = [row for row in judged if row.findings or row.line not in wrong or not _is_of_a_result(row)]
         judged.sort(key=lambda row: _in_order(row.line))
         variables, verdicts = [_variable_line(row, rows) for row in judged], verdicts_of(rows)
         # The reference is no backend of a PyMC user's, unless the program says so or it alone is wrong.
@@ -112,6 +115,10 @@ class Answer:
     def __str__(self) -> str:
         verdicts = (text for one in self.verdicts for text in (str(one), indent(one.convergence, "  ")))
         return "\n".join(filter(None, [*verdicts, self.of_variables, *self.details]))
+
+
+def _is_of_a_result(row: Row) -> bool:
+    return row.judged is not None and row.judged.aspect == "result"
 
 
 def _is_the_users(row: Row, rows: Sequence[Row]) -> bool:
@@ -260,7 +267,7 @@ def _fault(group: Sequence[Row], rows: Sequence[Row], causes: Mapping[str, Cause
     )
     if not finding.known and (ops := next(filter(None, (one.ops_at_fault for one in group)), None)):
         subject = f"{role} of the Op{'s' * (len(ops) > 1)} {', '.join(f'`{op}`' for op in ops)}"
-    if row.judged and row.judged.aspect == "result":
+    if _is_of_a_result(row):
         subject = "result that PyMC returned"
     effect = finding.message if row.judged else _effect(finding, role)
     parts = [f"The {subject} on {where} ({row.line or row.case}): {effect}"]
@@ -324,7 +331,7 @@ def _effect(finding: Finding, role: Role | None) -> str:
         worst, gap = finding.elements[0], f"off by {finding.gap or 0:.3g}; " * (finding.gap is not None)
         return f"{gap}it gives {worst.got}, where {worst.expected} is right"
     if finding.shift is not None:
-        return f"the mean is off by up to {finding.shift:.2g} standard deviations; {finding.message}"
+        return f"the mean is off by up to {finding.shift:.2g} standard deviations; {finding.message.partition(': ')[2]}"
     if finding.gap is not None:
         return f"off by {finding.gap:.3g}{' in log-density' * (role == 'log-density')}; {finding.message}"
     return finding.message.splitlines()[0]

@@ -81,7 +81,7 @@ def _check(current: Session, target: str, options: Namespace) -> None:
     recorder.describe(
         strict=options.strict, answers_for=None if is_suite else list(answers_for), asked_for=named
     )
-    if options.own_backend:
+    if options.own_backend or named:
         recorder.describe(absent=[])
     captured = _captured(current, target, options)
     # A program is always checked on the backends that it uses itself.
