@@ -280,6 +280,20 @@ def test_a_stored_log_density_that_is_wrong_at_one_ordinary_draw_is_found(check)
 
 
 @pytest.mark.slow
+def test_the_gradient_through_a_nearly_singular_factor_is_verified(check):
+    status, told, _ = check("""
+        x = np.linspace(-10, 10, 11)
+        with pm.Model():
+            apart = (x[:, None] - x) / pm.Gamma("length", 90, 10)
+            cov = 9 * pm.math.exp(-(apart**2) / 2) + 1e-10 * np.eye(11)
+            f = pm.math.cholesky(cov) @ pm.Normal("z", shape=11)
+            pm.Poisson("k", pm.math.exp(f), observed=[40, 37, 29, 12, 4, 3, 9, 19, 77, 82, 33])
+            pm.sample(30, tune=100, **own)
+    """)
+    assert status == 0, told
+
+
+@pytest.mark.slow
 def test_a_trace_of_some_variables_and_a_forecast_that_ignores_it(check):
     status, told, _ = check("""
         from pymc.sampling import forward

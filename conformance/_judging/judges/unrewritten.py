@@ -3,7 +3,7 @@
 It needs the Python code of each Op. It abstains where its own value may be an accident of floats.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,10 @@ import numpy as np
 from conformance._data.comparing import Band, differs_grossly
 from conformance._data.opinion import Judge, Ruling
 from conformance._judging.judges.answers import Answers
+
+# Finite differences hold a sampler's gradient as written to three digits, in a row of its own. What shares
+# four with that is shown as right, though a nearly singular matrix has taken the rest.
+_OF_A_SAMPLERS_GRADIENT = 1e-4
 
 
 @dataclass(frozen=True)
@@ -47,4 +51,12 @@ def opinion(answers: Answers) -> Unrewritten | None:
     for other in answers.jittered:
         never_nan = never_nan & (other is not None and other.shape == never_nan.shape and ~np.isnan(other))
     only_gross = answers.declared.opaque and answers.is_float and not answers.is_one_operation
+    graph = answers.graph
+    if (
+        graph.purpose == "posterior"
+        and not graph.for_all_backends
+        and graph.roles[answers.n :][:1] == ("gradient",)
+    ):
+        enough = np.minimum(written.loose, _OF_A_SAMPLERS_GRADIENT * np.abs(written.value))
+        written = replace(written, tight=np.fmax(written.tight, enough))
     return Unrewritten(written, answers.out_of_range, believed & binding, never_nan & binding, only_gross)
