@@ -331,7 +331,8 @@ def _effect(finding: Finding, role: Role | None) -> str:
         worst, gap = finding.elements[0], f"off by {finding.gap or 0:.3g}; " * (finding.gap is not None)
         return f"{gap}it gives {worst.got}, where {worst.expected} is right"
     if finding.shift is not None:
-        return f"the mean is off by up to {finding.shift:.2g} standard deviations; {finding.message.partition(': ')[2]}"
+        without_its_output = finding.message.partition(": ")[2]
+        return f"the mean is off by up to {finding.shift:.2g} standard deviations; {without_its_output}"
     if finding.gap is not None:
         return f"off by {finding.gap:.3g}{' in log-density' * (role == 'log-density')}; {finding.message}"
     return finding.message.splitlines()[0]

@@ -46,9 +46,11 @@ def explained(
         function = pytensor.function(own, variable, mode, updates=updates, on_unused_input="ignore")
         failing, calls = _failures(function, suspect.isolated.operands, inputs, arguments, finding.exception)
         if failing:
+            size = variable.owner.inputs[1] if hasattr(variable.owner.op, "rng_fn") else None
+            parameters = [x for v, x in zip(own, failing[0], strict=True) if v is not size]
             message = (
                 f"{finding.message.splitlines()[0]}, in {len(failing)} of {calls} draws, "
-                f"such as one with {described(failing[0])}"
+                f"such as one with {described(parameters)}"
             )
             signature = signature_of(Program(own, [variable]))
             told = row.with_findings_changed(
