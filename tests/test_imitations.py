@@ -21,6 +21,7 @@ from conformance._judging.imitations import IMITATIONS, applicable
 from conformance._judging.trial import Trial
 from conformance._ledger.format import read_all
 from conformance._ledger.matching import Ledger
+from conformance._pymc.helpers import state_space
 from conformance._pymc.variables import known_faults
 from conformance._sources.catalog.selection import Selection, select
 
@@ -130,7 +131,10 @@ def test_two_faults_of_one_op_are_known_in_one_result(executor):
 
 def test_each_imitation_applies_to_a_graph_of_its_cause():
     catalog = {graph.id: graph for graph in select(Selection(full=True))}
-    graphs_of, of_formulas_alone = defaultdict(list), known_faults.NAMES - IMITATIONS.keys()
+    graphs_of, of_formulas_alone = (
+        defaultdict(list),
+        {*known_faults.NAMES, *state_space.IMITATIONS} - IMITATIONS.keys(),
+    )
     for entry in read_all([LEDGER]).known:
         for name in {symptom.imitation for symptom in entry.symptom} - {"", *of_formulas_alone}:
             graphs_of[name] += [catalog[key] for s in entry.symptom for key in s.covers if key in catalog]

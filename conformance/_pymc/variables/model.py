@@ -251,6 +251,8 @@ class ModelJudge:
         is_moved = term.parents and all(v.dtype.startswith("float") for v in term.parents)
         if not is_moved or np.abs(offset).max(initial=0) < _LEAST_CONSTANT:
             return None
+        # One that differs from value to value would change the predictive draws, and a comparison of models.
+        offset = np.full(offset.shape, np.median(offset))
         again = (Comparison(term.claim, place.point, place.of_pymc[position], offset) for place in places)
         return offset if all(one.measured().off is None for one in again) else None
 
