@@ -50,7 +50,8 @@ def test_a_small_model_under_the_default_sampler(cli):
 )
 def test_each_sampler_has_its_log_density_checked(cli, how):
     _, out, _ = cli("check", write("model.py", MODEL.format(how)), "-b", "jax")
-    assert "jax: the log-density CANNOT BE TRUSTED" in out and "Not checked" not in out
+    assert "CANNOT BE TRUSTED" in out and "(a Potential) on jax" in out and "Not checked" not in out
+    assert "wrong_shape" not in {row["status"] for row in rows_in().values()}
     assert any(
         "gradient" in row["roles"] and row["status"] == "pass" for row in rows_in(backend="cvm").values()
     )

@@ -119,7 +119,7 @@ class ModelJudge:
             for term in terms
         }
         nudged = _Place(self, posterior.nudged(next(iter(points.values())), _NUDGE))
-        self._find_constants(terms, next(iter(points.values())), nudged, about)
+        self._find_constants(terms, list(points.values()), nudged, about)
         heights, parts = dict[str, float](), dict[str, Parts]()
         off: dict[Variable, dict[str, int]] = defaultdict(dict)
         # The draws come first, since they tell how low the others may lie.
@@ -222,12 +222,14 @@ class ModelJudge:
     def _find_constants(
         self,
         terms: Sequence[_Term],
-        point: posterior.Point,
+        points: Sequence[posterior.Point],
         nudged: "_Place",
         about: Mapping[Variable, Opinions],
     ) -> None:
         """A constant changes no posterior. Every point is then held to the same one."""
-        places = [nudged, _Place(self, point), _Place(self, posterior.nudged(point, 5 * _NUDGE, seed=1))]
+        starts = [point for point in points if isinstance(point, posterior.Start)]
+        others = (points[0], posterior.nudged(points[0], 5 * _NUDGE, seed=1), *starts)
+        places = [nudged, *(_Place(self, point) for point in others)]
         self._offsets = {}
         for term in (term for term in terms if term.claim):
             with contextlib.suppress(Exception):  # the points themselves tell of it

@@ -89,9 +89,15 @@ def _hand_over(known: _Compiled, compiled: Any, fit: Fit) -> None:
         fit.data |= {v: np.asarray(given[v.name]) for v in inputs if isinstance(v, SharedVariable)}
         calls = (
             lambda x, *_: compiled._make_logp_func()(x, **given),
-            lambda x, *_: compiled._make_expand_func(0, 0, 0)(x, **given).values(),
+            partial(_expansion_in_python, known.expansion, compiled._make_expand_func(0, 0, 0), given),
         )
     fit.handed |= dict(zip((known.log_density, known.expansion), calls, strict=True))
+
+
+def _expansion_in_python(watched: Watched, expand: Any, data: Any, x: np.ndarray, *_: Any) -> list[Any]:
+    """nutpie gives each of the graph's flat results its variable's shape."""
+    pairs = zip(expand(x, **data).values(), watched.program.outputs if watched.program else (), strict=True)
+    return [np.ravel(values) if output.ndim == 1 else values for values, output in pairs]
 
 
 def _log_density_in_c(compiled: Any, x: np.ndarray, *_: Any) -> list[np.ndarray]:
