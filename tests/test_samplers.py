@@ -82,7 +82,7 @@ def test_check_model_takes_a_trace_and_checks_the_draws():
     assert verdict == {name: {"cvm": "pass", "py": "pass"} for name in ("logp", "dlogp", "draws")}
     assert verdict.passed and verdict._repr_html_().count("<td>can be trusted</td>") == 6
     verdict = check_model(model, trace, backends=["jax"], raises=False)
-    posterior, draws, *rest = str(verdict).splitlines()
+    posterior, _, draws, *rest = str(verdict).splitlines()
     assert (
         "the model is computed correctly" in posterior and "the predictive draws CANNOT BE TRUSTED" in draws
     )
@@ -122,7 +122,7 @@ def test_the_answer_names_the_line_the_variable_the_cause_and_the_way_round(cli)
     status, out, _ = cli("check", write("model.py", program), "--own-backend")
     assert status == 1 and "model.py:7: the posterior CANNOT BE TRUSTED (on every backend)" in out, out
     assert out.startswith("model.py:6: the model is computed correctly (on numba)")
-    assert "The log-density of t ~ Censored(Gamma) on every backend (model.py:7, " in out
+    assert "The log-density of t ~ Censored(Gamma) on every backend (model.py:7): " in out
     assert "pymc-logccdf-from-logcdf" in out and "gammaincc" in out
     assert not any(word in out for word in ("cvm", "100%", "resembles")) and " 0 new" in out
     assert "<svg" in Path("reports/latest/index.html").read_text()

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from conformance._data import tolerance
 from conformance._data.comparing import Band, differs_grossly
 from conformance._data.opinion import Judge, Ruling
 from conformance._judging.judges.answers import Answers
@@ -51,12 +52,17 @@ def opinion(answers: Answers) -> Unrewritten | None:
     for other in answers.jittered:
         never_nan = never_nan & (other is not None and other.shape == never_nan.shape and ~np.isnan(other))
     only_gross = answers.declared.opaque and answers.is_float and not answers.is_one_operation
-    graph = answers.graph
-    if (
-        graph.purpose == "posterior"
-        and not graph.for_all_backends
-        and graph.roles[answers.n :][:1] == ("gradient",)
-    ):
-        enough = np.minimum(written.loose, _OF_A_SAMPLERS_GRADIENT * np.abs(written.value))
-        written = replace(written, tight=np.fmax(written.tight, enough))
+    if answers.graph.purpose == "posterior":
+        harmless = np.minimum(written.loose, _harmless_to_a_posterior(answers, written.value))
+        written = replace(written, tight=np.fmax(written.tight, harmless))
     return Unrewritten(written, answers.out_of_range, believed & binding, never_nan & binding, only_gross)
+
+
+def _harmless_to_a_posterior(answers: Answers, value: np.ndarray) -> Any:
+    """An error that rounding explains, as through a nearly singular matrix, and that changes no answer."""
+    role = next(iter(answers.graph.roles[answers.n :]), None)
+    if role == "gradient" and not answers.graph.for_all_backends:
+        return _OF_A_SAMPLERS_GRADIENT * np.abs(value)
+    return (
+        tolerance.of_a_total(0, single_precision=False) if role == "log-density" and value.size == 1 else -1
+    )
