@@ -21,7 +21,7 @@ from conformance._pymc.labelled import Axes
 from conformance._pymc.laws.law import Law, NoFormula
 from conformance._pymc.laws.numbers import rounded
 from conformance._pymc.variables import draws, following
-from conformance._pymc.variables.at_draws import AtDraws, Known, by_variable, is_determined
+from conformance._pymc.variables.at_draws import AtDraws, Known, by_variable, is_determined, spread
 from conformance._pymc.variables.following import CannotTell
 from conformance._pymc.variables.forward import law_given
 from conformance._pymc.variables.opinions import Opinions
@@ -194,10 +194,7 @@ class _Draws:
             blocks.append(block)
             if (size := size + sum(values.size for values in block.values())) > _MOST_VECTORS:
                 break
-        whole = {
-            v: np.concatenate([np.broadcast_to(b[v], (len(b[self._value]), *b[v].shape[1:])) for b in blocks])
-            for v in blocks[0]
-        }
+        whole = {v: np.concatenate([spread(b[v], len(b[self._value])) for b in blocks]) for v in blocks[0]}
 
         def log_density(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
             law = self._aligned({v: x[rows] for v, x in whole.items()})[1]

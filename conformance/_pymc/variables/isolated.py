@@ -80,7 +80,7 @@ class Isolated:
         return ignores_its_value(self.expression("logp"), self._value)
 
     def terms(self, operands: Sequence[Any], value: np.ndarray) -> np.ndarray:
-        inputs = [*self._inputs.values(), self._value]
+        inputs = [*self.inputs, self._value]
         return python_function(inputs, [self.expression("logp")], _CHECKS)(*operands, value)[0]
 
     def alone(self, member: tuple[int, ...], operands: Sequence[Any], value: np.ndarray) -> np.ndarray:
@@ -176,7 +176,7 @@ class Isolated:
         value = self._value if quantity == "logp" else self._real
         values = pt.tensor(dtype=value.dtype, shape=(None, *value.type.shape))
         terms = vectorize_graph(_spelled_out(self.expression(quantity), _CHECKS), {value: values})
-        return python_function([*self._inputs.values(), values], [terms])
+        return python_function([*self.inputs, values], [terms])
 
     def _compiled_for_element(self, quantity: FunctionName) -> Callable[..., list[Any]] | None:
         """None unless each element's term is computed from that element alone."""
@@ -213,7 +213,7 @@ class Isolated:
         if terms.ndim > value.ndim:
             return None
         result = of_grid(terms) + pt.zeros(grid.shape)
-        return python_function([*self._inputs.values(), value, position, grid], [result], _CHECKS)
+        return python_function([*self.inputs, value, position, grid], [result], _CHECKS)
 
     def draws(self, operands: Sequence[Any], calls: int) -> np.ndarray:
         """Along a first axis."""
@@ -250,7 +250,7 @@ class Isolated:
 
         generators = filter(is_generator, roots_of([variable]))
         seeded = {old: pytensor.shared(np.random.default_rng(next(self._seeds))) for old in generators}
-        inputs, (variable,) = [*self._inputs.values(), *more], copied([variable], seeded)
+        inputs, (variable,) = [*self.inputs, *more], copied([variable], seeded)
         return python_function(inputs, [variable], (), collect_default_updates([variable], inputs=inputs))
 
 

@@ -23,7 +23,7 @@ from conformance._sources.capture.calls import thinned
 from conformance._sources.capture.derivations import Derivation
 from conformance._sources.capture.functions import Functions
 from conformance._sources.capture.judging import NotJudged
-from conformance._sources.capture.recording import Watched, being_compiled
+from conformance._sources.capture.recording import Watched, being_compiled, outputs_being_compiled
 from conformance._sources.capture.records import Occasion
 
 if TYPE_CHECKING:
@@ -183,10 +183,7 @@ def _by_data(
 
 def _as_written(explicit: list[Variable], program: Program) -> tuple[list[Variable], list[Variable]]:
     """The author's own inputs and outputs, by which their laws are known. Else a copy, safe from rewrites."""
-    given = being_compiled("outputs")
-    outputs = [
-        getattr(one, "variable", one) for one in (given if isinstance(given, list | tuple) else [given])
-    ]
+    outputs = outputs_being_compiled()
     if not being_compiled("givens") and all(hasattr(output, "owner") for output in outputs):
         # An input that was computed from others, as a model's variable is, has been copied with its name.
         above = set(ancestors(outputs))

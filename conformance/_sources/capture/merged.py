@@ -14,7 +14,7 @@ from conformance._execution.graphs.ops import is_random, roots_of
 from conformance._execution.graphs.pickled import detached
 from conformance._execution.graphs.releases import graph_inputs, toposort
 from conformance._execution.graphs.unrewritten import run_in_python
-from conformance._sources.capture.recording import being_compiled
+from conformance._sources.capture.recording import being_compiled, outputs_being_compiled
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,7 @@ class NodeByNode:
 
 def expectation_of(program: Program) -> NodeByNode | None:
     """`program` is PyTensor's copy of the graph that is being compiled. None unless it has lost an Op."""
-    given = being_compiled("outputs")
-    outputs = [
-        getattr(one, "variable", one) for one in (given if isinstance(given, list | tuple) else [given])
-    ]
+    outputs = outputs_being_compiled()
     if len(outputs) != len(program.results) or not all(hasattr(one, "owner") for one in outputs):
         return None
     if being_compiled("givens") or not _has_false_twins(outputs) or is_random(outputs):

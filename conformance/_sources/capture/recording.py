@@ -323,6 +323,11 @@ def being_compiled(argument: str) -> Any:
     return next((frame.f_locals.get(argument) for frame in calls), None)
 
 
+def outputs_being_compiled() -> list[Any]:
+    given = being_compiled("outputs")
+    return [getattr(one, "variable", one) for one in (given if isinstance(given, list | tuple) else [given])]
+
+
 def givens_being_compiled() -> dict[Variable, Variable]:
     """Less any that would draw from a generator."""
     givens = being_compiled("givens")
