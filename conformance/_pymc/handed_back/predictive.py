@@ -212,7 +212,7 @@ class _Draws:
             usual = np.ones(len(positions), bool)
             for values in (np.abs(block[v].astype("float64")) for v in self._law.arguments()):
                 # An infinite bound is the same in every draw.
-                odd = np.isnan(values) | ((values > _EXTREME) & (values != values[::-1]))
+                odd = np.isnan(values) | ((values > _EXTREME) & (values != values[0]).any(axis=0))
                 usual &= ~odd.reshape(len(values), -1).any(axis=1)
             if usual.any():
                 any_left = True
