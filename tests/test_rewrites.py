@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytensor
 import pytensor.tensor as pt
+from conformance._sources.catalog.rewrite_inventory import reasons
 from helpers import graph_of, rows_in, run_of, write
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.mode import Mode
@@ -15,7 +16,6 @@ from conformance._pymc import trust
 from conformance._pymc.answer import Answer
 from conformance._runner.rewrite_survey import survey
 from conformance._runner.settings import Settings
-from conformance._sources.catalog.rewrite_inventory import reasons
 from conformance._sources.catalog.selection import Selection, select
 
 x = pt.dvector("x")
@@ -55,7 +55,7 @@ def test_a_failed_rewrite_neither_hides_a_wrong_value_nor_stands_for_one(executo
 
 def test_a_rewrite_counts_where_it_changes_a_graph_or_an_inner_graph():
     def fired(output):
-        return fired_on(Program([x], [output]), MODE)
+        return set(fired_on(Program([x], [output]), MODE))
 
     wrapped = OpFromGraph([x], [pt.log(1 + x)])(x)
     looped = pytensor.scan(lambda s: pt.log(1 + s), outputs_info=[x], n_steps=3, return_updates=False)

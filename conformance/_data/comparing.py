@@ -108,3 +108,7 @@ def canonical(graph: Graph, declared: DeclaredResult, array: np.ndarray) -> np.n
 
 def determined(graph: Graph, array: np.ndarray) -> np.ndarray:
     return np.asarray(graph.determined(array)) if graph.determined else array
+
+
+def dense(value: Any) -> np.ndarray:
+    return value.toarray() if hasattr(value, "toarray") else np.asarray(value)

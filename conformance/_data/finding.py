@@ -53,7 +53,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     signature: str | None = None
     # That graph was reduced to the end, so the fault needs every Op in the signature.
     minimal: bool = False
-    # The rewrites of which each, turned off, cures that graph.
+    # The rewrites that cure that graph when they are turned off: each alone, or the first two together.
     cured_by: list[str] = []
     # In `fuzz`: how an intermediate of that smallest graph is already wrong. The ledger is asked for it too.
     origin: "Finding | None" = None

@@ -9,7 +9,7 @@ import numpy as np
 
 from conformance._data.observation import Compiled, Outcome
 from conformance._data.row import Row, Topic
-from conformance._data.status import REFERENCE, Link, Purpose, Role
+from conformance._data.status import REFERENCE, Link, Purpose, Role, compiled
 
 Variable = Any
 # No PyMC model is compiled with these linkers, and the reference and the referee run the same code.
@@ -114,13 +114,13 @@ class Program:
 
 
 def is_meant_for(backends: Sequence[str], only_on: tuple[str, ...] | None) -> bool:
-    return set(only_on or ()) <= set(backends)
+    return set(only_on or ()) <= {*backends, *map(compiled, backends)}
 
 
 def runs_on(backend: str, only_on: tuple[str, ...] | None, topic: Topic | None) -> bool:
     if topic and backend in _NOT_FOR_MODELS:
         return False
-    return only_on is None or backend in (REFERENCE, *only_on)
+    return only_on is None or backend == REFERENCE or bool({backend, compiled(backend)} & {*only_on})
 
 
 class Recipe(Protocol):
@@ -167,6 +167,8 @@ class Graph:
     # Of a generated graph: the Ops that it holds and the rewrites that it fires.
     ops: frozenset[str] = frozenset()
     rewrites: frozenset[str] = frozenset()
+    # Of a variation: the rewrite that it was offered to.
+    suspected: str | None = None
     # Of a program's graph: the backend that the program runs it on, and per result its role and its variable.
     own_backend: str | None = None
     line: str = ""

@@ -48,6 +48,24 @@ class Stale(Struct, frozen=True):
     fails: bool
 
 
+class Varied(Struct, omit_defaults=True):
+    """What `fuzz --rewrite` tried on one rewrite."""
+
+    # The distinct graphs that fired it, and those among them for which values were found.
+    found: int = 0
+    seeds: int = 0
+    # Variations that it was offered, that it replaced, and whose replacement was shown right.
+    offered: int = 0
+    replaced: int = 0
+    survived: int = 0
+    # Variations that it gets wrong by itself, and that come out right among the other rewrites of its mode.
+    wrong_alone: int = 0
+    # CPU seconds.
+    seconds: float = 0.0
+    # Graphs of the catalog that fire it.
+    fired_by: list[str] = []
+
+
 class Search(Struct, frozen=True):
     """What `fuzz` tried: each Op and rewrite with the number of graphs that reached it."""
 
@@ -55,6 +73,7 @@ class Search(Struct, frozen=True):
     graphs: int = 0
     ops: dict[str, int] = {}
     rewrites: dict[str, int] = {}
+    varied: dict[str, Varied] = {}
 
 
 class Run(Struct, frozen=True):

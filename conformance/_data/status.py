@@ -23,7 +23,27 @@ Effect = Literal["changed_input", "foreign_value", "later_call"]
 DIVERGENCES: tuple[Divergence, ...] = get_args(Divergence)
 # The name of the reference backend.
 REFERENCE = "cvm"
+# The backends with rewrites of their own.
+REWRITING_BACKENDS = (REFERENCE, "numba", "jax", "mlx", "pytorch")
 MOST_SHARDS = 100_000
+_UNCOMPILED = "-uncompiled"
+
+
+def uncompiled(backend: str) -> str:
+    """The backend that has this one's rewrites, and runs each Op by its Python code."""
+    return compiled(backend) + _UNCOMPILED
+
+
+def compiled(backend: str) -> str:
+    return backend.removesuffix(_UNCOMPILED)
+
+
+def is_uncompiled(backend: str) -> bool:
+    return backend.endswith(_UNCOMPILED)
+
+
+def reference_for(backend: str) -> str:
+    return uncompiled(REFERENCE) if is_uncompiled(backend) else REFERENCE
 
 
 def worst(statuses: Iterable[Divergence]) -> Divergence:

@@ -204,5 +204,4 @@ class Executor:
 
 
 def _home(backend: str) -> str:
-    """PyTensor's own linkers and the referee share a process; each import costs seconds."""
-    return REFERENCE if backend_named(backend).beside_reference else backend
+    return backend_named(backend).home

@@ -15,6 +15,7 @@ from conformance._data.row import Row
 from conformance._execution.adapters.registry import backend_named
 from conformance._execution.cache.sign_of_life import give_sign_of_life
 from conformance._execution.calling import Observer
+from conformance._execution.observing import observe
 from conformance._execution.quiet import quietly
 from conformance._judging.own_trial import OwnTrial
 from conformance._judging.referee import tasks
@@ -97,6 +98,18 @@ class _InPlace:
 
     def discarding(self, backend: str) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()
+
+
+class InThisWorker(_InPlace):
+    """For a search that tries many graphs on the backends of its own worker."""
+
+    def __init__(self) -> None:
+        super().__init__(None)
+
+    def observe(self, graph: Graph, backend: str, samples: Sequence[Sample]) -> Observation:
+        compiled, *outcomes = observe(graph.recipe, backend, samples)
+        assert isinstance(compiled, Compiled)
+        return Observation(compiled, dict(zip((s.name for s in samples), outcomes, strict=False)))  # type: ignore[arg-type]
 
 
 def _outcomes(observer: Observer, samples: Sequence[Sample]) -> dict[str, Any]:

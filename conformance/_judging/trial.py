@@ -51,9 +51,10 @@ class Trial:
         with_reference: bool = True,
         imitations: Imitations = lambda _: (),
         may_damage: MayDamage = lambda *_: False,
+        reference: str = REFERENCE,
     ) -> None:
         """`cache` is a store, and a digest of all that the reference's values depend on besides the case."""
-        self._with_reference, self._turn = with_reference, threading.RLock()
+        self._with_reference, self._reference, self._turn = with_reference, reference, threading.RLock()
         self._graph, self._executor, self._cache = (
             graph,
             executor,
@@ -95,7 +96,7 @@ class Trial:
 
     def _reference_binds(self, backend: str | None) -> bool:
         """It cannot be its own judge. Without a compiler it is Python, which the referee has run already."""
-        return backend != REFERENCE and not why_absent(REFERENCE, self._executor.compiler)
+        return backend != self._reference and not why_absent(self._reference, self._executor.compiler)
 
     def _why_not_run(self, backend: str) -> str | None:
         return self._graph.not_run or why_absent(backend, self._executor.compiler)
@@ -103,15 +104,14 @@ class Trial:
     def _judge(self, backend: str) -> Row:
         if reason := self._why_not_run(backend):
             return bare_row(self._graph, backend, "not_run", reason)
-        if backend != REFERENCE:
-            self._executor.warm_up(backend)
+        self._executor.warm_up(backend)
         graph, refereeing = self.graph, self.evidence.refereeing
-        if (failure := refereeing.description.failure) and backend != REFERENCE:
+        if (failure := refereeing.description.failure) and backend != self._reference:
             return bare_row(graph, backend, "inconclusive", f"the graph cannot be built: {failure.message}")
         seen = self._observe(backend)
         hearings = self.hearings(backend, narrow=not seen.compiled.has_float64)
         row = judge_row(graph, backend, refereeing.description, hearings, seen)
-        if backend == REFERENCE:
+        if backend == self._reference:
             notes = [*row.notes, *notes_on_case(refereeing, hearings)]
             row = structs.replace(row, notes=notes, mistake=mistake_in_case(graph, refereeing))
         if row.findings and graph.of_model:
@@ -131,7 +131,7 @@ class Trial:
         return row.with_findings_changed(positions, on_reference=True)
 
     def _observe(self, backend: str) -> Observation:
-        if backend == REFERENCE:
+        if backend == self._reference:
             return self.evidence.reference
         graph, hearings = self.graph, self.hearings(backend)
         samples = [
@@ -172,8 +172,8 @@ class Trial:
             else sample
             for sample in graph.samples
         ]
-        with self._containing_damage(REFERENCE):
-            reference = self._executor.observe(graph, REFERENCE, samples)
+        with self._containing_damage(self._reference):
+            reference = self._executor.observe(graph, self._reference, samples)
         complete = self._measure_further(graph, refereeing, reference)
         evidence = Evidence(graph.samples, refereeing, reference)
         outcomes = [*reference.outcomes.values(), *(o.unrewritten for o in refereeing.measurements.values())]
@@ -207,7 +207,7 @@ class Trial:
 
     def _key(self) -> str:
         assert self._cache and self._graph.content_key
-        return digest("evidence", self._graph.id, self._graph.content_key, self._cache[1])
+        return digest("evidence", self._graph.id, self._graph.content_key, self._reference, self._cache[1])
 
 
 def _bad_index(refereeing: Refereeing, sample: str) -> bool:

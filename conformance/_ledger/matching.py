@@ -18,6 +18,7 @@ from conformance._data.locations import LEDGER
 from conformance._data.results import Environment, Stale
 from conformance._data.row import Row
 from conformance._data.signatures import OTHERS, Signature
+from conformance._data.status import REWRITING_BACKENDS, uncompiled
 from conformance._ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Symptom, kind_of, read_all
 from conformance._ledger.pins import Pins, release_of
 
@@ -44,7 +45,7 @@ class Ledger:
         for entry in self._entries:
             for symptom in entry.symptom:
                 signatures = [Signature.parse(text) for text in symptom.reduced if text != ANY_GRAPH]
-                for backend in symptom.backends:
+                for backend in _with_uncompiled(symptom.backends):
                     self._of_backend[backend].append((entry, symptom))
                     self._patterns[backend] += [(s, entry, symptom) for s in signatures if s.is_pattern]
                     for key in (*symptom.covers, *symptom.reduced):
@@ -287,6 +288,11 @@ class Ledger:
         release = self._release
         on_release = release is None or SpecifierSet(entry.pytensor).contains(release, prereleases=True)
         return on_release and any(fnmatch(self._environment.platform, p) for p in entry.platforms or ["*"])
+
+
+def _with_uncompiled(backends: Sequence[str]) -> list[str]:
+    """An uncompiled backend has its own rewrites, and the Python code of `py`."""
+    return [*backends, *map(uncompiled, REWRITING_BACKENDS if "py" in backends else backends)]
 
 
 def _is_the_recorded_answer(symptom: Symptom, row: Row, finding: Finding) -> bool:

@@ -1,27 +1,52 @@
-"""Which rewrite has to be turned off to cure a fault."""
+"""Which rewrites have to be turned off to cure a fault."""
 
 import contextlib
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from conformance._execution.process import WorkerLost
 from conformance._reduce.candidate import Candidate
 from conformance._reduce.oracle import Oracle
 
 
-def curing_rewrites(candidate: Candidate, oracle: Oracle, deadline: float) -> list[str]:
-    """Each cures it alone. The last to run comes first, since earlier ones only pave its way."""
-    acting: list[str] = []
-    task = "conformance._reduce.probes:acting_rewrites"
-    with contextlib.suppress(WorkerLost):
-        for found in oracle.executor.ask(oracle.backend, task, candidate.graph().recipe, oracle.backend):
-            acting.append(found)
-            if time.monotonic() > deadline:
-                break
+@dataclass(frozen=True)
+class Blame:
+    # Each cures it alone. The last to run comes first, since earlier ones only pave its way.
+    alone: list[str]
+    # Two that have the same fault, and run after those.
+    together: tuple[str, ...] = ()
 
-    def cures(name: str) -> bool:
-        program = replace(candidate.program, excluding=(*candidate.program.excluding, name))
+    @property
+    def rewrites(self) -> list[str]:
+        return [*self.together, *self.alone]
+
+    @property
+    def notes(self) -> list[str]:
+        both = [f"Both {' and '.join(self.together)} must be turned off: each has the fault."]
+        others = self.alone[0 if self.together else 1 :]
+        return both * bool(self.together) + [f"Turning off {', '.join(others)} cures it too."] * bool(others)
+
+
+def blame_for(candidate: Candidate, oracle: Oracle, deadline: float, suspected: str | None = None) -> Blame:
+    def probe(task: str, *arguments: Any) -> list[Any]:
+        found, recipe = [], candidate.graph().recipe
+        with contextlib.suppress(WorkerLost):
+            for item in oracle.executor.ask(
+                oracle.backend, f"conformance._reduce.probes:{task}", recipe, oracle.backend, *arguments
+            ):
+                found.append(item)
+                if time.monotonic() > deadline:
+                    break
+        return found
+
+    def cures(*names: str) -> bool:
+        program = replace(candidate.program, excluding=(*candidate.program.excluding, *names))
         row = oracle.row(replace(candidate, program=program)) if time.monotonic() < deadline else None
         return row is not None and row.status == "pass"
 
-    return [name for name in dict.fromkeys(reversed(acting)) if cures(name)]
+    acting = sorted(probe("acting_rewrites")[::-1], key=lambda name: name != suspected)
+    alone = [name for name in dict.fromkeys(acting) if cures(name)]
+    if not alone and not cures("fast_run"):
+        return Blame([])
+    return Blame(alone, next((pair for pair in probe("stand_ins", alone) if cures(*pair)), ()))

@@ -8,7 +8,7 @@ import numpy as np
 from conformance._data.finding import Finding
 from conformance._data.opinion import MustRaise
 from conformance._data.row import Row
-from conformance._data.status import REFERENCE
+from conformance._data.status import reference_for
 from conformance._execution.executor import Executor
 from conformance._judging.trial import Imitations, Trial
 from conformance._ledger.drafting import pattern_of
@@ -34,8 +34,14 @@ class Oracle:
             graph = candidate.graph()
         except NoGradient:
             return None
-        with_reference = thorough or self.backend == REFERENCE
-        trial = Trial(graph, self.executor, with_reference=with_reference, imitations=self.imitations)
+        reference = reference_for(self.backend)
+        trial = Trial(
+            graph,
+            self.executor,
+            with_reference=thorough or self.backend == reference,
+            imitations=self.imitations,
+            reference=reference,
+        )
         hearing = trial.hearings(None).get(SAMPLE)
         if (
             hearing is None

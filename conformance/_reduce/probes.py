@@ -3,19 +3,20 @@
 import contextlib
 import runpy
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
 from pytensor.compile.mode import optdb
-from pytensor.graph.rewriting.db import RewriteDatabase
 
 from conformance._data.graph import Argument, Sample
 from conformance._data.observation import Failure
 from conformance._execution.adapters.registry import backend_named
 from conformance._execution.evaluating import evaluate
+from conformance._execution.firing import fired_on, registered_in
 from conformance._execution.graphs.pickled import Pickled
 from conformance._execution.quiet import quietly
 from conformance._execution.rewriting import mode_for, rewritten
@@ -64,30 +65,28 @@ def acting_rewrites(recipe: Pickled, backend: str) -> Iterator[str]:
             yield from search(members[len(members) // 2 :])
             return
         name, rewriter = members[0]
-        yield from search(_registered(rewriter))
+        yield from search(registered_in(rewriter))
         yield name
 
     # By name, not by stage: with one stage excluded, a rewrite that is registered in two still acts.
     yield from search(list(dict(_rewrites_in(optdb)).items()))
 
 
+def stand_ins(recipe: Pickled, backend: str, curing: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """A rewrite that fires after those `curing`, and another that fires only in its absence."""
+    program = recipe.build()
+    mode = mode_for(program, backend_named(backend))
+    usual = fired_on(program, mode)
+    for name in takewhile(lambda name: name not in curing, reversed(usual)):
+        yield from ((name, other) for other in fired_on(program, mode.excluding(name)) if other not in usual)
+
+
 def _rewrites_in(stage: Any) -> Iterator[tuple[str, Any]]:
-    for name, rewriter in _registered(stage):
-        if len(_registered(rewriter)) > _STEPS_OF_ONE_REWRITE:
+    for name, rewriter in registered_in(stage):
+        if len(registered_in(rewriter)) > _STEPS_OF_ONE_REWRITE:
             yield from _rewrites_in(rewriter)
         else:
             yield name, rewriter
-
-
-def _registered(database: Any) -> list[tuple[str, Any]]:
-    while hasattr(database, "db"):  # a database that only says how to walk another
-        database = database.db
-    if not isinstance(database, RewriteDatabase):
-        return []
-    positions = getattr(database, "__position__", {})
-    return [
-        (name, database[name]) for name in sorted(database._names, key=lambda n: (positions.get(n, 0), n))
-    ]
 
 
 def run_script(path: str) -> Iterator[Failure | None]:

@@ -13,11 +13,12 @@ from conformance._data.finding import Finding
 from conformance._data.graph import Graph
 from conformance._data.opinion import Hearing, Judge
 from conformance._data.row import Row
+from conformance._data.status import compiled, reference_for
 from conformance._execution.adapters.registry import backend_named
 from conformance._execution.executor import Executor
 from conformance._execution.graphs.ops import is_random
 from conformance._judging.trial import Trial
-from conformance._reduce.blame import curing_rewrites
+from conformance._reduce.blame import blame_for
 from conformance._reduce.candidate import SAMPLE, Candidate
 from conformance._reduce.literals import Unwritable
 from conformance._reduce.made_up import with_made_up_values
@@ -80,7 +81,7 @@ class Reducer:
                 row.with_note(f"No reproducer: it needs {needed} to run first in the same process.")
             )
         sample = next((sample for sample in graph.samples if sample.name == finding.sample), graph.samples[0])
-        trial = Trial(dataclasses.replace(graph, samples=(sample,)), self.executor)
+        trial = self._trial(dataclasses.replace(graph, samples=(sample,)), row)
         if trial.evidence.refereeing.description.failure:
             return Reduction(
                 row.with_note("No reproducer: the graph cannot be built, so the case itself is one.")
@@ -123,7 +124,7 @@ class Reducer:
 
         if confirmed := shrinker.confirmed():
             smallest, finding = confirmed
-            hearing = Trial(smallest.graph(), self.executor).hearings(row.backend)[SAMPLE]
+            hearing = self._trial(smallest.graph(), row).hearings(row.backend)[SAMPLE]
             row = self._with_guilty_rewrite(row, shrunk, smallest)
         elif shrunk.graph.determined and finding.status == "wrong_value":
             return Reduction(
@@ -150,6 +151,9 @@ class Reducer:
             )
         return Reduction(self._with_script(row, smallest, finding, hearing), smallest)
 
+    def _trial(self, graph: Graph, row: Row) -> Trial:
+        return Trial(graph, self.executor, reference=reference_for(row.backend))
+
     def _with_script_to_share(
         self, row: Row, smallest: Candidate, oracle: Oracle, finding: Finding, hearing: Hearing
     ) -> Row:
@@ -157,7 +161,7 @@ class Reducer:
         if (made_up := with_made_up_values(smallest, oracle.finding)) is smallest:
             return self._with_script(row, smallest, finding, hearing)
         if made_up and (alike := oracle.finding(made_up, thorough=True)):
-            heard = Trial(made_up.as_run.graph(), self.executor).hearings(row.backend)[SAMPLE]
+            heard = self._trial(made_up.as_run.graph(), row).hearings(row.backend)[SAMPLE]
             if (shared := self._with_script(row, made_up, alike, heard)).reproducer:
                 return shared
         if not (row := self._with_script(row, smallest, finding, hearing)).reproducer:
@@ -171,18 +175,17 @@ class Reducer:
 
     def _with_guilty_rewrite(self, row: Row, shrunk: Shrunk, smallest: Candidate) -> Row:
         self.tell("  looking for a guilty rewrite")
-        curing = curing_rewrites(
-            smallest, shrunk.oracle, time.monotonic() + max(30, _BLAME_SHARE * self.seconds)
-        )
-        row = replace(
-            row.with_findings_changed(shrunk.positions, cured_by=curing), rewrite=next(iter(curing), None)
-        )
-        return row.with_note(f"Turning off {', '.join(curing[1:])} cures it too.") if curing[1:] else row
+        deadline = time.monotonic() + max(30, _BLAME_SHARE * self.seconds)
+        blame = blame_for(smallest, shrunk.oracle, deadline, shrunk.graph.suspected)
+        row = row.with_findings_changed(shrunk.positions, cured_by=blame.rewrites)
+        return replace(row, rewrite=next(iter(blame.rewrites), None), notes=[*row.notes, *blame.notes])
 
     def _with_script(self, row: Row, smallest: Candidate, finding: Finding, hearing: Hearing) -> Row:
         self.tell("  running the reproducer")
         try:
-            source, output = tried_script(self.executor, row.backend, smallest.as_run, finding, hearing)
+            source, output = tried_script(
+                self.executor, compiled(row.backend), smallest.as_run, finding, hearing
+            )
         except Unwritable as reason:
             return row.with_note(f"No reproducer: {reason}.")
         return replace(

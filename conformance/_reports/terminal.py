@@ -20,7 +20,7 @@ from conformance._data.results import Results, Search
 from conformance._data.row import Row
 from conformance._data.standing import backends_of
 from conformance._data.status import REFERENCE
-from conformance._reports import distributions
+from conformance._reports import distributions, varied
 from conformance._reports.columns import STANDINGS, Column, columns_of
 from conformance._reports.comparison import REGRESSIONS, Change, Comparison
 from conformance._reports.explanation import (
@@ -173,11 +173,14 @@ def change_line(change: Change) -> str:
 
 
 def _search(search: Search, results: Results) -> None:
-    say(f"\nSeed {search.seed}: {search.graphs} graphs ran.")
-    for what, reached in (("Ops", search.ops), ("rewrites", search.rewrites)):
-        say(f"They reached {len(reached)} {what}: {', '.join(sorted(reached))}")
-    aside = {row.case for row in results.results if row.undecided and row.backend == REFERENCE}
-    say(f"{len(aside)} had a sample that was set aside as ill-conditioned.")
+    if search.varied:
+        say("\n".join([f"\nSeed {search.seed}.", *varied.sentences(search.varied)]))
+    else:
+        say(f"\nSeed {search.seed}: {search.graphs} graphs ran.")
+        for what, reached in (("Ops", search.ops), ("rewrites", search.rewrites)):
+            say(f"They reached {len(reached)} {what}: {', '.join(sorted(reached))}")
+        aside = {row.case for row in results.results if row.undecided and row.backend == REFERENCE}
+        say(f"{len(aside)} had a sample that was set aside as ill-conditioned.")
     for group, count in Counter(row.group for row in results.results if row.is_new).most_common():
         say(f"New cause: {group} ({count} row{'s' * (count > 1)})", "red")
 

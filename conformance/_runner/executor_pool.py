@@ -35,11 +35,22 @@ class ExecutorPool:
         return self._executors[key]
 
     def trial(
-        self, graph: Graph, imitations: Imitations = lambda _: (), may_damage: MayDamage = lambda *_: False
+        self,
+        graph: Graph,
+        reference: str = REFERENCE,
+        imitations: Imitations = lambda _: (),
+        may_damage: MayDamage = lambda *_: False,
     ) -> Trial:
         scope = fingerprint.of_reference(self._settings.compiler) if graph.content_key else ""
         cache = self._settings.store(), scope
-        return Trial(graph, self.executor(graph), cache, imitations=imitations, may_damage=may_damage)
+        return Trial(
+            graph,
+            self.executor(graph),
+            cache,
+            imitations=imitations,
+            may_damage=may_damage,
+            reference=reference,
+        )
 
     def with_edges(self, graph: Graph) -> Graph:
         edges: list[Sample] = []

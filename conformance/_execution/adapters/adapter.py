@@ -8,6 +8,7 @@ from typing import Any
 
 from conformance._data.errors import UsageError
 from conformance._data.graph import Program
+from conformance._data.status import REFERENCE
 from conformance._execution.adapters.base import Backend
 from conformance._execution.cache import stand_in
 from conformance._execution.cache.store import Store
@@ -32,6 +33,11 @@ class Adapter(Backend):
     needs_compiler = False
     #: Distributions whose versions are recorded besides those in `requires`.
     also_records: tuple[str, ...] = ()
+
+    @property
+    def home(self) -> str:
+        """The backend in whose process it runs."""
+        return REFERENCE if self.beside_reference else self.name
 
     @property
     def extra(self) -> str:

@@ -6,10 +6,11 @@ from functools import cache
 from importlib import metadata
 
 from conformance._data.errors import UsageError, first_line
-from conformance._data.status import REFERENCE
+from conformance._data.status import REFERENCE, REWRITING_BACKENDS, is_uncompiled, reference_for, uncompiled
 from conformance._execution.adapters import jax, linkers, mlx, numba, pytorch
 from conformance._execution.adapters.adapter import Adapter
 from conformance._execution.adapters.base import Backend
+from conformance._execution.adapters.uncompiled import Uncompiled
 from conformance._execution.cache.fingerprint import version_of
 
 STANDARD: dict[str, type[Adapter]] = {
@@ -21,6 +22,8 @@ STANDARD: dict[str, type[Adapter]] = {
     "mlx": mlx.Mlx,
     "pytorch": pytorch.PyTorch,
 }
+# What `--uncompiled` runs on. The other backends have few rewrites that these lack.
+UNCOMPILED = (uncompiled(REFERENCE), uncompiled("numba"))
 _OTHER_LINKERS = dict.fromkeys(("vm", "vm_nogc", "cvm_nogc", "c|py", "c|py_nogc"), linkers.VirtualMachine)
 
 
@@ -31,6 +34,8 @@ def _entry_points() -> dict[str, metadata.EntryPoint]:
 
 @cache
 def backend_named(name: str) -> Adapter:
+    if is_uncompiled(name):
+        return Uncompiled(name)
     if name in STANDARD or name not in _entry_points():
         return (STANDARD | _OTHER_LINKERS).get(name, Adapter)(name)
     try:
@@ -81,9 +86,9 @@ def choose(names: Sequence[str]) -> list[str]:
         return [name for name in STANDARD if not why_absent(name)]
     known = registered()
     for name in (name for name in names if name != "all"):
-        if name not in known:
+        if name not in (*known, *map(uncompiled, REWRITING_BACKENDS)):
             raise UsageError(f"unknown backend {name!r}; the known ones are {', '.join(known)}")
         if reason := why_absent(name):
             raise UsageError(reason)
-    reference = [] if why_absent(REFERENCE) else [REFERENCE]
-    return known if "all" in names else list(dict.fromkeys([*reference, *names]))
+    references = [name for name in map(reference_for, names) if not why_absent(name)]
+    return known if "all" in names else list(dict.fromkeys([*references, *names]))

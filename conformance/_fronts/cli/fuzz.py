@@ -17,6 +17,7 @@ from conformance._runner.backlog import Backlog
 
 # Less than elsewhere, to go on looking. But the ledger may not know a cause in a graph that is half shrunk.
 _SECONDS_PER_REDUCTION = 90.0
+_DEFAULT_MINUTES = 5.0
 
 
 def fuzz(options: Namespace) -> int:
@@ -46,7 +47,7 @@ def _search(current: Session, seed: int, options: Namespace) -> None:
 
     recorder, backends = current.recorder, current.settings.backends
     terminal.status(f"Fuzzing {', '.join(backends)} with seed {seed}")
-    deadline, spooled = time.monotonic() + 60 * options.minutes, list(recorder.spool)
+    deadline, spooled = time.monotonic() + 60 * (options.minutes or _DEFAULT_MINUTES), list(recorder.spool)
     sequence, count = GraphSequence(seed, spooled), len(spooled)
     with closing(current.settings.executor()) as executor:
 

@@ -59,8 +59,14 @@ def _handler(options: argparse.Namespace) -> str:
     changed, cause = getattr(options, "changed", None) is not None, getattr(options, "cause", None)
     if changed and cause:
         raise UsageError("--changed and --cause each choose the graphs: give one of them")
+    if getattr(options, "uncompiled", False) and cause:
+        raise UsageError("--cause must run the code that users get: leave out --uncompiled")
     if cause and options.minutes:
         raise UsageError("--cause must run all its graphs: leave out --minutes")
+    if getattr(options, "rewrite", None):
+        return "fuzz_rewrites:fuzz_rewrites"
+    if getattr(options, "tests", None):
+        raise UsageError("--tests tells --rewrite where to look: name a rewrite, or all")
     lines, rewrites = getattr(options, "lines", None) is not None, getattr(options, "rewrites", False)
     if lines and rewrites:
         raise UsageError("--lines and --rewrites each choose what to list: give one of them")
@@ -97,6 +103,11 @@ def parser() -> argparse.ArgumentParser:
         metavar="M",
         help="as much of the catalog, or of the selection, as fits; the most telling graphs first",
     )
+    run.add_argument(
+        "--uncompiled",
+        action="store_true",
+        help="the whole catalog under the rewrites of C and Numba, or of -b, in Python alone",
+    )
     _execution_options(run)
 
     _selection_options(command("list", "run:list_graphs", "print one graph id a line; compiles nothing"))
@@ -127,8 +138,27 @@ def parser() -> argparse.ArgumentParser:
 
     fuzz = command("fuzz", "fuzz:fuzz", "search for divergences in generated graphs")
     fuzz.add_argument("--seed", type=_count, metavar="N", help="default: a fresh one, which is printed")
-    fuzz.add_argument("--minutes", type=_positive, default=5.0, metavar="M", help="default: %(default)g")
-    fuzz.add_argument("--graphs", type=_count, metavar="N", help="stop after this many")
+    fuzz.add_argument(
+        "--minutes", type=_positive, metavar="M", help="default: 5; with --rewrite 0.6, or 20 for all"
+    )
+    fuzz.add_argument(
+        "--rewrite",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="vary the graphs that fire this rewrite, or all",
+    )
+    fuzz.add_argument(
+        "--tests",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="PATH",
+        help="with --rewrite: look for such graphs in these pytest tests too",
+    )
+    fuzz.add_argument(
+        "--graphs", type=_count, metavar="N", help="stop after this many; with --rewrite, for each"
+    )
     fuzz.add_argument("--id", action="append", default=[], metavar="GRAPH_ID", help="run this finding again")
     _execution_options(fuzz)
 

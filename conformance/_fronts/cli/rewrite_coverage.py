@@ -22,11 +22,11 @@ def rewrite_coverage(options: Namespace) -> int:
 
 
 def _show(found: Survey) -> None:
-    from conformance._sources.catalog.rewrite_inventory import reasons
+    from conformance._sources.rewrites.inventory import unable_to_fire
 
     names = sorted(found.names, key=str.lower)
     # One that does fire here is counted like any other.
-    cannot = {name: reason for name, reason in reasons().items() if name in found.names - found.fired}
+    cannot = {name: reason for name, reason in unable_to_fire().items() if name in found.names - found.fired}
     states = {
         name: "fired" if name in found.fired else "cannot fire" if name in cannot else "NOT FIRED"
         for name in names

@@ -8,7 +8,7 @@ from itertools import takewhile
 from conformance._data.errors import UsageError
 from conformance._data.graph import Graph
 from conformance._data.row import Row
-from conformance._data.status import REFERENCE
+from conformance._data.status import reference_for
 from conformance._data.wording import counted
 from conformance._execution.cache import fingerprint
 from conformance._execution.cache.store import digest
@@ -34,7 +34,7 @@ def list_graphs(options: Namespace) -> int:
 
 def run(options: Namespace, afterwards: Callable[[Session], None] = lambda _: None) -> int:
     deadline = options.minutes and time.monotonic() + 60 * options.minutes
-    selected, graphs = selected_graphs(options, full=bool(deadline))
+    selected, graphs = selected_graphs(options, full=bool(deadline) or options.uncompiled)
     graphs = most_telling_first(graphs) if deadline else graphs
     with session(options) as current:
         backends = current.settings.backends
@@ -124,7 +124,7 @@ def _never_decided(rows: Collection[Row]) -> list[str]:
     return [
         f"{row.case}: {row.message}"
         for row in rows
-        if row.backend == REFERENCE
+        if row.backend == reference_for(row.backend)
         and row.status == "inconclusive"
         and not (row.tier or row.mistake or row.case in decided)
     ]

@@ -8,9 +8,12 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from conformance._data.errors import UsageError
 from conformance._data.files import write_report
 from conformance._data.results import Run
 from conformance._data.row import Row
+from conformance._data.status import REWRITING_BACKENDS, compiled, uncompiled
+from conformance._execution.adapters.registry import UNCOMPILED
 from conformance._execution.cache import fingerprint
 from conformance._execution.cache.store import digest
 from conformance._fronts.examination.examining import SECONDS_PER_REDUCTION, Examination
@@ -20,6 +23,16 @@ from conformance._reports import junit, terminal
 from conformance._runner.backlog import Backlog
 from conformance._runner.draining import drain
 from conformance._runner.settings import Settings
+
+
+def backends_in(options: Namespace) -> list[str]:
+    if not getattr(options, "uncompiled", False):
+        return options.backend
+    if without := set(map(compiled, options.backend)) - {*REWRITING_BACKENDS}:
+        raise UsageError(
+            f"--uncompiled takes {', '.join(REWRITING_BACKENDS)}: {min(without)} has no rewrites of its own"
+        )
+    return [*map(uncompiled, options.backend or UNCOMPILED)]
 
 
 @contextmanager
@@ -35,7 +48,7 @@ def session(
             # The workers of this one run still share what they compile.
             cache = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         settings = Settings.here(
-            options.backend, options.timeout, cache, options.device, needs_compiler=not of_program
+            backends_in(options), options.timeout, cache, options.device, needs_compiler=not of_program
         )
         if not options.tx:  # the GPU may be another host's
             settings.require_device()

@@ -2,9 +2,9 @@
 
 import dataclasses
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ from conformance._data.finding import Finding
 from conformance._data.graph import Graph
 from conformance._data.locations import LEDGER
 from conformance._data.row import Row
-from conformance._data.status import REFERENCE
+from conformance._data.status import REFERENCE, reference_for
 from conformance._execution.adapters.registry import backend_named, registered, why_absent
 from conformance._fronts.examination.rerun import with_full_command
 from conformance._fronts.examination.way_round import with_way_round
@@ -68,7 +68,7 @@ class Examiner:
     def __init__(self, plan: Examination) -> None:
         self.ledger, self._plan = plan.ledger(), plan
         self._pool = ExecutorPool(plan.settings, plan.threads)
-        self._last: tuple[Graph, Graph, Trial] | None = None
+        self._last: tuple[Graph, Graph, Callable[[str], Trial]] | None = None
         if plan.group:
             from conformance._fronts.examination.grouping import Grouping
 
@@ -84,7 +84,10 @@ class Examiner:
         for one, its_backends in islice(due, 1 + _MOST_MET):  # it grows on the way
             own, met = self._examine(one, its_backends, rows)
             rows += own if one is graph or any(row.diverges for row in own) else []
-            due += [(other, list(dict.fromkeys([REFERENCE, *failing]))) for other, failing in met]
+            due += [
+                (other, list(dict.fromkeys([*map(reference_for, failing), *failing])))
+                for other, failing in met
+            ]
         return rows
 
     def close(self) -> None:
@@ -96,10 +99,19 @@ class Examiner:
         """The rows, and the graphs that were met on the way with the backends on which they fail."""
         if self._last is None or self._last[0] is not graph:
             complete = self._pool.with_edges(graph)
-            trial = self._pool.trial(complete, self.ledger.imitations, self.ledger.may_damage_process)
-            self._last = graph, complete, trial
-        _, graph, trial = self._last
-        plan, row_of = self._plan, partial(self._row, graph, trial)
+            trials = partial(
+                self._pool.trial,
+                complete,
+                imitations=self.ledger.imitations,
+                may_damage=self.ledger.may_damage_process,
+            )
+            self._last = graph, complete, cache(trials)
+        _, graph, trial_with = self._last
+        plan, trial = self._plan, trial_with(REFERENCE)
+
+        def row_of(backend: str) -> Row:
+            return self._row(graph, trial_with(reference_for(backend)), backend)
+
         if plan.own_backends_only:
             rows = [row_of(own_backend_of(graph))]
             if has_unblamed_fault(rows[0]) and rows[0].backend != REFERENCE and not why_absent(REFERENCE):

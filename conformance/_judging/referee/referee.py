@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 import pytensor
-import scipy.sparse
 from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.random.op import RandomVariable
 
-from conformance._data.comparing import Band, spread_of
+from conformance._data.comparing import Band, dense, spread_of
 from conformance._data.graph import Program, Sample
 from conformance._data.observation import (
     DeclaredResult,
@@ -88,7 +87,7 @@ class Referee:
                 measured.outside_domain = self._is_outside_domain(sample)
         try:
             if self._program.expect:
-                measured.expected = [_dense(value) for value in self._program.expect(sample.fresh())]
+                measured.expected = [dense(value) for value in self._program.expect(sample.fresh())]
             if self._program.sampler:
                 measured.expected_draws = _drawn(self._program.sampler(sample.fresh()))
         except Exception as error:
@@ -219,7 +218,3 @@ def _drawn(calls: Iterator[list[Any]]) -> Outcome:
         return [Value(np.asarray(result)) for result in next(calls)]
 
     return Outcome(first := call(0), draws=draw_repeatedly(call, first))
-
-
-def _dense(value: Any) -> np.ndarray:
-    return value.toarray() if scipy.sparse.issparse(value) else np.asarray(value)

@@ -12,7 +12,7 @@ from conformance._data.graph import Argument, Graph
 from conformance._data.observation import Compiled, Description, FailedRewrite, Observation
 from conformance._data.opinion import Hearing
 from conformance._data.row import Row
-from conformance._data.status import REFERENCE, Role, Status, worst
+from conformance._data.status import Role, Status, reference_for, worst
 from conformance._judging.verdict.display import show, show_linked
 from conformance._judging.verdict.sample import SampleVerdict, judge_sample
 
@@ -78,7 +78,7 @@ def judge_row(
         judges=_judges(verdicts),
         unverified=_unverified(graph, verdicts, hearings),
         stabilised=[f"{name}:{n}" for name, h in hearings.items() for n in h.stabilised]
-        * (backend == REFERENCE),
+        * (backend == reference_for(backend)),
         undecided={} if status == "unsupported" else undecided,
         unrepeated=list(seen.unrepeated),
         ops=description.ops,

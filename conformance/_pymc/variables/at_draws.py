@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from pytensor.graph.replace import vectorize_graph
 
+from conformance._data.comparing import dense
 from conformance._data.graph import Variable
 from conformance._execution.graphs.ops import is_random
 from conformance._execution.graphs.pickled import copied
@@ -91,11 +92,11 @@ class AtDraws:
 
     def _looped(self, draws: np.ndarray) -> Known:
         each = [self.at(self.arguments(draw)) for draw in draws]
-        return {v: np.stack([_dense(values[v]) for values in each]) for v in self._wanted}
+        return {v: np.stack([dense(values[v]) for values in each]) for v in self._wanted}
 
     def _vectorized(self, function: Any, draws: np.ndarray) -> Known:
         results = function(*(x[draws] if len(x) > 1 else x[0] for x in self._known.values()))
-        pairs = zip(self._wanted, map(_dense, results), strict=True)
+        pairs = zip(self._wanted, map(dense, results), strict=True)
         return {v: values if values.ndim > v.ndim else values[None] for v, values in pairs}
 
     @cached_property
@@ -124,7 +125,3 @@ class AtDraws:
 
 def spread(values: np.ndarray, count: int) -> np.ndarray:
     return np.broadcast_to(values, (count, *values.shape[1:]))
-
-
-def _dense(value: Any) -> np.ndarray:
-    return value.toarray() if hasattr(value, "toarray") else np.asarray(value)

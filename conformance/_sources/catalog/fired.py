@@ -18,4 +18,6 @@ def fired_by(
         except Exception:
             yield None
         else:
-            yield {name: fired_on(program, mode_of(name)) for name in backends if graph.runs_on(name)}
+            yield {
+                name: frozenset(fired_on(program, mode_of(name))) for name in backends if graph.runs_on(name)
+            }

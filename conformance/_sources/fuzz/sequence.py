@@ -89,4 +89,4 @@ def generate(seed: int, number: int) -> Iterator[Graph]:
 def _fired_on(program: Program) -> frozenset[str]:
     """Under Numba's rewrites, which are the most. Without a compiler, constants are folded in Python."""
     with pytensor.config.change_flags(cxx=""):
-        return fired_on(program, backend_named("py" if why_absent("numba") else "numba").mode())
+        return frozenset(fired_on(program, backend_named("py" if why_absent("numba") else "numba").mode()))

@@ -1,0 +1,135 @@
+"""Shares out the search of `fuzz --rewrite` among workers: first for seeds, then among their variations."""
+
+import contextlib
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+from queue import SimpleQueue
+from typing import Any
+
+from msgspec.structs import replace
+
+from conformance._data.results import Varied
+from conformance._data.status import REFERENCE, uncompiled
+from conformance._execution.executor import Executor
+from conformance._execution.process import WorkerLost
+from conformance._runner.settings import Settings
+from conformance._sources.rewrites.search import Suspect
+from conformance._sources.rewrites.seeds import Seed
+from conformance._sources.varying.their_tests import Tests
+
+_PACKAGE, _WORKER = "conformance._sources.rewrites", uncompiled(REFERENCE)
+_SHARE_FOR_SEEDS = 0.35
+# For each rewrite. Less would go on starting its search.
+_LEAST_SECONDS = 0.5
+_GRAPHS_RECORDED = 8
+_COUNTS = ("offered", "replaced", "survived", "wrong_alone", "seconds")
+
+
+@dataclass
+class Findings:
+    varied: dict[str, Varied] = field(default_factory=dict)
+    suspects: list[Suspect] = field(default_factory=list)
+    # What went wrong on the way.
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class RewriteSearch:
+    names: Sequence[str]
+    tests: Tests
+    seed: int
+    seconds: float
+    # Variations of each rewrite.
+    most: int | None = None
+
+    def run(self, settings: Settings, cores: int, tell: Callable[[str], None]) -> Findings:
+        found, deadline = Findings(), time.monotonic() + self.seconds
+        with _Crew(settings, cores, found.notes) as crew:
+            seeds = self._seeds(crew, cores)
+            count = sum(map(len, seeds.values()))
+            tell(f"Varying {count} graphs, which fire {len(seeds)} of the {len(self.names)} rewrites")
+            found.varied = {name: _tally_of(seeds.get(name, [])) for name in self.names}
+            jobs = [
+                (name, n) for name in seeds for n in range(1 if self.most else max(1, cores // len(seeds)))
+            ]
+
+            def vary(position: int) -> tuple[str, list[Any]]:
+                name, turn = jobs[position]
+                rounds_left = -(-(len(jobs) - position + position % cores) // cores)
+                seconds = max(_LEAST_SECONDS, (deadline - time.monotonic()) / rounds_left)
+                # Workers that share a rewrite start from different seeds.
+                ordered = (
+                    [*seeds[name][turn::2], *seeds[name][1 - turn % 2 :: 2]]
+                    if jobs.count((name, 1))
+                    else seeds[name]
+                )
+                arguments = name, ordered, self.seed + turn, seconds, self.most
+                return name, crew.ask(f"the search of {name}", "search:search", *arguments)
+
+            for name, items in crew.pool.map(vary, range(len(jobs))):
+                found.suspects += [item for item in items if isinstance(item, Suspect)]
+                for tally in [item for item in items if isinstance(item, Varied)][-1:]:
+                    so_far = found.varied[name]
+                    sums = {count: getattr(so_far, count) + getattr(tally, count) for count in _COUNTS}
+                    found.varied[name] = replace(so_far, seeds=max(so_far.seeds, tally.seeds), **sums)
+        found.suspects.sort(key=lambda suspect: len(suspect.changes))
+        return found
+
+    def _seeds(self, crew: "_Crew", cores: int) -> dict[str, list[Seed]]:
+        """By rewrite: small ones first, and those with the same Ops apart."""
+        parts = max(1, cores - bool(self.tests.paths))
+        seconds = _SHARE_FOR_SEEDS * self.seconds * min(1, cores / (parts + bool(self.tests.paths)))
+        jobs = [
+            crew.pool.submit(
+                crew.ask, "the catalog", "harvest:from_graphs", self.names, (n, parts), self.seed, seconds
+            )
+            for n in range(parts)
+        ]
+        if self.tests.paths:
+            task = "harvest:from_tests", self.names, self.tests, seconds
+            jobs.insert(0, crew.pool.submit(crew.ask, "the tests", *task, once=True))
+        items = [item for job in jobs for item in job.result()]
+        crew.notes += [item for item in items if isinstance(item, str)]
+        forms = defaultdict[str, dict[str, dict[str, Seed]]](lambda: defaultdict(dict))
+        for seed in sorted((item for item in items if isinstance(item, Seed)), key=lambda seed: seed.nodes):
+            alike = forms[seed.rewrite][seed.form]
+            alike[seed.key] = seed if seed.origin else alike.get(seed.key, seed)
+        return {
+            name: [
+                *filter(None, chain.from_iterable(zip_longest(*(alike.values() for alike in own.values()))))
+            ]
+            for name, own in forms.items()
+        }
+
+
+def _tally_of(seeds: Sequence[Seed]) -> Varied:
+    origins = dict.fromkeys(seed.origin for seed in seeds if seed.origin)
+    return Varied(found=len(seeds), fired_by=list(origins)[:_GRAPHS_RECORDED])
+
+
+class _Crew(contextlib.ExitStack):
+    def __init__(self, settings: Settings, cores: int, notes: list[str]) -> None:
+        super().__init__()
+        self.notes, self._idle = notes, SimpleQueue[Executor]()
+        self.pool = self.enter_context(ThreadPoolExecutor(cores))
+        for _ in range(cores):
+            # Closing it is also what ends its thread after an interruption.
+            self._idle.put(self.enter_context(contextlib.closing(settings.executor())))
+
+    def ask(self, what: str, task: str, *arguments: Any, once: bool = False) -> list[Any]:
+        """With `once`, the worker is not used again: a test may have changed anything in it."""
+        executor, items = self._idle.get(), []
+        try:
+            for item in executor.ask(_WORKER, f"{_PACKAGE}.{task}", *arguments):
+                items.append(item)
+        except WorkerLost as lost:
+            self.notes.append(f"The worker was lost in {what}, which ended early: {lost.failure.message}")
+        finally:
+            if once:
+                executor.discard(_WORKER)
+            self._idle.put(executor)
+        return items

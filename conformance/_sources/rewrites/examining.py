@@ -1,0 +1,75 @@
+"""Holds what a rewrite makes of one graph to that graph."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from numpy.random import RandomState
+
+from conformance._data.comparing import dense
+from conformance._data.graph import Graph, Program, Sample
+from conformance._data.observation import Failure, Outcome, Value
+from conformance._data.row import Row
+from conformance._data.status import REFERENCE, reference_for, uncompiled
+from conformance._execution.adapters.registry import backend_named
+from conformance._execution.graphs.ops import is_random
+from conformance._execution.graphs.pickled import Alive
+from conformance._judging.in_place import InThisWorker, judged_in_place
+from conformance._judging.trial import Trial
+from conformance._sources.rewrites.inventory import Rewrite
+from conformance._sources.rewrites.screen import Difference, difference
+from conformance._sources.varying.evaluator import Evaluator, Run
+from conformance._sources.varying.sampling import sample_of, valid_samples
+from conformance._sources.varying.specimen import Specimen, Values
+from conformance._sources.varying.values import Finder
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A sample on which a replacement differs from its original."""
+
+    difference: Difference
+    edge: str
+    values: Values
+    # None if the rewrite itself raised.
+    replaced: Run | None = None
+
+
+def doubts(specimen: Specimen, finder: Finder, replacement: Any, rng: RandomState) -> Iterator[Doubt | None]:
+    """For each sample. Raises NotImplementedError if the replacement has no Python code."""
+    evaluator = Evaluator(
+        replacement.toposort(), [*replacement.inputs, *replacement.outputs], with_premises=False
+    )
+    for edge, values, run in valid_samples(finder, specimen.values, rng):
+        replaced = evaluator.run(
+            {new: values[old] for old, new in zip(specimen.inputs, replacement.inputs, strict=True)}
+        )
+        if replaced.error and backend_named(uncompiled(REFERENCE)).declines(replaced.error):
+            raise NotImplementedError
+        found = difference(run, specimen.outputs, replaced, replacement.outputs)
+        yield found and Doubt(found, edge, values, replaced)
+
+
+def judged_alone(specimen: Specimen, replacement: Any, doubt: Doubt) -> Row:
+    assert doubt.replaced is not None
+    program = Program(specimen.inputs, list(replacement.outputs), as_written=list(specimen.outputs))
+    sample = sample_of(doubt.edge, specimen, doubt.values)
+    if error := doubt.replaced.error:
+        sample = replace(sample, returned=Outcome(failure=Failure.of(error)))
+    elif not is_random(specimen.outputs):
+        results = (doubt.replaced.values[v] for v in replacement.outputs)
+        values = [Value(dense(result), getattr(result, "format", "dense")) for result in results]
+        sample = replace(sample, returned=Outcome(values))
+    roles = ("draws",) * len(specimen.outputs) * is_random(specimen.outputs)
+    graph = Graph.without_case("", Alive(program), [sample], only_on=(), roles=roles)
+    return judged_in_place(graph, None, lambda _: ())
+
+
+def program_of(rewrite: Rewrite, specimen: Specimen) -> Program:
+    return Program(specimen.inputs, list(specimen.outputs), including=rewrite.including)
+
+
+def judged_in_its_mode(rewrite: Rewrite, specimen: Specimen, sample: Sample) -> Row:
+    """Through `pytensor.function`."""
+    graph = Graph.without_case("", Alive(program_of(rewrite, specimen)), [sample])
+    return Trial(graph, InThisWorker(), reference=reference_for(rewrite.backend)).row(rewrite.backend)

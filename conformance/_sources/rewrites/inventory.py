@@ -1,0 +1,76 @@
+"""The rewrites of the installed PyTensor, by name."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import pytensor
+from pytensor.compile.mode import optdb
+from pytensor.graph.rewriting.db import RewriteDatabaseQuery
+
+from conformance._data.graph import Program
+from conformance._data.status import REFERENCE, REWRITING_BACKENDS, uncompiled
+from conformance._execution.adapters.registry import backend_named
+from conformance._execution.adapters.uncompiled import ONLY_IN_C
+from conformance._execution.firing import registered_in, rewrites_in
+from conformance._execution.graphs import ops as _ops
+from conformance._execution.rewriting import mode_for
+
+# One for which we only know no graph does not belong here.
+CANNOT_FIRE = {
+    "it only attaches a feature, and never changes the graph": "add_destroy_handler ShapeOpt",
+    "it waits for an `idx_list` of (-1,), but that list holds positions of inputs": "scan_push_out_dot1",
+    "it is only for a JAX that has no `solve_sylvester`": "jax_bilinear_lyapunov_to_direct",
+}
+NEED_BLAS = "local_sampling_dot_csr local_usmm make_c_gemv_destructive use_c_gemv"
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    name: str
+    # Several may bear one name.
+    rewriters: tuple[Any, ...]
+    # The first uncompiled backend that has it, and what its mode has to include for that.
+    backend: str
+    including: tuple[str, ...] = ()
+
+    @property
+    def mode(self) -> Any:
+        return _mode(self.backend, self.including)
+
+
+@cache
+def _mode(backend: str, including: tuple[str, ...]) -> Any:
+    return mode_for(Program([], [], including=including), backend_named(backend))
+
+
+@cache
+def registered() -> dict[str, Rewrite]:
+    """Also those that no mode has unless it is asked to."""
+    _ops.installed()  # a subpackage registers its rewrites when it is imported
+    homes = {name: rewrites_in(_mode(name, ()).optimizer) for name in map(uncompiled, REWRITING_BACKENDS)}
+    everything = rewrites_in(optdb.query(RewriteDatabaseQuery(include=[*_names_in(optdb)])))
+    for rewrites in homes.values():
+        everything |= rewrites
+    found = {}
+    for name in sorted({*everything.values()} - {ONLY_IN_C}):
+        rewriters = tuple(one for one, its in everything.items() if its == name)
+        home = next((backend for backend, its in homes.items() if name in its.values()), None)
+        found[name] = Rewrite(name, rewriters, home or uncompiled(REFERENCE), () if home else (name,))
+    return found
+
+
+def _names_in(database: Any) -> Iterator[str]:
+    for name, member in registered_in(database):
+        yield name
+        yield from _names_in(member)
+
+
+def unable_to_fire() -> dict[str, str]:
+    """With the reasons."""
+    with warnings.catch_warnings(action="ignore"):  # that there is none
+        has_blas = bool(pytensor.config.blas__ldflags)
+    without_blas = {} if has_blas else {"this PyTensor is linked to no BLAS": NEED_BLAS}
+    return {name: reason for reason, names in (CANNOT_FIRE | without_blas).items() for name in names.split()}

@@ -1,0 +1,270 @@
+"""Runs in a worker: offers one rewrite variation after variation of its seeds."""
+
+import contextlib
+import time
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pytensor
+from numpy.random import RandomState
+
+from conformance._data.graph import Graph, Sample
+from conformance._data.results import Varied
+from conformance._execution.graphs.description import declared_type
+from conformance._execution.graphs.ops import is_random
+from conformance._execution.graphs.pickled import Pickled, detached
+from conformance._execution.quiet import quietly
+from conformance._execution.time_limit import OutOfTime, time_limit
+from conformance._sources.catalog.operands import ORDINARY
+from conformance._sources.rewrites.examining import (
+    Doubt,
+    doubts,
+    judged_alone,
+    judged_in_its_mode,
+    program_of,
+)
+from conformance._sources.rewrites.inventory import Rewrite, registered
+from conformance._sources.rewrites.offering import Setting, offered
+from conformance._sources.rewrites.screen import Difference
+from conformance._sources.rewrites.seeds import Seed, key_of
+from conformance._sources.varying.sampling import sample_of
+from conformance._sources.varying.specimen import Specimen, Variation
+from conformance._sources.varying.values import Finder
+from conformance._sources.varying.variations import variations_of
+
+FAMILY = "rewrite"
+_TRIES_FOR_A_SEED, _TRIES_FOR_A_VARIATION = 300, 25
+_SECONDS_FOR_ONE = 5
+_LARGEST_INPUT = 3000
+# Shares of the time: for the judges, on differences that are mostly harmless; for seeds in their whole mode.
+_SHARE_FOR_JUDGES, _SHARE_FOR_MODES = 0.35, 0.4
+# Of the turns: for another seed, and for a second change on top of a first.
+_SHARE_OF_NEW_SEEDS, _SHARE_OF_PAIRS = 0.15, 0.25
+_PLAIN = (Difference.RAISES, Difference.SHAPE, Difference.GROSS)
+# On these, a rewrite that stabilises or reorders a sum differs grossly and is right.
+_DELICATE_EDGES = ("extreme", "tiny", "large", "infinite", "nan")
+# It ends when this many variations in a row have all been offered before.
+_MOST_REPEATS = 300
+_OFFERS_FOR_EACH_TALLY = 100
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A variation that `pytensor.function` gets wrong."""
+
+    rewrite: str
+    graph: Pickled
+    samples: tuple[Sample, ...]
+    changes: tuple[str, ...]
+
+    def as_graph(self, number: int, rerun: str, backends: Sequence[str] = ()) -> Graph:
+        """To run on these backends besides the rewrite's own."""
+        only_on = registered()[self.rewrite].backend, *backends
+        name = f"{FAMILY}:{self.rewrite}:{number}"
+        return Graph.without_case(
+            name,
+            self.graph,
+            self.samples,
+            rerun=rerun,
+            family=FAMILY,
+            only_on=only_on,
+            suspected=self.rewrite,
+        )
+
+
+@dataclass
+class _Parent:
+    specimen: Specimen
+    setting: Setting
+    # The seed's number, and the kinds of change that led here from it.
+    seed: int
+    changes: tuple[str, ...] = ()
+    due: deque[Variation] | None = None
+
+
+@dataclass(frozen=True)
+class _Fault:
+    seed: int
+    changes: frozenset[str]
+    difference: Difference
+    edge: str
+
+
+def search(
+    name: str, seeds: Sequence[Seed], seed: int, seconds: float, most: int | None
+) -> Iterator[Suspect | Varied]:
+    """For `seconds`, or `most` variations. Of the tallies that it yields, the last one holds."""
+    rewrite = registered()[name]
+    with pytensor.config.change_flags(mode=rewrite.mode):
+        searcher = _Searcher(rewrite, seeds, RandomState(seed))
+        deadline = time.monotonic() + seconds
+        while (
+            time.monotonic() < deadline
+            and searcher.tally.offered != most
+            and searcher.repeats < _MOST_REPEATS
+        ):
+            searcher.repeats += 1
+            with quietly(), contextlib.suppress(OutOfTime), time_limit(_SECONDS_FOR_ONE):
+                searcher.step()
+            while searcher.suspects:
+                yield searcher.suspects.pop()
+            searcher.tally.seconds = round(searcher.elapsed, 2)
+            if not searcher.tally.offered % _OFFERS_FOR_EACH_TALLY:
+                yield searcher.tally
+    yield searcher.tally
+
+
+class _Searcher:
+    def __init__(self, rewrite: Rewrite, seeds: Sequence[Seed], rng: RandomState) -> None:
+        self._rewrite, self._rng, self._started = rewrite, rng, time.process_time()
+        self.tally, self.suspects, self.repeats = Varied(), list[Suspect](), 0
+        self._seeds = deque(enumerate(seeds))
+        self._seeds_in_turn, self._firsts = deque[_Parent](), list[_Parent]()
+        self._seen, self._forms = set[str](), set[str]()
+        self._faults, self._acquittals, self._spent = list[_Fault](), Counter[object](), Counter[str]()
+
+    @property
+    def elapsed(self) -> float:
+        return time.process_time() - self._started
+
+    def step(self) -> None:
+        started, lot = time.process_time(), self._rng.rand()
+        if self._seeds and (lot < _SHARE_OF_NEW_SEEDS or not self._seeds_in_turn):
+            setting = self._take_seed(*self._seeds.popleft())
+        elif self._firsts and (lot > 1 - _SHARE_OF_PAIRS or not self._seeds_in_turn):
+            setting = self._vary(self._firsts[self._rng.randint(len(self._firsts))])
+        elif self._seeds_in_turn:
+            parent = self._seeds_in_turn.popleft()
+            is_costly = not parent.setting.alone and any(other.setting.alone for other in self._seeds_in_turn)
+            self._seeds_in_turn.extend([parent] * (parent.due != deque()))
+            if is_costly and self._spent["modes"] > _SHARE_FOR_MODES * self.elapsed:
+                return
+            setting = self._vary(parent)
+        else:
+            return
+        self._spent["modes"] += (time.process_time() - started) * (not setting.alone)
+
+    def _take_seed(self, number: int, seed: Seed) -> Setting:
+        self.repeats = 0
+        specimen = Specimen(seed.graph.build().outputs)
+        if found := self._with_values(specimen, _TRIES_FOR_A_SEED):
+            finder, specimen = found
+            # Lengths that happen to be equal hide a wrong axis.
+            for _ in specimen.inputs:
+                specimen = Specimen(
+                    specimen.outputs, finder.with_other_lengths(specimen.values, 20) or specimen.values
+                )
+            self.tally.seeds += 1
+            self._seeds_in_turn.appendleft(parent := _Parent(specimen, seed.setting, number))
+            self._offer(parent)
+        return seed.setting
+
+    def _vary(self, parent: _Parent) -> Setting:
+        if parent.due is None:
+            parent.due = deque(variations_of(parent.specimen, self._rng))
+        if parent.due:
+            variation = parent.due.popleft()
+            try:
+                specimen = variation.make()
+                is_new = (
+                    all(declared_type(v)[0] for v in specimen.outputs) and key_of(specimen) not in self._seen
+                )
+            except Exception:  # an Op refuses such operands
+                return parent.setting
+            if is_new:
+                self._offer(_Parent(specimen, parent.setting, parent.seed, (*parent.changes, variation.kind)))
+        return parent.setting
+
+    def _with_values(self, specimen: Specimen, tries: int) -> tuple[Finder, Specimen] | None:
+        if sum(np.prod([n or 1 for n in declared_type(v)[1]]) for v in specimen.inputs) > _LARGEST_INPUT:
+            return None
+        try:
+            finder = Finder(specimen, self._rng)
+            values = finder.values(tries)
+        except Exception:  # it has no Python code, or an input of a type that we cannot draw
+            return None
+        return None if values is None else (finder, Specimen(specimen.outputs, values))
+
+    def _offer(self, varied: _Parent) -> None:
+        self._seen.add(key_of(varied.specimen))
+        self.tally.offered, self.repeats = self.tally.offered + 1, 0
+        try:
+            replacement = offered(self._rewrite, varied.specimen, varied.setting)
+            if replacement is None:
+                # A second change may be what it takes.
+                self._firsts += [varied] * (len(varied.changes) == 1 and self._rng.rand() < 0.1)
+                return
+        except Exception:
+            replacement = None
+        if not (found := self._with_values(varied.specimen, _TRIES_FOR_A_VARIATION)):
+            return
+        finder, varied.specimen = found
+        self.tally.replaced += 1
+        if replacement is None:
+            self._is_acquitted(varied, None, Doubt(Difference.RAISES, ORDINARY, varied.specimen.values))
+            return
+        if len(varied.changes) == 1:
+            # One that takes another way through the rewrite is worth more.
+            form = " ".join(sorted(str(node.op) for node in replacement.apply_nodes))
+            self._firsts += [varied] * (1 if form in self._forms else 4)
+            self._forms.add(form)
+        try:
+            differing = list(doubts(varied.specimen, finder, replacement, self._rng))
+        except NotImplementedError:
+            return
+        verdicts = (self._is_acquitted(varied, replacement, doubt) for doubt in differing if doubt)
+        self.tally.survived += bool(differing) and _all_acquitted(verdicts)
+
+    def _is_acquitted(self, varied: _Parent, replacement: Any, doubt: Doubt) -> bool | None:
+        """None if the judges were not asked."""
+        specimen = varied.specimen
+        fault = _Fault(varied.seed, frozenset(varied.changes), doubt.difference, doubt.edge.rstrip("_1234"))
+        if self._is_explained(fault):
+            return False
+        is_plain = doubt.difference in _PLAIN[:2] or (
+            doubt.difference in _PLAIN
+            and doubt.edge not in _DELICATE_EDGES
+            and not is_random(specimen.outputs)
+        )
+        alike = doubt.difference, fault.edge, *sorted({str(declared_type(v)[0]) for v in specimen.roots})
+        # What they have let pass before is brought to them ever more seldom.
+        is_due = self._rng.rand() < (8 if is_plain else 1) / (1 + self._acquittals[alike]) ** 2
+        if not is_due or (not is_plain and self._spent["judges"] > 0.2 + _SHARE_FOR_JUDGES * self.elapsed):
+            return True if doubt.difference == Difference.IMPROVED else None
+        started, sample = time.process_time(), sample_of(doubt.edge, specimen, doubt.values)
+        is_judged_alone = replacement is not None and varied.setting.alone
+        is_wrong = not is_judged_alone or judged_alone(specimen, replacement, doubt).diverges
+        if is_wrong and judged_in_its_mode(self._rewrite, specimen, sample).diverges:
+            self._faults.append(fault)
+            graph = Pickled.of(detached(program_of(self._rewrite, specimen)))
+            self.suspects.append(Suspect(self._rewrite.name, graph, (sample,), varied.changes))
+            return False
+        self._acquittals[alike] += 1
+        self._spent["judges"] += (time.process_time() - started) * (not is_plain)
+        is_wrong_alone = is_wrong and varied.setting.alone
+        self.tally.wrong_alone += is_wrong_alone
+        return not is_wrong_alone
+
+    def _is_explained(self, fault: _Fault) -> bool:
+        """By one that differs in the same way after fewer changes: of this seed, or of two others."""
+        simpler = [
+            other.seed
+            for other in self._faults
+            if other.changes <= fault.changes
+            and other.difference == fault.difference
+            and other.edge in (fault.edge, ORDINARY)
+        ]
+        return fault.seed in simpler or len(simpler) > 1
+
+
+def _all_acquitted(verdicts: Iterator[bool | None]) -> bool:
+    """It goes on past a sample that the judges were not asked about, but not past a fault."""
+    was_asked = True
+    for verdict in verdicts:
+        if verdict is False:
+            return False
+        was_asked &= bool(verdict)
+    return was_asked

@@ -1,0 +1,64 @@
+"""The samples of a graph that comes without any."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import RandomState
+
+from conformance._data.graph import Argument, Sample, Variable
+from conformance._sources.catalog.operands import ORDINARY
+from conformance._sources.catalog.samples import EDGES
+from conformance._sources.varying.edges import DOMAINS, INDEX_EDGES, lengths_in, on_edge, with_length
+from conformance._sources.varying.evaluator import Run
+from conformance._sources.varying.matrices import KINDS
+from conformance._sources.varying.specimen import Specimen, Values, is_tensor
+from conformance._sources.varying.values import Finder
+
+_TRIES_FOR_OTHER_LENGTHS = 4
+_DRAWS_OF_SETTINGS = 4
+
+
+def valid_samples(finder: Finder, ordinary: Values, rng: RandomState) -> Iterator[tuple[str, Values, Run]]:
+    """Each with its name, and the run of the graph on it. Those on which it has no answer are left out."""
+    for name, changed in _proposals(finder, ordinary, rng):
+        if changed or name == ORDINARY:
+            values = {**ordinary, **changed}
+            if not (run := finder.evaluator.run(values)).error and finder.is_all_written(values, run):
+                yield name, values, run
+
+
+def sample_of(name: str, specimen: Specimen, values: Values) -> Sample:
+    return Sample(name, tuple(Argument.of(values[v]) for v in specimen.inputs), calls=2)
+
+
+def _proposals(finder: Finder, ordinary: Values, rng: RandomState) -> Iterator[tuple[str, Values]]:
+    roles = finder.roles
+    yield ORDINARY, {}
+    yield "other_lengths", finder.with_other_lengths(ordinary, _TRIES_FOR_OTHER_LENGTHS) or {}
+    edges = [*EDGES["values"], *rng.permutation(list(DOMAINS))[:2]]
+    edges += [*INDEX_EDGES * bool(roles.indices), *rng.permutation(KINDS)[: 3 * bool(roles.constrained)]]
+    for edge in map(str, edges):
+        # An edge in every input at once would hide what it does beside an ordinary value.
+        some = {v: value for v, value in ordinary.items() if rng.rand() < 0.6 or edge in INDEX_EDGES}
+        with contextlib.suppress(ValueError):  # that dtype has no such value
+            yield edge, on_edge(edge, some or ordinary, roles, rng)
+    lengths = sorted({*lengths_in(ordinary)} - {0, 1})
+    for n, old in enumerate(rng.permutation(lengths)[:2]):
+        yield f"empty_{n + 1}", with_length(ordinary, old, 0)
+        unit = with_length(ordinary, old, 1)
+        yield (
+            f"unit_{n + 1}",
+            unit
+            and unit | {v: np.zeros_like(unit.get(v, ordinary[v])) for v in roles.indices if v in ordinary},
+        )
+    settings = [v for v in ordinary if v in roles.settings]
+    for n in range(_DRAWS_OF_SETTINGS * bool(settings)):
+        reach = max(lengths, default=2) + n % 2
+        chosen = [v for v in settings if rng.rand() < 0.7] or settings
+        yield f"settings_{n + 1}", {v: _within(reach, v, ordinary[v], rng) for v in chosen}
+
+
+def _within(reach: int, variable: Variable, value: np.ndarray, rng: RandomState) -> np.ndarray:
+    drawn = np.asarray(rng.randint(-reach * (value.dtype.kind == "i"), reach, value.shape), value.dtype)
+    return drawn if is_tensor(variable) else drawn[()]
