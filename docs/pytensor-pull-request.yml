@@ -3,6 +3,7 @@ name: Conformance
 
 on:
   pull_request:
+    paths: ["pytensor/**", "conformance/**"]
 
 permissions:
   contents: read
@@ -22,7 +23,9 @@ env:
 jobs:
   changed:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 20
+    env:
+      PYTENSOR_CONFORMANCE_CACHE: ${{ github.workspace }}/../conformance-cache
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -32,10 +35,21 @@ jobs:
       - run: |
           uv venv --python 3.13 "$RUNNER_TEMP/env"
           uv pip install --python "$RUNNER_TEMP/env" --compile-bytecode -e . "pytensor-conformance[numba,jax,mlx-cpu] @ $SOURCE"
+      # With PyMC, an edit that its graphs reach runs them. It must not replace the PyTensor under test.
+      - run: |
+          echo "-e $PWD" > "$RUNNER_TEMP/overrides.txt"
+          uv pip install --python "$RUNNER_TEMP/env" --override "$RUNNER_TEMP/overrides.txt" pymc
+      # What is kept is keyed on its source, so an older cache is never stale.
+      - uses: actions/cache@CACHEPIN
+        with:
+          path: ${{ env.PYTENSOR_CONFORMANCE_CACHE }}
+          key: conformance-${{ github.run_id }}
+          restore-keys: conformance-
       # An edit to PyTensor's core reaches the whole catalog. The verdict says what did not fit into the minutes.
       # HEAD is the pull request merged into its base, and the first parent is the base that it was merged into.
       - run: |
-          "$RUNNER_TEMP/env/bin/pytensor-conformance" run --changed 'HEAD^1' --minutes 30 --out "$RUNNER_TEMP/changes"
+          known=$([ ! -d conformance ] || echo --known=conformance) # the project's own waivers
+          "$RUNNER_TEMP/env/bin/pytensor-conformance" run --changed 'HEAD^1' --minutes 10 $known --out "$RUNNER_TEMP/changes"
       - if: ${{ !cancelled() }}
         run: |
           mkdir -p "$RUNNER_TEMP/changes" && cd "$RUNNER_TEMP/changes"
@@ -63,4 +77,11 @@ jobs:
       - env:
           GH_TOKEN: ${{ github.token }}
           PULL_REQUEST: ${{ github.event.pull_request.html_url }}
-        run: gh pr comment "$PULL_REQUEST" --body-file changes/compare.md --edit-last --create-if-none
+          RESULT: ${{ needs.changed.result }}
+        # A green run starts no comment. It only corrects the one that an earlier failure left.
+        run: |
+          if [ "$RESULT" = success ]; then
+            gh pr comment "$PULL_REQUEST" --body-file changes/compare.md --edit-last || true
+          else
+            gh pr comment "$PULL_REQUEST" --body-file changes/compare.md --edit-last --create-if-none
+          fi

@@ -9,7 +9,7 @@ import numpy as np
 
 from conformance._data.observation import Compiled, Outcome
 from conformance._data.row import Row, Topic
-from conformance._data.status import REFERENCE, Link, Purpose, Role, compiled
+from conformance._data.status import REFERENCE, Link, Purpose, Role, compiled, reference_for
 
 Variable = Any
 # No PyMC model is compiled with these linkers, and the reference and the referee run the same code.
@@ -120,7 +120,9 @@ def is_meant_for(backends: Sequence[str], only_on: tuple[str, ...] | None) -> bo
 def runs_on(backend: str, only_on: tuple[str, ...] | None, topic: Topic | None) -> bool:
     if topic and backend in _NOT_FOR_MODELS:
         return False
-    return only_on is None or backend == REFERENCE or bool({backend, compiled(backend)} & {*only_on})
+    if only_on is None or compiled(backend) in only_on:
+        return True
+    return backend in (*only_on, *map(reference_for, only_on or [REFERENCE]))
 
 
 class Recipe(Protocol):
@@ -131,6 +133,19 @@ class Recipe(Protocol):
     @property
     def content_key(self) -> str | None:
         """Digest of all that it depends on besides PyTensor, where that is known."""
+
+
+@dataclass(frozen=True)
+class WithoutRewrite:
+    """The same graph, to be compiled with one rewrite turned off."""
+
+    recipe: Recipe
+    name: str
+    content_key = None
+
+    def build(self) -> Program:
+        program = self.recipe.build()
+        return replace(program, excluding=(*program.excluding, self.name))
 
 
 @dataclass(frozen=True)

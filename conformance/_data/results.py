@@ -58,7 +58,7 @@ class Varied(Struct, omit_defaults=True):
     offered: int = 0
     replaced: int = 0
     survived: int = 0
-    # Variations that it gets wrong by itself, and that come out right among the other rewrites of its mode.
+    # Where nothing else was found: variations that it gets wrong alone, and that are right in its whole mode.
     wrong_alone: int = 0
     # CPU seconds.
     seconds: float = 0.0

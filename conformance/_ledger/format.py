@@ -142,6 +142,14 @@ class Entry(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True
         )
         return bool(gone) and max(gone) >= max(seen, default=max(gone))
 
+    @property
+    def fixed_on(self) -> str | None:
+        """The release from which it is gone on every backend that has a graph to show it."""
+        backends = [name for name in self.backends if self.covered(name)]
+        if not backends or not all(self.is_gone(name, None) for name in backends):
+            return None
+        return max((release for name in backends for release in self.gone_on[name]), key=Version)
+
     def overlaid(self, other: "Entry") -> "Entry":
         """With the symptoms and releases of `other` added, and any other field that it sets."""
         gone_on = {

@@ -65,16 +65,17 @@ class Ledger:
         )
 
     def _lost_evidence(self, row: Row) -> dict[str, str]:
-        """Undefined behaviour gives garbage, which may as well be undecided as right or wrong."""
+        """Undefined behaviour, or a fix, may leave a sample undecided that was wrong."""
         pairs = self._symptoms.get((row.backend, row.case), ())
-        undefined = {
-            name
+        wrong = [
+            (entry, name)
             for entry, symptom in pairs
-            if entry.undefined and entry.holds_on(row.device)
+            if entry.holds_on(row.device)
             for name in symptom.covers.get(row.case, ())
-        }
+        ]
+        spared = {name for entry, name in wrong if entry.undefined or name not in (EVERY_SAMPLE, COMPILING)}
         lost = self.pins.lost_evidence(row)
-        return {name: reason for name, reason in lost.items() if not {name, EVERY_SAMPLE} & undefined}
+        return {name: reason for name, reason in lost.items() if not {name, EVERY_SAMPLE} & spared}
 
     def _annotated(self, row: Row, finding: Finding) -> Finding:
         entries = list(self.entries_for(row, finding))
@@ -88,7 +89,7 @@ class Ledger:
             finding,
             known=entries[0].id if entries else None,
             undefined=bool(entries) and entries[0].undefined,
-            accepted=any(not self.content.homes[e.id].resolve().is_relative_to(LEDGER) for e in entries),
+            accepted=any(map(self._is_own, entries)),
             on_newer_sample=bool(entries) and not any(self._matching(row, finding)),
             resembles=resembled,
         )
@@ -150,7 +151,7 @@ class Ledger:
                     covered = {key for key in covered if key not in ran or ran[key].status != "unsupported"}
                 if not covered or not covered <= ran.keys() or (entry.id, backend) in seen:
                     continue
-                # A run of an older catalog may lack the very samples that show it.
+                # A run of an older catalog may lack the very samples that show it, or they may be undecided.
                 if not all(_has_samples_of(entry, ran[key]) for key in covered):
                     continue
                 # An older release may decline the graph, or fail before it gets to this fault.
@@ -236,8 +237,30 @@ class Ledger:
         for entry, symptom in self._covering(row, finding):
             if _fits(symptom, finding) and _is_the_recorded_answer(symptom, row, finding):
                 yield entry
+        yield from (
+            entry for entry, symptom in self._waivers(row, finding) if symptom.rewrite in finding.cured_by
+        )
         if row.matched_by_signature:
             yield from (entry for entry, _ in self._in_any_graph(row, finding))
+
+    def waived_rewrites(self, row: Row, finding: Finding) -> list[str]:
+        """The finding is known if turning off one of these cures it."""
+        return [symptom.rewrite for _, symptom in self._waivers(row, finding)]
+
+    def _waivers(self, row: Row, finding: Finding) -> Iterator[tuple[Entry, Symptom]]:
+        """The symptoms of a user's own ledger that accept what a rewrite does on one edge, in any graph."""
+        edge = Signature.parse(finding.signature or "").edge
+        for entry, symptom in (*self._of_backend[row.backend], *self._of_any_backend):
+            if (
+                symptom.rewrite
+                and f"*(*){edge}" in symptom.reduced
+                and self._is_own(entry)
+                and _fits(symptom, finding)
+            ):
+                yield entry, symptom
+
+    def _is_own(self, entry: Entry) -> bool:
+        return not self.content.homes[entry.id].resolve().is_relative_to(LEDGER)
 
     def _in_any_graph(self, row: Row, finding: Finding) -> Iterator[tuple[Entry, Symptom]]:
         for found in filter(None, (finding, finding.origin)):
@@ -314,4 +337,5 @@ def _fits(symptom: Symptom, finding: Finding) -> bool:
 def _has_samples_of(entry: Entry, row: Row) -> bool:
     symptoms = (symptom for symptom in entry.symptom if row.backend in symptom.backends)
     listed = {name for symptom in symptoms for name in symptom.covers.get(row.case, ())}
-    return not row.sample_names or bool(listed & {*row.sample_names, EVERY_SAMPLE, COMPILING, REWRITING})
+    judged = {*row.sample_names} - row.undecided.keys()
+    return not row.sample_names or bool(listed & {*judged, EVERY_SAMPLE, COMPILING, REWRITING})

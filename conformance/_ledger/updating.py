@@ -12,6 +12,7 @@ from conformance._data.errors import UsageError
 from conformance._data.finding import Finding
 from conformance._data.results import Results
 from conformance._data.row import Row
+from conformance._data.status import is_uncompiled
 from conformance._ledger import pinning
 from conformance._ledger.drafting import combined, draft, pattern_of
 from conformance._ledger.expectations import FailureKind
@@ -31,11 +32,19 @@ class Updated:
 
 
 def update(runs: Sequence[Results], into: Path, shipped: bool = True) -> Updated:
+    if all(is_uncompiled(row.backend) for run in runs for row in run.results) and any(
+        run.results for run in runs
+    ):
+        raise UsageError(
+            "these runs are uncompiled, and a ledger records what users get: run the graphs again"
+        )
     updated = Updated()
     for run in _merged(runs):
         own = [into] if into.is_dir() else []
         ledger, folder = Ledger(run.environment, own, shipped), Folder(into)
-        run = replace(run, results=[ledger.annotate(row) for row in run.results])
+        run = replace(
+            run, results=[ledger.annotate(row) for row in run.results if not is_uncompiled(row.backend)]
+        )
         step = _Update(run, ledger, folder, updated)
         rows = [step.with_causes(row) for row in run.results]
         step.record_absences(rows)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 
 from conformance._data.causes import Verification
-from conformance._data.finding import COMPILING
+from conformance._data.finding import COMPILING, REWRITING
 from conformance._data.row import Row
 from conformance._data.wording import first_few
 from conformance._ledger.format import EVERY_SAMPLE, Entry
@@ -42,8 +42,16 @@ def verification(
         return Verification(
             entry.id, "undecided", f"nothing was run for {_listed(declined)}, which is declined."
         )
-    if unjudged := [r for r in own if any(_names(entry, r, sample) for sample in r.open_samples)]:
-        return Verification(entry.id, "undecided", f"its samples have no verdict in {_listed(unjudged)}.")
+    unjudged = {
+        (r.case, r.backend, name): why
+        for r in own
+        for name, why in r.open_samples.items()
+        if _names(entry, r, name)
+    }
+    for backend in dict.fromkeys(row.backend for row in own):
+        if not any(_has_verdict(entry, row) for row in own if row.backend == backend):
+            silent = [row for row in own if row.backend == backend]
+            return Verification(entry.id, "undecided", f"its samples have no verdict in {_listed(silent)}.")
     ran = list(dict.fromkeys(row.backend for row in own))
     left_out = [backend for backend in entry.backends if entry.covered(backend) and backend not in ran]
     evidence = [f"it is gone from {_listed(own)}"] if own else []
@@ -59,6 +67,8 @@ def verification(
     reason = ", and ".join(evidence) + "."
     if left_out:
         reason += f" That holds for {', '.join(ran)} only: {', '.join(left_out)} did not run."
+    for (case, _, sample), why in list(unjudged.items())[:1]:
+        reason += f" The sample {sample} of {case} was wrong, and is now undecided: {why}."
     if entry.undefined:
         reason += " It is undefined behaviour, which can pass by chance."
     return Verification(entry.id, "fixed", reason)
@@ -76,6 +86,11 @@ def _lists(entry: Entry, row: Row, sample: str) -> bool:
 def _names(entry: Entry, row: Row, sample: str) -> bool:
     """Where the entry names no sample, one that the fault hid may have been undecided all along."""
     return row.status == "inconclusive" or bool({sample, EVERY_SAMPLE} & _samples(entry, row))
+
+
+def _has_verdict(entry: Entry, row: Row) -> bool:
+    judged = {*row.sample_names} - row.undecided.keys()
+    return row.decided and bool(_samples(entry, row) & {*judged, EVERY_SAMPLE, COMPILING, REWRITING})
 
 
 def _listed(rows: Sequence[Row]) -> str:

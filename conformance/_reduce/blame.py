@@ -45,8 +45,8 @@ def blame_for(candidate: Candidate, oracle: Oracle, deadline: float, suspected: 
         row = oracle.row(replace(candidate, program=program)) if time.monotonic() < deadline else None
         return row is not None and row.status == "pass"
 
-    acting = sorted(probe("acting_rewrites")[::-1], key=lambda name: name != suspected)
-    alone = [name for name in dict.fromkeys(acting) if cures(name)]
+    alone = [name for name in dict.fromkeys(reversed(probe("acting_rewrites"))) if cures(name)]
+    alone.sort(key=lambda name: name != suspected)
     if not alone and not cures("fast_run"):
         return Blame([])
     return Blame(alone, next((pair for pair in probe("stand_ins", alone) if cures(*pair)), ()))

@@ -13,7 +13,7 @@ from conformance._data.finding import Finding
 from conformance._data.graph import Graph
 from conformance._data.opinion import Hearing, Judge
 from conformance._data.row import Row
-from conformance._data.status import compiled, reference_for
+from conformance._data.status import reference_for
 from conformance._execution.adapters.registry import backend_named
 from conformance._execution.executor import Executor
 from conformance._execution.graphs.ops import is_random
@@ -183,9 +183,7 @@ class Reducer:
     def _with_script(self, row: Row, smallest: Candidate, finding: Finding, hearing: Hearing) -> Row:
         self.tell("  running the reproducer")
         try:
-            source, output = tried_script(
-                self.executor, compiled(row.backend), smallest.as_run, finding, hearing
-            )
+            source, output = tried_script(self.executor, row.backend, smallest.as_run, finding, hearing)
         except Unwritable as reason:
             return row.with_note(f"No reproducer: {reason}.")
         return replace(

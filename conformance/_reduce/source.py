@@ -73,7 +73,11 @@ class GraphWriter:
                 continue
             text = self._expression(node)
             output = node.outputs[0]
-            if (
+            if _has_stale_type(node):
+                self.lines.append(f"{self.name(output, 'v')} = {text}")
+                stale = f"{self._texts[output]}.type = {variable_source(output.type)}.type"
+                self.lines.append(f"{stale}  # as a rewrite leaves it that learns the shape of an operand")
+            elif (
                 len(node.outputs) == 1
                 and uses[output] == 1
                 and (len(text) <= _INLINE_WIDTH or output in results)
@@ -211,6 +215,16 @@ def imports_for(body: str) -> list[str]:
         if re.search(rf"\b{module.split()[-1].partition('.')[0]}\.|pt\.signal", body)
     ]
     return lines + (["from pytensor.scan.op import Scan, ScanInfo"] if "ScanInfo(" in body else [])
+
+
+def _has_stale_type(node: Any) -> bool:
+    """Its operands say that an axis has length 1, and its result does not."""
+    with contextlib.suppress(Exception):
+        (declared,), (fresh,) = node.outputs, node.op.make_node(*node.inputs).outputs
+        return any(
+            old is None and new == 1 for old, new in zip(declared.type.shape, fresh.type.shape, strict=True)
+        )
+    return False
 
 
 def _plain_signature(signature: str) -> str:

@@ -1,15 +1,18 @@
 """A reproducer is offered only after it has been seen to fail, and to fail for the right reason."""
 
+import contextlib
 import hashlib
 import re
 import tempfile
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from conformance._data.finding import Finding
 from conformance._data.observation import Failure
 from conformance._data.opinion import Hearing, Judge
 from conformance._data.row import Row
-from conformance._data.status import REFERENCE
+from conformance._data.status import REFERENCE, compiled, is_uncompiled
 from conformance._execution.adapters.registry import backend_named
 from conformance._execution.executor import Executor
 from conformance._execution.process import WorkerLost
@@ -22,7 +25,18 @@ def tried_script(
     executor: Executor, backend: str, candidate: Candidate, finding: Finding, hearing: Hearing
 ) -> tuple[str, str]:
     """The script, and the error with which it ends. Raises Unwritable if no script shows the fault."""
+    if not is_uncompiled(backend):
+        return _tried(executor, backend, candidate, finding, hearing)
+    # Where Python raises, as on an overflow, generated code may go on to a wrong value.
+    for told in [finding, *[replace(finding, status="wrong_value")] * (finding.status == "error")]:
+        with contextlib.suppress(Unwritable):
+            return _tried(executor, compiled(backend), candidate, told, hearing)
+    return _tried(executor, "py", candidate, finding, hearing)
 
+
+def _tried(
+    executor: Executor, backend: str, candidate: Candidate, finding: Finding, hearing: Hearing
+) -> tuple[str, str]:
     def script(mode: str, *device_lines: str) -> str:
         return reproducer.script(
             candidate, backend, mode, finding, hearing, executor.flags["floatX"], device_lines

@@ -40,14 +40,17 @@ def struck(cause: Cause) -> list[str]:
     return [name for name in dict.fromkeys([*_STANDARD, *cause.backends]) if cause.strikes(name)]
 
 
-def listing(causes: Mapping[str, Cause]) -> Iterator[tuple[str, str | None]]:
-    """Lines for a terminal, with their styles."""
+def listing(causes: Mapping[str, Cause], fixed: Mapping[str, str]) -> Iterator[tuple[str, str | None]]:
+    """Lines for a terminal, with their styles. `fixed` has the other causes, each with its release."""
     for heading, members in by_harm(causes):
         yield f"\n{heading} ({len(members)})", "bold underline"
         for number, name, cause in members:
             yield f"\n{number:3}. {name}", "bold"
             lines = [cause.title or cause.cause, *(f"{key + ':':13}{v}" for key, v in facts(cause).items())]
             yield "\n".join(f"     {' '.join(line.splitlines())}" for line in lines), None
+    if fixed:
+        yield f"\nFixed ({len(fixed)})", "bold underline"
+        yield "\n".join(f"     {name}: fixed on PyTensor {release}" for name, release in fixed.items()), None
     yield f"\n{tally(causes)} `causes ID` prints one as a bug report.", "bold"
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from conformance._data import answers
 from conformance._data.causes import Cause
 from conformance._data.errors import UsageError
@@ -15,8 +17,9 @@ from conformance._reports.explanation import headline
 BROKE, LOST, FIXED, GAINED, OTHER = "Broke", "Lost support", "Fixed", "Gained support", "Changed otherwise"
 UNDECIDED = "Lost evidence"
 DIED = "Lost with the program"
+UNSETTLED, WAIVED = "No longer shown wrong, nor right", "Waived by your ledger"
 ONLY_OLD, ONLY_NEW = "Missing from the new run", "Missing from the old run"
-KINDS = (BROKE, LOST, UNDECIDED, DIED, FIXED, GAINED, OTHER, ONLY_OLD, ONLY_NEW)
+KINDS = (BROKE, LOST, UNDECIDED, DIED, WAIVED, FIXED, UNSETTLED, GAINED, OTHER, ONLY_OLD, ONLY_NEW)
 REGRESSIONS = (BROKE, LOST, UNDECIDED, DIED)
 # An error has grown if it is this many times as large.
 _GROWTH = 2
@@ -70,6 +73,15 @@ class Comparison:
         return sorted((one for kind in REGRESSIONS for one in self.changes.get(kind, ())), key=_was_faulty)
 
     @property
+    def first_failure(self) -> Row | None:
+        """The new row of the regression to read first, with only the findings that are worse."""
+        pairs = [(one.old.row, one.new.row) for one in self.changes.get(BROKE, ()) if one.old and one.new]
+        if not pairs:
+            return None
+        old, new = min(pairs, key=lambda pair: not pair[1].reproducer)
+        return replace(new, findings=sorted(fresh_findings(old, new), key=lambda finding: finding.accepted))
+
+    @property
     def regressions(self) -> int:
         return len(self.regressed)
 
@@ -82,10 +94,14 @@ class Comparison:
         if self.exit_status == 2:
             return "No verdict: " + ("the new run is not whole" if self.compared else "nothing was compared")
         count, fixed = self.regressions, len(self.changes.get(FIXED, ()))
+        fixed += sum(
+            bool(one.new and one.new.row.status == "pass") for one in self.changes.get(UNSETTLED, ())
+        )
         return f"{count} regression{'s' * (count != 1)}, {fixed} fixed, in {self.compared} rows compared"
 
 
-def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
+def compare(old: Sequence[Results], new: Sequence[Results], waiving: bool = False) -> Comparison:
+    """With `waiving`, a finding that the user's own ledger accepts is no regression."""
     changes: dict[str, list[Change]] = {kind: [] for kind in KINDS}
     compared, not_run = (
         0,
@@ -106,7 +122,7 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
             sides = before.get(case), after.get(case)
             was, now = (side.row if side else None for side in sides)
             compared += was is not None and now is not None and (was.decided or now.decided)
-            if kind := _with_the_program(was, now, died) or kind_of_change(was, now):
+            if kind := _with_the_program(was, now, died) or kind_of_change(was, now, waiving):
                 told = f"missing: the program {failures[1]}" if kind == DIED else _outcome(kind, was, now)
                 changes[kind].append(Change(case, title, _told(was), told, *sides))
     warnings = [f"{side}: {gap}" for side, runs in (("Old", old), ("New", new)) for gap in _gaps(runs)]
@@ -129,8 +145,8 @@ def compare(old: Sequence[Results], new: Sequence[Results]) -> Comparison:
     )
 
 
-def regression(old: Row, new: Row) -> Change | None:
-    if (kind := kind_of_change(old, new)) not in REGRESSIONS:
+def regression(old: Row, new: Row, waiving: bool = False) -> Change | None:
+    if (kind := kind_of_change(old, new, waiving)) not in REGRESSIONS:
         return None
     return Change(new.case, new.backend, _told(old), _outcome(kind, old, new))
 
@@ -139,6 +155,11 @@ def _outcome(kind: str | None, old: Row | None, new: Row | None) -> str:
     if old and new and kind == UNDECIDED:
         sample, reason = next(iter(lost_samples(old, new).items()))
         return f"undecided on {sample}: {reason}"
+    if old and new and kind == UNSETTLED:
+        finding = _unsettled(old, new)[0]
+        now = new.undecided[finding.sample]
+        others = ", and right on the others" * (new.status == "pass")
+        return f"undecided on {finding.sample}{others}. Before, {finding.message}. Now, {now}"
     worse = fresh_findings(old, new) if old and new else []
     return f"{worse[0].status}: {worse[0].message}" if worse else _told(new)
 
@@ -147,15 +168,18 @@ def _was_faulty(change: Change) -> bool:
     return not (change.old and _was_of_use(change.old.row))
 
 
-def kind_of_change(old: Row | None, new: Row | None) -> str | None:
+def kind_of_change(old: Row | None, new: Row | None, waiving: bool = False) -> str | None:
     if old is None or new is None:
         return ONLY_NEW if old is None else ONLY_OLD
-    if fresh_findings(old, new):
+    worse = fresh_findings(old, new)
+    if not all(waiving and finding.accepted for finding in worse):
         return BROKE
     if new.status == "unsupported" and _was_of_use(old):
         return LOST
     if lost_samples(old, new):
         return UNDECIDED
+    if worse or _unsettled(old, new):
+        return WAIVED if worse else UNSETTLED
     if new.status == "pass" and old.status == "unsupported":
         return GAINED
     if new.status == "pass" and old.diverges:
@@ -204,8 +228,16 @@ def lost_samples(old: Row, new: Row) -> dict[str, str]:
     """The samples that had a verdict and now have none, with the reasons."""
     if not old.decided or (new.undecided and any(f.sample == COMPILING for f in _findings(old))):
         return {}
-    undecided = {sample: reason for sample, reason in new.open_samples.items() if _had_verdict(old, sample)}
+    wrong = {finding.sample for finding in _unsettled(old, new)}
+    undecided = {
+        name: why for name, why in new.open_samples.items() if _had_verdict(old, name) and name not in wrong
+    }
     return new.lost_stability(old.stabilised) | undecided
+
+
+def _unsettled(old: Row, new: Row) -> list[Finding]:
+    """A right fix may well leave a sample on which no judge has a say."""
+    return [finding for finding in _findings(old) if finding.sample in new.undecided.keys() - _STAGES]
 
 
 def _had_verdict(row: Row, sample: str) -> bool:

@@ -1,7 +1,7 @@
 """Summaries for a pull request or a CI job."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 
 from conformance._data.causes import Cause
@@ -9,10 +9,10 @@ from conformance._data.results import Results
 from conformance._data.row import Row
 from conformance._reports.columns import STANDINGS, Column, columns_of
 from conformance._reports.comparison import Comparison
-from conformance._reports.explanation import headline, warnings_of
+from conformance._reports.explanation import explain, headline, warnings_of
 
 # A comment on a pull request holds 65,536 characters.
-ROWS_PER_TABLE = 25
+ROWS_PER_TABLE, _LONGEST_FAILURE = 25, 8000
 
 
 def code(text: str) -> str:
@@ -58,6 +58,7 @@ def summary(runs: Sequence[Results]) -> str:
 def changes(comparison: Comparison) -> str:
     parts = [
         f"## PyTensor conformance: {comparison.title}",
+        *(_failure(row) if (row := comparison.first_failure) else ()),
         *(f"> {code(w)}" for w in (*comparison.not_run, *comparison.warnings)),
     ]
     if comparison.versions:
@@ -66,6 +67,12 @@ def changes(comparison: Comparison) -> str:
         rows = ([code(c.case), code(c.backend), code(c.before[:70]), code(c.after)] for c in found)
         parts += [f"### {kind} ({len(found)})", table(["graph", "backend", "old", "new"], rows)]
     return "\n\n".join(parts) + "\n"
+
+
+def _failure(row: Row) -> Iterator[str]:
+    yield block(explain(row)[:_LONGEST_FAILURE], "text")
+    if (script := row.reproducer_source) and len(script) < _LONGEST_FAILURE:
+        yield f"<details><summary>Reproducer</summary>\n\n{block(script, 'python')}\n\n</details>"
 
 
 def issue_text(row: Row, column: Column, causes: Mapping[str, Cause]) -> str:

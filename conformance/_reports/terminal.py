@@ -162,13 +162,15 @@ def changes(comparison: Comparison) -> None:
         shown = found[:_MISSING_SHOWN] if kind.startswith("Missing") else found
         lines = list(map(change_line, shown))
         say("\n".join(lines + [f"  ... and {len(found) - len(shown)} more"] * (len(shown) < len(found))))
+    if row := comparison.first_failure:
+        _entry(explain(row))
     for warning in comparison.warnings:
         say(warning, "yellow")
     say(f"\n{comparison.title}.", "bold red" if comparison.exit_status else "bold green")
 
 
 def change_line(change: Change) -> str:
-    before, after = change.before.partition(":")[0], change.after.splitlines()[0][:200]
+    before, after = change.before.partition(":")[0], change.after.splitlines()[0][:300]
     return f"  {change.case} on {change.backend}: {before} -> {after}"
 
 

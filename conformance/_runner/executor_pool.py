@@ -16,7 +16,7 @@ from conformance._runner.settings import Settings
 
 # Each set of settings needs processes of its own, since JAX reads floatX once, on import.
 _SETS_KEPT = 2
-_VALID_EDGES = "conformance._sources.catalog.valid_edges:valid_edges"
+_VALID_EDGES = "conformance._sources.varying.recorded_edges:valid_edges"
 
 
 class ExecutorPool:

@@ -76,7 +76,9 @@ class RewriteSearch:
                     so_far = found.varied[name]
                     sums = {count: getattr(so_far, count) + getattr(tally, count) for count in _COUNTS}
                     found.varied[name] = replace(so_far, seeds=max(so_far.seeds, tally.seeds), **sums)
-        found.suspects.sort(key=lambda suspect: len(suspect.changes))
+        found.suspects.sort(key=lambda suspect: suspect.oddness)
+        for name in {suspect.rewrite for suspect in found.suspects}:
+            found.varied[name].wrong_alone = 0
         return found
 
     def _seeds(self, crew: "_Crew", cores: int) -> dict[str, list[Seed]]:
@@ -93,9 +95,8 @@ class RewriteSearch:
             task = "harvest:from_tests", self.names, self.tests, seconds
             jobs.insert(0, crew.pool.submit(crew.ask, "the tests", *task, once=True))
         items = [item for job in jobs for item in job.result()]
-        crew.notes += [item for item in items if isinstance(item, str)]
         forms = defaultdict[str, dict[str, dict[str, Seed]]](lambda: defaultdict(dict))
-        for seed in sorted((item for item in items if isinstance(item, Seed)), key=lambda seed: seed.nodes):
+        for seed in sorted(items, key=lambda seed: seed.nodes):
             alike = forms[seed.rewrite][seed.form]
             alike[seed.key] = seed if seed.origin else alike.get(seed.key, seed)
         return {
@@ -114,20 +115,20 @@ def _tally_of(seeds: Sequence[Seed]) -> Varied:
 class _Crew(contextlib.ExitStack):
     def __init__(self, settings: Settings, cores: int, notes: list[str]) -> None:
         super().__init__()
-        self.notes, self._idle = notes, SimpleQueue[Executor]()
+        self._notes, self._idle = notes, SimpleQueue[Executor]()
         self.pool = self.enter_context(ThreadPoolExecutor(cores))
         for _ in range(cores):
             # Closing it is also what ends its thread after an interruption.
             self._idle.put(self.enter_context(contextlib.closing(settings.executor())))
 
     def ask(self, what: str, task: str, *arguments: Any, once: bool = False) -> list[Any]:
-        """With `once`, the worker is not used again: a test may have changed anything in it."""
+        """A text becomes a note. With `once`, the worker is not used again: a test may change anything."""
         executor, items = self._idle.get(), []
         try:
             for item in executor.ask(_WORKER, f"{_PACKAGE}.{task}", *arguments):
-                items.append(item)
+                (self._notes if isinstance(item, str) else items).append(item)
         except WorkerLost as lost:
-            self.notes.append(f"The worker was lost in {what}, which ended early: {lost.failure.message}")
+            self._notes.append(f"The worker was lost in {what}, which ended early: {lost.failure.message}")
         finally:
             if once:
                 executor.discard(_WORKER)

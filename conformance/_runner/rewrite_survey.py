@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from conformance._data.locations import CATALOG
-from conformance._data.status import REFERENCE
+from conformance._data.status import REFERENCE, REWRITING_BACKENDS
 from conformance._execution.cache import fingerprint
 from conformance._execution.cache.store import digest
 from conformance._execution.executor import Executor
@@ -16,7 +16,6 @@ from conformance._execution.process import WorkerLost
 from conformance._runner.settings import Settings
 from conformance._sources.catalog.loading import CaseGraph
 
-BACKENDS = (REFERENCE, "numba", "jax", "mlx", "pytorch")
 # By graph id and backend. None for a graph that cannot be built or that ends its worker.
 Fired = dict[str, dict[str, frozenset[str]] | None]
 
@@ -40,12 +39,14 @@ def survey(graphs: Sequence[CaseGraph], settings: Settings, tell: Callable[[int]
     """`tell` gets the number of graphs done."""
     fired: Fired = {}
     with closing(settings.executor()) as executor:
-        (names,) = executor.ask(REFERENCE, "conformance._execution.firing:names_by_backend", BACKENDS)
+        (names,) = executor.ask(
+            REFERENCE, "conformance._execution.firing:names_by_backend", REWRITING_BACKENDS
+        )
         for _, group in groupby(graphs, key=lambda graph: graph.path):
             fired |= _of_one_file(list(group), settings, executor)
             tell(len(fired))
     counts = {}
-    for backend in BACKENDS:
+    for backend in REWRITING_BACKENDS:
         seen = Counter(name for found in fired.values() if found for name in found.get(backend, ()))
         counts[backend] = {name: seen[name] for name in names[backend]}
     return Survey(counts, [graph for graph, found in fired.items() if found is None])
@@ -60,7 +61,7 @@ def _of_one_file(graphs: list[CaseGraph], settings: Settings, executor: Executor
     while pending := [graph for graph in graphs if graph.id not in fired]:
         try:
             for found in executor.ask(
-                REFERENCE, "conformance._sources.catalog.fired:fired_by", list(pending), BACKENDS
+                REFERENCE, "conformance._sources.catalog.fired:fired_by", list(pending), REWRITING_BACKENDS
             ):
                 fired[pending.pop(0).id] = found
         except WorkerLost:

@@ -54,7 +54,9 @@ def causes(options: Namespace) -> int:
                 f"no cause is {options.project}'s; the projects are {', '.join(sorted(projects.values()))}"
             )
         listed = {name: cause for name, cause in listed.items() if cause.project == project}
-    for text, style in reports.listing(listed):
+    fixed = {entry.id: on for entry in ledger.known if entry.id in listed and (on := entry.fixed_on)}
+    listed = {name: cause for name, cause in listed.items() if name not in fixed}
+    for text, style in reports.listing(listed, fixed):
         terminal.say(text, style)
     if options.out:
         texts = {e.id: _texts(e, ledger) for e in ledger.known if e.id in listed and ledger.script_of(e)}

@@ -4,24 +4,32 @@ import math
 import tempfile
 import time
 from argparse import Namespace
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
 from conformance._data.errors import UsageError, require_unix
+from conformance._data.graph import Graph
+from conformance._data.row import Row
 from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._execution.cache.store import Store, default_location
 from conformance._fronts.cli.sides import Side, rows_of
 from conformance._history.changed.arrivals import Arrivals
 from conformance._history.changed.checkout import Checkout, write_copy
+from conformance._history.changed.edited_rewrites import EditedRewrites
+from conformance._history.changed.edited_tests import edited_tests
 from conformance._history.changed.edits import Difference
 from conformance._history.changed.outcome import Outcome, reach_in_words
-from conformance._history.changed.source import Source
+from conformance._history.changed.source import JIT_BACKENDS, Source, backend_of
+from conformance._history.changed.variations import Request
 from conformance._reports import storage, terminal
+from conformance._reports.comparison import regression
 
 # Below the run's own folder.
 _REF_FOLDER = "ref"
+_MOST_FOR_ONE_REWRITE, _MOST_RESHAPED = 3, 100
 
 
 def run(options: Namespace) -> int:
@@ -53,17 +61,24 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
     with _sides(checkout, ref, options) as (old, new):
         for side in (old, new):
             side.begin("load", difference)
-        (cores, old_ops), (_, new_ops) = old.answer(), new.answer()
+        (cores, old_ops, old_rewrites), (_, new_ops, new_rewrites) = old.answer(), new.answer()
+        rewrites, arrivals = EditedRewrites.between(old_rewrites, new_rewrites), Arrivals()
+        edited = tuple(name for name in JIT_BACKENDS if name in map(backend_of, difference.paths))
+        tests = edited_tests(checkout, difference.python_files)
+        made = new.ask("make", Request(rewrites, edited, tests, checkout.root, deadline - time.monotonic()))
+        _examine(old, new, made.graphs, arrivals)
+        suspected = {graph.id for graph in made.graphs if graph.suspected}
         for side in (old, new):
-            side.begin("order", old_ops | new_ops)
+            side.begin("order", old_ops | new_ops, bool(rewrites.names or made.graphs))
         rounds, _ = old.answer(), new.answer()
         # There is a first round however little time is left.
-        current, ran, arrivals = rounds.next(), None, Arrivals()
+        current, ran = rounds.next(), None
         while True:
             started = time.monotonic()
             new.begin("trace_ahead", current)
             choice, _ = old.ask("choose", current), new.answer()
             plan = new.ask("confirm", choice, current)
+            reached = [name for name, on in plan.rows.items() if set(on) & set(current.backends)]
             # Even without rows there is one run, in place of any earlier results.
             if plan.rows != ran:
                 _run_both(old, new, ran := plan.rows, cores, deadline, arrivals)
@@ -74,12 +89,43 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
                     arrivals.add(row, with_edit=False)
             plan.keep_only(arrivals.old.keys() & arrivals.new.keys())
             before, after = storage.read(options.out / _REF_FOLDER), storage.read(options.out)
-            outcome = Outcome.of(plan, before, after, ref, difference.unbuilt)
-            rounds.ended(current, time.monotonic() - started, choice.left, choice.slow)
-            if not (current := rounds.next(deadline - time.monotonic())):
-                return outcome
+            outcome = Outcome.of(
+                plan, before, after, ref, difference.unbuilt, {graph.id for graph in made.graphs}
+            )
+            rounds.ended(current, time.monotonic() - started, choice.left, choice.slow, reached)
+            # A rewrite that is wrong in itself has to be mended before the catalog can tell more.
+            is_settled = not options.full and any(change.case in suspected for change in outcome.regressed)
+            if is_settled or not (current := rounds.next(deadline - time.monotonic())):
+                break
             outcome.unfinished().write(options.out)
             arrivals.show_count(reach_in_words(plan))
+        reshaped = [name for name in plan.rows if name in plan.reshaped][:_MOST_RESHAPED]
+        for side in (old, new) if reshaped else ():
+            side.begin("shapes", reshaped)
+        shapes = (old.answer(), new.answer()) if reshaped else ({}, {})
+        outcome.tell_of_rewrites(rewrites, made, *shapes)
+        return outcome
+
+
+def _examine(old: Side, new: Side, graphs: Sequence[Graph], arrivals: Arrivals) -> None:
+    """The first regression is reduced, for a script and for the ledger, which may waive it."""
+    counts = Counter[str | None]()
+    for graph in (graph for graph in graphs if counts[graph.suspected] < _MOST_FOR_ONE_REWRITE):
+        for side in (old, new):
+            side.begin("examine", graph, False)
+        before, after = old.answer(), new.answer()
+        if not counts.total() and _regresses(before, after):
+            terminal.status(f"{graph.id} fails with the edit")
+            after = new.ask("examine", graph, True)
+        counts[graph.suspected] += _regresses(before, after)
+        for rows, with_edit in ((before, False), (after, True)):
+            for row in rows:
+                arrivals.add(row, with_edit)
+
+
+def _regresses(before: Sequence[Row], after: Sequence[Row]) -> bool:
+    earlier = {row.backend: row for row in before}
+    return any(regression(earlier[row.backend], row, waiving=True) for row in after)
 
 
 @contextmanager
@@ -105,7 +151,8 @@ def _sides(checkout: Checkout, ref: str, options: Namespace) -> Iterator[tuple[S
 def _run_both(
     old: Side, new: Side, rows: Mapping[str, list[str]], cores: int, deadline: float, arrivals: Arrivals
 ) -> None:
-    with terminal.progress("rows compared", sum(map(len, rows.values())), arrivals.compared) as bar:
+    total = len({(name, backend) for name, on in rows.items() for backend in on} | arrivals.new.keys())
+    with terminal.progress("rows compared", total, arrivals.compared) as bar:
 
         def take_rows(*sides: Side) -> None:
             for side, row in rows_of(rows, *sides):

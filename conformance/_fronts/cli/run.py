@@ -2,14 +2,15 @@
 
 import time
 from argparse import Namespace
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import takewhile
 
 from conformance._data.errors import UsageError
 from conformance._data.graph import Graph
 from conformance._data.row import Row
-from conformance._data.status import reference_for
+from conformance._data.status import is_uncompiled, reference_for
 from conformance._data.wording import counted
+from conformance._execution.adapters.registry import UNCOMPILED
 from conformance._execution.cache import fingerprint
 from conformance._execution.cache.store import digest
 from conformance._fronts.cli.session import Session, session
@@ -22,6 +23,8 @@ from conformance._sources.catalog.selection import Selection, in_shard, most_tel
 
 # Below this many graphs a worker costs more to start than it saves.
 _GRAPHS_PER_WORKER = 6
+# Of `--minutes`.
+_SHARE_UNCOMPILED = 0.2
 
 
 def list_graphs(options: Namespace) -> int:
@@ -51,7 +54,10 @@ def run(options: Namespace, afterwards: Callable[[Session], None] = lambda _: No
         )
 
         def work() -> None:
-            run_graphs(current, (graph.graph() for graph in graphs), len(graphs), options, deadline)
+            if deadline and graphs[0].content_key and not (options.backend or options.uncompiled):
+                _run_for_a_time(current, graphs, options, deadline)
+            else:
+                run_graphs(current, (graph.graph() for graph in graphs), len(graphs), options, deadline)
             if deadline:
                 _note_share(current, len(graphs), options.minutes)
             afterwards(current)
@@ -59,12 +65,29 @@ def run(options: Namespace, afterwards: Callable[[Session], None] = lambda _: No
         return current.carry_out(source, work)
 
 
+def _run_for_a_time(
+    current: Session, graphs: Sequence[CaseGraph], options: Namespace, deadline: float
+) -> None:
+    """The last part of the time goes to the graphs that are left, uncompiled, since far more of them fit."""
+    compiling_until = deadline - _SHARE_UNCOMPILED * 60 * options.minutes
+    for backends, until in ((None, compiling_until), (UNCOMPILED, deadline), (None, deadline)):
+        done = {case for case, backend in current.recorder.rows if backends or not is_uncompiled(backend)}
+        left = [graph for graph in graphs if graph.id not in done]
+        if left and (not done or time.monotonic() < until):
+            run_graphs(
+                current, (graph.graph() for graph in left), len(left), options, until, backends=backends
+            )
+
+
 def _note_share(current: Session, count: int, minutes: float) -> None:
-    recorder = current.recorder
-    if (ran := len({case for case, _ in recorder.rows})) < count:
+    recorder, backends = current.recorder, current.settings.backends
+    if (ran := len({case for case, backend in recorder.rows if backend in backends})) < count:
         share = f"In {minutes:g} minutes, {ran} of the {count} selected graphs ran, or {ran / count:.0%}."
-        note = f"{share} This run says nothing of the others."
+        more = len({case for case, _ in recorder.rows}) - ran
+        note = f"{share}{f' {more} more ran uncompiled.' * bool(more)} This run says nothing of the others."
         recorder.describe(notes=[*recorder.run.notes, note], planned=len(recorder.rows), installed_ops=[])
+    elif recorder.run.planned != len(recorder.rows):
+        recorder.describe(planned=len(recorder.rows))
 
 
 def run_graphs(
@@ -74,9 +97,10 @@ def run_graphs(
     options: Namespace,
     deadline: float | None,
     show: Callable[[Row], None] | None = None,
+    backends: Sequence[str] | None = None,
 ) -> None:
     """With a `deadline`, by `time.monotonic`, the graphs are made and given out one by one until then."""
-    recorder, backends = current.recorder, current.settings.backends
+    recorder, backends = current.recorder, backends or current.settings.backends
     recorder.spool.clear()
     if deadline:
         in_time = takewhile(lambda pair: not pair[0] or time.monotonic() < deadline, enumerate(graphs))
@@ -134,5 +158,5 @@ def _installed_ops(options: Namespace) -> list[str]:
     """Only a run of everything can say that an Op has no case."""
     from conformance._sources.catalog.op_inventory import user_facing_ops
 
-    narrowed = options.paths or options.keyword or options.op or options.id
+    narrowed = options.paths or options.keyword or options.op or options.id or options.uncompiled
     return user_facing_ops() if options.full and not narrowed else []

@@ -13,25 +13,32 @@ from pathlib import Path
 from typing import Any
 
 from conformance._data.errors import UsageError, first_line
+from conformance._data.graph import Graph
 from conformance._data.row import Row
-from conformance._data.status import REFERENCE
+from conformance._data.status import REFERENCE, compiled, reference_for
+from conformance._execution.adapters.registry import UNCOMPILED
 from conformance._execution.cache.store import LOCATION_VARIABLE, digest
 from conformance._execution.processes.child import Child, connection_to_parent
 from conformance._fronts.cli import run
-from conformance._fronts.cli.session import session
+from conformance._fronts.cli.session import backends_in, session
+from conformance._fronts.examination.examining import Examination, Examiner
 from conformance._history.changed.choosing import Choice, choose, traced_among
 from conformance._history.changed.confirming import Confirmer, Plan
+from conformance._history.changed.edited_rewrites import Digests, digests_of_rewrites
 from conformance._history.changed.edits import Difference
 from conformance._history.changed.nearest import nearest_graphs
-from conformance._history.changed.rounds import Round, Rounds, named_backends
+from conformance._history.changed.reshaped import Shapes, shapes_of
+from conformance._history.changed.rounds import Round, Rounds, Scope, named_backends
 from conformance._history.changed.spreading import reach_of
 from conformance._history.changed.tracer import Tracer, TraceTimeLimits
+from conformance._history.changed.variations import Made, Request
 from conformance._ledger.matching import Ledger
 from conformance._runner import environment
 from conformance._runner.settings import Settings, with_a_device
 from conformance._sources.catalog.loading import CaseGraph
 from conformance._sources.catalog.selection import most_telling_first
 
+_SECONDS_PER_REDUCTION = 15.0
 # Sides that take this many graphs from opposite ends each compile half of what both need.
 _STRETCH = 6
 _MODULE = "conformance._fronts.cli.sides"
@@ -82,14 +89,16 @@ def rows_of(wanted: Mapping[str, list[str]], *sides: Side) -> Iterator[tuple[Sid
 
 class _Steps:
     def __init__(self, options: Namespace, folder: Path, on_row: Callable[[Row], None]) -> None:
-        self._options, self._folder = Namespace(**{**vars(options), "full": True}), folder
+        self._options, self._folder = options, folder
         self._cores = options.workers or environment.default_workers()
         self._rows, self._on_row = list[Row](), on_row
+        # By whether it reduces.
+        self._examiners: dict[bool, Examiner] = {}
 
-    def load(self, difference: Difference) -> tuple[int, set[str]]:
-        """Returns the cores that may be used, and the names of the Op classes."""
+    def load(self, difference: Difference) -> tuple[int, set[str], dict[str, Digests]]:
+        """Returns the cores that may be used, the names of the Op classes, and the rewrites."""
         options, self._difference = self._options, difference
-        self._settings = Settings.here(options.backend, options.timeout, device=options.device)
+        self._settings = Settings.here(backends_in(options), options.timeout, device=options.device)
         if Path(self._settings.pytensor.folder).parent != self._folder:
             raise UsageError(f"an import hook insists on the PyTensor in {self._settings.pytensor.folder}")
         from conformance._execution.graphs import ops
@@ -98,20 +107,54 @@ class _Steps:
             classes = ops.class_names()
         except Exception as error:
             raise UsageError(f"PyTensor does not import: {first_line(error)}") from error
-        # Importing PyMC would change the traces of all other graphs.
-        self._graphs = [graph for graph in run.selected_graphs(options)[1] if not graph.case.topic]
-        return self._cores, classes
+        self._graphs = run.selected_graphs(options, full=True)[1]
+        return self._cores, classes, digests_of_rewrites()
 
-    def order(self, ops: Collection[str]) -> Rounds:
+    def make(self, request: Request) -> Made:
+        return request.made(self._settings, self._cores)
+
+    def examine(self, graph: Graph, reduce: bool) -> list[Row]:
+        """One that was made for the edit. Its rows replace any earlier ones."""
+        options = self._options
+        if reduce not in self._examiners:
+            plan = Examination(
+                self._settings,
+                tuple(path.absolute() for path in options.known),
+                not options.no_known,
+                reduce=reduce,
+                reduce_seconds=options.reduce_seconds or _SECONDS_PER_REDUCTION,
+                match_by_parts=False,
+                out=options.out,
+            )
+            self._examiners[reduce] = plan.examiner()
+        rows = self._examiners[reduce].rows(graph, graph.only_on or ())
+        self._rows = [*(row for row in self._rows if row.case != graph.id), *rows]
+        return rows
+
+    def order(self, ops: Collection[str], has_met_edit: bool) -> Rounds:
         """The most telling graphs first."""
+        while self._examiners:
+            self._examiners.popitem()[1].close()
         self._ops, self._reach = ops, (reach := reach_of(self._difference, ops).reach)
+        edited = reach.backends | named_backends(self._difference.python_files)
+        if None in reach.backends:
+            ahead = [name for name in UNCOMPILED if compiled(name) in (REFERENCE, *edited)]
+            self._settings = replace(
+                self._settings, backends=[*dict.fromkeys([*self._settings.backends, *ahead])]
+            )
         self._tracer = Tracer(self._settings, self._cores, whole=None in reach.backends)
         self._confirmer = Confirmer(self._difference, len(self._graphs), self._tracer, ops)
         pinned = Ledger(self._settings.environment).pins.subjects()
         subjects = {graph: pinned.get(graph.id, ()) for graph in self._graphs}
-        self._order = most_telling_first(self._graphs, nearest_graphs(self._difference, reach, ops, subjects))
-        edited = reach.backends | named_backends(self._difference.python_files)
-        return Rounds([graph.id for graph in self._order], self._settings.backends, edited)
+        nearest, in_same_files = nearest_graphs(self._difference, reach, ops, subjects)
+        self._order = most_telling_first(self._graphs, [*nearest, *in_same_files])
+        # The variants of a case go together, and so do all of PyMC's graphs.
+        kin = {graph.id: graph.case.needs or graph.case_name for graph in self._graphs}
+        scope = None if self._options.full else Scope({*nearest}, kin, has_met_edit)
+        return Rounds([graph.id for graph in self._order], self._settings.backends, edited, scope)
+
+    def shapes(self, names: Collection[str]) -> Shapes:
+        return shapes_of([graph for graph in self._graphs if graph.id in names], self._settings)
 
     def trace_ahead(self, due: Round) -> None:
         if due.is_first:
@@ -135,16 +178,21 @@ class _Steps:
         only: Mapping[str, list[str]] | None = None,
     ) -> None:
         """Keeps the rows of earlier rounds. A side that `goes_backwards` does so within each stretch."""
-        needed = {REFERENCE, *(backend for on in rows.values() for backend in on)}
-        backends = [backend for backend in self._settings.backends if backend in needed]
+        needed = {backend for on in rows.values() for backend in on}
+        backends = [backend for backend in self._settings.backends if backend in needed] or [REFERENCE]
         narrowed = {
             "backend": backends,
+            "uncompiled": False,
             "workers": workers,
             "device": self._options.device if with_a_device(backends) else None,
         }
         options = Namespace(**vars(self._options) | narrowed)
         done = {(row.case, row.backend) for row in self._rows}
-        due = {(name, backend) for name, on in (only or rows).items() for backend in (REFERENCE, *on)} - done
+        due = {
+            (name, backend)
+            for name, on in (only or rows).items()
+            for backend in (*map(reference_for, on), *on)
+        } - done
         names = {name for name, _ in due}
         order = [graph for graph in self._order if graph.id in names]
         if goes_backwards:

@@ -19,7 +19,7 @@ from conformance._data.row import Row
 from conformance._data.status import REFERENCE, reference_for
 from conformance._execution.adapters.registry import backend_named, registered, why_absent
 from conformance._fronts.examination.rerun import with_full_command
-from conformance._fronts.examination.way_round import with_way_round
+from conformance._fronts.examination.way_round import cures, with_way_round
 from conformance._judging.own_trial import OwnTrial, own_backend_of
 from conformance._judging.trial import Trial
 from conformance._ledger.matching import Ledger
@@ -147,7 +147,15 @@ class Examiner:
                 waiting = dataclasses.replace(graph, samples=rest)
                 rows.append(OwnTrial(waiting, self._pool.executor(graph), self.ledger.imitations).own_row())
         row = reduce(Row.merged_with, rows) if rows else trial.row(backend)
-        return self.ledger.annotate(with_blames(graph, row, self._plan.variables))
+        return self.ledger.annotate(self._with_waivers(graph, with_blames(graph, row, self._plan.variables)))
+
+    def _with_waivers(self, graph: Graph, row: Row) -> Row:
+        for n, finding in enumerate(row.findings):
+            for name in self.ledger.waived_rewrites(row, finding):
+                samples = tuple(sample for sample in graph.samples if sample.name == finding.sample)
+                if cures(dataclasses.replace(graph, samples=samples), row, name, self._pool.executor(graph)):
+                    row = row.with_findings_changed([n], cured_by=[name])
+        return row
 
     def _shows_only_in_place(self, graph: Graph, trial: Trial, row: Row) -> bool:
         was_in_place = any(one.backend == row.backend and one.diverges for one in graph.judged_rows)

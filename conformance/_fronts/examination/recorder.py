@@ -82,7 +82,9 @@ class Recorder:
 
     def save(self, complete: bool) -> Results:
         order = {backend: n for n, backend in enumerate(self._backends)}
-        rows = sorted(self.rows.values(), key=lambda row: (row.family, row.case, order.get(row.backend, 0)))
+        rows = sorted(
+            self.rows.values(), key=lambda row: (row.family, row.case, order.get(row.backend, len(order)))
+        )
         environment = replace(
             self.environment, devices={row.backend: row.device for row in rows if row.device}
         )

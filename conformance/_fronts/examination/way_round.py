@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from conformance._data.graph import Graph
+from conformance._data.graph import Graph, WithoutRewrite
 from conformance._data.row import Row
 from conformance._data.signatures import Signature
-from conformance._data.status import REFERENCE
+from conformance._data.status import REFERENCE, reference_for
 from conformance._execution.executor import Executor
 from conformance._judging.trial import Trial
 from conformance._pymc.blames import has_unblamed_fault
@@ -28,7 +28,7 @@ def with_way_round(graph: Graph, rows: Sequence[Row], executor: Executor) -> lis
         return list(rows)
     reduced = _reduced(graph, row, executor)
     suspects = dict.fromkeys(name for finding in reduced.findings for name in finding.cured_by)
-    curing = next((name for name in suspects if _cures(graph, row, name, executor)), None)
+    curing = next((name for name in suspects if cures(graph, row, name, executor)), None)
     smallest = next((f.signature for f in reduced.findings if f.minimal and f.signature), None)
     ops = sorted(Signature.parse(smallest).ops - {"grad", "autodiff"}) if smallest else []
     # So many would point nowhere.
@@ -46,11 +46,7 @@ def _reduced(graph: Graph, row: Row, executor: Executor) -> Row:
     return Reducer(executor, _SECONDS, writes_script=False).reduce(graph, row).row
 
 
-def _cures(graph: Graph, row: Row, rewrite: str, executor: Executor) -> bool:
-    from conformance._execution.graphs.pickled import Pickled
-
-    program = graph.recipe.build()
-    program.excluding += (rewrite,)
-    recipe = Pickled.of(program, getattr(graph.recipe, "imports", ()))
-    tried = Trial(dataclasses.replace(graph, recipe=recipe), executor).row(row.backend)
+def cures(graph: Graph, row: Row, rewrite: str, executor: Executor) -> bool:
+    without = dataclasses.replace(graph, recipe=WithoutRewrite(graph.recipe, rewrite), content_key=None)
+    tried = Trial(without, executor, reference=reference_for(row.backend)).row(row.backend)
     return tried.status == "pass" and tried.undecided.keys() <= row.undecided.keys()

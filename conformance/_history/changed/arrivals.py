@@ -24,7 +24,7 @@ class Arrivals:
         if key not in self.old or key not in self.new:
             return
         self.compared += 1
-        if change := regression(self.old[key], self.new[key]):
+        if change := regression(self.old[key], self.new[key], waiving=True):
             self.regressions += 1
             if self.regressions <= _SHOWN:
                 terminal.status(f"Regression: {terminal.change_line(change).strip()}")

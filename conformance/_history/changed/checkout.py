@@ -25,6 +25,9 @@ class Checkout:
     commit: str
     old: Files
     new: Files
+    # The folder that holds the package, and the test files below it that differ, as they were.
+    root: Path
+    tests: dict[Path, bytes]
 
     @classmethod
     def at(cls, package: Path, ref: str) -> "Checkout":
@@ -48,7 +51,7 @@ class Checkout:
         old = {name: new[name] for name in new if name in ignored or name.endswith(_BUILT)} | old
         if b"git_pieces_from_vcs" in new.get(_VERSION_FILE, b""):
             old[_VERSION_FILE] = new[_VERSION_FILE] = _fixed_version(package, commit)
-        return cls(commit, old, new)
+        return cls(commit, old, new, package.parent, _tests_before(package.parent, commit))
 
 
 def files_in(package: Path) -> Files:
@@ -76,6 +79,17 @@ def write_copy(files: Files, package: Path, store: Store) -> None:
             checked = py_compile.PycInvalidationMode.CHECKED_HASH
             py_compile.compile(str(path), doraise=True, invalidation_mode=checked)
             store.put(key, compiled.read_bytes())
+
+
+def _tests_before(root: Path, commit: str) -> dict[Path, bytes]:
+    # Not `git diff`, which may refresh the index.
+    names = [
+        *_listed(root, "diff-index", "--name-only", "--relative", commit),
+        *_listed(root, "ls-files", "--others", "--exclude-standard"),
+    ]
+    tests = (name for name in names if Path(name).match("test_*.py") and (root / name).is_file())
+    before = {root / name: _git(root, "show", f"{commit}:./{name}") or b"" for name in tests}
+    return {path: content for path, content in before.items() if content != path.read_bytes()}
 
 
 def _is_source(name: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from conformance._data.status import REFERENCE
+from conformance._data.status import REFERENCE, compiled
 from conformance._execution.adapters.registry import backend_named
 from conformance._history.changed.checkout import Files
 from conformance._history.changed.edits import Difference
@@ -34,7 +34,11 @@ class Choice:
 
 
 def traced_among(backends: Collection[str], reach: Reach) -> list[str]:
-    return [name for name in (REFERENCE, *JIT_BACKENDS) if name in backends and reach.backends & {None, name}]
+    return [
+        name
+        for name in (REFERENCE, *JIT_BACKENDS)
+        if name in map(compiled, backends) and reach.backends & {None, name}
+    ]
 
 
 def choose(
@@ -75,7 +79,11 @@ def choose(
         if lost := [name for name, trace in known.items() if trace is None]:
             choice.notes.append(f"Cannot trace {', '.join(lost)} on {backend}, which will run in any case.")
     for backend in backends:
-        if reach.backends and backend not in JIT_BACKENDS and not backend_named(backend).beside_reference:
+        if (
+            reach.backends
+            and compiled(backend) not in JIT_BACKENDS
+            and not backend_named(compiled(backend)).beside_reference
+        ):
             choice.reached[backend] = everyone
             choice.notes.append(f"Cannot trace the backend {backend}, so every graph runs on it.")
     choice.notes += _doubts(reach)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from conformance._data.status import REFERENCE
+from conformance._data.status import REFERENCE, compiled
 from conformance._history.changed.choosing import Choice
 from conformance._history.changed.edits import Difference
 from conformance._history.changed.source import JIT_BACKENDS, backend_of
@@ -92,16 +92,16 @@ class Confirmer:
         self._settle_doubts(choice, graphs, time_limits)
         idle = {backend for backend in backends if not plan.examined[backend]}
         for backend in backends:
-            reached = self._on_reference | choice.reached.get(backend, set())
+            reached = self._on_reference | choice.reached.get(compiled(backend), set())
             plan.examined[backend] |= {graph.id for graph in graphs}
             for graph in graphs:
                 if graph.id in reached and graph.runs_on(backend):
                     plan.rows.setdefault(graph.id, []).append(backend)
-                    self._to_run[backend].append(graph)
+                    self._to_run[compiled(backend)].append(graph)
                     idle.discard(backend)
-            if backend in (REFERENCE, *JIT_BACKENDS) and changed.could_run_on(backend):
+            if (traced := compiled(backend)) in (REFERENCE, *JIT_BACKENDS) and changed.could_run_on(traced):
                 self._trace_whole(
-                    run_on(backend, self._to_run[backend]), backend, time_limits, until_all_ran=True
+                    run_on(traced, self._to_run[traced]), traced, time_limits, until_all_ran=True
                 )
         _start(self._difference, self._tracer.settings, idle)
         plan.reshaped.update(*choice.doubtful.values())

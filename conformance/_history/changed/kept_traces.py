@@ -34,7 +34,7 @@ class KeptTraces:
         """Those that there are, cut down to these files. A whole trace serves for a backend's folder too."""
         found = Traces()
         for group in by_file(sorted(graphs, key=lambda graph: graph.path)):
-            for depth in dict.fromkeys((whole, True)):
+            for depth in dict.fromkeys((whole, True)) if group[0].content_key else ():
                 if stored := self._get(self._key(group[0], depth)):
                     found.update(stored.within(paths))
         return found
@@ -48,8 +48,9 @@ class KeptTraces:
             self._put(key, merged)
 
     def _key(self, graph: CaseGraph, whole: bool) -> str:
-        case_file = graph.path.name, graph.path.read_bytes()
-        return digest("traces", self._surroundings, self._source, str(whole), *case_file)
+        return digest(
+            "traces", self._surroundings, self._source, str(whole), graph.path.name, graph.content_key or ""
+        )
 
     def _get(self, key: str) -> Any:
         stored = self._store.get(key)

@@ -8,13 +8,15 @@ from conformance._history.changed.edits import Difference
 from conformance._history.changed.reach import Reach
 from conformance._history.changed.tracing.trace import overlap
 from conformance._sources.catalog.loading import CaseGraph
-from conformance._sources.catalog.order import graphs_meeting, in_turns
+from conformance._sources.catalog.order import graphs_meeting, in_turns, places
+
+_OF_PYMC = 12
 
 
 def nearest_graphs(
     difference: Difference, reach: Reach, ops: Collection[str], subjects: Mapping[CaseGraph, Sequence[str]]
-) -> list[str]:
-    """Those of the edited functions and their Ops; then of the code that uses these; then of their files.
+) -> tuple[list[str], list[str]]:
+    """Those of the edited functions, their Ops and the code that uses these; and those of their files.
 
     `subjects` has the graphs to choose from, each with the Ops that it is about.
     """
@@ -46,14 +48,23 @@ def nearest_graphs(
         graphs_meeting(difference.paths),
     )
     names = {graph.id for graph in usable}
-    return list(dict.fromkeys(name for ring in rings for name in ring if name in names))
+    # The index has none of PyMC's graphs, so their Ops stand in.
+    kinds = {kind for op in ops if _plain(op) in words for kind in names_of_kind(op)}
+    of_pymc = (graph for graph in usable if graph.case.topic and not graph.why_not_run)
+    likeliest = sorted(
+        of_pymc, key=lambda graph: (kinds.isdisjoint(usable[graph]), places().get(graph.id, 0))
+    )
+    near = dict.fromkeys([*rings[0], *rings[1], *(graph.id for graph in likeliest[:_OF_PYMC])])
+    return [name for name in near if name in names], [
+        name for name in rings[2] if name in names and name not in near
+    ]
 
 
 def _about(kind: set[str], subjects: Mapping[CaseGraph, Sequence[str]]) -> list[str]:
     """The plain graphs, from the cases in turn: each is another way to use the Op, which no trace shows."""
     cases = defaultdict[tuple[int, str], list[str]](list)
     for graph, ops in subjects.items():
-        if kind.intersection(ops) and graph.case.variants[graph.label].is_plain:
+        if kind.intersection(ops) and not graph.case.topic and graph.case.variants[graph.label].is_plain:
             cases[len(ops), graph.case_name].append(graph.id)
     return in_turns(cases[key] for key in sorted(cases, key=lambda key: key[0]))
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,15 +10,23 @@ from msgspec.structs import replace
 
 from conformance._data.files import write_report
 from conformance._data.results import Results
+from conformance._data.wording import first_few
+from conformance._history.changed import reshaped
 from conformance._history.changed.confirming import Plan
+from conformance._history.changed.edited_rewrites import EditedRewrites
+from conformance._history.changed.reshaped import Shapes
+from conformance._history.changed.variations import Made
 from conformance._reports import html, markdown, terminal
 from conformance._reports.comparison import Comparison, compare
+from conformance._reports.varied import sentences, why_untested
 
 
 @dataclass
 class Outcome(Comparison):
     # The title and the exit status, where no rows decide them.
     ruling: tuple[str, int] | None = None
+    # No graph of the catalog had to run.
+    is_unreached: bool = False
     # Sentences, each with the places that it is about.
     remarks: dict[str, list[str]] = field(default_factory=dict)
 
@@ -27,32 +35,69 @@ class Outcome(Comparison):
         return cls({}, [], 0, [], False, ruling=("No verdict", 2), remarks={reason: []})
 
     @classmethod
-    def of(cls, plan: Plan, old: Results, new: Results, ref: str, unbuilt: Sequence[str]) -> "Outcome":
-        """`unbuilt` are the changed sources of compiled extensions."""
+    def of(
+        cls,
+        plan: Plan,
+        old: Results,
+        new: Results,
+        ref: str,
+        unbuilt: Sequence[str],
+        made: Collection[str] = (),
+    ) -> "Outcome":
+        """`unbuilt` are changed sources of compiled extensions, and `made` graphs outside the catalog."""
         sides = (
             [
                 replace(
-                    side, results=[row for row in side.results if row.backend in plan.rows.get(row.case, ())]
+                    side,
+                    results=[
+                        row
+                        for row in side.results
+                        if row.case in made or row.backend in plan.rows.get(row.case, ())
+                    ],
                 )
             ]
             for side in (old, new)
         )
-        outcome = cls(**vars(compare(*sides)))
+        outcome = cls(**vars(compare(*sides, waiving=True)))
         outcome.remarks = {line: [] for line in (f"Compared with {ref}. {reach_in_words(plan)}", *plan.notes)}
         graph = "traced graph" if plan.untraced else "graph" if plan.is_whole else "examined graph"
         listed = {
-            f"No {graph} executed these changed lines:": plan.unexecuted,
+            f"No {graph} of the catalog executed these changed lines:": plan.unexecuted,
             "These changed lines went to a JIT compiler, which does not tell if they ran:": plan.compiled,
             "Not checked, since both sides use the extension that is built now:": list(unbuilt),
         }
         outcome.remarks |= {sentence: places for sentence, places in listed.items() if places}
         if unbuilt and not outcome.regressions:
             outcome.ruling = "No verdict: a compiled extension was edited", 2
-        elif not plan.rows and outcome.whole:
+        elif not plan.rows and outcome.whole and not outcome.compared:
             outcome.ruling = _without_rows(plan)
-            if plan.unchanged and not plan.late:
-                outcome.remarks["If the edit was meant to change some graph, no case has such a graph."] = []
+            outcome.is_unreached = not plan.late
         return outcome
+
+    def tell_of_rewrites(self, rewrites: EditedRewrites, made: Made, before: Shapes, after: Shapes) -> None:
+        lines = [*reshaped.differences(before, after)]
+        self.remarks = {line: [] for line in (*sentences(made.varied), *made.notes)} | self.remarks
+        self.remarks |= (
+            {"These graphs are rewritten to something else, which fails nothing:": lines} if lines else {}
+        )
+        fired = {name for shapes in after.values() for shape in shapes.values() for name in shape.fired}
+        fired |= {graph.suspected for graph in made.graphs if graph.suspected}
+        untested = {
+            name: f"{name} {why_untested(varied)}"
+            for name, varied in made.varied.items()
+            if not (varied.survived or varied.fired_by or name in fired)
+        }
+        self.remarks |= (
+            {"These were not tested. Add a test or a case that fires each:": [*untested.values()]}
+            if untested
+            else {}
+        )
+        if self.regressions:
+            return
+        if own := [untested[name] for name in rewrites.themselves if name in untested]:
+            self.ruling = f"No verdict: {first_few(own, 3)}", 2
+        elif self.is_unreached and (survived := sum(varied.survived for varied in made.varied.values())):
+            self.ruling = f"0 regressions in {survived:,} variations, and the catalog comes out as before", 0
 
     def unfinished(self) -> "Outcome":
         """What a run that is killed leaves behind: the regressions so far, and never a pass."""
@@ -72,7 +117,7 @@ class Outcome(Comparison):
         parts = [markdown.changes(self)]
         for sentence, places in self.remarks.items():
             shown = places[: markdown.ROWS_PER_TABLE]
-            more = [f"- and {len(places) - len(shown)} more files"] * (len(shown) < len(places))
+            more = [f"- and {len(places) - len(shown)} more"] * (len(shown) < len(places))
             items = [*(f"- {markdown.code(place)}" for place in shown), *more]
             parts += [f"{sentence}\n", "\n".join(items) + "\n"] if places else [_as_text(sentence)]
         write_report(out / "compare.md", "\n".join(parts).encode())
@@ -94,7 +139,8 @@ def reach_in_words(plan: Plan) -> str:
     sentences = {
         f"The edit reaches {len(plan.rows):,} of {most:,} graphs{where}.": True,
         f"Built and rewritten as before, and so not run: {plan.unchanged:,}.": plan.unchanged,
-        f"Graphs that have not been examined: {plan.graphs - most:,}.": most < plan.graphs,
+        f"Graphs that have not been examined: {plan.graphs - most:,}; --full examines all.": most
+        < plan.graphs,
         f"Examined on {behind}: only {least:,}.": behind,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)

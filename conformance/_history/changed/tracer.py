@@ -37,7 +37,7 @@ NO_HASTE = TraceTimeLimits()
 
 
 def by_file(graphs: Sequence[CaseGraph]) -> list[list[CaseGraph]]:
-    return [list(group) for _, group in groupby(graphs, key=lambda graph: graph.path)]
+    return [list(group) for _, group in groupby(graphs, key=lambda graph: (graph.path, graph.case.needs))]
 
 
 def run_on(backend: str, graphs: Sequence[CaseGraph]) -> list[CaseGraph]:
@@ -53,15 +53,15 @@ class Tracer:
     whole: bool
     # See `rehearsal.brief_traces`.
     brief: bool = False
-    # By backend: workers that wait for the next graphs, since starting one takes as long as 20 traces.
-    waiting: dict[str, list[Worker]] = field(default_factory=lambda: defaultdict(list))
+    # By backend and the package that graphs need: workers that wait, since a start is worth 20 traces.
+    waiting: dict[tuple[str, str | None], list[Worker]] = field(default_factory=lambda: defaultdict(list))
     # The graphs that have taken longer than `TraceTimeLimits.seconds_each`.
     slow: set[str] = field(default_factory=set)
 
     def warm_up(self, backend: str) -> None:
         """Starts a worker without waiting for it. It stays until this process ends."""
-        if not self.waiting[backend]:
-            self.waiting[backend].append(self.start(backend))
+        if not self.waiting[backend, None]:
+            self.waiting[backend, None].append(self.start(backend))
 
     def trace(
         self,
@@ -76,7 +76,7 @@ class Tracer:
         if not graphs:
             return
         crew = Crew(self, backend, every_sample, time_limits)
-        is_warm = bool(self.waiting[backend])
+        is_warm = bool(self.waiting[backend, None])
         pool = ThreadPoolExecutor(max(1, min(self.cores, len(graphs) // _GRAPHS_PER_WORKER)))
         jobs = {pool.submit(crew.traces, group): group for group in by_file(graphs)}
         try:
@@ -101,39 +101,40 @@ class Tracer:
 
 
 class Crew:
-    """One worker for each thread."""
+    """One worker for each thread, and another for graphs that import PyMC, which adds rewrites."""
 
     def __init__(
         self, tracer: Tracer, backend: str, every_sample: bool, time_limits: TraceTimeLimits = NO_HASTE
     ) -> None:
         self._tracer, self._backend, self._every_sample = tracer, backend, every_sample
         self._time_limits, self._deadline = time_limits, math.inf
-        self._workers: dict[int, Worker] = {}
+        self._workers: dict[tuple[int, str | None], Worker] = {}
         self._turn, self._closed = threading.Lock(), False
 
     def traces(self, graphs: list[CaseGraph]) -> Traces:
+        needs = graphs[0].case.needs
         traces, timeout = Traces(), max(self._tracer.settings.timeout, DEFAULT_TIMEOUT)
         for graph in graphs:
             if time.monotonic() > self._deadline:
                 break
             try:
-                self._ask([], timeout)  # a new worker imports what it needs
+                self._ask(needs, [], timeout)  # a new worker imports what it needs
                 self._deadline = min(self._deadline, time.monotonic() + self._time_limits.seconds)
-                traces.update(*self._ask([graph], self._time_limits.seconds_each or timeout))
+                traces.update(*self._ask(needs, [graph], self._time_limits.seconds_each or timeout))
             except WorkerLost as lost:
-                self._discard()
+                self._discard(needs)
                 if lost.failure.kind == "timeout" and self._time_limits.seconds_each:
                     self._tracer.slow.add(graph.id)
                 else:
                     traces.by_graph[graph.id] = None
             else:
-                if self._worker().growth > _GROWTH_LIMIT:
-                    self._discard()
+                if self._worker(needs).growth > _GROWTH_LIMIT:
+                    self._discard(needs)
         return traces
 
     def release_one(self) -> None:
-        if self._workers:
-            self._tracer.waiting[self._backend].append(self._workers.popitem()[1])
+        for needs, key in {key[1]: key for key in self._workers}.items():
+            self._tracer.waiting[self._backend, needs].append(self._workers.pop(key))
 
     def close(self) -> None:
         with self._turn:
@@ -141,20 +142,22 @@ class Crew:
             while self._workers:
                 self._workers.popitem()[1].stop()
 
-    def _ask(self, graphs: list[CaseGraph], timeout: float) -> list[Traces]:
+    def _ask(self, needs: str | None, graphs: list[CaseGraph], timeout: float) -> list[Traces]:
         task = f"{_PACKAGE}.rehearsal:{'brief_traces' if self._tracer.brief else 'traces'}"
-        return list(self._worker().stream(task, (graphs, self._backend, self._every_sample), timeout))
+        return list(
+            self._worker(needs).stream(task, (graphs, self._backend, self._every_sample, needs), timeout)
+        )
 
-    def _worker(self) -> Worker:
+    def _worker(self, needs: str | None) -> Worker:
         with self._turn:
             if self._closed:
                 raise KeyboardInterrupt
-            if (thread := threading.get_ident()) not in self._workers:
-                waiting = self._tracer.waiting[self._backend]
+            if (thread := (threading.get_ident(), needs)) not in self._workers:
+                waiting = self._tracer.waiting[self._backend, needs]
                 self._workers[thread] = waiting.pop() if waiting else self._tracer.start(self._backend)
             return self._workers[thread]
 
-    def _discard(self) -> None:
+    def _discard(self, needs: str | None) -> None:
         with self._turn:
-            if worker := self._workers.pop(threading.get_ident(), None):
+            if worker := self._workers.pop((threading.get_ident(), needs), None):
                 worker.stop()

@@ -136,7 +136,7 @@ def _judge_results(
         if declared.random and outcome.draws is not None:
             _judge_draws(verdict, declared, value.array, outcome.draws, hearing.of_draws[n])
         else:
-            _judge_array(verdict, declared, determined(graph, value.array), opinions, narrow)
+            _judge_array(verdict, declared, determined(graph, value.array), opinions, narrow, graph.has_case)
 
 
 def _is_as_declared(verdict: SampleVerdict, declared: DeclaredResult, value: Value, narrow: bool) -> bool:
@@ -174,7 +174,9 @@ def _judge_array(
     got: np.ndarray,
     opinions: Sequence[Opinion],
     narrow: bool,
+    shows_values: bool,
 ) -> None:
+    """The reason why a sample is undecided `shows_values` only where those cannot be a user's data."""
     if not (plain := table.strongest(opinions)):
         return verdict.leave_open("no judge has an answer to hold it to", declared.label)
     # A gradient has the shape of what it is taken in, whatever the other judges compute.
@@ -205,7 +207,18 @@ def _judge_array(
     for opinion, _ in decision.confirmations:
         verdict.confirm(opinion.judge, declared.label)
     if reason := decision.undecided or ("it is too large for float32" if decision.convictions else None):
-        verdict.leave_open(reason, declared.label)
+        verdict.leave_open(reason, declared.label + _open_value(got, expected, decision) * shows_values)
+
+
+def _open_value(got: np.ndarray, expected: np.ndarray, decision: table.Decision) -> str:
+    if not np.any(decision.open):
+        return ""
+    index = np.unravel_index(np.argmax(decision.open), got.shape)
+    return f"{_place(index)} is {got[index]!s}, beside {expected[index]!s}"
+
+
+def _place(index: Sequence[Any]) -> str:
+    return f"[{', '.join(map(str, index))}]" if index else ""
 
 
 def _find_wrong_value(
@@ -221,7 +234,7 @@ def _find_wrong_value(
         excess = np.where(np.isinf(gaps), np.inf, gaps / np.maximum(right.tight, 1e-200))
     excess = np.where(wrong, excess, -1)
     index = np.unravel_index(np.argmax(excess), got.shape)
-    place = f"[{', '.join(map(str, index))}]" if index else ""
+    place = _place(index)
     allowed = np.broadcast_to(right.tight, got.shape)[index]
     change = f"{got[index]!s}, expected {right.value[index]!s}"
     shown = show_apart(right.value, got, wrong)

@@ -39,6 +39,8 @@ class Decision:
     confirmations: list[tuple[Opinion, np.ndarray]] = field(default_factory=list)
     # Why some element is undecided.
     undecided: str | None = None
+    # Which those are.
+    open: Any = False
 
     @property
     def wrong(self) -> Any:
@@ -65,6 +67,9 @@ def decide(opinions: Sequence[Opinion], got: np.ndarray) -> Decision:
             )
     if waiting.any() or reasons:
         reasons = reasons or [ruling.reason for _, ruling in heard.values() if ruling.reason]
+        decision.open = ~np.any(
+            [e for _, e in decision.confirmations + decision.convictions], axis=0
+        ) & np.ones(got.shape, bool)
         decision.undecided = "; ".join(reasons) or "no judge has an answer to hold it to"
     return decision
 

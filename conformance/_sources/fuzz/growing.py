@@ -1,5 +1,6 @@
 """Grows one graph from a seed, and finds its samples."""
 
+import contextlib
 import zlib
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,10 @@ from conformance._sources.fuzz.feeding import add_case
 from conformance._sources.fuzz.growth import MOST_NODES, Growth, Step, pick
 from conformance._sources.fuzz.loops import add_loop
 from conformance._sources.fuzz.structures import add_structured_matrix
+from conformance._sources.varying.sampling import sample_of, valid_samples
+from conformance._sources.varying.specimen import Specimen
+from conformance._sources.varying.values import Finder
+from conformance._sources.varying.variations import variations_of
 
 # Of this many graphs in a row, the one that fires the most rewrites not yet seen is run.
 CONTENDERS = 2
@@ -29,6 +34,8 @@ _TRIES = 40
 # Of all graphs.
 _SHARE_WITH: dict[Step, float] = {add_loop: 0.2, add_structured_matrix: 0.2}
 _SHARE_DIFFERENTIATED, _SHARE_BATCHED = 0.3, 0.12
+# Of the others.
+_SHARE_VARIED = 0.25
 # Of the gradients.
 _SHARE_BY_AUTODIFF = 0.4
 
@@ -46,6 +53,8 @@ def grow(seed: int, number: int) -> tuple[Program, tuple[Sample, ...]]:
         inputs = [variable for variable in growth.inputs if variable in used]
         if inputs and len(_ops.nodes_of(growth.outputs)) >= _FEWEST_NODES:
             break
+    if growth.cost is None and kind.rand() < _SHARE_VARIED and (varied := _varied(growth, rng)):
+        return varied
     program = Program(inputs, growth.outputs, cost=growth.cost, wrt=tuple(map(inputs.index, growth.wrt)))
     samples = _samples(growth, inputs, rng)
     if growth.cost is not None and rng.rand() < _SHARE_BY_AUTODIFF:
@@ -73,6 +82,22 @@ def _forward(due: list[Step], rng: RandomState) -> Growth:
             break
     growth.outputs = list(dict.fromkeys(growth.outputs))
     return growth
+
+
+def _varied(growth: Growth, rng: RandomState) -> tuple[Program, tuple[Sample, ...]] | None:
+    """With one change that no case has, such as another dtype, axis or constant."""
+    for variation in variations_of(Specimen(growth.outputs, _roots(growth.values)), rng)[:_TRIES]:
+        with contextlib.suppress(Exception):  # an Op refuses such operands
+            finder = Finder(varied := variation.make(), rng)
+            ordinary = finder.values(_TRIES) or {}
+            samples = tuple(
+                sample_of(name, varied, values)
+                for name, values, run in valid_samples(finder, ordinary, rng)
+                if Growth(False, outputs=list(varied.outputs)).is_sound(run.values)
+            )
+            if samples[0].name == ORDINARY and varied.inputs:
+                return Program(varied.inputs, list(varied.outputs)), samples
+    return None
 
 
 def _differentiate(growth: Growth, rng: RandomState) -> None:

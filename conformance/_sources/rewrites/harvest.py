@@ -17,7 +17,7 @@ from conformance._sources.catalog import order
 from conformance._sources.catalog.selection import Selection, most_telling_first, select
 from conformance._sources.fuzz.growing import grow
 from conformance._sources.rewrites import record
-from conformance._sources.rewrites.inventory import Rewrite, registered
+from conformance._sources.rewrites.inventory import Rewrite, registered, unable_to_fire
 from conformance._sources.rewrites.seeds import Seed, Seeds
 from conformance._sources.varying.their_tests import Tests, run_tests
 
@@ -39,7 +39,7 @@ def from_graphs(names: Sequence[str], part: tuple[int, int], seed: int, seconds:
     for rewrite in rewrites:
         for graph_id in record.shipped().get(rewrite.name, record.UNKNOWN).fired_by:
             wanted[graph_id].add(rewrite.backend)
-    deadline, lacking = time.monotonic() + seconds, set(names)
+    deadline, lacking = time.monotonic() + seconds, set(names) - unable_to_fire().keys()
 
     def sources() -> Iterator[tuple[str | None, Callable[[], Program]]]:
         numbers = count(1 + part[0], part[1])
@@ -54,11 +54,12 @@ def from_graphs(names: Sequence[str], part: tuple[int, int], seed: int, seconds:
     for origin, build in sources():
         if time.monotonic() > deadline:
             return
+        usual = dict.fromkeys([*list(modes)[:2], *(r.backend for r in rewrites if r.name in lacking)])
         with quietly():
             # A graph that cannot be built or rewritten is for `run` to tell of.
             with contextlib.suppress(Exception, OutOfTime), time_limit(_SECONDS_FOR_ONE), seeds.listening():
                 program = build()
-                for backend in wanted.get(origin or "") or list(modes)[:2]:
+                for backend in wanted.get(origin or "") or usual:
                     rewritten(program, modes[backend])
             found = seeds.take(origin)
         lacking -= {one.rewrite for one in found}
@@ -89,7 +90,7 @@ def from_tests(names: Sequence[str], tests: Tests, seconds: float) -> Iterator[S
     seeds, found = Seeds(names), list[Seed]()
 
     @contextlib.contextmanager
-    def around_each() -> Iterator[None]:
+    def around_each(_: str) -> Iterator[None]:
         try:
             with seeds.listening():
                 yield

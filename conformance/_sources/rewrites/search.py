@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+import traceback
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,9 @@ import pytensor
 from numpy.random import RandomState
 
 from conformance._data.graph import Graph, Sample
+from conformance._data.observation import Failure
 from conformance._data.results import Varied
+from conformance._data.wording import counted
 from conformance._execution.graphs.description import declared_type
 from conformance._execution.graphs.ops import is_random
 from conformance._execution.graphs.pickled import Pickled, detached
@@ -29,9 +32,9 @@ from conformance._sources.rewrites.examining import (
 from conformance._sources.rewrites.inventory import Rewrite, registered
 from conformance._sources.rewrites.offering import Setting, offered
 from conformance._sources.rewrites.screen import Difference
-from conformance._sources.rewrites.seeds import Seed, key_of
+from conformance._sources.rewrites.seeds import Seed
 from conformance._sources.varying.sampling import sample_of
-from conformance._sources.varying.specimen import Specimen, Variation
+from conformance._sources.varying.specimen import Specimen, Variation, key_of
 from conformance._sources.varying.values import Finder
 from conformance._sources.varying.variations import variations_of
 
@@ -48,6 +51,7 @@ _PLAIN = (Difference.RAISES, Difference.SHAPE, Difference.GROSS)
 _DELICATE_EDGES = ("extreme", "tiny", "large", "infinite", "nan")
 # It ends when this many variations in a row have all been offered before.
 _MOST_REPEATS = 300
+_ODD_CHANGES = frozenset({"complex128", "complex128 constant", "stale", "empty"})
 _OFFERS_FOR_EACH_TALLY = 100
 
 
@@ -59,6 +63,12 @@ class Suspect:
     graph: Pickled
     samples: tuple[Sample, ...]
     changes: tuple[str, ...]
+
+    @property
+    def oddness(self) -> tuple[bool, bool, int]:
+        """The least odd is told first."""
+        is_exotic = not _ODD_CHANGES.isdisjoint(self.changes)
+        return is_exotic, self.samples[0].name != ORDINARY, len(self.changes)
 
     def as_graph(self, number: int, rerun: str, backends: Sequence[str] = ()) -> Graph:
         """To run on these backends besides the rewrite's own."""
@@ -95,9 +105,9 @@ class _Fault:
 
 def search(
     name: str, seeds: Sequence[Seed], seed: int, seconds: float, most: int | None
-) -> Iterator[Suspect | Varied]:
+) -> Iterator[Suspect | Varied | str]:
     """For `seconds`, or `most` variations. Of the tallies that it yields, the last one holds."""
-    rewrite = registered()[name]
+    rewrite, troubles = registered()[name], []
     with pytensor.config.change_flags(mode=rewrite.mode):
         searcher = _Searcher(rewrite, seeds, RandomState(seed))
         deadline = time.monotonic() + seconds
@@ -108,13 +118,20 @@ def search(
         ):
             searcher.repeats += 1
             with quietly(), contextlib.suppress(OutOfTime), time_limit(_SECONDS_FOR_ONE):
-                searcher.step()
+                try:
+                    searcher.step()
+                except Exception as error:  # on a graph that nobody foresaw, and that counts for nothing
+                    troubles.append(
+                        Failure.of(error).message.partition("\n")[0] + traceback.format_exc()[-700:]
+                    )
             while searcher.suspects:
                 yield searcher.suspects.pop()
             searcher.tally.seconds = round(searcher.elapsed, 2)
             if not searcher.tally.offered % _OFFERS_FOR_EACH_TALLY:
                 yield searcher.tally
     yield searcher.tally
+    if troubles:
+        yield f"The harness failed on {counted(len(troubles), 'variation')} for {name}: {troubles[0]}"
 
 
 class _Searcher:
@@ -239,7 +256,10 @@ class _Searcher:
         is_wrong = not is_judged_alone or judged_alone(specimen, replacement, doubt).diverges
         if is_wrong and judged_in_its_mode(self._rewrite, specimen, sample).diverges:
             self._faults.append(fault)
-            graph = Pickled.of(detached(program_of(self._rewrite, specimen)))
+            program = detached(program_of(self._rewrite, specimen))
+            for variable, name in zip(program.inputs, "xyzuvwabcd", strict=False):
+                variable.name = name
+            graph = Pickled.of(program)
             self.suspects.append(Suspect(self._rewrite.name, graph, (sample,), varied.changes))
             return False
         self._acquittals[alike] += 1

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 from pytensor.graph.basic import Apply, Constant
 from pytensor.graph.rewriting.basic import NodeRewriter, SequentialGraphRewriter
 
@@ -19,7 +18,7 @@ from conformance._execution.graphs.pickled import Pickled
 from conformance._execution.time_limit import OutOfTime, time_limit
 from conformance._sources.rewrites.inventory import Rewrite, registered
 from conformance._sources.rewrites.offering import Setting, offered
-from conformance._sources.varying.specimen import Specimen, is_tensor
+from conformance._sources.varying.specimen import Specimen, described, is_tensor, key_of
 
 # In nodes: of a seed that keeps what lies around the pattern, of any seed, and of a graph that is noted.
 _WITH_CONTEXT, _LARGEST_SEED, _LARGEST_GRAPH = 10, 60, 400
@@ -134,26 +133,12 @@ class Seeds:
             return False
         around = [node, *(v.owner for v in node.inputs if v.owner)]
         form = name, *(str(one.op) for one in around)
-        key = name, repr([form, more, *(_described(v) for one in around for v in one.inputs)])
+        key = name, repr([form, more, *(described(v) for one in around for v in one.inputs)])
         if key in self._seen or self._counts[form] >= _MOST_ALIKE:
             return False
         self._seen.add(key)
         self._counts.update([name, form])
         return True
-
-
-def key_of(specimen: Specimen) -> str:
-    places = {
-        v: n for n, v in enumerate([*specimen.roots, *(v for node in specimen.nodes for v in node.outputs)])
-    }
-    steps = [(str(node.op), *map(places.get, node.inputs)) for node in specimen.nodes]
-    return repr([*map(_described, specimen.roots), *steps, *map(places.get, specimen.outputs)])
-
-
-def _described(variable: Variable) -> str:
-    if isinstance(variable, Constant) and isinstance(variable.data, np.ndarray | np.number):
-        return f"{variable.type} {variable.data.flat[:8].tolist()}"
-    return f"{variable.type} {getattr(variable.owner, 'op', '')}"
 
 
 def _parts_that_fire(firing: _Firing) -> Iterator[tuple[Specimen, Setting]]:

@@ -51,7 +51,7 @@ def _drawn(
             if is_square and variable in roles.constrained
             else None
         )
-    if variable in roles.constrained:
+    if variable in roles.constrained or edge in INDEX_EDGES:
         return None
     if edge in DOMAINS:
         low, high = DOMAINS[edge]

@@ -13,7 +13,9 @@ def _mirrored(value: np.ndarray) -> np.ndarray:
 
 
 def _is_symmetric(value: np.ndarray) -> bool:
-    return value.shape == _mirrored(value).shape and np.allclose(value, _mirrored(value).conj(), 1e-6, 0)
+    rounding = 64 * np.finfo(value.dtype).eps if value.dtype.kind in "fc" else 0
+    mirrored = _mirrored(value).conj()
+    return value.shape == mirrored.shape and np.allclose(value, mirrored, rounding, rounding)
 
 
 def _is_selection(value: np.ndarray) -> bool:
@@ -48,6 +50,8 @@ KINDS = ("general", *STRUCTURES)
 def drawn_matrix(shape: tuple[int, ...], dtype: str, kind: str, rng: RandomState) -> np.ndarray:
     """Raises ValueError where the kind needs a square."""
     rows, columns = shape[-2:]
+    if not rows or not columns:
+        return np.zeros(shape, dtype)
     if kind in ("selection", "permutation"):
         return np.broadcast_to(np.eye(rows)[:, np.resize(rng.permutation(rows), columns)], shape).astype(
             dtype

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 import pytensor.tensor as pt
 from pytensor.compile.builders import OpFromGraph
 from pytensor.graph.basic import Apply, Constant
@@ -73,6 +74,21 @@ class Variation(NamedTuple):
     family: str
     kind: str
     make: Callable[[], Specimen]
+
+
+def key_of(specimen: Specimen) -> str:
+    """The same for graphs that are built alike."""
+    places = {
+        v: n for n, v in enumerate([*specimen.roots, *(v for node in specimen.nodes for v in node.outputs)])
+    }
+    steps = [(str(node.op), *map(places.get, node.inputs)) for node in specimen.nodes]
+    return repr([*map(described, specimen.roots), *steps, *map(places.get, specimen.outputs)])
+
+
+def described(variable: Variable) -> str:
+    if isinstance(variable, Constant) and isinstance(variable.data, np.ndarray | np.number):
+        return f"{variable.type} {variable.data.flat[:8].tolist()}"
+    return f"{variable.type} {getattr(variable.owner, 'op', '')}"
 
 
 def is_tensor(variable: Variable) -> bool:

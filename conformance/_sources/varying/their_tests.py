@@ -32,7 +32,8 @@ _OPTIONS = (
     "-pno:faulthandler",
     "-pno:logging",
 )
-Around = Callable[[], contextlib.AbstractContextManager[None]]
+# Given the name of the test's function.
+Around = Callable[[str], contextlib.AbstractContextManager[None]]
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ class _Plugin:
         for item, following in zip(session.items, [*session.items[1:], None], strict=False):
             if time.monotonic() > deadline:
                 break
-            with self._around_each():
+            with self._around_each(item.originalname):
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         return True
 

@@ -1,6 +1,7 @@
 """Builds, rewrites, links and calls graphs as a run would, but compiles nothing, and yields their traces."""
 
 import contextlib
+import importlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -36,19 +37,26 @@ from conformance._judging.completing import with_weights
 from conformance._sources.catalog.loading import CaseGraph
 
 
-def traces(graphs: Sequence[CaseGraph], backend: str, every_sample: bool) -> Iterator[Traces]:
+def traces(
+    graphs: Sequence[CaseGraph], backend: str, every_sample: bool, needs: str | None
+) -> Iterator[Traces]:
     """One item per graph. The reference's trace is also that of `c`, `py` and the referee."""
+    # What a package runs as it is imported is no part of any graph. If that fails, so will its graphs.
+    with RECORDING.into({}), contextlib.suppress(Exception):
+        importlib.import_module(needs or "pytensor")
     for graph in graphs:
         yield _STAGE.traced(graph, backend, every_sample)
 
 
-def brief_traces(graphs: Sequence[CaseGraph], backend: str, every_sample: bool) -> Iterator[Traces]:
+def brief_traces(
+    graphs: Sequence[CaseGraph], backend: str, every_sample: bool, needs: str | None
+) -> Iterator[Traces]:
     """Enough for edits to rewrites, gradients and dispatch, in a fraction of the time.
 
     The reference only builds and rewrites, and lines that fill a cache are not told apart.
     """
     _STAGE.is_brief = True
-    return traces(graphs, backend, every_sample)
+    return traces(graphs, backend, every_sample, needs)
 
 
 class _Unread(Backend):

@@ -1,0 +1,66 @@
+"""The graphs that an edit leaves right, but rewritten to something else."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+from conformance._data.status import REFERENCE, compiled, uncompiled
+from conformance._data.wording import first_few
+from conformance._execution.adapters.registry import UNCOMPILED, backend_named
+from conformance._execution.process import WorkerLost
+from conformance._runner.settings import Settings
+from conformance._sources.catalog.loading import CaseGraph
+
+
+@dataclass(frozen=True)
+class Shape:
+    nodes: int
+    fired: frozenset[str]
+
+
+# By graph, and by the backend whose rewrites it got.
+Shapes = dict[str, dict[str, Shape]]
+
+
+def shapes_of(graphs: Sequence[CaseGraph], settings: Settings) -> Shapes:
+    found: Shapes = {}
+    # Importing PyMC adds rewrites, so its graphs come last.
+    ordered = sorted(graphs, key=lambda graph: bool(graph.case.needs))
+    with closing(settings.executor()) as executor, suppress(WorkerLost):
+        found.update(executor.ask(uncompiled(REFERENCE), f"{__name__}:rewriting", ordered))
+    return found
+
+
+def rewriting(graphs: Sequence[CaseGraph]) -> Iterator[tuple[str, dict[str, Shape]]]:
+    """Runs in a worker."""
+    from conformance._execution.firing import fired_on
+    from conformance._execution.quiet import quietly
+    from conformance._execution.rewriting import mode_for, rewritten
+
+    for graph in graphs:
+        shapes = {}
+        with quietly(), suppress(Exception):  # its row tells why
+            program = graph.build()
+            for backend in UNCOMPILED:
+                mode = mode_for(program, backend_named(backend))
+                shapes[compiled(backend)] = Shape(
+                    len(rewritten(program, mode).apply_nodes), frozenset(fired_on(program, mode))
+                )
+        yield graph.id, shapes
+
+
+def differences(old: Shapes, new: Shapes) -> Iterator[str]:
+    """A line for each graph, with the largest gain in nodes first."""
+    pairs = {graph: _first_that_differs(old[graph], new[graph]) for graph in old if graph in new}
+    found = [(graph, *pair) for graph, pair in pairs.items() if pair]
+    for graph, backend, was, now in sorted(found, key=lambda one: one[2].nodes - one[3].nodes):
+        told = {"began to fire": now.fired - was.fired, "ceased to fire": was.fired - now.fired}
+        parts = [f"{what}: {first_few(sorted(names), 3)}" for what, names in told.items() if names]
+        yield "; ".join([f"{graph} on {backend}: {was.nodes} -> {now.nodes} nodes", *parts])
+
+
+def _first_that_differs(
+    old: Mapping[str, Shape], new: Mapping[str, Shape]
+) -> tuple[str, Shape, Shape] | None:
+    both = [(backend, old[backend], new[backend]) for backend in old if backend in new]
+    return next((one for one in both if one[1] != one[2]), both[0] if both else None)

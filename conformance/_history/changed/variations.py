@@ -1,0 +1,65 @@
+"""The first step of `run --changed`: graphs that are made for the edit, since the catalog may have none."""
+
+import shlex
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from conformance._data.graph import Graph
+from conformance._data.results import Varied
+from conformance._data.status import REFERENCE, uncompiled
+from conformance._execution.process import WorkerLost
+from conformance._history.changed.edited_rewrites import EditedRewrites
+from conformance._reports import terminal
+from conformance._runner.settings import Settings
+from conformance._sources.varying.their_tests import Tests
+
+# The same for each run, so that a finding comes again.
+_SEED = 0
+_SECONDS_FOR_ONE_REWRITE, _MOST_SECONDS, _SECONDS_FOR_TESTS = 18, 90, 10
+_SECONDS_FOR_EACH_OTHER = 4
+
+
+@dataclass
+class Made:
+    varied: dict[str, Varied] = field(default_factory=dict)
+    # Variations that an edited rewrite gets wrong, and the graphs of edited tests.
+    graphs: list[Graph] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Request:
+    rewrites: EditedRewrites
+    # Those whose dispatch was edited.
+    backends: tuple[str, ...]
+    tests: Tests
+    root: Path
+    seconds_left: float
+
+    def made(self, settings: Settings, cores: int) -> Made:
+        """Runs on the edited PyTensor."""
+        from conformance._runner.rewrite_search import RewriteSearch
+
+        made, backends = Made(), tuple(name for name in self.backends if name in settings.backends)
+        if names := self.rewrites.names:
+            seconds = min(_SECONDS_FOR_ONE_REWRITE + _SECONDS_FOR_EACH_OTHER * len(names[1:]), _MOST_SECONDS)
+            search = RewriteSearch(names, self.tests, _SEED, min(seconds, max(self.seconds_left / 2, 6)))
+            found = search.run(settings, cores, terminal.status)
+            graphs = [one.as_graph(n, self._command(one.rewrite)) for n, one in enumerate(found.suspects, 1)]
+            made = Made(found.varied, graphs, found.notes)
+        if backends and self.tests.edited:
+            task, tests = (
+                "conformance._sources.varying.tested_graphs:graphs_of_tests",
+                replace(self.tests, only_edited=True),
+            )
+            with closing(settings.executor()) as executor, suppress(WorkerLost):
+                for item in executor.ask(uncompiled(REFERENCE), task, tests, backends, _SECONDS_FOR_TESTS):
+                    made.notes.append(item) if isinstance(item, str) else made.graphs.append(item)
+        return made
+
+    def _command(self, rewrite: str) -> str:
+        tests = (f"--tests={path.relative_to(self.root)}" for path in self.tests.paths)
+        return shlex.join(
+            ["pytensor-conformance", "fuzz", "--rewrite", rewrite, "--seed", str(_SEED), *tests]
+        )
