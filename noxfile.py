@@ -64,6 +64,12 @@ def first_argument(session: nox.Session, what: str) -> tuple[str, list[str]]:
     return session.posargs[0], session.posargs[1:]
 
 
+def from_callers_folder(session: nox.Session, module: str) -> None:
+    with session.chdir(session.invoked_from):
+        root = {"PYTHONPATH": str(Path(__file__).parent)}
+        session.run("python", "-P", "-m", module, *session.posargs, env=root)
+
+
 @nox.session
 @each_backend
 def backend(session: nox.Session, name: str) -> None:
@@ -304,13 +310,34 @@ def upstream_commits(session: nox.Session) -> None:
 
 
 @nox.session
+def rewrite_commits(session: nox.Session) -> None:
+    """`fuzz --rewrite` on 20 fixes, or `run --changed` on 20 late commits: -- fixes|latest CLONE"""
+    install_all_pinned(session, "cons", "etuples", "logical-unification", "miniKanren")
+    from_callers_folder(session, "benchmarks.rewrite_commits")
+
+
+@nox.session
+def rewrite_mutants(session: nox.Session) -> None:
+    """`run --changed` catches 90% of 40 mutants in rewrites: -- --seed N [--checkout PATH]"""
+    install_all_pinned(session)
+    from_callers_folder(session, "benchmarks.mutants.in_rewrites")
+
+
+@nox.session
+def rewrite_record(session: nox.Session) -> None:
+    """Varies every rewrite of the pinned PyTensor, and records what each survived: -- --tests PATH"""
+    install_all_pinned(session)
+    words = ["fuzz", "--rewrite=all", "--out=reports/rewrites", *session.posargs]
+    session.run("pytensor-conformance", *words, success_codes=(0, 1))
+    session.run("python", "-m", "benchmarks.rewrite_record", "reports/rewrites")
+
+
+@nox.session
 def mutants(session: nox.Session) -> None:
     """The mutation score, beside that of PyTensor's tests: -- --seed N [--count N] [--checkout PATH]"""
     # xarray is for PyTensor's tests of xtensor.
     install_all_pinned(session, "psutil", "xarray", "xarray-einstats")
-    with session.chdir(session.invoked_from):
-        root = {"PYTHONPATH": str(Path(__file__).parent)}
-        session.run("python", "-P", "-m", "benchmarks.mutants", *session.posargs, env=root)
+    from_callers_folder(session, "benchmarks.mutants")
 
 
 @nox.session

@@ -24,8 +24,6 @@ jobs:
   changed:
     runs-on: ubuntu-latest
     timeout-minutes: 20
-    env:
-      PYTENSOR_CONFORMANCE_CACHE: ${{ github.workspace }}/../conformance-cache
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -40,9 +38,9 @@ jobs:
           echo "-e $PWD" > "$RUNNER_TEMP/overrides.txt"
           uv pip install --python "$RUNNER_TEMP/env" --override "$RUNNER_TEMP/overrides.txt" pymc
       # What is kept is keyed on its source, so an older cache is never stale.
-      - uses: actions/cache@CACHEPIN
+      - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:
-          path: ${{ env.PYTENSOR_CONFORMANCE_CACHE }}
+          path: ~/.cache/pytensor-conformance
           key: conformance-${{ github.run_id }}
           restore-keys: conformance-
       # An edit to PyTensor's core reaches the whole catalog. The verdict says what did not fit into the minutes.

@@ -48,7 +48,12 @@ class WorkflowRun:
             path.touch()
         for folder in (job.workspace, home / "temp"):
             folder.mkdir()
-        context = {"runner.temp": home / "temp", "github.token": "token", **(context or {})}
+        context = {
+            "runner.temp": home / "temp",
+            "github.token": "token",
+            "github.run_id": 100,
+            **(context or {}),
+        }
 
         def filled(values):
             return {k: _EXPRESSION.sub(lambda m: str(context[m[1]]), str(v)) for k, v in values.items()}

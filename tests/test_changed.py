@@ -21,7 +21,7 @@ from conformance._history.changed.edits import Difference
 from conformance._history.changed.nearest import nearest_graphs
 from conformance._history.changed.outcome import Outcome, reach_in_words
 from conformance._history.changed.reach import Touch
-from conformance._history.changed.rounds import Rounds, named_backends
+from conformance._history.changed.rounds import Rounds, Scope, named_backends
 from conformance._history.changed.source import Source
 from conformance._history.changed.spreading import reach_of
 from conformance._history.changed.tracer import NO_HASTE, Tracer, TraceTimeLimits
@@ -279,9 +279,10 @@ def test_a_rewrite_runs_only_the_graphs_that_come_out_otherwise(clone):
         f"if isinstance(prev_op, ps.Sqr):\n        return x.owner.inputs\n    {guard}",
     )
     broken, spared = "algebra.sqrt_of_sqr[plain]", "algebra.sqr_of_sqrt[plain]"
-    done = harness("run", "--changed", "-b", "py", "--id", broken, "--id", spared)
+    done = harness("run", "--changed", "--full", "-b", "py", "--id", broken, "--id", spared)
     assert done.returncode == 1 and "and so not run: 1." in done.stdout, done.stderr
-    assert statuses() == {(broken, "cvm"): "wrong_value", (broken, "py"): "wrong_value"}
+    of_catalog = {key: status for key, status in statuses().items() if not key[0].startswith("rewrite:")}
+    assert of_catalog == {(broken, backend): "wrong_value" for backend in ("cvm-uncompiled", "cvm", "py")}
 
 
 def test_an_edit_that_does_not_parse_gives_no_verdict(clone):
@@ -322,7 +323,9 @@ def test_the_first_round_holds_a_graph_about_the_edit(source, path, old, new, wo
     subjects = {graph: pinned.get(graph.id, ()) for graph in select(Selection(full=True))}
     reach = reach_of(difference, ops).reach
     rounds = Rounds(
-        nearest_graphs(difference, reach, ops, subjects), ["cvm", "numba", "jax", "mlx"], reach.backends
+        [name for ring in nearest_graphs(difference, reach, ops, subjects) for name in ring],
+        ["cvm", "numba", "jax", "mlx"],
+        reach.backends,
     )
     # A dispatch for many Ops, or for many ways to use one, needs the whole round.
     within = None if path in ("link/mlx/dispatch/subtensor.py", "link/jax/dispatch/elemwise.py") else 6
@@ -354,6 +357,23 @@ def test_each_graph_gets_each_backend_once_and_the_reference_first(count, edited
     assert sorted(pairs) == sorted((g, b) for g in graphs for b in backends)
     place = {pair: n for n, pair in enumerate(pairs)}
     assert all(place[graph, "cvm"] <= n for (graph, _), n in place.items())
+
+
+def test_a_run_ends_when_the_edits_graphs_are_done_and_it_reaches_no_others():
+    graphs = [str(n) for n in range(2000)]
+    # The last is a variant of the same case as the first.
+    kin = {name: name for name in graphs} | {"1999": "0"}
+    rounds, examined = Rounds(graphs, ["cvm", "mlx"], {"mlx"}, Scope({*graphs[:40]}, kin)), []
+    while due := rounds.next():
+        rounds.ended(due, 10, reached=["0", "50"])
+        examined += due.graphs
+    assert {*graphs[:100], "1999"} <= {*examined} and len(examined) < 200
+
+
+def test_a_run_goes_on_while_nothing_has_met_the_edit():
+    graphs = [str(n) for n in range(700)]
+    rounds = Rounds(graphs, ["cvm"], {None}, Scope({*graphs[:40]}, {name: name for name in graphs}))
+    assert [name for due in all_rounds(rounds) for name in due.graphs] == graphs
 
 
 def test_a_slow_compiler_does_not_hold_up_the_other_edited_backends():

@@ -161,4 +161,10 @@ def test_a_pull_request_is_compared_with_the_base_that_it_was_merged_into(start,
     job = run.job("changed")
     assert job.failed == (status != "pass") and told in job.summary, job.log
     assert git("status", "--porcelain", cwd=job.workspace) == ""
-    assert told in passes(run.job("comment", {"github.event.pull_request.html_url": "#1"})).log
+    context = {
+        "github.event.pull_request.html_url": "#1",
+        "needs.changed.result": "failure" if job.failed else "success",
+    }
+    assert (told in passes(run.job("comment", context)).log) == job.failed
+    run.variables["HAS_COMMENT"] = "from an earlier failure"
+    assert told in passes(run.job("comment", context)).log

@@ -2,7 +2,7 @@
 
 import ast
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
@@ -51,7 +51,7 @@ class Mutant:
         return f"{self.path}:{self.line} ({self.function})"
 
 
-def draw(source: Source, seed: int, count: int) -> list[Mutant]:
+def draw(source: Source, seed: int, count: int, areas: Sequence[str] = AREAS) -> list[Mutant]:
     """The areas take turns, and each token of an area is as likely. A larger count only adds to the end."""
     pools: dict[str, list[Mutant]] = {area: [] for area in AREAS}
     for path in sorted(source.files):
@@ -59,7 +59,7 @@ def draw(source: Source, seed: int, count: int) -> list[Mutant]:
             pools[mutant.area].append(mutant)
     for area, pool in pools.items():
         random.Random(f"{seed} {area}").shuffle(pool)
-    return list(islice(filter(None, chain.from_iterable(zip_longest(*pools.values()))), count))
+    return list(islice(filter(None, chain.from_iterable(zip_longest(*map(pools.__getitem__, areas)))), count))
 
 
 def _mutants_in(source: Source, path: str) -> Iterator[Mutant]:

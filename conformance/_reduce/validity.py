@@ -1,10 +1,10 @@
 """Proposals that fail for the reducer's own doing, and that no user could be asked to report."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from conformance._execution.graphs.scans import Strand
 from conformance._reduce.candidate import Candidate, Values
 
 
@@ -30,24 +30,8 @@ def _promised_of(candidate: Candidate, values: Callable[[], Values]) -> set[byte
 
 
 def _has_regular_loops(candidate: Candidate, values: Values) -> bool:
-    """Whether each buffer has the length that `scan` gives it. No user can write a Scan with another."""
-
-    def fits(strand: Strand, steps: int) -> bool:
-        if strand.kind == "non_sequence":
-            return True
-        if strand.operand in candidate.unwritten and strand.operand not in values:
-            return True  # still as `scan` built it
-        value = candidate.value_of(strand.operand, values)
-        if strand.kind == "nit_sot":
-            return bool(value == steps)
-        wanted = steps + strand.depth + max(0, *strand.taps)
-        return len(value) >= steps if strand.kind == "sequence" else len(value) == wanted
-
     try:
-        return all(
-            fits(strand, int(candidate.value_of(loop.node.inputs[0], values)))
-            for loop in candidate.loops
-            for strand in loop.strands
-        )
+        value_of, as_built = partial(candidate.value_of, values=values), candidate.unwritten - values.keys()
+        return all(loop.is_regular(value_of, as_built) for loop in candidate.loops)
     except KeyError:  # an operand cannot be computed
         return False

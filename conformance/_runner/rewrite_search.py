@@ -23,8 +23,6 @@ from conformance._sources.varying.their_tests import Tests
 
 _PACKAGE, _WORKER = "conformance._sources.rewrites", uncompiled(REFERENCE)
 _SHARE_FOR_SEEDS = 0.35
-# For each rewrite. Less would go on starting its search.
-_LEAST_SECONDS = 0.5
 _GRAPHS_RECORDED = 8
 _COUNTS = ("offered", "replaced", "survived", "wrong_alone", "seconds")
 
@@ -60,7 +58,7 @@ class RewriteSearch:
             def vary(position: int) -> tuple[str, list[Any]]:
                 name, turn = jobs[position]
                 rounds_left = -(-(len(jobs) - position + position % cores) // cores)
-                seconds = max(_LEAST_SECONDS, (deadline - time.monotonic()) / rounds_left)
+                seconds = (deadline - time.monotonic()) / rounds_left
                 # Workers that share a rewrite start from different seeds.
                 ordered = (
                     [*seeds[name][turn::2], *seeds[name][1 - turn % 2 :: 2]]

@@ -21,6 +21,9 @@ class Uncompiled(Adapter):
         """Constant folding, an inner graph or a project's test would still ask for a compiler."""
         from pytensor.link.basic import JITLinker, PerformLinker
         from pytensor.link.c.basic import CLinker
+        from pytensor.tensor.elemwise import Elemwise
+
+        from conformance._execution.adapters.composites import perform_stepwise
 
         def decline(*_: Any, **__: Any) -> None:
             raise NotImplementedError  # the caller falls back on the Op's Python code
@@ -29,6 +32,8 @@ class Uncompiled(Adapter):
             return PerformLinker().accept(linker.fgraph).make_all(*arguments, **options)
 
         CLinker.make_thunk, JITLinker.make_all = decline, in_python
+        perform = Elemwise.perform
+        Elemwise.perform = lambda *arguments: perform_stepwise(perform, *arguments)
 
     def mode(self) -> Any:
         from pytensor.compile.mode import Mode, get_mode

@@ -1,6 +1,6 @@
 """A Scan node taken apart, so that it can be put together with another body or fewer operands."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal
@@ -70,6 +70,26 @@ class Loop:
     @property
     def writes(self) -> list[Variable]:
         return [*(write for strand in self.strands for write in strand.writes), *self.stop]
+
+    def is_regular(
+        self, value_of: Callable[[Variable], Any], taken_as_built: Container[Variable] = ()
+    ) -> bool:
+        """Whether each buffer has the length that `scan` gives it. No user can write a Scan with another."""
+        steps = int(value_of(self.node.inputs[0]))
+
+        def fits(strand: Strand) -> bool:
+            if strand.kind == "non_sequence" or strand.operand in taken_as_built:
+                return True
+            value = value_of(strand.operand)
+            if strand.kind == "nit_sot":
+                return bool(value == steps)
+            return (
+                len(value) >= steps
+                if strand.kind == "sequence"
+                else len(value) == steps + strand.depth + max(0, *strand.taps)
+            )
+
+        return steps >= 0 and all(map(fits, self.strands))
 
     def writing(self, writes: list[Variable]) -> "Loop":
         """With these in place of its `writes`."""

@@ -23,10 +23,10 @@ from conformance._runner.backlog import Backlog
 
 ALL = "all"
 # Of the search, by whether it is for all rewrites. Reducing what it finds comes on top.
-_DEFAULT_MINUTES = {False: 0.6, True: 20.0}
+_DEFAULT_MINUTES = {False: 0.5, True: 20.0}
 _SECONDS_PER_REDUCTION = 20.0
 # With this many new causes in one rewrite, its other findings are not examined.
-_ENOUGH_CAUSES = 3
+_ENOUGH_CAUSES = 5
 
 
 def fuzz_rewrites(options: Namespace) -> int:

@@ -139,7 +139,7 @@ def parser() -> argparse.ArgumentParser:
     fuzz = command("fuzz", "fuzz:fuzz", "search for divergences in generated graphs")
     fuzz.add_argument("--seed", type=_count, metavar="N", help="default: a fresh one, which is printed")
     fuzz.add_argument(
-        "--minutes", type=_positive, metavar="M", help="default: 5; with --rewrite 0.6, or 20 for all"
+        "--minutes", type=_positive, metavar="M", help="default: 5; with --rewrite 0.5, or 20 for all"
     )
     fuzz.add_argument(
         "--rewrite",

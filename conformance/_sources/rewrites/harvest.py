@@ -22,6 +22,8 @@ from conformance._sources.rewrites.seeds import Seed, Seeds
 from conformance._sources.varying.their_tests import Tests, run_tests
 
 _SECONDS_FOR_ONE = 4
+# However slow the machine.
+_LEAST_GRAPHS = 8
 # Past the graphs that are known to be near, the fuzzer grows one for this many of the catalog's.
 _CASES_FOR_EACH_GROWN = 8
 # Of those, this many are tried though each rewrite has a seed.
@@ -51,8 +53,8 @@ def from_graphs(names: Sequence[str], part: tuple[int, int], seed: int, seconds:
             if n * part[1] > len(nearest) and not n % _CASES_FOR_EACH_GROWN:
                 yield None, partial(lambda number: grow(seed, number)[0], next(numbers))
 
-    for origin, build in sources():
-        if time.monotonic() > deadline:
+    for count_so_far, (origin, build) in enumerate(sources()):
+        if time.monotonic() > deadline and count_so_far >= _LEAST_GRAPHS:
             return
         usual = dict.fromkeys([*list(modes)[:2], *(r.backend for r in rewrites if r.name in lacking)])
         with quietly():

@@ -15,6 +15,7 @@ from numpy.random import RandomState
 from conformance._data.graph import Graph, Sample
 from conformance._data.observation import Failure
 from conformance._data.results import Varied
+from conformance._data.row import Row
 from conformance._data.wording import counted
 from conformance._execution.graphs.description import declared_type
 from conformance._execution.graphs.ops import is_random
@@ -51,7 +52,9 @@ _PLAIN = (Difference.RAISES, Difference.SHAPE, Difference.GROSS)
 _DELICATE_EDGES = ("extreme", "tiny", "large", "infinite", "nan")
 # It ends when this many variations in a row have all been offered before.
 _MOST_REPEATS = 300
-_ODD_CHANGES = frozenset({"complex128", "complex128 constant", "stale", "empty"})
+# However slow the machine, as long as they take no more CPU time than this.
+_LEAST_OFFERS, _SECONDS_FOR_THE_LEAST = 300, 3
+_ODD_CHANGES = frozenset({"stale", "empty"})
 _OFFERS_FOR_EACH_TALLY = 100
 
 
@@ -111,11 +114,12 @@ def search(
     with pytensor.config.change_flags(mode=rewrite.mode):
         searcher = _Searcher(rewrite, seeds, RandomState(seed))
         deadline = time.monotonic() + seconds
-        while (
-            time.monotonic() < deadline
-            and searcher.tally.offered != most
-            and searcher.repeats < _MOST_REPEATS
-        ):
+
+        def has_time() -> bool:
+            is_owed = searcher.tally.offered < _LEAST_OFFERS and searcher.elapsed < _SECONDS_FOR_THE_LEAST
+            return is_owed or time.monotonic() < deadline
+
+        while has_time() and searcher.tally.offered != most and searcher.repeats < _MOST_REPEATS:
             searcher.repeats += 1
             with quietly(), contextlib.suppress(OutOfTime), time_limit(_SECONDS_FOR_ONE):
                 try:
@@ -253,8 +257,8 @@ class _Searcher:
             return True if doubt.difference == Difference.IMPROVED else None
         started, sample = time.process_time(), sample_of(doubt.edge, specimen, doubt.values)
         is_judged_alone = replacement is not None and varied.setting.alone
-        is_wrong = not is_judged_alone or judged_alone(specimen, replacement, doubt).diverges
-        if is_wrong and judged_in_its_mode(self._rewrite, specimen, sample).diverges:
+        is_wrong = not is_judged_alone or _is_wrong(judged_alone(specimen, replacement, doubt))
+        if is_wrong and _is_wrong(judged_in_its_mode(self._rewrite, specimen, sample)):
             self._faults.append(fault)
             program = detached(program_of(self._rewrite, specimen))
             for variable, name in zip(program.inputs, "xyzuvwabcd", strict=False):
@@ -278,6 +282,11 @@ class _Searcher:
             and other.edge in (fault.edge, ORDINARY)
         ]
         return fault.seed in simpler or len(simpler) > 1
+
+
+def _is_wrong(row: Row) -> bool:
+    """PyTensor refuses a replacement of another dtype, so a wrong one comes from an Op's own code."""
+    return any(finding.status != "wrong_dtype" for finding in row.findings)
 
 
 def _all_acquitted(verdicts: Iterator[bool | None]) -> bool:

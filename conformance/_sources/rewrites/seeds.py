@@ -83,6 +83,7 @@ class Seeds:
                     if (name, key) not in self._seen and not _ops.foreign_ops_in(specimen.outputs):
                         self._seen.add((name, key))
                         graph = Pickled.of(Program(specimen.inputs, list(specimen.outputs)))
+                        graph.load()
                         form = " ".join(str(_ops.core_of(node.op)) for node in specimen.nodes)
                         found.append(Seed(name, graph, setting, form, key, len(specimen.nodes), origin))
         return found

@@ -65,9 +65,9 @@ class Evaluator:
             self._storage[variable][0] = operand
         for variable in node.outputs:
             self._storage[variable][0] = None
-        thunk()
         if not all(holds(operands) for holds in premises):
             raise FalsePremise
+        thunk()
         for variable in node.outputs:
             values[variable] = _as_declared(variable, self._storage[variable][0])
 

@@ -59,7 +59,7 @@ def drawn_matrix(shape: tuple[int, ...], dtype: str, kind: str, rng: RandomState
     own = {"diagonal": "positive_definite", "orthogonal": "general"}.get(
         kind, kind.removesuffix("_triangular")
     )
-    value = Matrices(shape, dtype, kind=own).draw(rng, ORDINARY)
+    value = Matrices(shape, dtype, kind=own).draw(rng, ORDINARY).reshape(shape)
     if kind == "orthogonal":
         return np.linalg.qr(value).Q.reshape(shape).astype(dtype)
     return np.triu(np.tril(value)) if kind == "diagonal" else value

@@ -14,8 +14,9 @@ from conformance._data.graph import Variable
 from conformance._sources.varying.roles import Roles
 from conformance._sources.varying.specimen import Specimen, Variation, is_tensor
 
-_DTYPES = ("float64", "float32", "int64", "int32", "int8", "uint8", "bool", "complex128")
-_DTYPES_OF_INDICES = ("int8", "uint8", "uint64", "bool")
+# Few of PyTensor's Ops and rewrites are meant for complex numbers, so only a seed brings those.
+_DTYPES = ("float64", "float32", "int64", "int32", "int8", "uint8", "bool")
+_DTYPES_OF_INDICES = ("int8", "uint8")
 _NUMBERS = (0, 1, -1, 2, -2, 3, 4, 0.5, -0.5, 2.5, 100, np.inf, -np.inf, np.nan)
 _LARGEST_CONSTANT = 200
 Shape = tuple[int | None, ...]
@@ -37,11 +38,12 @@ def of_inputs(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
 
     for group in _groups(tensors, data):
         first, is_data = group[0], group[0] in data
-        for dtype in _DTYPES if is_data else _DTYPES_OF_INDICES:
+        is_index = first in roles.indices
+        for dtype in _DTYPES if is_data else (*_DTYPES_OF_INDICES, *["bool"] * (is_index and first.ndim > 0)):
             if any(v.dtype != dtype for v in group):
                 yield Variation("dtype", _kind_of(dtype), retyped(group, dtype=lambda _, dtype=dtype: dtype))
         for reshape in (_with_last_axis, _with_first_axis, _without_first_axis, _without_axes):
-            if first.ndim < 4 and reshape(first) != first.type.shape:
+            if (is_data or is_index) and first.ndim < 4 and reshape(first) != first.type.shape:
                 yield Variation("rank", "rank", retyped(group, shape=reshape))
         for length in (None, 1, 2):
             yield Variation("batch", "batch", partial(_batched, specimen, group, length))

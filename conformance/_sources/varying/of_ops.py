@@ -12,7 +12,7 @@ from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
 
 from conformance._data.graph import Variable
-from conformance._execution.graphs.releases import indices_of
+from conformance._execution.graphs.releases import indices_of, toposort
 from conformance._sources.varying.specimen import (
     Builder,
     Specimen,
@@ -28,7 +28,7 @@ _ELEMENTWISE = {
     2: "add mul sub true_div int_div mod pow maximum minimum lt le gt ge eq neq and_ or_",
 }
 _REDUCTIONS = (pt.sum, pt.prod, pt.max, pt.min, pt.all, pt.any)
-_DTYPES = ("float64", "float32", "int64", "int8", "bool")
+_DTYPES = ("float64", "float32", "int64", "int8")
 _SLICES = (
     slice(None),
     slice(1, None),
@@ -45,8 +45,13 @@ _NOT_VARIED = ("inplace", "overwrite", "destroy", "view", "as_view", "check_fini
 
 
 def of_nodes(specimen: Specimen) -> Iterator[Variation]:
-    for node in specimen.nodes:
-        twins = [other for other in specimen.nodes if other.op == node.op]
+    # What `scan` builds around a loop is not for a user to change.
+    around_loops = set(
+        toposort([v for node in specimen.nodes if type(node.op).__name__ == "Scan" for v in node.outputs])
+    )
+    nodes = [node for node in specimen.nodes if node not in around_loops]
+    for node in nodes:
+        twins = [other for other in nodes if other.op == node.op]
         groups = [[node], *([twins] if twins[1:] and twins[0] is node else [])]
         for family, kind, builder in (*_other_options(node), *_other_ops(node)):
             for group in groups:
@@ -58,7 +63,7 @@ def of_nodes(specimen: Specimen) -> Iterator[Variation]:
                 "client", "a second client", partial(Specimen, [*specimen.outputs, result], specimen.values)
             )
             yield Variation("as input", "cut", partial(specimen.changed, {result: result.type()}))
-    indexing = [node for node in specimen.nodes if "Subtensor" in type(node.op).__name__]
+    indexing = [node for node in nodes if "Subtensor" in type(node.op).__name__]
     # A read and a write often have to share their index.
     for group in [*([node] for node in indexing), *([indexing] if indexing[1:] else [])]:
         for position in range(len(_index_of(group[0])) + 1):
@@ -92,7 +97,7 @@ def _other_values(op: Any, name: str, value: Any, rank: int) -> Sequence[Any]:
     if isinstance(value, bool):
         return [not value]
     if name.endswith("dtype"):
-        return _DTYPES
+        return _DTYPES[: 2 if str(value).startswith("float") else None]
     if name in ("axis", "axes") and not isinstance(value, int):
         return [None, (), *((n,) for n in range(rank)), *((n, m) for m in range(rank) for n in range(m))]
     if isinstance(value, int):
@@ -114,7 +119,8 @@ def _other_ops(node: Any) -> Iterator[tuple[str, str, Builder]]:
     if isinstance(op, Elemwise) and len(node.outputs) == 1:
         if type(op.scalar_op).__name__ == "Cast":
             yield from (
-                ("option", "cast", partial(pt.cast, dtype=dtype)) for dtype in (*_DTYPES, "int32", "uint8")
+                ("option", "cast", partial(pt.cast, dtype=dtype))
+                for dtype in (*_DTYPES, "int32", "uint8", "bool")
             )
         for name in _ELEMENTWISE.get(len(node.inputs), "").split():
             yield "another Op", name, getattr(pt, name)

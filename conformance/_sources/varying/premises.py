@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from conformance._data.comparing import dense
 from conformance._execution.graphs import ops as _ops
+from conformance._execution.graphs.scans import Loop
 from conformance._sources.varying.matrices import STRUCTURES
 from conformance._sources.varying.roles import is_linear_algebra
 
@@ -24,8 +26,16 @@ _SOLVED_AS |= {
     "lower triangular": "lower_triangular",
     "upper triangular": "upper_triangular",
 }
-_NEEDED_BY = {"Cholesky": "positive_definite", "Eigh": "symmetric", "Eigvalsh": "symmetric"}
-_NEEDED_BY |= {"LUFactorTridiagonal": "", "BlockDiagonal": "", "KroneckerProduct": ""}
+# By Op: the structure of each operand.
+_NEEDED_BY = {
+    "Cholesky": ["positive_definite"],
+    **{name: ["symmetric", "positive_definite"] for name in ("Eigh", "Eigvalsh")},
+}
+_ONLY_ARRANGE = ("BlockDiagonal", "KroneckerProduct")
+_CHECK_LENGTHS = ("Elemwise", "Dot", "Join", "Scan", "Reshape")
+_PRODUCTS = ("Dot", "BatchedDot", "Dot22", "StructuredDot", "Einsum")
+# Their factors are determined only up to signs and order.
+WITH_FREE_SIGNS = ("Eig", "Eigh", "SVD", "QR", "Schur", "QZ")
 # By Op: its results, or a bound on them, from its operands as floats.
 _WITHOUT_OVERFLOW: dict[str, Callable[..., Any]] = {
     "Add": lambda *terms: reduce(np.add, terms),
@@ -57,19 +67,20 @@ def premises_of(node: Any) -> list[Premise]:
         found.append(lambda values: _fits(_WITHOUT_OVERFLOW[name], values, node.outputs[0].dtype))
     if name == "SpecifyAssumptions":
         found.append(lambda values: all(_is_so(*fact, values[0]) for fact in op.assumptions))
-    if is_linear_algebra(op):
-        found.append(lambda values: all(np.isfinite(value).all() for value in values))
-        if (structure := _NEEDED_BY.get(name, _SOLVED_AS.get(getattr(op, "assume_a", "")))) != "":
-            found.append(lambda values: _is_well_conditioned(op, values[0]))
-        if structure:
-            found.append(lambda values: STRUCTURES[structure](values[0]))
-    if (
-        "IncSubtensor" in name
-        or name in ("Alloc", "Scan")
-        or hasattr(node.op, "core_op")
-        or hasattr(op, "dist_params")
-    ):
-        found.append(lambda values: not _may_broadcast_unchecked(node, values))
+    if name in _PRODUCTS or is_linear_algebra(op):
+        # Whether zero times infinity is NaN depends on the library.
+        found.append(lambda values: all(np.isfinite(dense(value)).all() for value in values))
+    if is_linear_algebra(op) and name not in _ONLY_ARRANGE:
+        found.append(lambda values: _is_well_posed(op, values))
+    if name in _OF_OPERANDS:
+        found.append(lambda values: bool(_OF_OPERANDS[name](op, *values)))
+    if name == "Scan" and (loop := Loop.of(node)):
+        found.append(lambda values: loop.is_regular(dict(zip(node.inputs, values, strict=True)).__getitem__))
+    checked = node.inputs[1:] if "Subtensor" in name and name != "Subtensor" else node.inputs
+    arrays = [v for v in checked if getattr(v, "ndim", 0)]
+    may_broadcast = "IncSubtensor" in name or name == "Alloc" or hasattr(op, "dist_params") or len(arrays) > 1
+    if may_broadcast and type(node.op).__name__ not in _CHECK_LENGTHS:
+        found.append(lambda values: not _may_broadcast_unchecked(checked, values[-len(checked) :]))
     return found
 
 
@@ -91,22 +102,51 @@ def _is_so(key: Any, state: Any, value: np.ndarray) -> bool:
     return bool(holds) == (getattr(state, "name", "TRUE") == "TRUE")
 
 
-def _is_well_conditioned(op: Any, value: np.ndarray) -> bool:
-    if value.ndim < 2 or not value.size:
+def _is_well_posed(op: Any, values: Sequence[np.ndarray]) -> bool:
+    name, matrix = type(op).__name__, values[0]
+    # LAPACK has no small integers, and the Ops disagree on the float to take for them.
+    if any(value.itemsize < 4 or 0 in value.shape[-2:] for value in values):
+        return False
+    structure = (
+        "symmetric" if getattr(op, "hermitian", False) else _SOLVED_AS.get(getattr(op, "assume_a", ""))
+    )
+    structures = _NEEDED_BY.get(name, [structure] if structure else [])
+    if not all(STRUCTURES[one](value) for one, value in zip(structures, values, strict=False)):
+        return False
+    if matrix.ndim < 2 or "Tridiagonal" in name:
         return True
-    if type(op).__name__ in ("SolveTriangular", "CholeskySolve"):
-        value = np.tril(value) if op.lower else np.triu(value)
-    return bool(np.all(np.linalg.cond(value * 1.0) < _WORST_CONDITION))
+    if name in ("SolveTriangular", "CholeskySolve"):
+        matrix = np.tril(matrix) if op.lower else np.triu(matrix)
+    sizes = np.linalg.svd(
+        np.linalg.solve(values[1], matrix) if structures[1:] and values[1:] else matrix * 1.0,
+        compute_uv=False,
+    )
+    # Vectors of equal eigenvalues are not determined.
+    are_apart = name not in WITH_FREE_SIGNS or (-np.diff(sizes) * _WORST_CONDITION > sizes[..., :1]).all()
+    return bool(are_apart and (sizes[..., -1] * _WORST_CONDITION > sizes[..., 0]).all())
 
 
-def _may_broadcast_unchecked(node: Any, values: Sequence[Any]) -> bool:
-    """Their C code refuses to broadcast an axis that is not declared to have length 1. Python may not."""
-    axes = [
-        (declared, length)
-        for variable, value in zip(node.inputs, values, strict=True)
-        for declared, length in zip(
-            getattr(variable.type, "shape", ()), getattr(value, "shape", ()), strict=False
-        )
-    ]
-    is_sized_by_operands = type(node.op).__name__ == "Alloc" or hasattr(node.op, "dist_params")
-    return (None, 1) in axes and (is_sized_by_operands or any(length != 1 for _, length in axes))
+def _may_broadcast_unchecked(operands: Sequence[Any], values: Sequence[Any]) -> bool:
+    """PyTensor forbids broadcasting an axis that is not declared to have length 1. Python may not notice."""
+    return any(
+        (None, 1) in zip(getattr(variable.type, "shape", ()), getattr(value, "shape", ()), strict=False)
+        for variable, value in zip(operands, values, strict=True)
+    )
+
+
+def _is_sparse_matrix(op: Any, data: Any, places: Any, starts: Any, shape: Any) -> bool:
+    major, minor = shape if op.format == "csr" else shape[::-1]
+    is_in_order = len(starts) == major + 1 and not starts[0] and (np.diff(starts) >= 0).all()
+    return is_in_order and starts[-1] == len(data) == len(places) and ((places >= 0) & (places < minor)).all()
+
+
+# By Op: what it does not check of its operands. Some would write out of bounds.
+_OF_OPERANDS: dict[str, Callable[..., Any]] = {
+    "CSM": _is_sparse_matrix,
+    "Reshape": lambda _, __, shape: (shape >= -1).all(),
+    "PermuteRowElements": lambda _, __, order, *___: (np.sort(order) == np.arange(order.shape[-1])).all(),
+    "SolveLUFactorTridiagonal": lambda _, *given: np.isin(
+        given[4] - np.arange(given[4].shape[-1]), (1, 2)
+    ).all(),
+    "PivotToPermutations": lambda _, pivots: ((pivots >= 0) & (pivots < pivots.shape[-1])).all(),
+}

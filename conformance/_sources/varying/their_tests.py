@@ -97,9 +97,12 @@ class _Plugin:
 
     def pytest_runtestloop(self, session: Any) -> bool:
         deadline = time.monotonic() + self._seconds
+        begun = set[str]()
         for item, following in zip(session.items, [*session.items[1:], None], strict=False):
-            if time.monotonic() > deadline:
+            # However slow the machine, each test of the edit's own runs once.
+            if time.monotonic() > deadline and begun and item.originalname not in self._tests.edited - begun:
                 break
+            begun.add(item.originalname)
             with self._around_each(item.originalname):
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         return True

@@ -1,0 +1,121 @@
+"""Rewrites that a pull request might bring. Each is silently wrong without the line that ends in `# guard`."""
+
+OPENING = """
+
+from pytensor.graph.rewriting.basic import node_rewriter
+from pytensor.tensor import elemwise, extra_ops, math, sort, subtensor
+from pytensor.tensor.rewriting.basic import register_canonicalize
+"""
+TEST = """
+import pytensor.tensor as pt
+from pytensor.graph.rewriting.utils import rewrite_graph
+
+
+def test_it_fires():
+    graph = {graph}
+    assert rewrite_graph(graph, clone=True).owner.op != graph.owner.op
+"""
+# By the kind of slip: the Op that it tracks, a graph that fires it, and its body.
+REWRITES = {
+    "dtype": (
+        "extra_ops.CumOp",
+        "pt.cumsum(pt.dscalar() * pt.dvector(), axis=0)",
+        """
+        match node.inputs[0].owner:
+            case object(op=math.mul, inputs=[factor, terms]) if node.op.mode == "add":
+                if terms.dtype != node.outputs[0].dtype: return None  # guard
+                if all(factor.type.broadcastable) and not all(terms.type.broadcastable):
+                    return [factor * node.op(terms)]
+        """,
+    ),
+    "nan": (
+        "subtensor.Subtensor",
+        "pt.sort(pt.lvector())[0]",
+        """
+        match node.inputs[0].owner, [getattr(index, "data", None) for index in node.inputs[1:]]:
+            case object(op=sort.SortOp(), inputs=[values]), [0] if (values.ndim, node.outputs[0].ndim) == (1, 0):
+                if values.dtype == "float64": return None  # guard
+                if values.dtype in ("int64", "float64"):
+                    return [values.min()]
+        """,
+    ),
+    "broadcasting": (
+        "math.Sum",
+        "pt.dvector()[pt.lvector()].inc(pt.dvector()).sum()",
+        """
+        match node.inputs[0].owner:
+            case object(op=subtensor.AdvancedIncSubtensor() as op, inputs=[base, added, index]):
+                if added.type.broadcastable != index.type.broadcastable: return None  # guard
+                if not (op.set_instead_of_inc or op.ignore_duplicates or node.outputs[0].ndim) and base.ndim == 1:
+                    if {base.dtype, added.dtype, node.outputs[0].dtype} == {"float64"} and index.dtype != "bool":
+                        return [base.sum() + added.sum()]
+        """,
+    ),
+    "flag": (
+        "extra_ops.CumOp",
+        "pt.cumsum(-pt.dvector(), axis=0)",
+        """
+        match node.inputs[0].owner:
+            case object(op=math.neg, inputs=[terms]) if terms.dtype == "float64":
+                if node.op.mode != "add": return None  # guard
+                return [-node.op(terms)]
+        """,
+    ),
+    "axis": (
+        "math.Sum",
+        "pt.sort(pt.dmatrix(), axis=1).sum(axis=1)",
+        """
+        match node.inputs[0].owner:
+            case object(op=sort.SortOp() as op, inputs=[values]) if values.dtype == "float64":
+                if node.op.axis is not None and op.axis not in node.op.axis: return None  # guard
+                return [node.op(values)]
+        """,
+    ),
+    "operands": (
+        "math.Max",
+        "(pt.dvector() + pt.dscalar()).max()",
+        """
+        match node.inputs[0].owner:
+            case object(op=math.add, inputs=[values, shift, *others]) if not node.outputs[0].ndim:
+                if others: return None  # guard
+                if all(shift.type.broadcastable) and {values.dtype, shift.dtype, node.outputs[0].dtype} == {"float64"}:
+                    return [values.max() + shift.squeeze()]
+        """,
+    ),
+    "constant": (
+        "math.Max",
+        "(2 * pt.dvector()).max()",
+        """
+        match node.inputs[0].owner:
+            case object(op=math.mul, inputs=[factor, values]) if getattr(factor, "unique_value", None) is not None:
+                if not 0 < factor.unique_value < 1e6: return None  # guard
+                if values.dtype == "float64" and all(factor.type.broadcastable):
+                    return [factor.unique_value * node.op(values)]
+        """,
+    ),
+    "repeated index": (
+        "math.Sum",
+        "pt.zeros(5)[pt.lvector()].inc(pt.dvector()).sum()",
+        """
+        match node.inputs[0].owner:
+            case object(op=subtensor.AdvancedIncSubtensor() as op, inputs=[base, added, index]) if base.ndim == 1:
+                if op.set_instead_of_inc or op.ignore_duplicates: return None  # guard
+                is_zero = base.owner and getattr(base.owner.inputs[0], "unique_value", None) == 0
+                if is_zero and type(base.owner.op).__name__ == "Alloc" and index.dtype != "bool":
+                    if added.type.shape == index.type.shape and not node.outputs[0].ndim:
+                        if {base.dtype, added.dtype, node.outputs[0].dtype} == {"float64"}:
+                            return [added.sum()]
+        """,
+    ),
+}
+
+
+def source_of(slip, guarded, name="local_proposed"):
+    tracked, _, body = REWRITES[slip]
+    lines = [line for line in body.splitlines() if guarded or not line.endswith("# guard")]
+    head = f"\n\n@register_canonicalize\n@node_rewriter([{tracked}])\ndef {name}(fgraph, node):"
+    return OPENING + head + "\n".join(lines) + "\n"
+
+
+def its_test(slip):
+    return TEST.format(graph=REWRITES[slip][1])

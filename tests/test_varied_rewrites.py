@@ -1,0 +1,191 @@
+"""`fuzz --rewrite`, and its place in `run --changed`."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytensor.tensor as pt
+import pytest
+from helpers import ROOT, command, harness, rows_in, write
+from pull_requests import REWRITES, its_test, source_of
+from test_changed import clone, edit  # noqa: F401
+
+from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._reports import storage
+from conformance._sources.varying.specimen import Specimen
+from conformance._sources.varying.values import Finder
+
+EDITED, MATH = "tensor/rewriting/extra_ops.py", "tensor/rewriting/math.py"
+ONE_GRAPH = ("--id", "unary.exp[plain]", "-b", "py", "--minutes", "0.001")
+
+
+def name_of(slip):
+    return f"local_{slip.replace(' ', '_')}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("guarded", [False, True], ids=["without guards", "with guards"])
+def test_each_kind_of_slip_is_found_and_the_right_rewrites_survive(guarded):
+    shutil.copytree(pytensor_folder(), "copy/pytensor")
+    with Path("copy/pytensor", EDITED).open("a", encoding="utf-8") as file:
+        file.writelines(source_of(slip, guarded, name_of(slip)) for slip in REWRITES)
+    tests = [f"--tests={write(f'test_{name_of(slip)}.py', its_test(slip))}" for slip in REWRITES]
+    names = [name_of(slip) for slip in REWRITES]
+    words = [
+        *(f"--rewrite={name}" for name in names),
+        *tests,
+        "--graphs=500",
+        "--seed=1",
+        "--minutes=0.5",
+        "-n1",
+    ]
+    done = harness("fuzz", *words, PYTHONPATH=os.pathsep.join(map(str, (Path("copy").absolute(), ROOT))))
+    assert done.returncode == (not guarded), done.stdout + done.stderr
+    results = storage.read(Path("reports/latest"))
+    blamed = {row.rewrite for row in results.results if row.is_new and row.reproducer}
+    assert blamed == (set() if guarded else set(names))
+    assert all(results.run.search.varied[name].survived > 20 for name in names)
+
+
+def propose(package, slip, guarded):
+    with (package / EDITED).open("a", encoding="utf-8") as file:
+        file.write(source_of(slip, guarded))
+    write("clone/tests/test_proposed.py", its_test(slip))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("guarded", [False, True], ids=["without its guard", "with it"])
+@pytest.mark.parametrize("slip", ["dtype", "nan", "broadcasting"])
+def test_a_pull_request_fails_without_its_guard(clone, slip, guarded):  # noqa: F811
+    propose(clone, slip, guarded)
+    done = harness("run", "--changed", *ONE_GRAPH, "-n1")
+    assert done.returncode == (not guarded), done.stdout + done.stderr
+    if not guarded:
+        (failing,) = (row for row in rows_in().values() if row.get("reproducer"))
+        assert failing["rewrite"] == "local_proposed"
+        assert command([sys.executable, Path("reports/latest", failing["reproducer"])]).returncode == 1
+        opening = Path("reports/latest/compare.md").read_text(encoding="utf-8").partition("###")[0]
+        (sample,) = failing["inputs"]
+        assert all(text in opening for text in (failing["message"], sample, failing["rerun"]))
+
+
+@pytest.mark.slow
+def test_a_project_can_waive_what_a_rewrite_does_to_nan(clone):  # noqa: F811
+    propose(clone, "nan", guarded=False)
+    waiver = """
+        [[known]]
+        id = "the-least-of-a-nan"
+        cause = "We accept that the least element is NaN."
+        every_backend = true
+        [[known.symptom]]
+        backends = ["cvm"]
+        status = "wrong_value"
+        reduced = ["*(*) on NaN"]
+        rewrite = "local_proposed"
+        """
+    done = harness("run", "--changed", *ONE_GRAPH, "-n1", "--known", write("waivers.toml", waiver))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert {f["known"] for row in rows_in().values() for f in row["findings"]} == {"the-least-of-a-nan"}
+
+
+@pytest.mark.slow
+def test_a_new_rewrite_that_fires_on_nothing_gives_no_verdict(clone):  # noqa: F811
+    propose(clone, "nan", guarded=True)
+    Path("clone/tests/test_proposed.py").unlink()
+    done = harness("run", "--changed", *ONE_GRAPH, "-n1")
+    title = Path("reports/latest/compare.md").read_text(encoding="utf-8").partition("\n")[0]
+    assert done.returncode == 2 and "local_proposed" in title, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_a_right_fix_is_green_though_a_sample_becomes_undecided(clone):  # noqa: F811
+    opening = "def local_div_by_one(fgraph, node):\n"
+    edit(
+        clone / MATH,
+        opening,
+        f'{opening}    if node.op == int_div and "float" in node.outputs[0].dtype:\n        return\n',
+    )
+    graph = "algebra.floor_division_by_one[plain]"
+    done = harness("run", "--changed", "--id", graph, "-b", "py", "--minutes=0.3", "-n1")
+    assert done.returncode == 0 and list(rows_in()[graph, "cvm"]["undecided"]) == ["infinite"], done.stdout
+    assert "ceased to fire: local_div_by_one" in done.stdout and "inf, beside nan" in done.stdout
+    done = harness("run", "--cause", "rewrite-floor-division-by-one", "-b", "py", "-n1")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert [one.outcome for one in storage.read(Path("reports/latest")).run.verifications] == ["fixed"]
+
+
+@pytest.mark.slow
+def test_an_edit_to_a_dispatch_is_tried_on_the_graphs_of_its_tests(clone):  # noqa: F811
+    wrong = "        return jnp.sort(arr if arr.ndim < 5 else -arr,"
+    edit(clone / "link/jax/dispatch/sort.py", "        return jnp.sort(arr,", wrong)
+    test = """
+        import numpy as np, pytensor, pytensor.tensor as pt
+
+        def test_five_axes():
+            x = pt.tensor5()
+            pytensor.function([x], pt.sort(x), mode="JAX")(np.arange(6.0).reshape(1, 1, 1, 2, 3))
+        """
+    write("clone/tests/test_sort.py", test)
+    done = harness("run", "--changed", "--id", "ordering.sort[axis:0]", "-b", "jax", "-n1")
+    assert done.returncode == 1, done.stdout + done.stderr
+    rows = rows_in(backend="jax")
+    assert rows["tests:test_five_axes:1"]["status"] == "wrong_value"
+    assert rows["ordering.sort[axis:0]"]["status"] == "pass"
+
+
+def test_a_stabilisation_or_a_promise_raises_no_alarm(cli):
+    names = ("local_log1p_plusminus_exp", "det_of_triangular")
+    status, output, _ = cli(
+        "fuzz", *(f"--rewrite={name}" for name in names), "--graphs=60", "--seed=1", "-n1"
+    )
+    varied = storage.read(Path("reports/latest")).run.search.varied
+    assert status == 0 and all(varied[name].survived for name in names), output
+
+
+@pytest.mark.parametrize(
+    "words, told",
+    [
+        (["--rewrite", "local_div_by_won"], "local_div_by_one"),
+        (["--rewrite", "all", "--tests", "absent.py"], "absent.py"),
+        (["--tests", "."], "--rewrite"),
+    ],
+)
+def test_bad_input_is_named(cli, words, told):
+    status, _, errors = cli("fuzz", *words)
+    assert status == 2 and told in errors
+
+
+def graphs_that_need_particular_values():
+    x, y, index, matrix = pt.dvector(), pt.dvector(), pt.lmatrix(), pt.dmatrix()
+    yield x[index].inc(pt.dmatrix())
+    yield x[1:3].set(y)
+    yield matrix.reshape(pt.lvector(), ndim=2)
+    yield pt.log(pt.arccosh(x))
+    yield pt.linalg.solve_triangular(pt.linalg.cholesky(matrix), x)
+    yield pt.specify_shape(x, 7) @ matrix
+
+
+@pytest.mark.parametrize("graph", graphs_that_need_particular_values())
+def test_values_are_found_for_a_graph_that_no_test_calls(graph):
+    values = Finder(Specimen([graph]), np.random.RandomState(0)).values(300)
+    result = graph.eval(values, mode="FAST_COMPILE")
+    assert result.size and np.isfinite(result).all()
+
+
+@pytest.mark.parametrize(
+    "graph, value",
+    [
+        (lambda x: x * x, np.array([100], "int8")),
+        (lambda x: pt.cast(x, "int64"), np.array([np.nan])),
+        (pt.linalg.cholesky, np.array([[2.0, 1.0], [0.0, 2.0]])),
+        (pt.linalg.inv, np.ones((2, 2))),
+        (lambda x: pt.zeros(3)[:].set(x), np.ones(1)),
+    ],
+)
+def test_values_that_an_op_is_not_meant_for_are_left_out(graph, value):
+    x = pt.tensor(dtype=value.dtype.name, shape=(None,) * value.ndim)
+    evaluator = Finder(Specimen([graph(x)]), np.random.RandomState(0)).evaluator
+    assert evaluator.run({x: value}).error
+    assert not evaluator.run({x: (np.eye(3) if value.ndim == 2 else np.ones(3)).astype(value.dtype)}).error
