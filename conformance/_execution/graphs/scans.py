@@ -82,7 +82,10 @@ class Loop:
                 return True
             value = value_of(strand.operand)
             if strand.kind == "nit_sot":
-                return bool(value == steps)
+                # A truncated gradient takes fewer steps than it has results.
+                return bool(
+                    value == steps or (value > steps and str(self.node.op.name).startswith("grad_of"))
+                )
             return (
                 len(value) >= steps
                 if strand.kind == "sequence"

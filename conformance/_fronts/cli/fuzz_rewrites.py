@@ -2,6 +2,7 @@
 
 import secrets
 import shlex
+import time
 from argparse import Namespace
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -24,9 +25,10 @@ from conformance._runner.backlog import Backlog
 ALL = "all"
 # Of the search, by whether it is for all rewrites. Reducing what it finds comes on top.
 _DEFAULT_MINUTES = {False: 0.5, True: 20.0}
-_SECONDS_PER_REDUCTION = 20.0
-# With this many new causes in one rewrite, its other findings are not examined.
+_SECONDS_PER_REDUCTION = 8.0
+# With this many new causes in one rewrite, its other findings are not examined. When it is late, with one.
 _ENOUGH_CAUSES = 5
+_SHARE_FOR_REDUCING = 0.5
 
 
 def fuzz_rewrites(options: Namespace) -> int:
@@ -84,13 +86,16 @@ def _search(current: Session, names: list[str], compiles: bool, options: Namespa
     )
 
     def graphs() -> Iterator[Graph]:
+        deadline = time.monotonic() + _SHARE_FOR_REDUCING * 60 * minutes
         for number, suspect in enumerate(found.suspects, 1):
             own = (
                 row
                 for row in list(recorder.rows.values())
                 if row.case.startswith(f"{FAMILY}:{suspect.rewrite}:")
             )
-            if len({row.group for row in own if row.is_new}) < _ENOUGH_CAUSES:
+            if len({row.group for row in own if row.is_new}) < (
+                _ENOUGH_CAUSES if time.monotonic() < deadline else 1
+            ):
                 words = [
                     "fuzz",
                     "--rewrite",

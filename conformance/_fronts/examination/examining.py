@@ -130,7 +130,9 @@ class Examiner:
             from conformance._reduce.secondary_failures import SecondaryFailures
 
             secondary = (
-                SecondaryFailures(self._pool.executor(graph), [*earlier, *rows]) if plan.group else None
+                SecondaryFailures(self._pool.executor(graph), [*earlier, *rows])
+                if plan.group and not graph.suspected
+                else None
             )
             rows = self._reduced(graph, rows, secondary)
             met = secondary.graphs(graph) if secondary else []

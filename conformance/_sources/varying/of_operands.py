@@ -70,6 +70,10 @@ def of_inputs(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
         others = _other_positions(value) if variable in roles.indices else [value * 0, np.ones_like(value)]
         for other in (value, *others):
             yield Variation("as constant", "as constant", partial(_as_constant, specimen, [variable], other))
+            if variable in roles.settings:
+                yield Variation(
+                    "stale", "stale", partial(_as_constant, specimen, [variable], other, stale=True)
+                )
     for one, other in permutations(tensors, 2):
         if one.ndim == other.ndim and (one in data) == (other in data):
             yield Variation("operands", "the same operand twice", partial(specimen.changed, {one: other}))
@@ -134,9 +138,11 @@ def _batched(specimen: Specimen, group: Sequence[Variable], length: int | None) 
     return Specimen(vectorize_graph(list(specimen.outputs), stacks), {**specimen.values, **values})
 
 
-def _as_constant(specimen: Specimen, group: Sequence[Variable], value: np.ndarray) -> Specimen:
+def _as_constant(
+    specimen: Specimen, group: Sequence[Variable], value: np.ndarray, stale: bool = False
+) -> Specimen:
     made = pt.constant(value) if is_tensor(group[0]) else group[0].type.make_constant(value[()])
-    return specimen.changed(dict.fromkeys(group, made))
+    return specimen.changed(dict.fromkeys(group, made), stale=stale)
 
 
 def _as_input(specimen: Specimen, group: Sequence[Variable]) -> Specimen:

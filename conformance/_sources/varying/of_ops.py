@@ -132,10 +132,24 @@ def _other_ops(node: Any) -> Iterator[tuple[str, str, Builder]]:
         more = [("x", *order), (*order, "x"), tuple(axis for axis in order if axis != "x")]
         for other in dict.fromkeys([*others, *more]):
             yield "option", "order of axes", partial(_shuffled, other)
+        for axis in range(op.input_ndim + 1):
+            yield "rank", "one more squeezed axis", partial(_squeezing_one_more, order, axis)
+    elif type(op).__name__ == "Alloc":
+        for length in (1, 2, pt.lscalar()):
+            yield "rank", "rank", lambda value, *shape, length=length: pt.alloc(value, length, *shape)
+    elif type(op).__name__ == "Reshape":
+        for lengths in ([1], [-1], [1, -1], [-1, 1], [2, -1], [1, 1]):
+            yield "rank", "rank", lambda value, _, lengths=lengths: value.reshape(lengths)
 
 
 def _shuffled(order: Sequence[Any], operand: Variable) -> Variable:
     return operand.dimshuffle(list(order))
+
+
+def _squeezing_one_more(order: Sequence[Any], axis: int, operand: Variable) -> Variable:
+    shape = operand.type.shape
+    longer = operand.type.clone(shape=(*shape[:axis], 1, *shape[axis:]))()
+    return longer.dimshuffle([n if n == "x" or n < axis else n + 1 for n in order])
 
 
 def _other_operands(node: Any) -> Iterator[tuple[str, Builder]]:

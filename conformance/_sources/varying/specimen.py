@@ -12,6 +12,7 @@ from pytensor.compile.builders import OpFromGraph
 from pytensor.graph.basic import Apply, Constant
 from pytensor.tensor.basic import MakeVector
 from pytensor.tensor.elemwise import CAReduce, DimShuffle
+from pytensor.tensor.shape import SpecifyShape
 
 from conformance._data.graph import Variable
 from conformance._execution.graphs.releases import toposort
@@ -100,6 +101,8 @@ def applied(node: Any, operands: Sequence[Variable]) -> list[Variable]:
     op, first = node.op, operands[0]
     if isinstance(op, DimShuffle) and first.ndim != node.inputs[0].ndim:
         return [_shuffled_alike(op.new_order, node.inputs[0].ndim, first)]
+    if isinstance(op, SpecifyShape) and first.ndim != node.inputs[0].ndim:
+        return [pt.specify_shape(first, [*operands[1:], *[None] * first.ndim][: first.ndim])]
     if isinstance(op, CAReduce) and first.dtype != node.inputs[0].dtype:
         op = with_options(op, **{name: None for name in ("dtype", "acc_dtype") if name in options_of(op)})
     elif isinstance(op, MakeVector):
