@@ -17,9 +17,7 @@ def main() -> None:
     offered, replaced, seconds = (
         sum(getattr(one, name) for one in varied.values()) for name in ("offered", "replaced", "seconds")
     )
-    print(
-        f"In a CPU second, {offered / seconds:.0f} variations were offered and {replaced / seconds:.0f} replaced."
-    )
+    print(f"Variations a CPU second: {offered / seconds:.0f} offered, {replaced / seconds:.0f} replaced.")
 
 
 if __name__ == "__main__":

@@ -120,9 +120,9 @@ def is_meant_for(backends: Sequence[str], only_on: tuple[str, ...] | None) -> bo
 def runs_on(backend: str, only_on: tuple[str, ...] | None, topic: Topic | None) -> bool:
     if topic and backend in _NOT_FOR_MODELS:
         return False
-    if only_on is None or compiled(backend) in only_on:
+    if only_on is None or compiled(backend) in (only_on or [REFERENCE]):
         return True
-    return backend in (*only_on, *map(reference_for, only_on or [REFERENCE]))
+    return backend in (*only_on, *map(reference_for, only_on))
 
 
 class Recipe(Protocol):

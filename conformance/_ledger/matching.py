@@ -45,7 +45,7 @@ class Ledger:
         for entry in self._entries:
             for symptom in entry.symptom:
                 signatures = [Signature.parse(text) for text in symptom.reduced if text != ANY_GRAPH]
-                for backend in _with_uncompiled(symptom.backends):
+                for backend in symptom.backends if entry.undefined else _with_uncompiled(symptom.backends):
                     self._of_backend[backend].append((entry, symptom))
                     self._patterns[backend] += [(s, entry, symptom) for s in signatures if s.is_pattern]
                     for key in (*symptom.covers, *symptom.reduced):
@@ -314,8 +314,9 @@ class Ledger:
 
 
 def _with_uncompiled(backends: Sequence[str]) -> list[str]:
-    """An uncompiled backend has its own rewrites, and the Python code of `py`."""
-    return [*backends, *map(uncompiled, REWRITING_BACKENDS if "py" in backends else backends)]
+    """An uncompiled backend has its own rewrites, and Python code that may answer as `py` or Numba does."""
+    like_python = not {"py", "numba"}.isdisjoint(backends)
+    return list(dict.fromkeys([*backends, *map(uncompiled, REWRITING_BACKENDS if like_python else backends)]))
 
 
 def _is_the_recorded_answer(symptom: Symptom, row: Row, finding: Finding) -> bool:

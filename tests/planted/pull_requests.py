@@ -1,4 +1,4 @@
-"""Rewrites that a pull request might bring. Each is silently wrong without the line that ends in `# guard`."""
+"""Rewrites that a pull request might bring. Each is silently wrong without its line marked `# guard`."""
 
 OPENING = """
 
@@ -23,7 +23,7 @@ REWRITES = {
         """
         match node.inputs[0].owner:
             case object(op=math.mul, inputs=[factor, terms]) if node.op.mode == "add":
-                if terms.dtype != node.outputs[0].dtype: return None  # guard
+                if terms.dtype != node.out.dtype: return None  # guard
                 if all(factor.type.broadcastable) and not all(terms.type.broadcastable):
                     return [factor * node.op(terms)]
         """,
@@ -33,7 +33,7 @@ REWRITES = {
         "pt.sort(pt.lvector())[0]",
         """
         match node.inputs[0].owner, [getattr(index, "data", None) for index in node.inputs[1:]]:
-            case object(op=sort.SortOp(), inputs=[values]), [0] if (values.ndim, node.outputs[0].ndim) == (1, 0):
+            case object(op=sort.SortOp(), inputs=[values]), [0] if values.ndim == 1 > node.out.ndim:
                 if values.dtype == "float64": return None  # guard
                 if values.dtype in ("int64", "float64"):
                     return [values.min()]
@@ -46,8 +46,8 @@ REWRITES = {
         match node.inputs[0].owner:
             case object(op=subtensor.AdvancedIncSubtensor() as op, inputs=[base, added, index]):
                 if added.type.broadcastable != index.type.broadcastable: return None  # guard
-                if not (op.set_instead_of_inc or op.ignore_duplicates or node.outputs[0].ndim) and base.ndim == 1:
-                    if {base.dtype, added.dtype, node.outputs[0].dtype} == {"float64"} and index.dtype != "bool":
+                if not (op.set_instead_of_inc or op.ignore_duplicates or node.out.ndim) and base.ndim == 1:
+                    if {base.dtype, added.dtype, node.out.dtype} == {"float64"} and index.dtype != "bool":
                         return [base.sum() + added.sum()]
         """,
     ),
@@ -76,9 +76,9 @@ REWRITES = {
         "(pt.dvector() + pt.dscalar()).max()",
         """
         match node.inputs[0].owner:
-            case object(op=math.add, inputs=[values, shift, *others]) if not node.outputs[0].ndim:
+            case object(op=math.add, inputs=[values, shift, *others]) if not node.out.ndim:
                 if others: return None  # guard
-                if all(shift.type.broadcastable) and {values.dtype, shift.dtype, node.outputs[0].dtype} == {"float64"}:
+                if all(shift.type.broadcastable) and values.dtype == shift.dtype == "float64":
                     return [values.max() + shift.squeeze()]
         """,
     ),
@@ -87,7 +87,7 @@ REWRITES = {
         "(2 * pt.dvector()).max()",
         """
         match node.inputs[0].owner:
-            case object(op=math.mul, inputs=[factor, values]) if getattr(factor, "unique_value", None) is not None:
+            case object(op=math.mul, inputs=[factor, values]) if getattr(factor, "unique_value", None):
                 if not 0 < factor.unique_value < 1e6: return None  # guard
                 if values.dtype == "float64" and all(factor.type.broadcastable):
                     return [factor.unique_value * node.op(values)]
@@ -98,12 +98,12 @@ REWRITES = {
         "pt.zeros(5)[pt.lvector()].inc(pt.dvector()).sum()",
         """
         match node.inputs[0].owner:
-            case object(op=subtensor.AdvancedIncSubtensor() as op, inputs=[base, added, index]) if base.ndim == 1:
+            case object(op=subtensor.AdvancedIncSubtensor() as op, inputs=[base, added, index]):
                 if op.set_instead_of_inc or op.ignore_duplicates: return None  # guard
                 is_zero = base.owner and getattr(base.owner.inputs[0], "unique_value", None) == 0
                 if is_zero and type(base.owner.op).__name__ == "Alloc" and index.dtype != "bool":
-                    if added.type.shape == index.type.shape and not node.outputs[0].ndim:
-                        if {base.dtype, added.dtype, node.outputs[0].dtype} == {"float64"}:
+                    if added.type.shape == index.type.shape and base.ndim == 1 and not node.out.ndim:
+                        if {base.dtype, added.dtype, node.out.dtype} == {"float64"}:
                             return [added.sum()]
         """,
     ),

@@ -65,6 +65,8 @@ def premises_of(node: Any) -> list[Premise]:
         name = "Sum" if op.mode == "add" else "Prod"
     if name in _WITHOUT_OVERFLOW and getattr(node.outputs[0], "dtype", "").startswith(("int", "uint")):
         found.append(lambda values: _fits(_WITHOUT_OVERFLOW[name], values, node.outputs[0].dtype))
+    if name in ("Add", "Mul") and len(node.inputs) > 2:
+        found.append(lambda values: _starts_without_overflow(_WITHOUT_OVERFLOW[name], values))
     if name == "SpecifyAssumptions":
         found.append(lambda values: all(_is_so(*fact, values[0]) for fact in op.assumptions))
     if name in _PRODUCTS or is_linear_algebra(op):
@@ -88,6 +90,16 @@ def _fits(exactly: Callable[..., Any], values: Sequence[Any], dtype: str) -> boo
     """Overflow is undefined for integers, and so is a NaN."""
     exact, limits = exactly(*(np.real(value).astype("float64") for value in values)), np.iinfo(dtype)
     return bool(np.all((exact >= limits.min) & (exact <= limits.max) & (np.abs(exact) < 2.0**63)))
+
+
+def _starts_without_overflow(exactly: Callable[..., Any], values: Sequence[Any]) -> bool:
+    """Python goes from left to right, each time in the dtype of the operands so far."""
+    starts = ((values[:n], np.result_type(*values[:n])) for n in range(2, len(values)))
+    return all(
+        dtype.kind == "f" or (dtype.kind != "b" and _fits(exactly, start, dtype.name))
+        for start, dtype in starts
+        if dtype.kind != "c"
+    )
 
 
 def _is_so(key: Any, state: Any, value: np.ndarray) -> bool:
