@@ -1,15 +1,18 @@
 """Whether a candidate still fails in the same way."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from conformance._data.finding import Finding
+from conformance._data.graph import Graph
 from conformance._data.opinion import MustRaise
 from conformance._data.row import Row
 from conformance._data.status import reference_for
 from conformance._execution.executor import Executor
+from conformance._execution.process import WorkerLost
 from conformance._judging.trial import Imitations, Trial
 from conformance._ledger.drafting import pattern_of
 from conformance._reduce.candidate import SAMPLE, Candidate, NoGradient
@@ -24,6 +27,8 @@ class Oracle:
     # Told of each candidate that fails in another way.
     meets: Callable[[Candidate, Finding], None] = lambda *_: None
     imitations: Imitations = lambda _: ()
+    # A variation's values are made up, and a smaller one must be as fair to its Ops.
+    with_premises: bool = False
 
     def row(self, candidate: Candidate, thorough: bool = False) -> Row | None:
         """None if the candidate is valid where the original was not, or the other way round.
@@ -33,6 +38,8 @@ class Oracle:
         try:
             graph = candidate.graph()
         except NoGradient:
+            return None
+        if self.with_premises and not self._keeps_premises(graph):
             return None
         reference = reference_for(self.backend)
         trial = Trial(
@@ -54,6 +61,12 @@ class Oracle:
         row = trial.row(self.backend)
         at_a_kink = candidate.derivative == "autodiff" and any(_is_at_a_kink(trial, f) for f in row.findings)
         return None if at_a_kink else row
+
+    def _keeps_premises(self, graph: Graph) -> bool:
+        with contextlib.suppress(WorkerLost):
+            task = "conformance._reduce.probes:keeps_premises"
+            return all([*self.executor.ask(self.backend, task, graph.recipe, graph.samples[0])])
+        return False
 
     def finding(self, candidate: Candidate, thorough: bool = False) -> Finding | None:
         row, same = self.row(candidate, thorough), None

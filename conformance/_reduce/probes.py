@@ -20,6 +20,7 @@ from conformance._execution.firing import fired_on, registered_in
 from conformance._execution.graphs.pickled import Pickled
 from conformance._execution.quiet import quietly
 from conformance._execution.rewriting import mode_for, rewritten
+from conformance._sources.varying.evaluator import Evaluator
 
 # A group this small is one rewrite in several steps; a larger one is a stage, such as canonicalize.
 _STEPS_OF_ONE_REWRITE = 5
@@ -38,6 +39,13 @@ def intermediates(recipe: Pickled, sample: Sample) -> Iterator[dict[tuple[int, i
                         variable.type.filter(values[variable], allow_downcast=True)
                     )
     yield found
+
+
+def keeps_premises(recipe: Pickled, sample: Sample) -> Iterator[bool]:
+    nodes, program = recipe.load()
+    with quietly():
+        run = Evaluator(nodes, program.inputs).run(dict(zip(program.inputs, sample.fresh(), strict=True)))
+    yield not run.error
 
 
 def acting_rewrites(recipe: Pickled, backend: str) -> Iterator[str]:

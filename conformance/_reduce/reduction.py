@@ -89,7 +89,9 @@ class Reducer:
         hearing, (sample,) = trial.hearings(row.backend)[sample.name], trial.graph.samples
         whole, oracle = (
             Candidate.of(graph, sample),
-            Oracle(self.executor, row.backend, finding, hearing.must_raise),
+            Oracle(
+                self.executor, row.backend, finding, hearing.must_raise, with_premises=bool(graph.suspected)
+            ),
         )
         if self.secondary:
             oracle.meets = partial(self.secondary.meet, row.backend)

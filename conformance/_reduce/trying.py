@@ -28,10 +28,11 @@ def tried_script(
     if not is_uncompiled(backend):
         return _tried(executor, backend, candidate, finding, hearing)
     # Where Python raises, as on an overflow, generated code may go on to a wrong value.
-    for told in [finding, *[replace(finding, status="wrong_value")] * (finding.status == "error")]:
+    if finding.status == "error":
         with contextlib.suppress(Unwritable):
-            return _tried(executor, compiled(backend), candidate, told, hearing)
-    return _tried(executor, "py", candidate, finding, hearing)
+            return _tried(executor, compiled(backend), candidate, finding, hearing)
+        finding = replace(finding, status="wrong_value")
+    return _tried(executor, compiled(backend), candidate, finding, hearing)
 
 
 def _tried(

@@ -1,6 +1,7 @@
 """Shares out the search of `fuzz --rewrite` among workers: first for seeds, then among their variations."""
 
 import contextlib
+import dataclasses
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -24,6 +25,8 @@ from conformance._sources.varying.their_tests import Tests
 _PACKAGE, _WORKER = "conformance._sources.rewrites", uncompiled(REFERENCE)
 _SHARE_FOR_SEEDS = 0.35
 _GRAPHS_RECORDED = 8
+# A step limits its own time, but cannot leave a library's call.
+_SECONDS_OF_SILENCE = 20
 _COUNTS = ("offered", "replaced", "survived", "wrong_alone", "seconds")
 
 
@@ -117,7 +120,11 @@ class _Crew(contextlib.ExitStack):
         self.pool = self.enter_context(ThreadPoolExecutor(cores))
         for _ in range(cores):
             # Closing it is also what ends its thread after an interruption.
-            self._idle.put(self.enter_context(contextlib.closing(settings.executor())))
+            self._idle.put(
+                self.enter_context(
+                    contextlib.closing(dataclasses.replace(settings, timeout=_SECONDS_OF_SILENCE).executor())
+                )
+            )
 
     def ask(self, what: str, task: str, *arguments: Any, once: bool = False) -> list[Any]:
         """A text becomes a note. With `once`, the worker is not used again: a test may change anything."""

@@ -5,8 +5,16 @@ from typing import Any
 from conformance._data.status import REFERENCE, compiled, uncompiled
 from conformance._execution.adapters.adapter import Adapter
 
-# The Python code of the Op that it makes computes something else, and no user's mode runs that.
-ONLY_IN_C = "local_careduce_fusion"
+# The Python code of the Ops that these make computes something else, and no user's mode runs it.
+ONLY_COMPILED = (
+    *("local_careduce_fusion", "fuse_indexed_into_elemwise", "fuse_elemwise"),
+    *(
+        "jax_shape_parameter_as_tuple",
+        "shape_parameter_as_tuple",
+        "jax_size_parameter_as_tuple",
+        "size_parameter_as_tuple",
+    ),
+)
 
 
 class Uncompiled(Adapter):
@@ -43,7 +51,7 @@ class Uncompiled(Adapter):
         theirs = Mode(name, "fast_run") if name == REFERENCE else get_mode(name.upper())
         linker = VMLinker(use_cloop=False, c_thunks=False)
         linker.required_rewrites = linker.incompatible_rewrites = ()
-        return Mode(linker, theirs._optimizer.excluding(ONLY_IN_C))
+        return Mode(linker, theirs._optimizer.excluding(*ONLY_COMPILED))
 
     def declines(self, error: Exception) -> bool:
         """Some Ops that rewrites bring in have no Python code."""

@@ -66,7 +66,7 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
         edited = tuple(name for name in JIT_BACKENDS if name in map(backend_of, difference.paths))
         tests = edited_tests(checkout, difference.python_files)
         made = new.ask("make", Request(rewrites, edited, tests, checkout.root, deadline - time.monotonic()))
-        _examine(old, new, made.graphs, arrivals)
+        examined = _examine(old, new, made.graphs, arrivals)
         suspected = {graph.id for graph in made.graphs if graph.suspected}
         for side in (old, new):
             side.begin("order", old_ops | new_ops, bool(rewrites.names or made.graphs))
@@ -89,9 +89,7 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
                     arrivals.add(row, with_edit=False)
             plan.keep_only(arrivals.old.keys() & arrivals.new.keys())
             before, after = storage.read(options.out / _REF_FOLDER), storage.read(options.out)
-            outcome = Outcome.of(
-                plan, before, after, ref, difference.unbuilt, {graph.id for graph in made.graphs}
-            )
+            outcome = Outcome.of(plan, before, after, ref, difference.unbuilt, examined)
             rounds.ended(current, time.monotonic() - started, choice.left, choice.slow, reached)
             # A rewrite that is wrong in itself has to be mended before the catalog can tell more.
             is_settled = not options.full and any(change.case in suspected for change in outcome.regressed)
@@ -107,9 +105,9 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
         return outcome
 
 
-def _examine(old: Side, new: Side, graphs: Sequence[Graph], arrivals: Arrivals) -> None:
-    """The first regression is reduced, for a script and for the ledger, which may waive it."""
-    counts = Counter[str | None]()
+def _examine(old: Side, new: Side, graphs: Sequence[Graph], arrivals: Arrivals) -> set[str]:
+    """Returns the ids of those that count. The first regression is confirmed by compiling, and reduced."""
+    counts, examined = Counter[str | None](), set[str]()
     for graph in (graph for graph in graphs if counts[graph.suspected] < _MOST_FOR_ONE_REWRITE):
         for side in (old, new):
             side.begin("examine", graph, False)
@@ -117,10 +115,14 @@ def _examine(old: Side, new: Side, graphs: Sequence[Graph], arrivals: Arrivals) 
         if not counts.total() and _regresses(before, after):
             terminal.status(f"{graph.id} fails with the edit")
             after = new.ask("examine", graph, True)
+            if not any(row.diverges for row in after):
+                continue
+        examined.add(graph.id)
         counts[graph.suspected] += _regresses(before, after)
         for rows, with_edit in ((before, False), (after, True)):
             for row in rows:
                 arrivals.add(row, with_edit)
+    return examined
 
 
 def _regresses(before: Sequence[Row], after: Sequence[Row]) -> bool:

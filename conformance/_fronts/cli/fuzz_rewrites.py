@@ -15,7 +15,7 @@ from conformance._data.results import Search, Varied
 from conformance._data.row import Row
 from conformance._data.status import is_uncompiled
 from conformance._data.wording import counted
-from conformance._execution.adapters.uncompiled import ONLY_IN_C
+from conformance._execution.adapters.uncompiled import ONLY_COMPILED
 from conformance._fronts.cli.session import Session, session
 from conformance._reports import terminal
 from conformance._reports.varied import why_untested
@@ -49,8 +49,8 @@ def fuzz_rewrites(options: Namespace) -> int:
 def _known(name: str) -> str:
     from conformance._sources.rewrites.inventory import registered
 
-    if name == ONLY_IN_C:
-        raise UsageError(f"what {name} makes runs only as C, so `run` alone tests it")
+    if name in ONLY_COMPILED:
+        raise UsageError(f"what {name} makes runs only as generated code, so `run` alone tests it")
     if name not in registered():
         close = get_close_matches(name, registered(), n=3)
         hint = f"try {', '.join(close)}" if close else "`coverage --rewrites` lists them"

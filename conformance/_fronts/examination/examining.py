@@ -16,12 +16,13 @@ from conformance._data.finding import Finding
 from conformance._data.graph import Graph
 from conformance._data.locations import LEDGER
 from conformance._data.row import Row
-from conformance._data.status import REFERENCE, reference_for
+from conformance._data.status import REFERENCE, compiled, is_uncompiled, reference_for
 from conformance._execution.adapters.registry import backend_named, registered, why_absent
 from conformance._fronts.examination.rerun import with_full_command
 from conformance._fronts.examination.way_round import cures, with_way_round
 from conformance._judging.own_trial import OwnTrial, own_backend_of
 from conformance._judging.trial import Trial
+from conformance._judging.verdict.row import bare_row
 from conformance._ledger.matching import Ledger
 from conformance._pymc.blames import has_unblamed_fault, with_blames
 from conformance._runner.executor_pool import ExecutorPool
@@ -136,6 +137,10 @@ class Examiner:
             )
             rows = self._reduced(graph, rows, secondary)
             met = secondary.graphs(graph) if secondary else []
+        if graph.suspected and (plan.group or plan.reduce):
+            rows = [
+                _confirmed(row, trial) if row.is_new and is_uncompiled(row.backend) else row for row in rows
+            ]
         if graph.of_model:
             rows = with_way_round(graph, rows, self._pool.executor(graph))
         return [*unrepeated, *rows], met
@@ -237,6 +242,14 @@ class Examiner:
         if not self._plan.reduce or tried:
             return row
         return _with_reproducer_of_entry(row) or reducer.reduce(graph, row).row
+
+
+def _confirmed(row: Row, trial: Trial) -> Row:
+    """A variation is to tell of a rewrite, and not of an Op's Python code."""
+    if trial.row(name := compiled(row.backend)).status != "pass":
+        return row
+    message = f"only Python shows this, and {name} is right: {row.message}"
+    return bare_row(trial.graph, row.backend, "inconclusive", message, ops=row.ops)
 
 
 def _with_reproducer_of_entry(row: Row) -> Row | None:

@@ -1,5 +1,6 @@
 """Imitations of faults in arithmetic on floats, and in its rewrites."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -79,3 +80,43 @@ def common_factor_leaves_the_reduction(node: Any, x: Variable) -> Any:
 @imitates("Pow")
 def minus_half_power_is_reciprocal_root(node: Any, x: Variable, y: Variable) -> Any:
     return like(node, 1 / pt.sqrt(x)) if is_constant(y, -0.5) else None
+
+
+def _constant_in(variable: Variable) -> float | None:
+    while operands := made_by(variable, "DimShuffle", "Cast"):
+        variable = operands[0]
+    return getattr(variable, "unique_value", None)
+
+
+@imitates("Pow")
+def power_in_dtype_of_base(node: Any, x: Variable, y: Variable) -> Any:
+    exponent = _constant_in(y)
+    if exponent is None or x.dtype == node.outputs[0].dtype or not 0 < abs(exponent) <= 512:
+        return None
+    if abs(exponent) != 0.5 and exponent % 1:
+        return None
+    power = (
+        pt.sqrt(x) if exponent % 1 else reduce(lambda so_far, _: so_far * x, range(1, int(abs(exponent))), x)
+    )
+    return like(node, (power if exponent > 0 else pt.reciprocal(power)) * pt.ones_like(y))
+
+
+@imitates("TrueDiv")
+def reciprocal_in_dtype_of_divisor(node: Any, x: Variable, y: Variable) -> Any:
+    is_narrower = pt.reciprocal(y).dtype != node.outputs[0].dtype
+    return like(node, pt.reciprocal(y) * x) if is_constant(x, 1) and is_narrower else None
+
+
+@imitates("Log")
+def log1p_in_dtype_of_operand(node: Any, x: Variable) -> Any:
+    terms = sorted(made_by(x, "Add"), key=lambda term: not is_constant(term, 1))
+    if len(terms) != 2 or not is_constant(terms[0], 1) or pt.log1p(terms[1]).dtype == node.outputs[0].dtype:
+        return None
+    return like(node, pt.log1p(terms[1]) * terms[0])
+
+
+@imitates("EQ", "NEQ", "LE", "GE")
+def comparison_with_itself_is_decided(node: Any, x: Variable, y: Variable) -> Any:
+    name = type(node.op.scalar_op).__name__
+    is_decided = x is y or (name == "GE" and made_by(x, "Abs") and is_constant(y, 0))
+    return pt.constant(np.array(name != "NEQ")) | pt.zeros_like(node.op(x, y)) if is_decided else None

@@ -13,7 +13,7 @@ from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 from conformance._data.graph import Program
 from conformance._data.status import REFERENCE, REWRITING_BACKENDS, uncompiled
 from conformance._execution.adapters.registry import backend_named
-from conformance._execution.adapters.uncompiled import ONLY_IN_C
+from conformance._execution.adapters.uncompiled import ONLY_COMPILED
 from conformance._execution.firing import registered_in, rewrites_in
 from conformance._execution.graphs import ops as _ops
 from conformance._execution.rewriting import mode_for
@@ -55,7 +55,7 @@ def registered() -> dict[str, Rewrite]:
     for rewrites in homes.values():
         everything |= rewrites
     found = {}
-    for name in sorted({*everything.values()} - {ONLY_IN_C}):
+    for name in sorted({*everything.values()} - {*ONLY_COMPILED}):
         rewriters = tuple(one for one, its in everything.items() if its == name)
         home = next((backend for backend, its in homes.items() if name in its.values()), None)
         found[name] = Rewrite(name, rewriters, home or uncompiled(REFERENCE), () if home else (name,))

@@ -39,9 +39,11 @@ def difference(
         (dense(original.values[old]), dense(replaced.values[new]))
         for old, new in zip(outputs, new_outputs, strict=True)
     ]
-    if _has(original, *WITH_FREE_SIGNS):
+    if has_free_signs := _has(original, *WITH_FREE_SIGNS):
         pairs = [(_sizes_in(expected), _sizes_in(got)) for expected, got in pairs]
     found = {_between(expected, got, original) for expected, got in pairs}
+    # The judges would take another sign or order for a fault, and so get only what is gross.
+    found -= {Difference.SLIGHT} if has_free_signs else set()
     return next((kind for kind in Difference if kind in found), None)
 
 
@@ -73,7 +75,9 @@ def _between(expected: np.ndarray, got: np.ndarray, original: Run) -> Difference
     unit = max(float(np.finfo(value.dtype).eps) for value in (expected, *floats.values()))
     given = np.abs(np.hstack([0, *(value.ravel() for v, value in floats.items() if not v.owner)]))
     largest = max(np.abs(value).max(initial=0) for value in (expected, *floats.values()))
-    is_moderate = largest < _MODERATE and ((given == 0) | (given * _MODERATE > 1)).all()
+    is_moderate = largest < _MODERATE and (
+        _has(original, "Dot") or ((given == 0) | (given * _MODERATE > 1)).all()
+    )
     scale = largest if is_moderate else 0
     expected, got = expected[off], got[off]
     finite = np.isfinite(expected)

@@ -9,6 +9,7 @@ import numpy as np
 from pytensor.graph.basic import Constant
 
 from conformance._data.graph import Variable
+from conformance._execution.graphs.ops import core_of
 from conformance._sources.varying.premises import premises_of
 from conformance._sources.varying.specimen import Values
 
@@ -44,7 +45,7 @@ class Evaluator:
             for node in nodes
         ]
         self._works_in_place = any(node.op.destroy_map for node in nodes)
-        self.allocates = any(type(node.op).__name__ == "AllocEmpty" for node in nodes)
+        self.allocates = any(_allocates(node) for node in nodes)
 
     def run(self, given: Values, unwritten: int = 0) -> Run:
         """Memory that nothing writes to holds `unwritten`."""
@@ -55,7 +56,7 @@ class Evaluator:
                 self._step(node, thunk, premises, values)
             except Exception as error:
                 return Run(values, position, error)
-            if self.allocates and type(node.op).__name__ == "AllocEmpty":
+            if self.allocates and _allocates(node):
                 values[node.outputs[0]][...] = unwritten
         return Run(values, len(self._steps))
 
@@ -70,6 +71,10 @@ class Evaluator:
         thunk()
         for variable in node.outputs:
             values[variable] = _as_declared(variable, self._storage[variable][0])
+
+
+def _allocates(node: Any) -> bool:
+    return type(core_of(node.op)).__name__ == "AllocEmpty"
 
 
 def _as_declared(variable: Variable, value: Any) -> Any:

@@ -33,7 +33,7 @@ _NEEDED_BY = {
 }
 _ONLY_ARRANGE = ("BlockDiagonal", "KroneckerProduct")
 _CHECK_LENGTHS = ("Elemwise", "Dot", "Join", "Scan", "Reshape")
-_PRODUCTS = ("Dot", "BatchedDot", "Dot22", "StructuredDot", "Einsum")
+_PRODUCTS = ("Dot", "BatchedDot", "Dot22", "Gemm", "Gemv", "StructuredDot", "Einsum")
 # Their factors are determined only up to signs and order.
 WITH_FREE_SIGNS = ("Eig", "Eigh", "SVD", "QR", "Schur", "QZ")
 # By Op: its results, or a bound on them, from its operands as floats.
@@ -78,6 +78,8 @@ def premises_of(node: Any) -> list[Premise]:
         found.append(lambda values: bool(_OF_OPERANDS[name](op, *values)))
     if name == "Scan" and (loop := Loop.of(node)):
         found.append(lambda values: loop.is_regular(dict(zip(node.inputs, values, strict=True)).__getitem__))
+    if name.startswith("Advanced"):
+        found.append(lambda values: _are_checked(values[2 if "IncSubtensor" in name else 1 :]))
     checked = node.inputs[1:] if "Subtensor" in name and name != "Subtensor" else node.inputs
     arrays = [v for v in checked if getattr(v, "ndim", 0)]
     may_broadcast = "IncSubtensor" in name or name == "Alloc" or hasattr(op, "dist_params") or len(arrays) > 1
@@ -127,6 +129,11 @@ def _is_well_posed(op: Any, values: Sequence[np.ndarray]) -> bool:
         return False
     if matrix.ndim < 2 or "Tridiagonal" in name:
         return True
+    # The vectors that complete a basis are not determined.
+    if (getattr(op, "full_matrices", False) or getattr(op, "mode", "") == "full") and len(
+        {*matrix.shape[-2:]}
+    ) > 1:
+        return False
     if name in ("SolveTriangular", "CholeskySolve"):
         matrix = np.tril(matrix) if op.lower else np.triu(matrix)
     sizes = np.linalg.svd(
@@ -143,6 +150,14 @@ def _may_broadcast_unchecked(operands: Sequence[Any], values: Sequence[Any]) -> 
     return any(
         (None, 1) in zip(getattr(variable.type, "shape", ()), getattr(value, "shape", ()), strict=False)
         for variable, value in zip(operands, values, strict=True)
+    )
+
+
+def _are_checked(indices: Sequence[Any]) -> bool:
+    """NumPy takes an empty mask of any shape, and beside an empty index it looks at no other."""
+    arrays = [index for index in indices if np.ndim(index)]
+    return all(index.size for index in arrays) or not any(
+        index.size or index.dtype == bool for index in arrays
     )
 
 

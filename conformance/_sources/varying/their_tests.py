@@ -14,6 +14,7 @@ from typing import Any
 
 import pytest
 
+from conformance._execution.cache.sign_of_life import give_sign_of_life
 from conformance._execution.quiet import quietly
 from conformance._execution.time_limit import OutOfTime, time_limit
 
@@ -65,6 +66,7 @@ class _Plugin:
         self.troubles: list[str] = []
 
     def pytest_collectreport(self, report: Any) -> None:
+        give_sign_of_life()
         if report.failed:
             self.troubles.append(f"{report.nodeid} does not load: {_cause_in(report.longreprtext)}")
 

@@ -6,7 +6,9 @@ import pytensor.tensor as pt
 
 c, b = pt.dmatrix("c"), pt.dvector("b")
 cost = pt.linalg.cho_solve((c, True), b, b_ndim=1).sum()
-f = pytensor.function([c, b], [cost, pytensor.grad(cost, c)], mode=pytensor.compile.mode.Mode("py", "fast_run"))
+f = pytensor.function(
+    [c, b], [cost, pytensor.grad(cost, c)], mode=pytensor.compile.mode.Mode("py", "fast_run")
+)
 
 factor = np.array([[2.0, 5.0], [1.0, 3.0]])  # the 5 lies outside the lower triangle
 value, gradient = f(factor, [1.0, 2.0])

@@ -6,5 +6,7 @@ import pytensor.tensor as pt
 
 x = pt.dscalar("x")
 capped = pt.minimum(pt.exp(x), 5)
-f = pytensor.function([x], [capped, pytensor.grad(capped, x)], mode=pytensor.compile.mode.Mode("py", "fast_run"))
+f = pytensor.function(
+    [x], [capped, pytensor.grad(capped, x)], mode=pytensor.compile.mode.Mode("py", "fast_run")
+)
 np.testing.assert_allclose(f(800.0), [5.0, 0.0])

@@ -5,7 +5,7 @@ import pytensor
 import pytensor.tensor as pt
 
 a = pt.tensor("a", dtype="float64", shape=(None, None))
-v, v1 = pt.linalg.schur(a, sort='rhp')
+v, v1 = pt.linalg.schur(a, sort="rhp")
 outputs = [v]
 
 values = [np.array([[1.0, 2.0], [3.0, 4.0]], "float64")]

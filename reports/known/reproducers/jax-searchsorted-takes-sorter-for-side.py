@@ -8,7 +8,7 @@ import pytensor.tensor.extra_ops
 v = pt.tensor("v", dtype="float64", shape=(None,))
 table = pt.tensor("table", dtype="float64", shape=(None,))
 sorter = pt.tensor("sorter", dtype="int64", shape=(None,))
-outputs = [pytensor.tensor.extra_ops.SearchsortedOp(side='left')(table, v, sorter)]
+outputs = [pytensor.tensor.extra_ops.SearchsortedOp(side="left")(table, v, sorter)]
 
 values = [
     np.array([1.0], "float64"),

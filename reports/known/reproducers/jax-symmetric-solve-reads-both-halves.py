@@ -6,7 +6,7 @@ import pytensor.tensor as pt
 
 b = pt.tensor("b", dtype="float64", shape=(None, None))
 x = pt.tensor("x", dtype="float64", shape=(None, None))
-outputs = [pt.linalg.solve(x, b, assume_a='sym', lower=True, b_ndim=2)]
+outputs = [pt.linalg.solve(x, b, assume_a="sym", lower=True, b_ndim=2)]
 
 values = [
     np.array([[1.0], [1.0]], "float64"),

@@ -6,7 +6,7 @@ import pytensor.tensor as pt
 
 i = pt.tensor("i", dtype="int64", shape=(None,))
 x = pt.tensor("x", dtype="int64", shape=(3,))
-v, v1, v2 = pt.unravel_index(i, x, order='F')
+v, v1, v2 = pt.unravel_index(i, x, order="F")
 outputs = [v]
 
 values = [

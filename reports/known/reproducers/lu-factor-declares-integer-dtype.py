@@ -6,5 +6,7 @@ import pytensor.tensor as pt
 
 a = pt.imatrix("a")
 factors, _ = pt.linalg.lu_factor(a)
-got = pytensor.function([a], factors, mode=pytensor.compile.mode.Mode("py", "fast_run"))(np.array([[2]], "int32"))
+got = pytensor.function([a], factors, mode=pytensor.compile.mode.Mode("py", "fast_run"))(
+    np.array([[2]], "int32")
+)
 assert got.dtype == factors.dtype, f"declared {factors.dtype}, got {got.dtype}"

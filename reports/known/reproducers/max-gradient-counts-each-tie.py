@@ -5,5 +5,7 @@ import pytensor
 import pytensor.tensor as pt
 
 x = pt.dscalar("x")
-f = pytensor.function([x], pytensor.grad(pt.stack([x, x, x]).max(), x), mode=pytensor.compile.mode.Mode("py", "fast_run"))
+f = pytensor.function(
+    [x], pytensor.grad(pt.stack([x, x, x]).max(), x), mode=pytensor.compile.mode.Mode("py", "fast_run")
+)
 np.testing.assert_allclose(f(2.0), 1.0)

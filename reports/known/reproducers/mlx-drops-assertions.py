@@ -8,7 +8,9 @@ import pytensor.tensor as pt
 x = pt.tensor("x", dtype="float64", shape=())
 x1 = pt.tensor("x1", dtype="bool", shape=())
 x2 = pt.tensor("x2", dtype="bool", shape=())
-outputs = [pytensor.raise_op.Assert(msg='out of range')(x, pt.scalar_from_tensor(x2), pt.scalar_from_tensor(x1))]
+outputs = [
+    pytensor.raise_op.Assert(msg="out of range")(x, pt.scalar_from_tensor(x2), pt.scalar_from_tensor(x1))
+]
 
 values = [
     np.array(9.0, "float64"),

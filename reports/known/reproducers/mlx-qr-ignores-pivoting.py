@@ -5,7 +5,7 @@ import pytensor
 import pytensor.tensor as pt
 
 a = pt.tensor("a", dtype="float64", shape=(None, None))
-v, v1, v2 = pt.linalg.qr(a, mode='economic', pivoting=True)
+v, v1, v2 = pt.linalg.qr(a, mode="economic", pivoting=True)
 outputs = [v]
 
 values = [np.array([[1.0]], "float64")]

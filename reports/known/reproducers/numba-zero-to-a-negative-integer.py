@@ -6,7 +6,7 @@ import pytensor.tensor as pt
 
 x = pt.tensor("x", dtype="float64", shape=(None,))
 y = pt.tensor("y", dtype="int8", shape=(None,))
-outputs = [x ** y]
+outputs = [x**y]
 
 values = [
     np.array([0.0], "float64"),

@@ -6,5 +6,7 @@ import pytensor.tensor as pt
 
 x = pt.dscalar("x")
 quotient = pt.exp(-pt.sqr(x)) / pt.erfc(x)
-f = pytensor.function([x], [quotient, pytensor.grad(quotient, x)], mode=pytensor.compile.mode.Mode("py", "fast_run"))
+f = pytensor.function(
+    [x], [quotient, pytensor.grad(quotient, x)], mode=pytensor.compile.mode.Mode("py", "fast_run")
+)
 np.testing.assert_allclose(f(20.0), [35.4933, 1.7703], rtol=1e-4)

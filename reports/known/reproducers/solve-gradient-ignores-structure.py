@@ -6,7 +6,9 @@ import pytensor.tensor as pt
 
 a, b = pt.dmatrix("a"), pt.dvector("b")
 cost = pt.linalg.solve(a, b, assume_a="tridiagonal").sum()
-f = pytensor.function([a, b], [cost, pytensor.grad(cost, a)], mode=pytensor.compile.mode.Mode("py", "fast_run"))
+f = pytensor.function(
+    [a, b], [cost, pytensor.grad(cost, a)], mode=pytensor.compile.mode.Mode("py", "fast_run")
+)
 
 matrix, right = np.array([[4.0, 1, 0], [1, 5, 2], [0, 1, 6]]), [1.0, 2, 3]
 value, gradient = f(matrix, right)

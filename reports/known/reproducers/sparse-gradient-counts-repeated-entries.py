@@ -8,7 +8,9 @@ import scipy.sparse
 
 x, v = ps.csr_dmatrix("x"), pt.dvector("v")
 cost = pt.sqr(ps.dense_from_sparse(ps.col_scale(x, v))).sum()
-f = pytensor.function([x, v], [cost, pytensor.grad(cost, v)], mode=pytensor.compile.mode.Mode("py", "fast_run"))
+f = pytensor.function(
+    [x, v], [cost, pytensor.grad(cost, v)], mode=pytensor.compile.mode.Mode("py", "fast_run")
+)
 
 value, gradient = f(scipy.sparse.csr_matrix(([1.0, 2.0], [0, 0], [0, 2]), shape=(1, 2)), [1.0, 1.0])
 assert value == 9.0

@@ -5,5 +5,7 @@ import pytensor
 import pytensor.tensor as pt
 
 x, y = pt.dscalars("x", "y")
-f = pytensor.function([x, y], pytensor.grad(pt.special.xlogy(x, y), y), mode=pytensor.compile.mode.Mode("py", "fast_run"))
+f = pytensor.function(
+    [x, y], pytensor.grad(pt.special.xlogy(x, y), y), mode=pytensor.compile.mode.Mode("py", "fast_run")
+)
 np.testing.assert_allclose(f(0.0, 0.0), 0.0)
