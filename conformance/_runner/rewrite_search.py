@@ -128,7 +128,7 @@ class _Crew(contextlib.ExitStack):
 
     def ask(self, what: str, task: str, *arguments: Any, once: bool = False) -> list[Any]:
         """A text becomes a note. With `once`, the worker is not used again: a test may change anything."""
-        executor, items = self._idle.get(), []
+        executor, items = self._idle.get(), list[Any]()
         try:
             for item in executor.ask(_WORKER, f"{_PACKAGE}.{task}", *arguments):
                 (self._notes if isinstance(item, str) else items).append(item)

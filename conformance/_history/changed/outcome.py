@@ -45,7 +45,7 @@ class Outcome(Comparison):
         made: Collection[str] = (),
     ) -> "Outcome":
         """`unbuilt` are changed sources of compiled extensions, and `made` graphs outside the catalog."""
-        sides = (
+        before, after = (
             [
                 replace(
                     side,
@@ -58,7 +58,7 @@ class Outcome(Comparison):
             ]
             for side in (old, new)
         )
-        outcome = cls(**vars(compare(*sides, waiving=True)))
+        outcome = cls(**vars(compare(before, after, waiving=True)))
         outcome.remarks = {line: [] for line in (f"Compared with {ref}. {reach_in_words(plan)}", *plan.notes)}
         graph = "traced graph" if plan.untraced else "graph" if plan.is_whole else "examined graph"
         listed = {

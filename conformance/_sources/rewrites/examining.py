@@ -47,7 +47,7 @@ def doubts(specimen: Specimen, finder: Finder, replacement: Any, rng: RandomStat
         if replaced.error and backend_named(uncompiled(REFERENCE)).declines(replaced.error):
             raise NotImplementedError
         found = difference(run, specimen.outputs, replaced, replacement.outputs)
-        yield found and Doubt(found, edge, values, replaced)
+        yield Doubt(found, edge, values, replaced) if found else None
 
 
 def judged_alone(specimen: Specimen, replacement: Any, doubt: Doubt) -> Row:

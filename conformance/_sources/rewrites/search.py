@@ -145,7 +145,9 @@ class _Searcher:
         self._seeds = deque(enumerate(seeds))
         self._seeds_in_turn, self._firsts = deque[_Parent](), list[_Parent]()
         self._seen, self._forms = set[str](), set[str]()
-        self._faults, self._acquittals, self._spent = list[_Fault](), Counter[object](), Counter[str]()
+        self._faults, self._acquittals = list[_Fault](), Counter[object]()
+        # CPU seconds.
+        self._in_whole_modes = self._on_judges = 0.0
 
     @property
     def elapsed(self) -> float:
@@ -161,12 +163,12 @@ class _Searcher:
             parent = self._seeds_in_turn.popleft()
             is_costly = not parent.setting.alone and any(other.setting.alone for other in self._seeds_in_turn)
             self._seeds_in_turn.extend([parent] * (parent.due != deque()))
-            if is_costly and self._spent["modes"] > _SHARE_FOR_MODES * self.elapsed:
+            if is_costly and self._in_whole_modes > _SHARE_FOR_MODES * self.elapsed:
                 return
             setting = self._vary(parent)
         else:
             return
-        self._spent["modes"] += (time.process_time() - started) * (not setting.alone)
+        self._in_whole_modes += (time.process_time() - started) * (not setting.alone)
 
     def _take_seed(self, number: int, seed: Seed) -> Setting:
         self.repeats = 0
@@ -253,7 +255,7 @@ class _Searcher:
         alike = doubt.difference, fault.edge, *sorted({str(declared_type(v)[0]) for v in specimen.roots})
         # What they have let pass before is brought to them ever more seldom.
         is_due = self._rng.rand() < (8 if is_plain else 1) / (1 + self._acquittals[alike]) ** 2
-        if not is_due or (not is_plain and self._spent["judges"] > 0.2 + _SHARE_FOR_JUDGES * self.elapsed):
+        if not is_due or (not is_plain and self._on_judges > 0.2 + _SHARE_FOR_JUDGES * self.elapsed):
             return True if doubt.difference == Difference.IMPROVED else None
         started, sample = time.process_time(), sample_of(doubt.edge, specimen, doubt.values)
         is_judged_alone = replacement is not None and varied.setting.alone
@@ -267,7 +269,7 @@ class _Searcher:
             self.suspects.append(Suspect(self._rewrite.name, graph, (sample,), varied.changes))
             return False
         self._acquittals[alike] += 1
-        self._spent["judges"] += (time.process_time() - started) * (not is_plain)
+        self._on_judges += (time.process_time() - started) * (not is_plain)
         is_wrong_alone = is_wrong and varied.setting.alone
         self.tally.wrong_alone += is_wrong_alone
         return not is_wrong_alone

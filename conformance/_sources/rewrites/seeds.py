@@ -175,7 +175,7 @@ def _copied(
     """The nodes that lie this near to the outputs, as they were wired. Only a tensor becomes an input."""
     inside, level = set(), [v.owner for v in outputs if v.owner in nodes]
     for _ in range(depth):
-        further = []
+        further: list[Any] = []
         for node in level:  # it grows on the way
             if node not in inside:
                 inside.add(node)

@@ -30,12 +30,11 @@ def on_edge(edge: str, values: Values, roles: Roles, rng: RandomState) -> dict[V
         return _cut(
             {v: value for v, value in arrays.items() if v not in roles.constrained}, *SHAPE_EDGES[edge]
         )
-    drawn = {v: _drawn(edge, v, value, roles, rng) for v, value in arrays.items()}
+    drawn = {v: new for v, value in arrays.items() if (new := _drawn(edge, v, value, roles, rng)) is not None}
     if edge == "extreme":
         # Those of two inputs must not cancel exactly: rewrites may add them in any order.
-        floats = (v for v, value in drawn.items() if value is not None and value.dtype.kind == "f")
-        drawn |= {v: drawn[v] * (1 + n / 7) for n, v in enumerate(floats)}  # type: ignore[operator]
-    return {v: np.asarray(value, arrays[v].dtype) for v, value in drawn.items() if value is not None}
+        drawn |= {v: drawn[v] * (1 + n / 7) for n, v in enumerate(drawn) if drawn[v].dtype.kind == "f"}
+    return {v: np.asarray(value, arrays[v].dtype) for v, value in drawn.items()}
 
 
 def _drawn(

@@ -1,6 +1,7 @@
 """Matrices of a named structure: how to draw one, and how to know one."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.random import RandomState
@@ -31,7 +32,7 @@ def _is_banded(below: float, above: float) -> Callable[[np.ndarray], bool]:
 
 
 # By the names that `assume` takes.
-STRUCTURES: dict[str, Callable[[np.ndarray], bool]] = {
+STRUCTURES: dict[str, Callable[[np.ndarray], Any]] = {
     "symmetric": _is_symmetric,
     "positive_definite": lambda value: _is_symmetric(value) and (np.linalg.eigvalsh(value * 1.0) > 0).all(),
     "diagonal": _is_banded(0, 0),

@@ -41,7 +41,7 @@ def of_inputs(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
         is_index = first in roles.indices
         for dtype in _DTYPES if is_data else (*_DTYPES_OF_INDICES, *["bool"] * (is_index and first.ndim > 0)):
             if any(v.dtype != dtype for v in group):
-                yield Variation("dtype", _kind_of(dtype), retyped(group, dtype=lambda _, dtype=dtype: dtype))
+                yield Variation("dtype", _kind_of(dtype), retyped(group, dtype=partial(_always, dtype)))
         for reshape in (_with_last_axis, _with_first_axis, _without_first_axis, _without_axes):
             if (is_data or is_index) and first.ndim < 4 and reshape(first) != first.type.shape:
                 yield Variation("rank", "rank", retyped(group, shape=reshape))
@@ -63,9 +63,7 @@ def of_inputs(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
                 yield Variation(
                     "stale", "stale", retyped(group, stale=True, shape=partial(_with_length, axis, 1))
                 )
-    for variable in (
-        v for v in tensors if np.ndim(specimen.values.get(v)) == v.ndim and v in specimen.values
-    ):
+    for variable in (v for v in tensors if v in specimen.values and np.ndim(specimen.values[v]) == v.ndim):
         value = np.asarray(specimen.values[variable]).astype(variable.dtype)
         others = _other_positions(value) if variable in roles.indices else [value * 0, np.ones_like(value)]
         for other in (value, *others):
@@ -102,6 +100,10 @@ def _groups(tensors: list[Variable], data: list[Variable]) -> Iterator[list[Vari
     yield from ([v] for v in tensors)
     alike = (tuple(v for v in data if v.ndim == rank) for rank in sorted({v.ndim for v in data}))
     yield from (list(group) for group in dict.fromkeys([tuple(data), *alike]) if group[1:])
+
+
+def _always(dtype: str, _: Variable) -> str:
+    return dtype
 
 
 def _kind_of(dtype: str) -> str:

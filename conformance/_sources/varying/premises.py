@@ -68,7 +68,7 @@ def premises_of(node: Any) -> list[Premise]:
     if name in ("Add", "Mul") and len(node.inputs) > 2:
         found.append(lambda values: _starts_without_overflow(_WITHOUT_OVERFLOW[name], values))
     if name == "SpecifyAssumptions":
-        found.append(lambda values: all(_is_so(*fact, values[0]) for fact in op.assumptions))
+        found.append(lambda values: all(_is_so(key, state, values[0]) for key, state in op.assumptions))
     if name in _PRODUCTS or is_linear_algebra(op):
         # Whether zero times infinity is NaN depends on the library.
         found.append(lambda values: all(np.isfinite(dense(value)).all() for value in values))
@@ -106,6 +106,7 @@ def _starts_without_overflow(exactly: Callable[..., Any], values: Sequence[Any])
 
 def _is_so(key: Any, state: Any, value: np.ndarray) -> bool:
     name = getattr(key, "name", key)
+    holds: Any
     if name == "unique_indices":
         # A negative one may stand for another, on an axis whose length is not known here.
         holds = np.unique(value).size == value.size and ((value < 0).all() or (value >= 0).all())

@@ -70,8 +70,8 @@ class Finder:
         if not self.evaluator.allocates:
             return True
         other = self.evaluator.run(values, unwritten=1)
-        pairs = ((run.values[v], other.values.get(v)) for v in self._specimen.outputs)
-        return not other.error and all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
+        pairs = ((run.values[v], other.values[v]) for v in self._specimen.outputs)
+        return not other.error and all(np.array_equal(one, again, equal_nan=True) for one, again in pairs)
 
     def _tried(self, values: Values) -> Run:
         """A run that ends well stops, for our purpose, at the first result that is not finite."""
