@@ -67,8 +67,10 @@ def test_a_pull_request_fails_without_its_guard(clone, slip, guarded):  # noqa: 
         assert failing["rewrite"] == "local_proposed"
         assert command([sys.executable, Path("reports/latest", failing["reproducer"])]).returncode == 1
         opening = Path("reports/latest/compare.md").read_text(encoding="utf-8").partition("###")[0]
-        (sample,) = failing["inputs"]
-        assert all(text in opening for text in (failing["message"], sample, failing["rerun"]))
+        assert all(text in opening for text in (failing["message"], failing["rerun"]))
+        if slip == "nan":
+            (sample,) = failing["inputs"]
+            assert f"({sample})" in opening
 
 
 @pytest.mark.slow
@@ -108,7 +110,7 @@ def test_a_right_fix_is_green_though_a_sample_becomes_undecided(clone):  # noqa:
         f'{opening}    if node.op == int_div and "float" in node.outputs[0].dtype:\n        return\n',
     )
     graph = "algebra.floor_division_by_one[plain]"
-    done = harness("run", "--changed", "--id", graph, "-b", "py", "--minutes=0.3", "-n1")
+    done = harness("run", "--changed", "--id", graph, "-b", "py", "-n1")
     assert done.returncode == 0 and list(rows_in()[graph, "cvm"]["undecided"]) == ["infinite"], done.stdout
     assert "ceased to fire: local_div_by_one" in done.stdout and "inf, beside nan" in done.stdout
     done = harness("run", "--cause", "rewrite-floor-division-by-one", "-b", "py", "-n1")
@@ -167,7 +169,7 @@ def graphs_that_need_particular_values():
     yield pt.specify_shape(x, 7) @ matrix
 
 
-@pytest.mark.parametrize("graph", graphs_that_need_particular_values())
+@pytest.mark.parametrize("graph", list(graphs_that_need_particular_values()))
 def test_values_are_found_for_a_graph_that_no_test_calls(graph):
     values = Finder(Specimen([graph]), np.random.RandomState(0)).values(300)
     result = graph.eval(values, mode="FAST_COMPILE")

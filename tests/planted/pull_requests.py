@@ -72,14 +72,15 @@ REWRITES = {
         """,
     ),
     "operands": (
-        "math.Max",
-        "(pt.dvector() + pt.dscalar()).max()",
+        "math.Sum",
+        "(pt.lvector() + pt.lscalar()).sum()",
         """
         match node.inputs[0].owner:
             case object(op=math.add, inputs=[values, shift, *others]) if not node.out.ndim:
                 if others: return None  # guard
-                if all(shift.type.broadcastable) and values.dtype == shift.dtype == "float64":
-                    return [values.max() + shift.squeeze()]
+                if all(shift.type.broadcastable) and {values.dtype, shift.dtype, node.out.dtype} == {"int64"}:
+                    if node.op.acc_dtype == "int64":
+                        return [values.sum() + shift.squeeze() * values.size]
         """,
     ),
     "constant": (
@@ -94,17 +95,17 @@ REWRITES = {
         """,
     ),
     "repeated index": (
-        "math.Sum",
-        "pt.zeros(5)[pt.lvector()].inc(pt.dvector()).sum()",
+        "math.Max",
+        "pt.lvector()[[0, 2, 1]].set(pt.lscalar() + [1, 2, 3]).max()",
         """
         match node.inputs[0].owner:
-            case object(op=subtensor.AdvancedIncSubtensor() as op, inputs=[base, added, index]):
-                if op.set_instead_of_inc or op.ignore_duplicates: return None  # guard
-                is_zero = base.owner and getattr(base.owner.inputs[0], "unique_value", None) == 0
-                if is_zero and type(base.owner.op).__name__ == "Alloc" and index.dtype != "bool":
-                    if added.type.shape == index.type.shape and base.ndim == 1 and not node.out.ndim:
-                        if {base.dtype, added.dtype, node.out.dtype} == {"float64"}:
-                            return [added.sum()]
+            case object(op=subtensor.AdvancedIncSubtensor() as op, inputs=[base, new, index]):
+                places = getattr(index, "data", None) if op.set_instead_of_inc else None
+                if places is None or index.dtype != "int64" or base.ndim != 1 or index.ndim != 1: return None
+                if len(set(places)) < len(places): return None  # guard
+                if new.type.shape == places.shape and base.dtype == new.dtype == "int64":
+                    if len(places) > 1 and places.min() >= 0:
+                        return [math.maximum(new.max(), base[index].set(new.min()).max())]
         """,
     ),
 }
