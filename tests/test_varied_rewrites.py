@@ -13,6 +13,7 @@ from pull_requests import REWRITES, its_test, source_of
 from test_changed import clone, edit  # noqa: F401
 
 from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._history.changed.edited_rewrites import EditedRewrites, digests_of_rewrites
 from conformance._reports import storage
 from conformance._sources.varying.specimen import Specimen
 from conformance._sources.varying.values import Finder
@@ -191,3 +192,9 @@ def test_values_that_an_op_is_not_meant_for_are_left_out(graph, value):
     evaluator = Finder(Specimen([graph(x)]), np.random.RandomState(0)).evaluator
     assert evaluator.run({x: value}).error
     assert not evaluator.run({x: (np.eye(3) if value.ndim == 2 else np.ones(3)).astype(value.dtype)}).error
+
+
+def test_one_rewrite_under_several_names_is_tested_by_any_of_them():
+    edited = EditedRewrites.between({}, digests_of_rewrites())
+    assert {"merge1", "merge2"} <= edited.aliases["merge3"]
+    assert edited.aliases["local_add_canonizer"] == {"local_add_canonizer"}

@@ -10,6 +10,7 @@ from conformance._execution.cache.store import digest
 
 # What all rewrites run on. The catalog tests an edit to that.
 _MACHINERY = "pytensor.graph."
+_LABELS = ("__doc__", "name")
 _CONSTANTS = (int, float, str, tuple, list, set, frozenset, dict)
 
 
@@ -24,12 +25,15 @@ class EditedRewrites:
     # New, or changed in their own code or pattern; and those that call a helper which has changed.
     themselves: list[str]
     through_helpers: list[str]
+    # By name, all the names of the same code. PyTensor runs its MergeOptimizer as merge1, merge2 and others.
+    aliases: dict[str, set[str]]
 
     @classmethod
     def between(cls, old: Mapping[str, Digests], new: Mapping[str, Digests]) -> "EditedRewrites":
         changed = [name for name in new if old.get(name) != new[name]]
         themselves = [name for name in changed if name not in old or old[name].own != new[name].own]
-        return cls(themselves, [name for name in changed if name not in themselves])
+        aliases = {name: {other for other in changed if new[other] == new[name]} for name in changed}
+        return cls(themselves, [name for name in changed if name not in themselves], aliases)
 
     @property
     def names(self) -> list[str]:
@@ -81,7 +85,7 @@ def _members(thing: Any, follow: bool) -> list[Any]:
         state = getattr(thing, "__dict__", None)
         return [
             type(thing),
-            *([_text_of(thing)] if state is None else [v for k, v in state.items() if k != "__doc__"]),
+            *([_text_of(thing)] if state is None else [v for k, v in state.items() if k not in _LABELS]),
         ]
     code = thing.__code__
     code = code.replace(co_consts=tuple(None if one is thing.__doc__ else one for one in code.co_consts))

@@ -82,10 +82,11 @@ class Outcome(Comparison):
         )
         fired = {name for shapes in after.values() for shape in shapes.values() for name in shape.fired}
         fired |= {graph.suspected for graph in made.graphs if graph.suspected}
+        fired |= {name for name, varied in made.varied.items() if varied.survived or varied.fired_by}
         untested = {
             name: f"{name} {why_untested(varied)}"
             for name, varied in made.varied.items()
-            if not (varied.survived or varied.fired_by or name in fired)
+            if not fired & rewrites.aliases[name]
         }
         self.remarks |= (
             {"These were not tested. Add a test or a case that fires each:": [*untested.values()]}
