@@ -44,3 +44,11 @@ def test_two_rewrites_with_one_fault_are_both_named(executor):
     assert row.findings[0].cured_by[:2] == ["local_pow_specialize", "local_pow_to_nested_squaring"]
     assert row.rewrite == "local_pow_specialize" and '"cvm"' in row.reproducer_source
     assert command([sys.executable, write("script.py", row.reproducer_source)]).returncode == 1
+
+
+def test_a_listed_fault_is_known_where_python_words_it_otherwise(cli):
+    assert cli("run", "--uncompiled", "--id", "scanning.all_but_the_last_steps[reverse]")[0] == 0
+    (row,) = rows_in().values()
+    assert [(f["status"], f["known"]) for f in row["findings"]] == [
+        ("error", "rewrite-scan-steps-go-negative")
+    ]

@@ -18,7 +18,7 @@ from conformance._data.locations import LEDGER
 from conformance._data.results import Environment, Stale
 from conformance._data.row import Row
 from conformance._data.signatures import OTHERS, Signature
-from conformance._data.status import REWRITING_BACKENDS, uncompiled
+from conformance._data.status import REWRITING_BACKENDS, is_uncompiled, uncompiled
 from conformance._ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Symptom, kind_of, read_all
 from conformance._ledger.pins import Pins, release_of
 
@@ -234,8 +234,10 @@ class Ledger:
         return (entry for entry, symptom in pairs if _fits(symptom, finding))
 
     def _matching(self, row: Row, finding: Finding) -> Iterator[Entry]:
+        # The ledger records what generated code does. Python may stop at the same fault, in words of its own.
+        stopped = is_uncompiled(row.backend) and finding.status == "error"
         for entry, symptom in self._covering(row, finding):
-            if _fits(symptom, finding) and _is_the_recorded_answer(symptom, row, finding):
+            if stopped or (_fits(symptom, finding) and _is_the_recorded_answer(symptom, row, finding)):
                 yield entry
         yield from (
             entry for entry, symptom in self._waivers(row, finding) if symptom.rewrite in finding.cured_by
