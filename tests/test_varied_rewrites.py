@@ -14,6 +14,7 @@ from test_changed import clone, edit  # noqa: F401
 
 from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._history.changed.edited_rewrites import EditedRewrites, digests_of_rewrites
+from conformance._history.changed.reshaped import Shape, differences
 from conformance._reports import storage
 from conformance._sources.varying.specimen import Specimen
 from conformance._sources.varying.values import Finder
@@ -198,3 +199,8 @@ def test_one_rewrite_under_several_names_is_tested_by_any_of_them():
     edited = EditedRewrites.between({}, digests_of_rewrites())
     assert {"merge1", "merge2"} <= edited.aliases["merge3"]
     assert edited.aliases["local_add_canonizer"] == {"local_add_canonizer"}
+
+
+def test_a_graph_with_the_same_shape_is_listed_only_if_an_edited_rewrite_fired_on_it():
+    shapes = {name: {"cvm": Shape(2, frozenset([name]))} for name in ("edited", "other")}
+    assert [line.split()[0] for line in differences(shapes, shapes, ["edited"])] == ["edited"]

@@ -75,7 +75,7 @@ class Outcome(Comparison):
         return outcome
 
     def tell_of_rewrites(self, rewrites: EditedRewrites, made: Made, before: Shapes, after: Shapes) -> None:
-        lines = [*reshaped.differences(before, after)]
+        lines = [*reshaped.differences(before, after, rewrites.names)]
         self.remarks = {line: [] for line in (*sentences(made.varied), *made.notes)} | self.remarks
         self.remarks |= (
             {"These graphs are rewritten to something else, which fails nothing:": lines} if lines else {}

@@ -1,6 +1,6 @@
 """The graphs that an edit leaves right, but rewritten to something else."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
@@ -49,9 +49,9 @@ def rewriting(graphs: Sequence[CaseGraph]) -> Iterator[tuple[str, dict[str, Shap
         yield graph.id, shapes
 
 
-def differences(old: Shapes, new: Shapes) -> Iterator[str]:
+def differences(old: Shapes, new: Shapes, edited: Collection[str]) -> Iterator[str]:
     """A line for each graph, with the largest gain in nodes first."""
-    pairs = {graph: _first_that_differs(old[graph], new[graph]) for graph in old if graph in new}
+    pairs = {graph: _first_that_differs(old[graph], new[graph], edited) for graph in old if graph in new}
     found = [(graph, *pair) for graph, pair in pairs.items() if pair]
     for graph, backend, was, now in sorted(found, key=lambda one: one[2].nodes - one[3].nodes):
         told = {"began to fire": now.fired - was.fired, "ceased to fire": was.fired - now.fired}
@@ -60,7 +60,9 @@ def differences(old: Shapes, new: Shapes) -> Iterator[str]:
 
 
 def _first_that_differs(
-    old: Mapping[str, Shape], new: Mapping[str, Shape]
+    old: Mapping[str, Shape], new: Mapping[str, Shape], edited: Collection[str]
 ) -> tuple[str, Shape, Shape] | None:
     both = [(backend, old[backend], new[backend]) for backend in old if backend in new]
-    return next((one for one in both if one[1] != one[2]), both[0] if both else None)
+    # With the same nodes and rewrites, it may be only the order of a fusion, which differs from run to run.
+    touched = (one for one in both if one[2].fired.intersection(edited))
+    return next((one for one in both if one[1] != one[2]), next(touched, None))
