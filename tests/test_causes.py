@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from helpers import command, environment, row, write
+from msgspec import structs
 
 from conformance._data.causes import Cause, ranked
 from conformance._data.locations import LEDGER
@@ -168,7 +169,8 @@ PASSES, FAILS = Ending(0, ""), Ending(1, "", "AssertionError", "own_check")
 def test_a_cause_is_fixed_only_if_it_is_shown_right(found, ending, outcome):
     write("reproducers/mine.py", "")
     ledger = Ledger(environment(), [write("own.toml", OWN)], shipped=False, anywhere=True)
-    rows = [ledger.annotate(found), row("a", backend="py")]
+    both = ledger.annotate(found), row("a", backend="py")
+    rows = [structs.replace(one, sample_names=["nan", "large"]) for one in both]
     assert verification(ledger.content.known[0], ledger, rows, lambda _: ending).outcome == outcome
 
 

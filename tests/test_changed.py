@@ -398,8 +398,8 @@ def test_a_row_for_which_time_ran_out_is_not_counted_as_examined():
     assert plan.is_whole
     plan.keep_only({("a", "cvm"), ("a", "numba"), ("b", "cvm")})
     assert not plan.is_whole and reach_in_words(plan) == (
-        "The edit reaches 2 of 2 graphs, on cvm, numba. Graphs that have not been examined: 1. "
-        "Examined on numba: only 1."
+        "The edit reaches 2 of 2 graphs, on cvm, numba. Graphs that have not been examined: 1; "
+        "--full examines all. Examined on numba: only 1."
     )
 
 

@@ -209,8 +209,10 @@ def test_any_graph_is_excused_only_by_a_message_and_only_outside_the_catalog():
     ("changes", "pytensor", "lost"),
     [
         ({"undecided": {"nan": "why"}}, "3.4.1", {}),
-        ({"undecided": {"nan": "why", "large": "declined"}}, "3.5.0", {"large": "declined"}),
-        ({"undecided": {"large": "declined"}}, "3.3.0", {}),
+        ({"undecided": {"nan": "why", "zeros": "declined"}}, "3.5.0", {"zeros": "declined"}),
+        ({"undecided": {"zeros": "declined"}}, "3.3.0", {}),
+        # The ledger lists this sample as wrong.
+        ({"undecided": {"large": "declined"}}, "3.5.0", {}),
         ({"status": "inconclusive", "message": "not built"}, "3.4.1", {"compile": "not built"}),
     ],
 )

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytensor
 import pytensor.tensor as pt
-from conformance._sources.catalog.rewrite_inventory import reasons
 from helpers import graph_of, rows_in, run_of, write
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.mode import Mode
@@ -17,6 +16,7 @@ from conformance._pymc.answer import Answer
 from conformance._runner.rewrite_survey import survey
 from conformance._runner.settings import Settings
 from conformance._sources.catalog.selection import Selection, select
+from conformance._sources.rewrites.inventory import unable_to_fire
 
 x = pt.dvector("x")
 MODE = Mode("py", "fast_run")
@@ -70,4 +70,4 @@ def test_the_survey_counts_graphs_by_mode_and_knows_the_names_in_the_inventory()
     found = survey(graphs, Settings.here(["cvm"]), lambda done: None)
     assert found.counts["jax"]["local_log1p"] == 1 and found.counts["jax"]["local_expm1"] == 0
     assert "fuse_elemwise" in found.counts["numba"].keys() - found.counts["cvm"].keys()
-    assert reasons().keys() <= found.names - found.fired
+    assert unable_to_fire().keys() <= found.names - found.fired

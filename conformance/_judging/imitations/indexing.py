@@ -124,5 +124,7 @@ def last_repeated_entry_stays(node: Any, x: Variable) -> Any:
 def set_of_sum_keeps_two_terms(node: Any, x: Variable, y: Variable, *index: Variable) -> Any:
     terms = made_by(y, "Add")
     reads_itself = any(made_by(term, "AdvancedSubtensor")[:1] == [x] for term in terms[:2])
-    applies = node.op.set_instead_of_inc and len(terms) > 2 and reads_itself
+    applies = (
+        not isinstance(node.op, Blockwise) and node.op.set_instead_of_inc and len(terms) > 2 and reads_itself
+    )
     return node.op(x, terms[0] + terms[1], *index) if applies else None
