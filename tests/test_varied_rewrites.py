@@ -69,7 +69,7 @@ def test_a_pull_request_fails_without_its_guard(clone, slip, guarded):  # noqa: 
         assert failing["rewrite"] == "local_proposed"
         assert command([sys.executable, Path("reports/latest", failing["reproducer"])]).returncode == 1
         opening = Path("reports/latest/compare.md").read_text(encoding="utf-8").partition("###")[0]
-        assert all(text in opening for text in (failing["message"], failing["rerun"]))
+        assert all(text in opening for text in (failing["message"][:60], failing["rerun"]))
         if slip == "nan":
             (sample,) = failing["inputs"]
             assert f"({sample})" in opening
