@@ -1,7 +1,6 @@
 """`fuzz --rewrite`: variations of the graphs that fire a rewrite."""
 
 import secrets
-import shlex
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -96,16 +95,8 @@ def _search(current: Session, names: list[str], compiles: bool, options: Namespa
             if len({row.group for row in own if row.is_new}) < (
                 _ENOUGH_CAUSES if time.monotonic() < deadline else 1
             ):
-                words = [
-                    "fuzz",
-                    "--rewrite",
-                    suspect.rewrite,
-                    "--seed",
-                    str(seed),
-                    *(f"--tests={p}" for p in options.tests),
-                ]
                 others = [backend for backend in backends if not is_uncompiled(backend)] * compiles
-                yield suspect.as_graph(number, shlex.join(["pytensor-conformance", *words]), others)
+                yield suspect.as_graph(number, seed, options.tests, others)
 
     if found.suspects:
         terminal.status(f"Reducing {counted(len(found.suspects), 'finding')}")

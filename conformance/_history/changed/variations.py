@@ -1,6 +1,5 @@
 """The first step of `run --changed`: graphs that are made for the edit, since the catalog may have none."""
 
-import shlex
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -46,7 +45,8 @@ class Request:
             seconds = min(_SECONDS_FOR_ONE_REWRITE + _SECONDS_FOR_EACH_OTHER * len(names[1:]), _MOST_SECONDS)
             search = RewriteSearch(names, self.tests, _SEED, min(seconds, max(self.seconds_left / 2, 6)))
             found = search.run(settings, cores, terminal.status)
-            graphs = [one.as_graph(n, self._command(one.rewrite)) for n, one in enumerate(found.suspects, 1)]
+            paths = [path.relative_to(self.root) for path in self.tests.paths]
+            graphs = [one.as_graph(n, _SEED, paths) for n, one in enumerate(found.suspects, 1)]
             made = Made(found.varied, graphs, found.notes)
         if backends and self.tests.edited:
             task, tests = (
@@ -57,9 +57,3 @@ class Request:
                 for item in executor.ask(uncompiled(REFERENCE), task, tests, backends, _SECONDS_FOR_TESTS):
                     made.notes.append(item) if isinstance(item, str) else made.graphs.append(item)
         return made
-
-    def _command(self, rewrite: str) -> str:
-        tests = (f"--tests={path.relative_to(self.root)}" for path in self.tests.paths)
-        return shlex.join(
-            ["pytensor-conformance", "fuzz", "--rewrite", rewrite, "--seed", str(_SEED), *tests]
-        )

@@ -1,11 +1,13 @@
 """Runs in a worker: offers one rewrite variation after variation of its seeds."""
 
 import contextlib
+import shlex
 import time
 import traceback
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,7 +37,7 @@ from conformance._sources.rewrites.offering import Setting, offered
 from conformance._sources.rewrites.screen import Difference
 from conformance._sources.rewrites.seeds import Seed
 from conformance._sources.varying.sampling import sample_of
-from conformance._sources.varying.specimen import Specimen, Variation, key_of
+from conformance._sources.varying.specimen import Specimen, Variation
 from conformance._sources.varying.values import Finder
 from conformance._sources.varying.variations import variations_of
 
@@ -73,15 +75,16 @@ class Suspect:
         is_exotic = not _ODD_CHANGES.isdisjoint(self.changes)
         return is_exotic, self.samples[0].name != ORDINARY, len(self.changes)
 
-    def as_graph(self, number: int, rerun: str, backends: Sequence[str] = ()) -> Graph:
+    def as_graph(self, number: int, seed: int, tests: Iterable[Path], backends: Sequence[str] = ()) -> Graph:
         """To run on these backends besides the rewrite's own."""
         only_on = registered()[self.rewrite].backend, *backends
         name = f"{FAMILY}:{self.rewrite}:{number}"
+        words = ["--rewrite", self.rewrite, "--seed", str(seed), *(f"--tests={path}" for path in tests)]
         return Graph.without_case(
             name,
             self.graph,
             self.samples,
-            rerun=rerun,
+            rerun=shlex.join(["pytensor-conformance", "fuzz", *words]),
             family=FAMILY,
             only_on=only_on,
             suspected=self.rewrite,
@@ -192,9 +195,7 @@ class _Searcher:
             variation = parent.due.popleft()
             try:
                 specimen = variation.make()
-                is_new = (
-                    all(declared_type(v)[0] for v in specimen.outputs) and key_of(specimen) not in self._seen
-                )
+                is_new = all(declared_type(v)[0] for v in specimen.outputs) and specimen.key not in self._seen
             except Exception:  # an Op refuses such operands
                 return parent.setting
             if is_new:
@@ -212,7 +213,7 @@ class _Searcher:
         return None if values is None else (finder, Specimen(specimen.outputs, values))
 
     def _offer(self, varied: _Parent) -> None:
-        self._seen.add(key_of(varied.specimen))
+        self._seen.add(varied.specimen.key)
         self.tally.offered, self.repeats = self.tally.offered + 1, 0
         try:
             replacement = offered(self._rewrite, varied.specimen, varied.setting)

@@ -18,7 +18,7 @@ from conformance._execution.graphs.pickled import Pickled
 from conformance._execution.time_limit import OutOfTime, time_limit
 from conformance._sources.rewrites.inventory import Rewrite, registered
 from conformance._sources.rewrites.offering import Setting, offered
-from conformance._sources.varying.specimen import Specimen, described, is_tensor, key_of
+from conformance._sources.varying.specimen import Specimen, described, is_tensor
 
 # In nodes: of a seed that keeps what lies around the pattern, of any seed, and of a graph that is noted.
 _WITH_CONTEXT, _LARGEST_SEED, _LARGEST_GRAPH = 10, 60, 400
@@ -79,7 +79,7 @@ class Seeds:
             # An Op of a test's own may not pickle, or may not let itself be applied again.
             with contextlib.suppress(Exception, OutOfTime), time_limit(_SECONDS_FOR_ONE):
                 for specimen, setting in _parts_that_fire(firing):
-                    name, key = firing.rewrite.name, key_of(specimen)
+                    name, key = firing.rewrite.name, specimen.key
                     if (name, key) not in self._seen and not _ops.foreign_ops_in(specimen.outputs):
                         self._seen.add((name, key))
                         graph = Pickled.of(Program(specimen.inputs, list(specimen.outputs)))

@@ -41,6 +41,15 @@ class Specimen:
     def inputs(self) -> list[Variable]:
         return [v for v in self.roots if not isinstance(v, Constant)]
 
+    @cached_property
+    def key(self) -> str:
+        """The same for graphs that are built alike."""
+        places = {
+            v: n for n, v in enumerate([*self.roots, *(v for node in self.nodes for v in node.outputs)])
+        }
+        steps = [(str(node.op), *map(places.get, node.inputs)) for node in self.nodes]
+        return repr([*map(described, self.roots), *steps, *map(places.get, self.outputs)])
+
     def changed(
         self,
         variables: Mapping[Variable, Variable] | None = None,
@@ -75,15 +84,6 @@ class Variation(NamedTuple):
     family: str
     kind: str
     make: Callable[[], Specimen]
-
-
-def key_of(specimen: Specimen) -> str:
-    """The same for graphs that are built alike."""
-    places = {
-        v: n for n, v in enumerate([*specimen.roots, *(v for node in specimen.nodes for v in node.outputs)])
-    }
-    steps = [(str(node.op), *map(places.get, node.inputs)) for node in specimen.nodes]
-    return repr([*map(described, specimen.roots), *steps, *map(places.get, specimen.outputs)])
 
 
 def described(variable: Variable) -> str:

@@ -17,7 +17,7 @@ from conformance._execution.graphs.releases import Function, FunctionMaker
 from conformance._execution.quiet import quietly
 from conformance._execution.time_limit import OutOfTime, time_limit
 from conformance._sources.varying.sampling import sample_of, valid_samples
-from conformance._sources.varying.specimen import Specimen, key_of
+from conformance._sources.varying.specimen import Specimen
 from conformance._sources.varying.their_tests import Tests, run_tests
 from conformance._sources.varying.values import Finder
 from conformance._sources.varying.variations import variations_of
@@ -113,5 +113,5 @@ class _Listener:
             },
         )
         if specimen.nodes and not _ops.foreign_ops_in(outputs):
-            self.found.setdefault(key_of(specimen), (self._test, specimen))
+            self.found.setdefault(specimen.key, (self._test, specimen))
         return call(function, *arguments, **options)
