@@ -4,9 +4,9 @@ import ast
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
 
 from benchmarks.mutants.operators import Token, Tokens
+from conformance._data.turns import in_turns
 from conformance._history.changed.source import Function, Place, Source
 
 _DISPATCHES = ("numba", "jax", "mlx")
@@ -59,7 +59,7 @@ def draw(source: Source, seed: int, count: int, areas: Sequence[str] = AREAS) ->
             pools[mutant.area].append(mutant)
     for area, pool in pools.items():
         random.Random(f"{seed} {area}").shuffle(pool)
-    return list(islice(filter(None, chain.from_iterable(zip_longest(*map(pools.__getitem__, areas)))), count))
+    return in_turns(pools[area] for area in areas)[:count]
 
 
 def _mutants_in(source: Source, path: str) -> Iterator[Mutant]:

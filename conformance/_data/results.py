@@ -58,6 +58,8 @@ class Varied(Struct, omit_defaults=True):
     offered: int = 0
     replaced: int = 0
     survived: int = 0
+    # Of those, under `run --changed`, the ones for which it executed an edited line.
+    at_the_edit: int = 0
     # Where nothing else was found: variations that it gets wrong alone, and that are right in its whole mode.
     wrong_alone: int = 0
     # CPU seconds.

@@ -16,6 +16,8 @@ from packaging.version import Version
 from conformance._data import answers
 from conformance._data.causes import Cause, Fault, Harm, Reach
 from conformance._data.errors import UsageError
+from conformance._data.finding import COMPILING, REWRITING
+from conformance._data.row import Row
 from conformance._data.signatures import Signature
 from conformance._data.status import Divergence
 
@@ -120,6 +122,16 @@ class Entry(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True
     @property
     def backends(self) -> list[str]:
         return list(dict.fromkeys(name for symptom in self.symptom for name in symptom.backends))
+
+    def samples_in(self, row: Row) -> set[str]:
+        return {
+            name for s in self.symptom if row.backend in s.backends for name in s.covers.get(row.case, ())
+        }
+
+    def is_judged_in(self, row: Row) -> bool:
+        """Whether one of the samples that it lists has a verdict there."""
+        judged = {*row.sample_names} - row.undecided.keys()
+        return bool(self.samples_in(row) & {*judged, EVERY_SAMPLE, COMPILING, REWRITING})
 
     def covered(self, backend: str) -> set[str]:
         """The ids of the graphs that show it on this backend."""

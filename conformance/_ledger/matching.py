@@ -12,7 +12,7 @@ from packaging.specifiers import SpecifierSet
 
 from conformance._data import answers
 from conformance._data.causes import Cause
-from conformance._data.finding import COMPILING, REWRITING, Finding
+from conformance._data.finding import COMPILING, Finding
 from conformance._data.generations import stands_for
 from conformance._data.locations import LEDGER
 from conformance._data.results import Environment, Stale
@@ -152,7 +152,7 @@ class Ledger:
                 if not covered or not covered <= ran.keys() or (entry.id, backend) in seen:
                     continue
                 # A run of an older catalog may lack the very samples that show it, or they may be undecided.
-                if not all(_has_samples_of(entry, ran[key]) for key in covered):
+                if not all(not ran[key].sample_names or entry.is_judged_in(ran[key]) for key in covered):
                     continue
                 # An older release may decline the graph, or fail before it gets to this fault.
                 hidden = self.pins.newer_than_installed(backend, device) and any(
@@ -335,10 +335,3 @@ def _fits(symptom: Symptom, finding: Finding) -> bool:
         and small
         and re.search(symptom.message, finding.message) is not None
     )
-
-
-def _has_samples_of(entry: Entry, row: Row) -> bool:
-    symptoms = (symptom for symptom in entry.symptom if row.backend in symptom.backends)
-    listed = {name for symptom in symptoms for name in symptom.covers.get(row.case, ())}
-    judged = {*row.sample_names} - row.undecided.keys()
-    return not row.sample_names or bool(listed & {*judged, EVERY_SAMPLE, COMPILING, REWRITING})

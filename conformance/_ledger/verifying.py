@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 
 from conformance._data.causes import Verification
-from conformance._data.finding import COMPILING, REWRITING
+from conformance._data.finding import COMPILING
 from conformance._data.row import Row
 from conformance._data.wording import first_few
 from conformance._ledger.format import EVERY_SAMPLE, Entry
@@ -49,7 +49,7 @@ def verification(
         if _names(entry, r, name)
     }
     for backend in dict.fromkeys(row.backend for row in own):
-        if not any(_has_verdict(entry, row) for row in own if row.backend == backend):
+        if not any(row.decided and entry.is_judged_in(row) for row in own if row.backend == backend):
             silent = [row for row in own if row.backend == backend]
             return Verification(entry.id, "undecided", f"its samples have no verdict in {_listed(silent)}.")
     ran = list(dict.fromkeys(row.backend for row in own))
@@ -74,23 +74,14 @@ def verification(
     return Verification(entry.id, "fixed", reason)
 
 
-def _samples(entry: Entry, row: Row) -> set[str]:
-    return {name for s in entry.symptom if row.backend in s.backends for name in s.covers.get(row.case, ())}
-
-
 def _lists(entry: Entry, row: Row, sample: str) -> bool:
     """A failure to compile lies before every sample."""
-    return sample == COMPILING or bool({sample, EVERY_SAMPLE, COMPILING} & _samples(entry, row))
+    return sample == COMPILING or bool({sample, EVERY_SAMPLE, COMPILING} & entry.samples_in(row))
 
 
 def _names(entry: Entry, row: Row, sample: str) -> bool:
     """Where the entry names no sample, one that the fault hid may have been undecided all along."""
-    return row.status == "inconclusive" or bool({sample, EVERY_SAMPLE} & _samples(entry, row))
-
-
-def _has_verdict(entry: Entry, row: Row) -> bool:
-    judged = {*row.sample_names} - row.undecided.keys()
-    return row.decided and bool(_samples(entry, row) & {*judged, EVERY_SAMPLE, COMPILING, REWRITING})
+    return row.status == "inconclusive" or bool({sample, EVERY_SAMPLE} & entry.samples_in(row))
 
 
 def _listed(rows: Sequence[Row]) -> str:

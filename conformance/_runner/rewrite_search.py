@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
 from queue import SimpleQueue
 from typing import Any
 
@@ -15,9 +14,11 @@ from msgspec.structs import replace
 
 from conformance._data.results import Varied
 from conformance._data.status import REFERENCE, uncompiled
+from conformance._data.turns import in_turns
 from conformance._execution.executor import Executor
 from conformance._execution.process import WorkerLost
 from conformance._runner.settings import Settings
+from conformance._sources.rewrites.lineage import Line
 from conformance._sources.rewrites.search import Suspect
 from conformance._sources.rewrites.seeds import Seed
 from conformance._sources.varying.their_tests import Tests
@@ -27,7 +28,7 @@ _SHARE_FOR_SEEDS = 0.35
 _GRAPHS_RECORDED = 8
 # A step limits its own time, but cannot leave a library's call.
 _SECONDS_OF_SILENCE = 20
-_COUNTS = ("offered", "replaced", "survived", "wrong_alone", "seconds")
+_COUNTS = ("offered", "replaced", "survived", "at_the_edit", "wrong_alone", "seconds")
 
 
 @dataclass
@@ -46,14 +47,15 @@ class RewriteSearch:
     seconds: float
     # Variations of each rewrite.
     most: int | None = None
+    edited: frozenset[Line] = frozenset()
 
     def run(self, settings: Settings, cores: int, tell: Callable[[str], None]) -> Findings:
         found, deadline = Findings(), time.monotonic() + self.seconds
         with _Crew(settings, cores, found.notes) as crew:
             seeds = self._seeds(crew, cores)
-            count = sum(map(len, seeds.values()))
-            tell(f"Varying {count} graphs, which fire {len(seeds)} of the {len(self.names)} rewrites")
             found.varied = {name: _tally_of(seeds.get(name, [])) for name in self.names}
+            counts = [one.found for one in found.varied.values() if one.found]
+            tell(f"Varying {sum(counts)} graphs, which fire {len(counts)} of the {len(self.names)} rewrites")
             jobs = [
                 (name, n) for name in seeds for n in range(1 if self.most else max(1, cores // len(seeds)))
             ]
@@ -68,7 +70,7 @@ class RewriteSearch:
                     if jobs.count((name, 1))
                     else seeds[name]
                 )
-                arguments = name, ordered, self.seed + turn, seconds, self.most
+                arguments = name, ordered, self.edited, self.seed + turn, seconds, self.most
                 return name, crew.ask(f"the search of {name}", "search:search", *arguments)
 
             for name, items in crew.pool.map(vary, range(len(jobs))):
@@ -100,17 +102,12 @@ class RewriteSearch:
         for seed in sorted(items, key=lambda seed: seed.nodes):
             alike = forms[seed.rewrite][seed.form]
             alike[seed.key] = seed if seed.origin else alike.get(seed.key, seed)
-        return {
-            name: [
-                *filter(None, chain.from_iterable(zip_longest(*(alike.values() for alike in own.values()))))
-            ]
-            for name, own in forms.items()
-        }
+        return {name: in_turns(alike.values() for alike in own.values()) for name, own in forms.items()}
 
 
 def _tally_of(seeds: Sequence[Seed]) -> Varied:
     origins = dict.fromkeys(seed.origin for seed in seeds if seed.origin)
-    return Varied(found=len(seeds), fired_by=list(origins)[:_GRAPHS_RECORDED])
+    return Varied(found=sum(seed.fires for seed in seeds), fired_by=list(origins)[:_GRAPHS_RECORDED])
 
 
 class _Crew(contextlib.ExitStack):

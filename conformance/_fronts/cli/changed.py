@@ -65,7 +65,10 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
         rewrites, arrivals = EditedRewrites.between(old_rewrites, new_rewrites), Arrivals()
         edited = tuple(name for name in JIT_BACKENDS if name in map(backend_of, difference.paths))
         tests = edited_tests(checkout, difference.python_files)
-        made = new.ask("make", Request(rewrites, edited, tests, checkout.root, deadline - time.monotonic()))
+        lines = difference.lines_in_functions
+        made = new.ask(
+            "make", Request(rewrites, edited, tests, checkout.root, deadline - time.monotonic(), lines)
+        )
         examined = _examine(old, new, made.graphs, arrivals)
         suspected = {graph.id for graph in made.graphs if graph.suspected}
         for side in (old, new):

@@ -50,6 +50,23 @@ class Difference:
         return [*self.python_files, *self.other_files]
 
     @property
+    def lines_in_functions(self) -> frozenset[tuple[str, int]]:
+        """Of the new version. Where lines were only removed, the next one stands for them."""
+        places = (place for edit in self.edits for place in (edit.old, edit.new) if place and place.functions)
+        return frozenset(
+            (path, line + 1)
+            for path in {place.path for place in places}
+            for start, end in self.new_stretches(path)
+            for line in range(start, max(end, start + 1))
+        )
+
+    def new_stretches(self, path: str) -> list[tuple[int, int]]:
+        """The slices of a file's lines that differ."""
+        old, new = (side.files.get(path, b"").splitlines() for side in (self.old, self.new))
+        changes = SequenceMatcher(None, old, new).get_opcodes()
+        return [(start, end) for kind, _, _, start, end in changes if kind != "equal"]
+
+    @property
     def python_files(self) -> list[str]:
         return sorted({place.path for edit in self.edits for place in (edit.old, edit.new) if place})
 

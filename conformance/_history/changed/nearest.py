@@ -8,7 +8,7 @@ from conformance._history.changed.edits import Difference
 from conformance._history.changed.reach import Reach
 from conformance._history.changed.tracing.trace import overlap
 from conformance._sources.catalog.loading import CaseGraph
-from conformance._sources.catalog.order import graphs_meeting, in_turns, places
+from conformance._sources.catalog.order import graphs_meeting, merged, places
 
 _OF_PYMC = 12
 
@@ -43,7 +43,7 @@ def nearest_graphs(
     }
     about = [_about(names_of_kind(op), usable) for op in sorted(ops) if _plain(op) in words]
     rings = (
-        in_turns([graphs_meeting(own), in_turns(about)]),
+        merged([graphs_meeting(own), merged(about)]),
         graphs_meeting([*(place.definition for place in users), *sorted(op for _, op in reach.ops)]),
         graphs_meeting(difference.paths),
     )
@@ -66,7 +66,7 @@ def _about(kind: set[str], subjects: Mapping[CaseGraph, Sequence[str]]) -> list[
     for graph, ops in subjects.items():
         if kind.intersection(ops) and not graph.case.topic and graph.case.variants[graph.label].is_plain:
             cases[len(ops), graph.case_name].append(graph.id)
-    return in_turns(cases[key] for key in sorted(cases, key=lambda key: key[0]))
+    return merged(cases[key] for key in sorted(cases, key=lambda key: key[0]))
 
 
 def _plain(name: str) -> str:

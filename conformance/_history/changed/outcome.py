@@ -97,8 +97,11 @@ class Outcome(Comparison):
             return
         if own := [untested[name] for name in rewrites.themselves if name in untested]:
             self.ruling = f"No verdict: {first_few(own, 3)}", 2
-        elif self.is_unreached and (survived := sum(varied.survived for varied in made.varied.values())):
-            self.ruling = f"0 regressions in {survived:,} variations, and the catalog comes out as before", 0
+        elif self.is_unreached and made.telling:
+            self.ruling = (
+                f"0 regressions in {made.telling:,} variations, and the catalog comes out as before",
+                0,
+            )
 
     def unfinished(self) -> "Outcome":
         """What a run that is killed leaves behind: the regressions so far, and never a pass."""

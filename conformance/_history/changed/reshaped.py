@@ -33,7 +33,7 @@ def shapes_of(graphs: Sequence[CaseGraph], settings: Settings) -> Shapes:
 
 def rewriting(graphs: Sequence[CaseGraph]) -> Iterator[tuple[str, dict[str, Shape]]]:
     """Runs in a worker."""
-    from conformance._execution.firing import fired_on
+    from conformance._execution.firing import firing_in
     from conformance._execution.quiet import quietly
     from conformance._execution.rewriting import mode_for, rewritten
 
@@ -43,9 +43,9 @@ def rewriting(graphs: Sequence[CaseGraph]) -> Iterator[tuple[str, dict[str, Shap
             program = graph.build()
             for backend in UNCOMPILED:
                 mode = mode_for(program, backend_named(backend))
-                shapes[compiled(backend)] = Shape(
-                    len(rewritten(program, mode).apply_nodes), frozenset(fired_on(program, mode))
-                )
+                with firing_in(mode) as fired:
+                    nodes = rewritten(program, mode).apply_nodes
+                shapes[compiled(backend)] = Shape(len(nodes), frozenset(fired))
         yield graph.id, shapes
 
 

@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Collection, Iterable
-from difflib import SequenceMatcher
 from itertools import groupby
 
 from conformance._execution.adapters.dry_runs import DRY_RUNS
@@ -70,9 +69,7 @@ def _has_code(node: ast.stmt) -> bool:
 
 
 def _new_lines(difference: Difference, path: str) -> int:
-    old, new = (side.files.get(path, b"").splitlines() for side in (difference.old, difference.new))
-    changes = SequenceMatcher(None, old, new).get_opcodes()
-    return sum(span(start + 1, end) for kind, _, _, start, end in changes if kind != "equal")
+    return sum(span(start + 1, end) for start, end in difference.new_stretches(path))
 
 
 def _runs(bits: int) -> Iterable[str]:

@@ -25,6 +25,8 @@ class Made:
     # Variations that an edited rewrite gets wrong, and the graphs of edited tests.
     graphs: list[Graph] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # The variations that were shown right, and say something of the edit.
+    telling: int = 0
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Request:
     tests: Tests
     root: Path
     seconds_left: float
+    # Those inside functions.
+    lines: frozenset[tuple[str, int]]
 
     def made(self, settings: Settings, cores: int) -> Made:
         """Runs on the edited PyTensor."""
@@ -43,11 +47,14 @@ class Request:
         made, backends = Made(), tuple(name for name in self.backends if name in settings.backends)
         if names := self.rewrites.names:
             seconds = min(_SECONDS_FOR_ONE_REWRITE + _SECONDS_FOR_EACH_OTHER * len(names[1:]), _MOST_SECONDS)
-            search = RewriteSearch(names, self.tests, _SEED, min(seconds, max(self.seconds_left / 2, 6)))
+            search = RewriteSearch(
+                names, self.tests, _SEED, min(seconds, max(self.seconds_left / 2, 6)), edited=self.lines
+            )
             found = search.run(settings, cores, terminal.status)
             paths = [path.relative_to(self.root) for path in self.tests.paths]
             graphs = [one.as_graph(n, _SEED, paths) for n, one in enumerate(found.suspects, 1)]
-            made = Made(found.varied, graphs, found.notes)
+            telling = sum(one.at_the_edit if self.lines else one.survived for one in found.varied.values())
+            made = Made(found.varied, graphs, found.notes, telling)
         if backends and self.tests.edited:
             task, tests = (
                 "conformance._sources.varying.tested_graphs:graphs_of_tests",

@@ -5,9 +5,9 @@ They only say what goes first, so one that is out of date loses time and no verd
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import chain, zip_longest
 
 from conformance._data.locations import CATALOG
+from conformance._data.turns import in_turns
 
 # A graph's id on each line. An empty line ends the quick tier.
 _ORDER = CATALOG / "order.txt"
@@ -37,12 +37,12 @@ def graphs_meeting(keys: Iterable[str]) -> list[str]:
     for key in dict.fromkeys(keys):
         path, _, title = key.partition("::")
         in_file = (names for other, names in index().items() if other.startswith(f"{path}::"))
-        found.append(index().get(key) or index().get(title.partition(".")[0]) or in_turns(in_file))
-    return in_turns(found)
+        found.append(index().get(key) or index().get(title.partition(".")[0]) or merged(in_file))
+    return merged(found)
 
 
-def in_turns(lists: Iterable[Sequence[str]]) -> list[str]:
-    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists)))))
+def merged(lists: Iterable[Sequence[str]]) -> list[str]:
+    return list(dict.fromkeys(in_turns(lists)))
 
 
 def write(ordered: Sequence[str], quick: int, entries: Mapping[str, Sequence[str]]) -> None:

@@ -1,6 +1,5 @@
 """Grows one graph from a seed, and finds its samples."""
 
-import contextlib
 import zlib
 from dataclasses import replace
 from typing import Any
@@ -21,9 +20,8 @@ from conformance._sources.fuzz.feeding import add_case
 from conformance._sources.fuzz.growth import MOST_NODES, Growth, Step, pick
 from conformance._sources.fuzz.loops import add_loop
 from conformance._sources.fuzz.structures import add_structured_matrix
-from conformance._sources.varying.sampling import sample_of, valid_samples
+from conformance._sources.varying.sampling import with_samples
 from conformance._sources.varying.specimen import Specimen
-from conformance._sources.varying.values import Finder
 from conformance._sources.varying.variations import variations_of
 
 # Of this many graphs in a row, the one that fires the most rewrites not yet seen is run.
@@ -86,17 +84,12 @@ def _forward(due: list[Step], rng: RandomState) -> Growth:
 
 def _varied(growth: Growth, rng: RandomState) -> tuple[Program, tuple[Sample, ...]] | None:
     """With one change that no case has, such as another dtype, axis or constant."""
-    for variation in variations_of(Specimen(growth.outputs, _roots(growth.values)), rng)[:_TRIES]:
-        with contextlib.suppress(Exception):  # an Op refuses such operands
-            finder = Finder(varied := variation.make(), rng)
-            ordinary = finder.values(_TRIES) or {}
-            samples = tuple(
-                sample_of(name, varied, values)
-                for name, values, run in valid_samples(finder, ordinary, rng)
-                if Growth(False, outputs=list(varied.outputs)).is_sound(run.values)
-            )
-            if samples[0].name == ORDINARY and varied.inputs:
-                return Program(varied.inputs, list(varied.outputs)), samples
+    variations = variations_of(Specimen(growth.outputs, _roots(growth.values)), rng)[:_TRIES]
+    for _, varied, found in with_samples((variation.make for variation in variations), rng):
+        sound = Growth(False, outputs=list(varied.outputs)).is_sound
+        samples = tuple(sample for sample, run in found if sound(run.values))
+        if samples and samples[0].name == ORDINARY and varied.inputs:
+            return Program(varied.inputs, list(varied.outputs)), samples
     return None
 
 

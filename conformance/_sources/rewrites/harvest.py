@@ -64,17 +64,15 @@ def from_graphs(names: Sequence[str], part: tuple[int, int], seed: int, seconds:
                 for backend in wanted.get(origin or "") or usual:
                     rewritten(program, modes[backend])
             found = seeds.take(origin)
-        lacking -= {one.rewrite for one in found}
+        lacking -= {one.rewrite for one in found if one.fires}
         yield from found
 
 
 def _nearest(rewrites: Sequence[Rewrite]) -> list[str]:
     """Those that fired each on the pinned release, and then those about the Ops that it looks for."""
-    known = order.in_turns(
-        record.shipped().get(rewrite.name, record.UNKNOWN).fired_by for rewrite in rewrites
-    )
+    known = order.merged(record.shipped().get(rewrite.name, record.UNKNOWN).fired_by for rewrite in rewrites)
     new = [rewrite for rewrite in rewrites if rewrite.name not in record.shipped() or not rewrites[8:]]
-    return order.in_turns(
+    return order.merged(
         [[*known, *order.graphs_meeting(name for rewrite in new for name in _tracked_by(rewrite))]]
     )
 

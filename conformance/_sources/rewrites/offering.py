@@ -14,7 +14,7 @@ from pytensor.tensor.rewriting.shape import ShapeFeature
 
 from conformance._data.graph import Program
 from conformance._data.observation import FailedRewrite
-from conformance._execution.firing import through, wiring
+from conformance._execution.attempts import Attempt, Step, attempts, wiring
 from conformance._execution.graphs.releases import add_supervisor_to_fgraph
 from conformance._execution.quiet import collecting_failed_rewrites
 from conformance._execution.rewriting import rewritten
@@ -35,10 +35,33 @@ class Setting:
         return cls(True, hasattr(graph, "shape_feature"), hasattr(graph, "destroyers"))
 
 
-def offered(rewrite: Rewrite, specimen: Specimen, setting: Setting) -> FunctionGraph | None:
-    """None if it does not fire. What it raises is passed on. The inputs stay in their order."""
-    if not setting.alone:
-        return _in_its_mode(rewrite, specimen)
+@dataclass(frozen=True)
+class Offer:
+    # None if the rewrite did not fire, or raised. The inputs stay in their order.
+    replacement: FunctionGraph | None
+    raised: bool
+    steps: frozenset[Step]
+
+    @property
+    def fired(self) -> bool:
+        return self.raised or self.replacement is not None
+
+
+def offered(rewrite: Rewrite, specimen: Specimen, setting: Setting) -> Offer:
+    made = list[Attempt]()
+    with attempts(rewrite.rewriters, made.append, with_steps=True):
+        try:
+            graph, raised = (
+                _alone(rewrite, specimen, setting) if setting.alone else _in_its_mode(rewrite, specimen),
+                False,
+            )
+        except Exception:
+            graph, raised = None, True
+    steps = frozenset(step for attempt in made for step in attempt.steps)
+    return Offer(graph if any(attempt.fired for attempt in made) else None, raised, steps)
+
+
+def _alone(rewrite: Rewrite, specimen: Specimen, setting: Setting) -> FunctionGraph | None:
     if not any(_takes(one, node) for one in rewrite.rewriters for node in specimen.nodes):
         return None
     graph = FunctionGraph(specimen.inputs, specimen.outputs, copy_inputs=False, copy_orphans=False)
@@ -73,26 +96,9 @@ def _tracker_of(rewriter: Any) -> Any:
     return tracker
 
 
-def _in_its_mode(rewrite: Rewrite, specimen: Specimen) -> FunctionGraph | None:
-    fired, failed = list[bool](), list[FailedRewrite]()
-
-    def on_node(transform: Any, *arguments: Any, **options: Any) -> Any:
-        fired.append(bool(replacements := transform(*arguments, **options)))
-        return replacements
-
-    def on_graph(apply: Any, graph: Any, *arguments: Any) -> Any:
-        before, profile = wiring(graph), apply(graph, *arguments)
-        fired.append(wiring(graph) != before)
-        return profile
-
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(collecting_failed_rewrites(failed))
-        for one in rewrite.rewriters:
-            is_of_nodes = isinstance(one, NodeRewriter)
-            stack.enter_context(
-                through(on_node, one, "transform") if is_of_nodes else through(on_graph, one, "apply")
-            )
+def _in_its_mode(rewrite: Rewrite, specimen: Specimen) -> FunctionGraph:
+    with collecting_failed_rewrites(failed := list[FailedRewrite]()):
         graph = rewritten(Program(specimen.inputs, list(specimen.outputs)), rewrite.mode)
     if own := [failure for failure in failed if failure.name == rewrite.name]:
         raise RuntimeError(own[0].message)
-    return graph if any(fired) else None
+    return graph

@@ -3,9 +3,8 @@
 import contextlib
 import shlex
 import time
-import traceback
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,11 +32,12 @@ from conformance._sources.rewrites.examining import (
     program_of,
 )
 from conformance._sources.rewrites.inventory import Rewrite, registered
-from conformance._sources.rewrites.offering import Setting, offered
+from conformance._sources.rewrites.lineage import Line, Lineage, Parent
+from conformance._sources.rewrites.offering import offered
 from conformance._sources.rewrites.screen import Difference
 from conformance._sources.rewrites.seeds import Seed
 from conformance._sources.varying.sampling import sample_of
-from conformance._sources.varying.specimen import Specimen, Variation
+from conformance._sources.varying.specimen import Specimen
 from conformance._sources.varying.values import Finder
 from conformance._sources.varying.variations import variations_of
 
@@ -45,10 +45,10 @@ FAMILY = "rewrite"
 _TRIES_FOR_A_SEED, _TRIES_FOR_A_VARIATION = 300, 25
 _SECONDS_FOR_ONE = 5
 _LARGEST_INPUT = 3000
-# Shares of the time: for the judges, on differences that are mostly harmless; for seeds in their whole mode.
-_SHARE_FOR_JUDGES, _SHARE_FOR_MODES = 0.35, 0.4
-# Of the turns: for another seed, and for a second change on top of a first.
-_SHARE_OF_NEW_SEEDS, _SHARE_OF_PAIRS = 0.15, 0.25
+# Of the time, on differences that are mostly harmless.
+_SHARE_FOR_JUDGES = 0.35
+_COST_OF_A_WHOLE_MODE = 4
+_SHARE_OF_NEW_SEEDS = 0.15
 _PLAIN = (Difference.RAISES, Difference.SHAPE, Difference.GROSS)
 # On these, a rewrite that stabilises or reorders a sum differs grossly and is right.
 _DELICATE_EDGES = ("extreme", "tiny", "large", "infinite", "nan")
@@ -91,16 +91,6 @@ class Suspect:
         )
 
 
-@dataclass
-class _Parent:
-    specimen: Specimen
-    setting: Setting
-    # The seed's number, and the kinds of change that led here from it.
-    seed: int
-    changes: tuple[str, ...] = ()
-    due: deque[Variation] | None = None
-
-
 @dataclass(frozen=True)
 class _Fault:
     seed: int
@@ -110,12 +100,12 @@ class _Fault:
 
 
 def search(
-    name: str, seeds: Sequence[Seed], seed: int, seconds: float, most: int | None
+    name: str, seeds: Sequence[Seed], edited: Collection[Line], seed: int, seconds: float, most: int | None
 ) -> Iterator[Suspect | Varied | str]:
     """For `seconds`, or `most` variations. Of the tallies that it yields, the last one holds."""
     rewrite, troubles = registered()[name], []
     with pytensor.config.change_flags(mode=rewrite.mode):
-        searcher = _Searcher(rewrite, seeds, RandomState(seed))
+        searcher = _Searcher(rewrite, seeds, edited, RandomState(seed))
         deadline = time.monotonic() + seconds
 
         def has_time() -> bool:
@@ -128,9 +118,7 @@ def search(
                 try:
                     searcher.step()
                 except Exception as error:  # on a graph that nobody foresaw, and that counts for nothing
-                    troubles.append(
-                        Failure.of(error).message.partition("\n")[0] + traceback.format_exc()[-700:]
-                    )
+                    troubles.append(Failure.of(error).message.partition("\n")[0])
             while searcher.suspects:
                 yield searcher.suspects.pop()
             searcher.tally.seconds = round(searcher.elapsed, 2)
@@ -142,38 +130,28 @@ def search(
 
 
 class _Searcher:
-    def __init__(self, rewrite: Rewrite, seeds: Sequence[Seed], rng: RandomState) -> None:
+    def __init__(
+        self, rewrite: Rewrite, seeds: Sequence[Seed], edited: Collection[Line], rng: RandomState
+    ) -> None:
         self._rewrite, self._rng, self._started = rewrite, rng, time.process_time()
         self.tally, self.suspects, self.repeats = Varied(), list[Suspect](), 0
         self._seeds = deque(enumerate(seeds))
-        self._seeds_in_turn, self._firsts = deque[_Parent](), list[_Parent]()
-        self._seen, self._forms = set[str](), set[str]()
+        self._lineage, self._seen = Lineage(edited, rng), set[str]()
         self._faults, self._acquittals = list[_Fault](), Counter[object]()
-        # CPU seconds.
-        self._in_whole_modes = self._on_judges = 0.0
+        self._on_judges = 0.0  # CPU seconds
 
     @property
     def elapsed(self) -> float:
         return time.process_time() - self._started
 
     def step(self) -> None:
-        started, lot = time.process_time(), self._rng.rand()
-        if self._seeds and (lot < _SHARE_OF_NEW_SEEDS or not self._seeds_in_turn):
-            setting = self._take_seed(*self._seeds.popleft())
-        elif self._firsts and (lot > 1 - _SHARE_OF_PAIRS or not self._seeds_in_turn):
-            setting = self._vary(self._firsts[self._rng.randint(len(self._firsts))])
-        elif self._seeds_in_turn:
-            parent = self._seeds_in_turn.popleft()
-            is_costly = not parent.setting.alone and any(other.setting.alone for other in self._seeds_in_turn)
-            self._seeds_in_turn.extend([parent] * (parent.due != deque()))
-            if is_costly and self._in_whole_modes > _SHARE_FOR_MODES * self.elapsed:
-                return
-            setting = self._vary(parent)
-        else:
-            return
-        self._in_whole_modes += (time.process_time() - started) * (not setting.alone)
+        wants_seed = self._seeds and self._rng.rand() < _SHARE_OF_NEW_SEEDS
+        if parent := None if wants_seed else self._lineage.next():
+            self._vary(parent)
+        elif self._seeds:
+            self._take_seed(*self._seeds.popleft())
 
-    def _take_seed(self, number: int, seed: Seed) -> Setting:
+    def _take_seed(self, number: int, seed: Seed) -> None:
         self.repeats = 0
         specimen = Specimen(seed.graph.build().outputs)
         if found := self._with_values(specimen, _TRIES_FOR_A_SEED):
@@ -183,12 +161,10 @@ class _Searcher:
                 specimen = Specimen(
                     specimen.outputs, finder.with_other_lengths(specimen.values, 20) or specimen.values
                 )
-            self.tally.seeds += 1
-            self._seeds_in_turn.appendleft(parent := _Parent(specimen, seed.setting, number))
-            self._offer(parent)
-        return seed.setting
+            self.tally.seeds += seed.fires
+            self._offer(Parent(specimen, seed.setting, number))
 
-    def _vary(self, parent: _Parent) -> Setting:
+    def _vary(self, parent: Parent) -> None:
         if parent.due is None:
             parent.due = deque(variations_of(parent.specimen, self._rng))
         if parent.due:
@@ -197,10 +173,12 @@ class _Searcher:
                 specimen = variation.make()
                 is_new = all(declared_type(v)[0] for v in specimen.outputs) and specimen.key not in self._seen
             except Exception:  # an Op refuses such operands
-                return parent.setting
+                return
             if is_new:
-                self._offer(_Parent(specimen, parent.setting, parent.seed, (*parent.changes, variation.kind)))
-        return parent.setting
+                parent.cost += (2 + len(specimen.nodes)) * (
+                    1 if parent.setting.alone else _COST_OF_A_WHOLE_MODE
+                )
+                self._offer(Parent(specimen, parent.setting, parent.seed, (*parent.changes, variation.kind)))
 
     def _with_values(self, specimen: Specimen, tries: int) -> tuple[Finder, Specimen] | None:
         if sum(np.prod([n or 1 for n in declared_type(v)[1]]) for v in specimen.inputs) > _LARGEST_INPUT:
@@ -212,37 +190,31 @@ class _Searcher:
             return None
         return None if values is None else (finder, Specimen(specimen.outputs, values))
 
-    def _offer(self, varied: _Parent) -> None:
+    def _offer(self, varied: Parent) -> None:
         self._seen.add(varied.specimen.key)
         self.tally.offered, self.repeats = self.tally.offered + 1, 0
-        try:
-            replacement = offered(self._rewrite, varied.specimen, varied.setting)
-            if replacement is None:
-                # A second change may be what it takes.
-                self._firsts += [varied] * (len(varied.changes) == 1 and self._rng.rand() < 0.1)
-                return
-        except Exception:
-            replacement = None
+        offer = offered(self._rewrite, varied.specimen, varied.setting)
+        if not offer.fired:
+            self._lineage.add(varied, offer)
+            return
         if not (found := self._with_values(varied.specimen, _TRIES_FOR_A_VARIATION)):
             return
         finder, varied.specimen = found
         self.tally.replaced += 1
-        if replacement is None:
+        if (replacement := offer.replacement) is None:
             self._is_acquitted(varied, None, Doubt(Difference.RAISES, ORDINARY, varied.specimen.values))
             return
-        if len(varied.changes) == 1:
-            # One that takes another way through the rewrite is worth more.
-            form = " ".join(sorted(str(node.op) for node in replacement.apply_nodes))
-            self._firsts += [varied] * (1 if form in self._forms else 4)
-            self._forms.add(form)
+        self._lineage.add(varied, offer)
         try:
             differing = list(doubts(varied.specimen, finder, replacement, self._rng))
         except NotImplementedError:
             return
         verdicts = (self._is_acquitted(varied, replacement, doubt) for doubt in differing if doubt)
-        self.tally.survived += bool(differing) and _all_acquitted(verdicts)
+        if differing and _all_acquitted(verdicts):
+            self.tally.survived += 1
+            self.tally.at_the_edit += self._lineage.is_at_the_edit(offer)
 
-    def _is_acquitted(self, varied: _Parent, replacement: Any, doubt: Doubt) -> bool | None:
+    def _is_acquitted(self, varied: Parent, replacement: Any, doubt: Doubt) -> bool | None:
         """None if the judges were not asked."""
         specimen = varied.specimen
         fault = _Fault(varied.seed, frozenset(varied.changes), doubt.difference, doubt.edge.rstrip("_1234"))
@@ -257,7 +229,7 @@ class _Searcher:
         # What they have let pass before is brought to them ever more seldom.
         is_due = self._rng.rand() < (8 if is_plain else 1) / (1 + self._acquittals[alike]) ** 2
         if not is_due or (not is_plain and self._on_judges > 0.2 + _SHARE_FOR_JUDGES * self.elapsed):
-            return True if doubt.difference == Difference.IMPROVED else None
+            return None
         started, sample = time.process_time(), sample_of(doubt.edge, specimen, doubt.values)
         is_judged_alone = replacement is not None and varied.setting.alone
         is_wrong = not is_judged_alone or _is_wrong(judged_alone(specimen, replacement, doubt))

@@ -1,17 +1,17 @@
-"""Listens while graphs are rewritten, and keeps the parts on which the wanted rewrites fire."""
+"""Listens while graphs are rewritten, and keeps the parts on which the wanted rewrites fire, or nearly do."""
 
 import contextlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from pytensor.graph.basic import Apply, Constant
-from pytensor.graph.rewriting.basic import NodeRewriter, SequentialGraphRewriter
+from pytensor.graph.rewriting.basic import SequentialGraphRewriter
 
 from conformance._data.graph import Program, Variable
-from conformance._execution.firing import Wiring, through, wiring
+from conformance._execution.attempts import Attempt, Step, Wiring, attempts, through, wiring
 from conformance._execution.graphs import ops as _ops
 from conformance._execution.graphs.description import declared_type
 from conformance._execution.graphs.pickled import Pickled
@@ -26,6 +26,8 @@ _DEEPEST = 8
 # For each rewrite: the firings that are followed up, and those among them that have the same Ops.
 _MOST_FIRINGS, _MOST_ALIKE = 150, 6
 _SECONDS_FOR_ONE = 3
+# With more rewrites than this, following their steps would take most of the time.
+_MOST_FOLLOWED = 24
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Seed:
     form: str
     key: str
     nodes: int
+    # If not, it only took the rewrite further into its code than the graphs before it.
+    fires: bool
     # The id of a graph of the catalog, if it is from there.
     origin: str | None = None
 
@@ -49,6 +53,9 @@ class _Firing:
     graph: Wiring
     # Before any rewrite, where that was seen.
     as_written: Wiring | None
+    fired: bool
+    # Those that the rewrite had not taken before.
+    new_steps: set[Step]
 
 
 class Seeds:
@@ -57,19 +64,15 @@ class Seeds:
         self._pending: list[_Firing] = []
         self._as_written: Wiring | None = None
         self._seen, self._counts = set[tuple[str, str]](), Counter[object]()
+        self._steps = defaultdict[str, set[Step]](set)
 
     @contextlib.contextmanager
     def listening(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             stack.enter_context(through(self._on_stages, SequentialGraphRewriter, "apply"))
             for rewrite in self._rewrites:
-                for one in rewrite.rewriters:
-                    listen, method = (
-                        (self._on_node, "transform")
-                        if isinstance(one, NodeRewriter)
-                        else (self._on_graph, "apply")
-                    )
-                    stack.enter_context(through(partial(listen, rewrite), one, method))
+                with_steps = len(self._rewrites) <= _MOST_FOLLOWED
+                stack.enter_context(attempts(rewrite.rewriters, partial(self._note, rewrite), with_steps))
             yield
 
     def take(self, origin: str | None = None) -> list[Seed]:
@@ -85,7 +88,18 @@ class Seeds:
                         graph = Pickled.of(Program(specimen.inputs, list(specimen.outputs)))
                         graph.load()
                         form = " ".join(str(_ops.core_of(node.op)) for node in specimen.nodes)
-                        found.append(Seed(name, graph, setting, form, key, len(specimen.nodes), origin))
+                        found.append(
+                            Seed(
+                                name,
+                                graph,
+                                setting,
+                                form,
+                                key,
+                                len(specimen.nodes),
+                                firing.fired,
+                                origin if firing.fired else None,
+                            )
+                        )
         return found
 
     def _on_stages(self, apply: Callable[..., Any], stages: Any, graph: Any, *arguments: Any) -> Any:
@@ -97,40 +111,26 @@ class Seeds:
         finally:
             self._as_written = None
 
-    def _on_node(
-        self,
-        rewrite: Rewrite,
-        transform: Callable[..., Any],
-        graph: Any,
-        node: Any,
-        *arguments: Any,
-        **options: Any,
-    ) -> Any:
-        replacements = True  # one that raises has fired too
-        try:
-            replacements = transform(graph, node, *arguments, **options)
-            return replacements
-        finally:
-            if replacements and hasattr(graph, "apply_nodes") and self._is_news(rewrite, graph, node):
-                self._pending.append(
-                    _Firing(rewrite, Setting.of(graph), node, wiring(graph), self._as_written)
-                )
+    def _note(self, rewrite: Rewrite, attempt: Attempt) -> None:
+        graph, node, before = attempt.graph, attempt.node, attempt.before
+        new_steps = attempt.steps - self._steps[rewrite.name]
+        if not (attempt.fired or (node and new_steps)):
+            return
+        if not 0 < len(before[0] if before else getattr(graph, "apply_nodes", ())) <= _LARGEST_GRAPH:
+            return
+        if before:
+            gone = [one for one in before[0] if one not in graph.apply_nodes] or [*before[0]]
+            read = {v.owner for one in gone for v in before[0][one]}
+            node = min((one for one in gone if one not in read), key=str, default=None)
+        if node and (new_steps or self._is_news(rewrite.name, node, str(before and len(before[0])))):
+            self._steps[rewrite.name] |= new_steps
+            setting, wired = Setting.of(graph), before or wiring(graph)
+            self._pending.append(
+                _Firing(rewrite, setting, node, wired, self._as_written, attempt.fired, new_steps)
+            )
 
-    def _on_graph(self, rewrite: Rewrite, apply: Callable[..., Any], graph: Any, *arguments: Any) -> Any:
-        before, setting = wiring(graph), Setting.of(graph)
-        try:
-            return apply(graph, *arguments)
-        finally:
-            if before != wiring(graph):
-                gone = [node for node in before[0] if node not in graph.apply_nodes] or [*before[0]]
-                read = {v.owner for node in gone for v in before[0][node]}
-                node = min((node for node in gone if node not in read), key=str, default=None)
-                if node and self._is_news(rewrite, graph, node, str(len(before[0]))):
-                    self._pending.append(_Firing(rewrite, setting, node, before, self._as_written))
-
-    def _is_news(self, rewrite: Rewrite, graph: Any, node: Any, more: str = "") -> bool:
-        name = rewrite.name
-        if len(graph.apply_nodes) > _LARGEST_GRAPH or self._counts[name] >= _MOST_FIRINGS:
+    def _is_news(self, name: str, node: Any, more: str) -> bool:
+        if self._counts[name] >= _MOST_FIRINGS:
             return False
         around = [node, *(v.owner for v in node.inputs if v.owner)]
         form = name, *(str(one.op) for one in around)
@@ -148,17 +148,17 @@ def _parts_that_fire(firing: _Firing) -> Iterator[tuple[Specimen, Setting]]:
     cuts = (_copied(nodes, firing.node.outputs, depth) for depth in range(1, _DEEPEST + 1))
     parts = {len(part.nodes): part for part in (*cuts, _copied(nodes, outputs)) if _can_stand_alone(part)}
 
-    def fires(part: Specimen) -> bool:
-        try:
-            return offered(firing.rewrite, part, firing.setting) is not None
-        except Exception:
-            return True
+    offer_of = cache(lambda part: offered(firing.rewrite, part, firing.setting))
 
-    if smallest := next(filter(fires, parts.values()), None):
+    def repeats(part: Specimen, steps: set[Step]) -> bool:
+        return (offer_of(part).fired or not firing.fired) and steps <= offer_of(part).steps
+
+    wishes = [firing.new_steps, set()] if firing.fired else [firing.new_steps]
+    if smallest := next((part for steps in wishes for part in parts.values() if repeats(part, steps)), None):
         yield smallest, firing.setting
         larger = [part for size, part in parts.items() if len(smallest.nodes) < size <= _WITH_CONTEXT]
-        yield from ((part, firing.setting) for part in larger[-1:] if fires(part))
-    elif firing.as_written and len(firing.as_written[0]) <= 2 * _LARGEST_SEED:
+        yield from ((part, firing.setting) for part in larger[-1:] if firing.fired and offer_of(part).fired)
+    elif firing.fired and firing.as_written and len(firing.as_written[0]) <= 2 * _LARGEST_SEED:
         yield _copied(*firing.as_written), Setting(alone=False)
 
 

@@ -11,6 +11,8 @@ from pytensor.graph.basic import Constant
 from pytensor.graph.replace import vectorize_graph
 
 from conformance._data.graph import Variable
+from conformance._execution.graphs.releases import promised
+from conformance._sources.varying.matrices import STRUCTURES
 from conformance._sources.varying.roles import Roles
 from conformance._sources.varying.specimen import Specimen, Variation, is_tensor
 
@@ -20,6 +22,12 @@ _DTYPES_OF_INDICES = ("int8", "uint8")
 _NUMBERS = (0, 1, -1, 2, -2, 3, 4, 0.5, -0.5, 2.5, 100, np.inf, -np.inf, np.nan)
 _LARGEST_CONSTANT = 200
 Shape = tuple[int | None, ...]
+_ORIGINS: dict[str, Callable[[Variable], Variable]] = {
+    "not negative": pt.abs,
+    "shifted": lambda v: v + pt.tensor(dtype=v.dtype, shape=(1,) * v.ndim),
+    "scaled": lambda v: v * pt.scalar(dtype=v.dtype),
+    "allocated": lambda v: pt.alloc(pt.scalar(dtype=v.dtype), *v.shape),
+}
 
 
 def of_inputs(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
@@ -75,6 +83,26 @@ def of_inputs(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
     for one, other in permutations(tensors, 2):
         if one.ndim == other.ndim and (one in data) == (other in data):
             yield Variation("operands", "the same operand twice", partial(specimen.changed, {one: other}))
+
+
+def of_origins(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
+    """An input becomes the result of an Op, since a rewrite often asks where its operand comes from."""
+
+    def made(variable: Variable, origin: Callable[[Variable], Variable]) -> Specimen:
+        new, values = variable.type(), specimen.values
+        return specimen.changed(
+            {variable: origin(new)}, values={new: values[variable]} if variable in values else {}
+        )
+
+    for variable in filter(is_tensor, specimen.inputs):
+        origins = dict(_ORIGINS)
+        if variable in roles.indices and variable.ndim == 1:
+            origins["of a range"] = lambda v: pt.arange(v.shape[0])
+        if variable in roles.constrained and variable.ndim > 1:
+            origins |= {f"assumed {one}": partial(promised, structure=one) for one in STRUCTURES}
+            origins["of a product"] = lambda v: v @ v.type.clone(shape=(None, v.type.shape[-1]))()
+        for kind, origin in origins.items():
+            yield Variation("origin", kind, partial(made, variable, origin))
 
 
 def of_constants(specimen: Specimen, roles: Roles) -> Iterator[Variation]:

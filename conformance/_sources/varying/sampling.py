@@ -1,7 +1,7 @@
 """The samples of a graph that comes without any."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from numpy.random import RandomState
@@ -15,7 +15,7 @@ from conformance._sources.varying.matrices import KINDS
 from conformance._sources.varying.specimen import Specimen, Values, is_tensor
 from conformance._sources.varying.values import Finder
 
-_TRIES_FOR_OTHER_LENGTHS = 4
+_TRIES, _TRIES_FOR_OTHER_LENGTHS = 40, 4
 _DRAWS_OF_SETTINGS = 4
 
 
@@ -26,6 +26,22 @@ def valid_samples(finder: Finder, ordinary: Values, rng: RandomState) -> Iterato
             values = {**ordinary, **changed}
             if not (run := finder.evaluator.run(values)).error and finder.is_all_written(values, run):
                 yield name, values, run
+
+
+def with_samples(
+    makers: Iterable[Callable[[], Specimen]], rng: RandomState
+) -> Iterator[tuple[int, Specimen, list[tuple[Sample, Run]]]]:
+    """Those that can be built and run, each with its place among the makers."""
+    for place, make in enumerate(makers):
+        try:
+            finder = Finder(specimen := make(), rng)
+            ordinary = finder.values(_TRIES)
+            found = [] if ordinary is None else [*valid_samples(finder, ordinary, rng)]
+            samples = [(sample_of(name, specimen, values), run) for name, values, run in found]
+        except Exception:  # an Op refuses such operands
+            continue
+        if samples:
+            yield place, specimen, samples
 
 
 def sample_of(name: str, specimen: Specimen, values: Values) -> Sample:

@@ -9,22 +9,22 @@ import numpy as np
 from numpy.random import RandomState
 
 from conformance._data.graph import Graph, Program
-from conformance._execution.firing import through
+from conformance._data.turns import in_turns
+from conformance._execution.attempts import through
 from conformance._execution.graphs import ops as _ops
 from conformance._execution.graphs.compiled import program_of
 from conformance._execution.graphs.pickled import Pickled, copied, detached
 from conformance._execution.graphs.releases import Function, FunctionMaker
 from conformance._execution.quiet import quietly
 from conformance._execution.time_limit import OutOfTime, time_limit
-from conformance._sources.varying.sampling import sample_of, valid_samples
+from conformance._sources.varying.sampling import with_samples
 from conformance._sources.varying.specimen import Specimen
 from conformance._sources.varying.their_tests import Tests, run_tests
-from conformance._sources.varying.values import Finder
 from conformance._sources.varying.variations import variations_of
 
 FAMILY = "tests"
 _MOST_GRAPHS, _MOST_OF_ONE_TEST, _VARIATIONS = 12, 3, 4
-_TRIES, _SECONDS_FOR_ONE = 30, 3
+_SECONDS_FOR_ONE = 3
 
 
 def graphs_of_tests(tests: Tests, backends: tuple[str, ...], seconds: float) -> Iterator[Graph | str]:
@@ -36,9 +36,7 @@ def graphs_of_tests(tests: Tests, backends: tuple[str, ...], seconds: float) -> 
         chosen.setdefault(name, []).append(specimen)
     # From a test's first parameters to its last.
     spread = {name: own[:: -(-len(own) // _MOST_OF_ONE_TEST)] for name, own in chosen.items()}
-    turns = [
-        (name, n, own[n]) for n in range(_MOST_OF_ONE_TEST) for name, own in spread.items() if n < len(own)
-    ]
+    turns = in_turns([(name, n, one) for n, one in enumerate(own)] for name, own in spread.items())
     for name, n, specimen in turns[:_MOST_GRAPHS]:
         with quietly(), contextlib.suppress(OutOfTime), time_limit(_SECONDS_FOR_ONE):
             families.append(
@@ -48,26 +46,21 @@ def graphs_of_tests(tests: Tests, backends: tuple[str, ...], seconds: float) -> 
                     )
                 ]
             )
-    yield from (family[n] for n in range(1 + _VARIATIONS) for family in families if n < len(family))
+    yield from in_turns(families)
 
 
 def _with_variations(
     name: str, specimen: Specimen, backends: tuple[str, ...], rng: RandomState
 ) -> Iterator[Graph]:
-    makers = [
-        ("", lambda: specimen),
-        *((f":{n}", v.make) for n, v in enumerate(variations_of(specimen, rng), 1)),
-    ]
-    for suffix, make in makers:
-        with contextlib.suppress(Exception):  # an Op refuses such operands
-            finder = Finder(varied := make(), rng)
-            if (ordinary := finder.values(_TRIES)) is not None:
-                samples = [
-                    sample_of(edge, varied, values)
-                    for edge, values, _ in valid_samples(finder, ordinary, rng)
-                ]
-                recipe = Pickled.of(detached(Program(varied.inputs, list(varied.outputs))))
-                yield Graph.without_case(name + suffix, recipe, samples, family=FAMILY, only_on=backends)
+    makers = [lambda: specimen, *(variation.make for variation in variations_of(specimen, rng))]
+    for place, varied, samples in with_samples(makers, rng):
+        recipe, title = (
+            Pickled.of(detached(Program(varied.inputs, list(varied.outputs)))),
+            name + f":{place}" * bool(place),
+        )
+        yield Graph.without_case(
+            title, recipe, [sample for sample, _ in samples], family=FAMILY, only_on=backends
+        )
 
 
 class _Listener:

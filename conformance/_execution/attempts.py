@@ -1,0 +1,97 @@
+"""Listens to the calls of rewriters: whether each fired, and which way it took through its code."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
+from types import FrameType
+from typing import Any
+
+from pytensor.graph.rewriting.basic import NodeRewriter
+
+# The operands of each node, and the outputs. A rewrite changes these in place.
+Wiring = tuple[dict[Any, list[Any]], list[Any]]
+# A file below `pytensor`, a line of it, and the line that ran next.
+Step = tuple[str, int, int]
+
+
+@dataclass
+class Attempt:
+    rewriter: Any
+    graph: Any
+    # A rewriter is called for a node, or for the whole graph, which it then changes itself.
+    node: Any = None
+    before: Wiring | None = None
+    # One that raises has fired too.
+    fired: bool = True
+    steps: set[Step] = field(default_factory=set)
+
+
+@contextlib.contextmanager
+def attempts(
+    rewriters: Iterable[Any], note: Callable[[Attempt], None], with_steps: bool = False
+) -> Iterator[None]:
+    """`note` gets each call when it has ended."""
+
+    def listen(rewriter: Any, call: Callable[..., Any], graph: Any, *arguments: Any, **options: Any) -> Any:
+        is_for_node, outer = isinstance(rewriter, NodeRewriter), sys.gettrace()
+        attempt = (
+            Attempt(rewriter, graph, arguments[0])
+            if is_for_node
+            else Attempt(rewriter, graph, before=wiring(graph))
+        )
+        if with_steps:
+            sys.settrace(partial(_on_call, attempt.steps))
+        try:
+            result = call(graph, *arguments, **options)
+            attempt.fired = bool(result) if is_for_node else attempt.before != wiring(graph)
+            return result
+        finally:
+            if with_steps:
+                sys.settrace(outer)
+            note(attempt)
+
+    with contextlib.ExitStack() as stack:
+        for one in rewriters:
+            method = "transform" if isinstance(one, NodeRewriter) else "apply"
+            stack.enter_context(through(partial(listen, one), one, method))
+        yield
+
+
+def _on_call(steps: set[Step], frame: FrameType, *_: object) -> Any:
+    if not (path := _among_rewrites(frame.f_code.co_filename)):
+        return None
+    last = 0
+
+    def on_line(frame: FrameType, *_: object) -> Any:
+        nonlocal last
+        steps.add((path, last, last := frame.f_lineno))
+        return on_line
+
+    return on_line
+
+
+@cache
+def _among_rewrites(file: str) -> str | None:
+    """The machinery in `graph` is the same for all."""
+    path = file.rpartition("/pytensor/")[2]
+    return path if "rewrit" in path and path != file and not path.startswith("graph/") else None
+
+
+def wiring(graph: Any) -> Wiring:
+    return {node: list(node.inputs) for node in graph.apply_nodes}, list(graph.outputs)
+
+
+@contextlib.contextmanager
+def through(listen: Callable[..., Any], owner: Any, method: str) -> Iterator[None]:
+    """Calls of the method go to `listen`, with the method as its first argument."""
+    original, is_own = getattr(owner, method), method in vars(owner)
+    setattr(owner, method, lambda *arguments, **options: listen(original, *arguments, **options))
+    try:
+        yield
+    finally:
+        if is_own:
+            setattr(owner, method, original)
+        else:
+            delattr(owner, method)
