@@ -5,14 +5,16 @@ import shutil
 import sys
 from pathlib import Path
 
+import mpmath
 import pytest
-from helpers import HARNESS, command, harness, statuses, write
+from helpers import HARNESS, command, harness, rows_in, write
 
 from conformance._execution.cache.compiler import _headers_in
 from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._execution.cache.kept import Kept, _of_library
 from conformance._execution.cache.store import Store
 
-GRAPH = "unary.reciprocal[plain]"
+GRAPH, REWRITTEN = "unary.reciprocal[plain]", "algebra.log_of_one_plus[plain]"
 
 
 @pytest.fixture
@@ -29,26 +31,113 @@ def edit(path, old, new):
 
 
 def reference_key(compiler="g++"):
-    script = f"from conformance._execution.cache.fingerprint import *; print(of_reference({compiler!r}))"
+    script = f"from conformance._execution.cache.fingerprint import *; print(of_everything({compiler!r}))"
     return command([sys.executable, "-c", script]).stdout
 
 
-def test_the_next_run_judges_the_edited_code(checkout):
-    def run():
-        harness("run", "--id", GRAPH, "-b", "numba", "--no-known")
-        return statuses()[GRAPH, "cvm"], statuses()[GRAPH, "numba"]
+def outcomes(*words):
+    harness("run", "--id", GRAPH, "--id", REWRITTEN, "--no-known", "-n1", *words)
+    return {key: "recalled" if row["recalled"] else row["status"] for key, row in rows_in().items()}
 
-    assert run() == ("pass", "pass")
-    key = reference_key()
-    edit(
-        checkout / "link/numba/dispatch/scalar.py",
-        "np.divide(np.float32(1.0), x)",
-        "np.divide(np.float32(2.0), x)",
-    )
-    assert run() == ("pass", "wrong_value")
-    assert reference_key() == key != ""
-    edit(checkout / "scalar/basic.py", "= 1.0 / {x};", "= 2.0 / {x};")
-    assert run()[0] == "wrong_value"
+
+def judged_anew(*words):
+    return {key: status for key, status in outcomes(*words).items() if status != "recalled"}
+
+
+@pytest.mark.slow
+def test_each_kind_of_edit_gets_through_to_the_rows_that_it_can_change(checkout):
+    def after(path, old, new):
+        edit(checkout / path, old, new)
+        found = judged_anew("-b", "numba")
+        edit(checkout / path, new, old)
+        return found
+
+    assert {*outcomes("-b", "numba").values()} <= {"pass", "recalled"}
+    assert judged_anew("-b", "numba") == {}
+    in_a_dispatch = after("link/numba/dispatch/scalar.py", "(np.float32(1.0), x)", "(np.float32(22.0), x)")
+    in_a_rewrite = after("tensor/rewriting/math.py", "log1p(variadic_add(", "log1p(22 * variadic_add(")
+    assert in_a_dispatch[GRAPH, "numba"] == "wrong_value"
+    assert in_a_rewrite[REWRITTEN, "cvm"] == in_a_rewrite[REWRITTEN, "numba"] == "wrong_value"
+    if sys.version_info >= (3, 12):
+        assert (len(in_a_dispatch), len(in_a_rewrite)) == (1, 2)
+    opening = "def variadic_add(*args):\n"
+    in_a_helper = after("tensor/math.py", opening, f"{opening}    args = (*args, *args)\n")
+    assert in_a_helper[REWRITTEN, "cvm"] == "wrong_value"
+    assert after("scalar/basic.py", "= 1.0 / {x};", "= 22.0 / {x};")[GRAPH, "cvm"] == "wrong_value"
+
+
+def test_an_edit_to_a_library_gets_through():
+    library = shutil.copytree(Path(mpmath.__file__).parent, Path("site/mpmath").absolute())
+    kept, used = Kept(Store(Path("store").absolute()), lambda path: False), {"library mpmath"}
+    kept.put(b"pass", used, "row")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(library.parent)
+        _of_library.cache_clear()
+        assert kept.get("row").content == b"pass"
+        edit(library / "libmp/libelefun.py", "def mpf_exp(", "def mpf_pxe(")
+        _of_library.cache_clear()
+        assert kept.get("row") is None
+    _of_library.cache_clear()
+
+
+def test_a_recalled_row_is_the_same_row_and_no_cache_recalls_none():
+    def rows(*words):
+        harness("run", "--id", "unary.exp[plain]", "-b", "py", *words)
+        return [(row.pop("recalled"), row | {"seconds": 0}) for row in rows_in().values()]
+
+    rows()
+    for (was_recalled, one), (is_recalled, other) in zip(rows(), rows("--no-cache"), strict=True):
+        assert (was_recalled, is_recalled, one) == (True, False, other)
+
+
+def test_what_fails_a_run_or_may_corrupt_memory_is_never_recalled(cli):
+    entry = """
+        [[known]]
+        id = "overrun"
+        cause = "It writes past its buffer, which mostly does no harm."
+        undefined = true
+        [[known.symptom]]
+        backends = ["py"]
+        status = "crash"
+        covers = {"unary.exp[plain]" = ["*"]}
+        """
+    for _ in range(2):
+        cli("run", "--id", "unary.exp[plain]", "-b", "py", "--known", write("known.toml", entry))
+    assert [row["recalled"] for row in rows_in().values()] == [True, False]
+    for _ in range(2):
+        cli("run", "--id", "algebra.floor_division_by_one[plain]", "-b", "cvm", "--no-known")
+    assert [(row["status"], row["recalled"]) for row in rows_in().values()] == [("wrong_value", False)]
+
+
+def test_a_part_that_fills_a_cache_counts_for_every_later_task(checkout):
+    helpers = """
+        import functools
+
+        def helper():
+            return 1
+
+        def other():
+            return 2
+
+        @functools.cache
+        def remembered():
+            return helper()
+    """
+    write(checkout / "tensor/rewriting/probe.py", helpers)
+    script = """
+        from pathlib import Path
+        from conformance._execution.cache.store import Store
+        from conformance._execution.cache.uses import USES
+
+        USES.watch(Store(Path("store")))
+        from pytensor.tensor.rewriting import probe
+        for call in (probe.other, probe.remembered, probe.remembered):
+            USES.begin_task()
+            call()
+            print(*(name.rpartition(":")[2] for name in USES.so_far() if "probe" in name or "every" in name))
+    """
+    expected = ["other", "helper", "helper"] if sys.version_info >= (3, 12) else ["every part"] * 3
+    assert command([sys.executable, write("use.py", script)]).stdout.splitlines() == expected
 
 
 def test_numbas_helpers_are_compiled_once_for_each_dtype_flag_and_source():
@@ -59,11 +148,12 @@ def test_numbas_helpers_are_compiled_once_for_each_dtype_flag_and_source():
         import pytensor.link.numba.dispatch
         from numba.core import compiler
         from conformance._execution.adapters.numba_helpers import keep_helpers
+        from conformance._execution.cache.kept import Kept
         from conformance._execution.cache.store import Store
 
         compiled, scope, original = [], [""], compiler.CompilerBase.compile_extra
         compiler.CompilerBase.compile_extra = lambda c, f: compiled.append(f.__module__) or original(c, f)
-        keep_helpers(Store(Path("store")), lambda: scope[0])
+        keep_helpers(Kept(Store(Path("store")), lambda path: False), lambda: scope[0])
         for words in sys.argv[1:]:
             scope[0], dtype, flag = words.split()
             compiled.clear()

@@ -1,19 +1,14 @@
 """Draws are read whole, and two streams of one distribution agree."""
 
-from pathlib import Path
-
 import numpy as np
 import pytensor.tensor as pt
 import pytest
 import scipy.stats
 from helpers import judged_here, random_graph
 
-from conformance._data.graph import Sample
 from conformance._data.observation import Draws, Support, Value
 from conformance._data.opinion import Judge
-from conformance._execution.cache.store import Store
 from conformance._execution.drawing import draw_repeatedly
-from conformance._execution.kept_draws import KeptDraws
 from conformance._judging.judges import two_samples
 from conformance._judging.judges.support import InSupport
 
@@ -85,22 +80,6 @@ def test_a_single_impossible_draw_is_told(value, complaint):
         .conviction
     )
     assert complaint in told if complaint else told is None
-
-
-def test_kept_draws_are_served_only_after_the_same_first_calls():
-    kept, sample, calls = KeptDraws(Store(Path("store").absolute()), "scope"), Sample("only", ()), []
-
-    def mean(shift_from):
-        def call(number):
-            calls.append(number)
-            return [Value(np.full(24, float(number >= shift_from)))]
-
-        calls.clear()
-        return kept.draws(sample, call, lambda call: draw_repeatedly(call, call(1)))[0].elements.mean()
-
-    assert mean(10**6) == 0 and len(calls) > 1000
-    assert mean(10**6) == 0 and len(calls) == 100
-    assert mean(100) > 0.9
 
 
 def with_element(n, make):

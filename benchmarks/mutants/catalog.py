@@ -19,7 +19,6 @@ from conformance._data.errors import UsageError
 from conformance._data.graph import Graph
 from conformance._data.row import Row
 from conformance._data.status import REFERENCE
-from conformance._execution.adapters.registry import backend_named
 from conformance._execution.cache import fingerprint
 from conformance._execution.cache.store import digest
 from conformance._fronts.examination.examining import Examination
@@ -108,12 +107,8 @@ class Catalog:
         return None
 
     def _sound_row(self, graph: Graph, backend: str) -> Row:
-        store, code = (
-            self._settings.store(),
-            fingerprint.of_pytensor(backend, backend_named(backend).requires),
-        )
-        reference = fingerprint.of_reference(self._settings.compiler)
-        key = digest("sound row", graph.id, graph.recipe.content_key or "", backend, code, reference)
+        store, code = self._settings.store(), fingerprint.of_everything(self._settings.compiler)
+        key = digest("sound row", graph.id, graph.recipe.content_key or "", backend, code)
         if stored := store.get(key):
             return pickle.loads(stored)
         row = self._sound.row(graph, backend)

@@ -54,6 +54,8 @@ class _FromExecution(_FromSource, frozen=True):
     in_python: list[str] = []
     device: str | None = None
     seconds: float = 0.0
+    # It is an earlier run's, whose code and surroundings were the same. So are its seconds.
+    recalled: bool = False
     # Deaths of the process that did not happen again on a replay.
     unrepeated: list[str] = []
     graph: str | None = None

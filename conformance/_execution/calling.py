@@ -17,7 +17,6 @@ from conformance._execution.adapters.base import Backend
 from conformance._execution.drawing import FOR_RARE_FAILURES, FOR_STATISTICS, draw_repeatedly
 from conformance._execution.graphs.description import declared_type, input_names
 from conformance._execution.graphs.ops import is_generator, is_random, nodes_of
-from conformance._execution.kept_draws import KeptDraws
 
 _SECONDS_FOR_REPEATS = 2.0
 # Rounding may differ from call to call, so the first result that differs need not be the one that matters.
@@ -36,22 +35,17 @@ class Observer:
         self._generators = [is_generator(variable) for variable in program.inputs]
         self._numeric = [declared_type(result)[0] is not None for result in program.results]
 
-    def observe(self, sample: Sample, kept: KeptDraws | None = None) -> Outcome:
+    def observe(self, sample: Sample) -> Outcome:
         try:
             arguments = sample.fresh()
             outcome = self.outcome_of(self._call(arguments), arguments, sample)
             if sample.must_raise:
                 return outcome
             if self._random:
-                call, draw = (
-                    partial(self._draw, sample),
-                    partial(
-                        draw_repeatedly,
-                        first=outcome.values,
-                        effort=self.brief_effort if sample.brief else FOR_STATISTICS,
-                    ),
+                effort = self.brief_effort if sample.brief else FOR_STATISTICS
+                outcome.draws = draw_repeatedly(
+                    partial(self._draw, sample), first=outcome.values, effort=effort
                 )
-                outcome.draws = kept.draws(sample, call, draw) if kept else draw(call)
                 return outcome
         except Exception as error:
             return Outcome(failure=Failure.of(error, self._backend.declines(error)))

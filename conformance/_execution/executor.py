@@ -21,6 +21,7 @@ from conformance._data.observation import (
 from conformance._data.status import REFERENCE
 from conformance._execution.adapters.registry import backend_named
 from conformance._execution.cache.fingerprint import Imported, imported_pytensor
+from conformance._execution.cache.uses import UNTOLD
 from conformance._execution.process import Worker, WorkerLost
 from conformance._execution.recurrence import Task, recurring
 
@@ -33,6 +34,8 @@ class Runner(Protocol):
 
     # The C++ compiler, where that is known.
     compiler: str | None
+    # The parts of PyTensor and the libraries that have been used since this was last cleared.
+    used: set[str]
 
     def observe(self, graph: Graph, backend: str, samples: Sequence[Sample]) -> Observation: ...
 
@@ -60,6 +63,7 @@ class Executor:
         self._cache, self.flags = cache, {"floatX": "float64", **(flags or {})}
         self._workers: dict[str, Worker] = {}
         self.device, self.compiler, self._closed = device, compiler, False
+        self.used = set[str]()
         # A worker serves one thread at a time.
         self._turns: dict[str, threading.RLock] = defaultdict(threading.RLock)
 
@@ -77,7 +81,7 @@ class Executor:
 
     def referee(self, graph: Graph, narrow: bool = False, beside: str | None = None) -> Refereeing:
         """A graph with imitations runs in the worker of the backend `beside`, whose library they may call."""
-        task = Task(graph.id, "conformance._judging.referee.tasks:referee", (graph.recipe, narrow, beside))
+        task = Task(graph.id, "conformance._judging.referee.tasks:referee", (graph.recipe, narrow))
         header, items = self._collect(beside or REFERENCE, task, graph.samples, [])
         return Refereeing(
             Description(failure=header) if isinstance(header, Failure) else header,
@@ -99,8 +103,10 @@ class Executor:
                     worker.rule_out_full_disk(failure.message)
                 yield item
         except BaseException:
+            self.used.add(UNTOLD)
             self.discard(backend)
             raise
+        self.used |= worker.used
         worker.history.append(task)
 
     def warm_up(self, backend: str) -> None:

@@ -12,7 +12,6 @@ from conformance._execution.adapters.registry import backend_named
 from conformance._execution.calling import Caller
 from conformance._execution.forking import can_fork, in_a_copy
 from conformance._execution.graphs import ops as _ops
-from conformance._execution.kept_draws import KeptDraws
 from conformance._execution.quiet import collecting_failed_rewrites, collecting_warnings, quietly
 from conformance._execution.rewriting import mode_for
 
@@ -37,16 +36,15 @@ def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Co
         except Exception as error:
             compiled.failure = Failure.of(error, backend.declines(error))
     yield compiled
-    kept = None if compiled.failure else KeptDraws.of(recipe, program, backend)
     for sample in () if compiled.failure else samples:
         with quietly(), as_default():
-            outcome = _observe_with_care(caller, sample, backend, kept)
+            outcome = _observe_with_care(caller, sample, backend)
         yield outcome
 
 
-def _observe_with_care(caller: Caller, sample: Sample, backend: Backend, kept: KeptDraws | None) -> Outcome:
+def _observe_with_care(caller: Caller, sample: Sample, backend: Backend) -> Outcome:
     if backend.memory_safe or not sample.must_raise:
-        return caller.observe(sample, kept)
+        return caller.observe(sample)
     if can_fork():
         return in_a_copy(partial(caller.observe, sample))
     outcome = caller.observe(sample)

@@ -67,6 +67,8 @@ class Worker:
         # True while the timeout is suspended.
         self.timeout_is_suspended: Callable[[], bool] = lambda: False
         self.history: list[Task] = []
+        # By its last task.
+        self.used = frozenset[str]()
         self._expected = expected
         self.growth = self._first_size = 0
         self._backend, self._ready = backend, False
@@ -94,6 +96,8 @@ class Worker:
             allowed = max(timeout, COMPILER_ALLOWANCE) if kind == "compiling" and content else timeout
             if kind == "item":
                 yield content
+            elif kind == "used":
+                self.used = content
             elif kind == "imported":
                 self._require_same_pytensor(content)
             elif kind == "broken":

@@ -16,6 +16,7 @@ from conformance._execution.adapters.registry import backend_named
 from conformance._execution.cache import fingerprint
 from conformance._execution.cache.c_modules import attach_c
 from conformance._execution.cache.store import Store, default_location
+from conformance._execution.cache.uses import USES
 from conformance._execution.processes.child import connection_to_parent
 
 
@@ -26,8 +27,10 @@ def serve(connection: Connection, backend: str) -> None:
         while True:
             task, arguments = connection.recv()
             _forget_output()
+            USES.begin_task()
             for item in pkgutil.resolve_name(task)(*arguments):
                 connection.send(("item", item))
+            connection.send(("used", USES.so_far()))
             connection.send(("done", _peak_memory()))
     except EOFError:
         return
@@ -41,6 +44,7 @@ def _start(backend: str, compiling: Callable[[bool], None]) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     current_rewrite.answer_when_asked(Path(os.environ[current_rewrite.FILE_VARIABLE]))
     store = Store(default_location())
+    USES.watch(store)
     attach_c(store, compiling)
     backend_named(backend).attach_cache(store, compiling)
     backend_named(backend).prepare()

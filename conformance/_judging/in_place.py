@@ -55,7 +55,7 @@ class _InPlace:
     compiler: str | None = None
 
     def __init__(self, own: OwnFunction | None) -> None:
-        self._own = own
+        self._own, self.used = own, set[str]()
         self._observer: Observer | None = None
 
     def observe(self, graph: Graph, backend: str, samples: Sequence[Sample]) -> Observation:
@@ -85,7 +85,7 @@ class _InPlace:
 
     def referee(self, graph: Graph, narrow: bool = False, beside: str | None = None) -> Refereeing:
         with in_python():
-            description, *measurements = tasks.referee(graph.recipe, narrow, None, graph.samples)
+            description, *measurements = tasks.referee(graph.recipe, narrow, graph.samples)
         assert isinstance(description, Description)
         return Refereeing(description, dict(zip((s.name for s in graph.samples), measurements, strict=False)))  # type: ignore[arg-type]
 

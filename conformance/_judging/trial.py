@@ -16,7 +16,8 @@ from conformance._data.opinion import Hearing, Judge
 from conformance._data.row import Row
 from conformance._data.status import REFERENCE
 from conformance._execution.adapters.registry import why_absent
-from conformance._execution.cache.store import Store, digest
+from conformance._execution.cache.kept import Kept
+from conformance._execution.cache.uses import UNTOLD
 from conformance._execution.executor import Runner
 from conformance._execution.process import WorkerLost
 from conformance._judging.imitation_match import ImitationMatcher
@@ -47,19 +48,15 @@ class Trial:
         self,
         graph: Graph,
         executor: Runner,
-        cache: tuple[Store, str] | None = None,
+        kept: Kept | None = None,
         with_reference: bool = True,
         imitations: Imitations = lambda _: (),
         may_damage: MayDamage = lambda *_: False,
         reference: str = REFERENCE,
     ) -> None:
-        """`cache` is a store, and a digest of all that the reference's values depend on besides the case."""
+        """`kept` is where the evidence is kept, for a graph of the catalog."""
         self._with_reference, self._reference, self._turn = with_reference, reference, threading.RLock()
-        self._graph, self._executor, self._cache = (
-            graph,
-            executor,
-            cache if graph.content_key else None,
-        )
+        self._graph, self._executor, self._kept = graph, executor, kept
         self._imitations, self._may_damage = imitations, may_damage
         self._evidence: Evidence | None = None
         self._hearings: dict[bool, dict[str, Hearing]] = {}
@@ -174,40 +171,40 @@ class Trial:
         ]
         with self._containing_damage(self._reference):
             reference = self._executor.observe(graph, self._reference, samples)
-        complete = self._measure_further(graph, refereeing, reference)
+        self._measure_further(graph, refereeing, reference)
         evidence = Evidence(graph.samples, refereeing, reference)
         outcomes = [*reference.outcomes.values(), *(o.unrewritten for o in refereeing.measurements.values())]
         # A death or a failed compile may be the machine's doing.
         lasting = not (reference.compiled.failure or reference.unrepeated) and not any(
             outcome.failure and outcome.failure.kind not in ("raised", "declined") for outcome in outcomes
         )
-        if self._cache and lasting and complete:
-            self._cache[0].put(self._key(), pickle.dumps(evidence))
+        if not lasting:
+            self._executor.used.add(UNTOLD)
+        if self._kept:
+            self._kept.put(pickle.dumps(evidence), self._executor.used.copy(), *self._key())
         return evidence
 
     def _measure_further(
         self, graph: Graph, refereeing: Refereeing, reference: Observation, narrow: bool = False
-    ) -> bool:
-        """Adds what the judges ask for. False if the worker was lost, so that some will abstain."""
+    ) -> None:
+        """Adds what the judges ask for. If the worker is lost, some will abstain."""
         wanted = panel.requests(graph, refereeing, reference)
         requests = [(sample, wanted[sample.name]) for sample in graph.samples if sample.name in wanted]
         task = "conformance._judging.referee.tasks:further"
-        try:
+        with contextlib.suppress(WorkerLost):
             for sample, field, value in (
                 self._executor.ask(REFERENCE, task, graph.recipe, narrow, requests) if requests else ()
             ):
                 setattr(refereeing.measurements[sample], field, value)
-        except WorkerLost:
-            return False
-        return True
 
     def _recall(self) -> Evidence | None:
-        stored = self._cache[0].get(self._key()) if self._cache else None
-        return pickle.loads(stored) if stored else None
+        if not (stored := self._kept and self._kept.get(*self._key())):
+            return None
+        self._executor.used.update(stored.used)
+        return pickle.loads(stored.content)
 
-    def _key(self) -> str:
-        assert self._cache and self._graph.content_key
-        return digest("evidence", self._graph.id, self._graph.content_key, self._reference, self._cache[1])
+    def _key(self) -> tuple[str, ...]:
+        return "evidence", self._graph.id, self._graph.content_key or "", self._reference
 
 
 def _bad_index(refereeing: Refereeing, sample: str) -> bool:

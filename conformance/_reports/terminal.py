@@ -244,6 +244,11 @@ def summary(results: Results, verbose: bool = False, foreword: Foreword | None =
             f"The {len(passes)} rows that pass rest on {sum(row.samples_passed for row in passes)} samples."
             + (f" {aside} more could not be decided." if aside else "")
         )
+    if recalled := sum(row.recalled for row in results.results):
+        say(
+            f"{recalled} of the {len(results.results)} rows were recalled, since nothing that they depend on "
+            "has changed. --no-cache runs them again."
+        )
     if results.run.absent:
         say(f"Not installed: {', '.join(results.run.absent)}.")
     for line in (*not_run([results]), *run_warnings(results)):

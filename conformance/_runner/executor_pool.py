@@ -8,10 +8,10 @@ from dataclasses import replace
 from conformance._data.graph import Graph, Sample
 from conformance._data.row import Row
 from conformance._data.status import REFERENCE
-from conformance._execution.cache import fingerprint
 from conformance._execution.executor import Executor
 from conformance._execution.process import WorkerLost
 from conformance._judging.trial import Imitations, MayDamage, Trial
+from conformance._runner.memory import Memory
 from conformance._runner.settings import Settings
 
 # Each set of settings needs processes of its own, since JAX reads floatX once, on import.
@@ -23,6 +23,7 @@ class ExecutorPool:
     def __init__(self, settings: Settings, threads: int = 1) -> None:
         """`threads` is how many backends run a graph at the same time."""
         self._settings, self._pool = settings, ThreadPoolExecutor(threads)
+        self.memory = Memory(settings)
         self._executors: dict[object, Executor] = {}
 
     def executor(self, graph: Graph) -> Executor:
@@ -41,12 +42,10 @@ class ExecutorPool:
         imitations: Imitations = lambda _: (),
         may_damage: MayDamage = lambda *_: False,
     ) -> Trial:
-        scope = fingerprint.of_reference(self._settings.compiler) if graph.content_key else ""
-        cache = self._settings.store(), scope
         return Trial(
             graph,
             self.executor(graph),
-            cache,
+            self.memory.of_evidence(graph),
             imitations=imitations,
             may_damage=may_damage,
             reference=reference,

@@ -55,7 +55,7 @@ def survey(graphs: Sequence[CaseGraph], settings: Settings, tell: Callable[[int]
 def _of_one_file(graphs: list[CaseGraph], settings: Settings, executor: Executor) -> Fired:
     """A user's file may import anything, so only the catalog's results are kept."""
     store, path = settings.store(), graphs[0].path
-    key = digest("fired rewrites", fingerprint.of_reference(settings.compiler), path.name, path.read_bytes())
+    key = digest("fired rewrites", fingerprint.of_everything(settings.compiler), path.name, path.read_bytes())
     stored = store.get(key) if path.is_relative_to(CATALOG) else None
     fired: Fired = pickle.loads(stored) if stored else {}
     while pending := [graph for graph in graphs if graph.id not in fired]:

@@ -29,6 +29,8 @@ class Settings:
     pytensor: Imported
     compiler: str
     device: str | None = None
+    # Whether rows and evidence are kept for later runs, and taken from earlier ones.
+    recalls: bool = True
 
     @classmethod
     def here(
@@ -39,6 +41,7 @@ class Settings:
         device: str | None = None,
         needs_compiler: bool = True,
     ) -> "Settings":
+        """A `cache` is one for this run alone."""
         environment.require_pytensor()
         if needs_compiler:
             environment.require_compiler()
@@ -58,6 +61,7 @@ class Settings:
             imported_pytensor(),
             compiler,
             device,
+            recalls=cache is None,
         )
 
     def require_device(self) -> None:

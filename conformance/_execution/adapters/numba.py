@@ -6,7 +6,10 @@ from typing import Any
 
 from conformance._execution.adapters.adapter import Compiling, JitAdapter
 from conformance._execution.cache import fingerprint
+from conformance._execution.cache.kept import Kept
+from conformance._execution.cache.parts import backend_of, files_in, is_of_rewrites
 from conformance._execution.cache.store import Store, digest
+from conformance._execution.cache.uses import EVERY_PART, USES
 
 
 class Numba(JitAdapter):
@@ -67,28 +70,43 @@ class NumbaCache:
 
         from conformance._execution.adapters.numba_helpers import keep_helpers
 
-        self._store, self._scope = store, ""
-        keep_helpers(store, lambda: self._scope)
-        files = caching.IndexDataCacheFile
-        files.save = lambda file, key, data: self._save(file, key, data)
-        files.load = lambda file, key: self._load(file, key)
+        # Rewrites decide which Ops are compiled, and not how, unless the dispatch imports from them.
+        files = files_in(store)
+        imported = {
+            name for path, file in files.items() if backend_of(path) == "numba" for name in file.imports
+        }
+        self._kept = Kept(
+            store,
+            lambda path: (
+                backend_of(path) in (None, "numba") and (path in imported or not is_of_rewrites(path))
+            ),
+            *fingerprint.surroundings(("numba", "llvmlite")),
+            *(fingerprint.of_library(name, store) for name in ("numba", "llvmlite")),
+            *(digest(*files[path].parts.values()) for path in sorted(imported & files.keys())),
+        )
+        self._scope = ""
+        keep_helpers(self._kept, lambda: self._scope, _dispatch_so_far)
+        index = caching.IndexDataCacheFile
+        index.save = lambda file, key, data: self._save(file, key, data)
+        index.load = lambda file, key: self._load(file, key)
 
     def begin(self, only_pytensor_ops: bool) -> None:
         """Before each graph. Code for anyone else's Op has no source to be keyed on."""
-        known = digest(
-            fingerprint.of_pytensor("numba", ("numba", "llvmlite"), ("NUMBA_",)),
-            fingerprint.of_loose_modules(),
-        )
-        self._scope = known if only_pytensor_ops else ""
+        self._scope = digest(self._kept.scope, fingerprint.of_loose_modules()) if only_pytensor_ops else ""
 
     def _key(self, file: Any, key: Any) -> str:
         return digest("numba", self._scope, file._index_name, repr(file._source_stamp), repr(key))
 
     def _save(self, file: Any, key: Any, data: Any) -> None:
         if self._scope:
-            self._store.put(self._key(file, key), file._dump((key, data)))
+            self._kept.put(file._dump((key, data)), _dispatch_so_far(), self._key(file, key))
 
     def _load(self, file: Any, key: Any) -> Any:
-        stored = self._store.get(self._key(file, key)) if self._scope else None
-        stored_key, data = pickle.loads(stored) if stored else (None, None)
+        stored = self._kept.get(self._key(file, key)) if self._scope else None
+        stored_key, data = pickle.loads(stored.content) if stored else (None, None)
         return data if stored_key == key else None
+
+
+def _dispatch_so_far() -> set[str]:
+    """The parts that have written code for this graph. The scope stands for the libraries."""
+    return {name for name in USES.so_far() if name == EVERY_PART or backend_of(name)}

@@ -20,7 +20,8 @@ from numba.core.extending import _Intrinsic
 from numba.core.types.misc import Omitted
 
 from conformance._execution.cache.fingerprint import pytensor_folder
-from conformance._execution.cache.store import Store, digest
+from conformance._execution.cache.kept import Kept
+from conformance._execution.cache.store import digest
 
 _SOURCES = (str(Path(numba.__file__).parent), str(pytensor_folder() / "link" / "numba"))
 _PLAIN = (type(None), bool, int, float, complex, slice, np.number, np.bool_, np.dtype, np.ufunc)
@@ -64,22 +65,22 @@ def described(value: Any) -> str:
     raise Indescribable
 
 
-def keep_helpers(store: Store, scope: Callable[[], str]) -> None:
-    """`scope` gives a digest of the source that is compiled, or nothing while no helper may be kept."""
+def keep_helpers(kept: Kept, scope: Callable[[], str], used: Callable[[], set[str]] = set) -> None:
+    """`scope` gives nothing while no helper may be kept, and `used` the parts that may have defined one."""
     compile_anew = compiler.CompilerBase.compile_extra
 
     def compile_or_recall(pipeline: Any, function: Any) -> Any:
         state = pipeline.state
         if not (scope() and (key := _key(scope(), state, function))):
             return compile_anew(pipeline, function)
-        if stored := store.get(key):
-            return _rebuilt(state, stored)
+        if stored := kept.get(key):
+            return _rebuilt(state, stored.content)
         if state.library is not None:
             state.library.enable_object_caching()
         result = compile_anew(pipeline, function)
         with contextlib.suppress(Indescribable, RecursionError, pickle.PicklingError):
             if _stands_alone(result):
-                store.put(key, serialize.dumps(result._replace(type_annotation="")._reduce()))
+                kept.put(serialize.dumps(result._replace(type_annotation="")._reduce()), used(), key)
         return result
 
     compiler.CompilerBase.compile_extra = compile_or_recall

@@ -1,5 +1,6 @@
 """C++ libraries, keyed on the text that the compiler is given. Standard library only."""
 
+import contextlib
 import os
 import platform
 import re
@@ -48,6 +49,16 @@ def compile_library(command: list[str], store: Store, run: Runner) -> Completed:
 
 
 @cache
+def processor() -> str:
+    """Its model and features, or else the name of the machine."""
+    with contextlib.suppress(OSError):
+        first = Path("/proc/cpuinfo").read_text(encoding="utf-8").partition("\n\n")[0]
+        if facts := re.findall(r"^(?:model name|flags|Features|CPU part)\s*:.*", first, re.MULTILINE):
+            return digest(*facts)
+    return platform.node()
+
+
+@cache
 def identity_of(compiler: str) -> str:
     """The name may stand for a script, behind which the real compiler or its flags can change."""
     if not (program := shutil.which(compiler)):
@@ -80,7 +91,7 @@ def _toolchain(flags: tuple[str, ...]) -> str:
         for before, word in pairwise(flags)
     ]
     if "-march=native" in flags:  # a home folder may be shared between machines
-        words.append(platform.node())
+        words.append(processor())
     return digest(identity_of(flags[0]), *words)
 
 

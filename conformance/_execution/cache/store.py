@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 LOCATION_VARIABLE = "PYTENSOR_CONFORMANCE_CACHE"
@@ -25,9 +26,9 @@ def default_location() -> Path:
     return Path(os.environ.get(LOCATION_VARIABLE) or user_cache_path("pytensor-conformance")).absolute()
 
 
+@dataclass(frozen=True)
 class Store:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    root: Path
 
     def get(self, key: str) -> bytes | None:
         """The blob, unless it is absent or damaged."""

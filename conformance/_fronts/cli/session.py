@@ -88,7 +88,7 @@ class Session:
             repr(
                 (settings.backends, settings.timeout, settings.environment, settings.device, options.reduce)
             ),
-            fingerprint.of_reference(settings.compiler),
+            fingerprint.of_everything(settings.compiler),
             fingerprint.of_loose_modules(),
         )
         self.recorder.begin(identity or "", options.resume and source is not None)

@@ -99,6 +99,7 @@ class Examiner:
     ) -> tuple[list[Row], list[tuple[Graph, list[str]]]]:
         """The rows, and the graphs that were met on the way with the backends on which they fail."""
         if self._last is None or self._last[0] is not graph:
+            self._pool.executor(graph).used.clear()
             complete = self._pool.with_edges(graph)
             trials = partial(
                 self._pool.trial,
@@ -153,7 +154,19 @@ class Examiner:
             if rest or not rows:
                 waiting = dataclasses.replace(graph, samples=rest)
                 rows.append(OwnTrial(waiting, self._pool.executor(graph), self.ledger.imitations).own_row())
-        row = reduce(Row.merged_with, rows) if rows else trial.row(backend)
+        if rows:
+            return self._annotated(graph, reduce(Row.merged_with, rows))
+        memory, is_undefined = self._pool.memory, self.ledger.may_damage_process(graph.id, backend)
+        # What fails a run is always seen afresh.
+        recalled = None if is_undefined else memory.row(graph, backend)
+        if recalled and not (row := self._annotated(graph, recalled)).is_new:
+            return row
+        row = self._annotated(graph, judged := trial.row(backend))
+        if not (is_undefined or row.is_new):
+            memory.keep(graph, judged, self._pool.executor(graph).used.copy())
+        return row
+
+    def _annotated(self, graph: Graph, row: Row) -> Row:
         return self.ledger.annotate(self._with_waivers(graph, with_blames(graph, row, self._plan.variables)))
 
     def _with_waivers(self, graph: Graph, row: Row) -> Row:

@@ -29,7 +29,6 @@ from conformance._execution.calling import Caller
 from conformance._execution.drawing import FOR_SAME_NUMBERS, draw_repeatedly
 from conformance._execution.graphs.ops import is_random
 from conformance._execution.graphs.unrewritten import unrewritten_mode
-from conformance._execution.kept_draws import KeptDraws
 from conformance._judging.referee.domain import is_outside_domain
 from conformance._judging.referee.jitter import Jitter
 from conformance._judging.referee.overflow import StandIns
@@ -52,15 +51,13 @@ class Referee:
         except Exception as error:
             self._failure = Failure("declined", Failure.of(error).message)
 
-    def measure(
-        self, sample: Sample, kept: KeptDraws | None = None, declared: Sequence[DeclaredResult] = ()
-    ) -> Measurements:
+    def measure(self, sample: Sample, declared: Sequence[DeclaredResult] = ()) -> Measurements:
         """A brief sample needs what is `declared` of the results."""
         # Inner graphs are compiled on first use, with the default mode.
         with pytensor.config.change_flags(mode="FAST_COMPILE"):
             self._callback = watch = Watch()
             twice = replace(sample, calls=1 if sample.brief else 2)
-            outcome = Outcome(failure=self._failure) if self._failure else self._caller.observe(twice, kept)
+            outcome = Outcome(failure=self._failure) if self._failure else self._caller.observe(twice)
             measured = Measurements(
                 outcome,
                 broadcasts_unchecked=watch.broadcasts_unchecked,

@@ -10,11 +10,9 @@ import pytensor
 
 from conformance._data.graph import Recipe, Sample
 from conformance._data.observation import Description, Failure, Measurements, Request
-from conformance._execution.adapters.registry import backend_named
 from conformance._execution.cache.sign_of_life import give_sign_of_life
 from conformance._execution.graphs.description import describe
 from conformance._execution.graphs.unrewritten import as_written
-from conformance._execution.kept_draws import KeptDraws
 from conformance._execution.quiet import quietly
 from conformance._judging.referee.precise import in_many_digits
 from conformance._judging.referee.referee import Referee
@@ -22,9 +20,7 @@ from conformance._judging.referee.rewritten import with_usual_rewrites
 from conformance._judging.referee.slopes import SlopeFinder
 
 
-def referee(
-    recipe: Recipe, narrow: bool, imitated_beside: str | None, samples: Sequence[Sample]
-) -> Iterator[Description | Measurements]:
+def referee(recipe: Recipe, narrow: bool, samples: Sequence[Sample]) -> Iterator[Description | Measurements]:
     with quietly():
         try:
             program = recipe.build().for_referee()
@@ -33,10 +29,8 @@ def referee(
             return
         yield (description := describe(program, narrow))
         measurer = Referee(program, narrow, has_run=give_sign_of_life)
-        # Without an imitation, all the measurements are kept with the reference's values.
-        kept = KeptDraws.of(recipe, program, backend_named(imitated_beside)) if imitated_beside else None
         for sample in samples:
-            yield measurer.measure(sample, kept, description.declared)
+            yield measurer.measure(sample, description.declared)
 
 
 def _is_a_slip(error: Exception) -> bool:
