@@ -319,7 +319,7 @@ def test_the_first_round_holds_a_graph_about_the_edit(source, path, old, new, wo
     text, ops = source.files[path].decode(), {op.__name__ for op in installed().values()}
     edited = Source(source.files | {path: (text.replace(old, new, 1) if old else text + new).encode()})
     difference = Difference.between(source, edited)
-    pinned = Ledger(environment.current()).pins.subjects()
+    pinned = Ledger(environment.current()).subjects
     subjects = {graph: pinned.get(graph.id, ()) for graph in select(Selection(full=True))}
     reach = reach_of(difference, ops).reach
     rounds = Rounds(
@@ -335,7 +335,7 @@ def test_the_first_round_holds_a_graph_about_the_edit(source, path, old, new, wo
 def test_the_ops_of_each_graph_are_known_on_a_release_older_than_the_pins():
     here = environment.current()
     older = replace(here, packages=here.packages | {"pytensor": "3.0.0"})
-    assert Ledger(older).pins.subjects()["ordering.sort[axis:0]"] == ["SortOp"]
+    assert Ledger(older).subjects["ordering.sort[axis:0]"] == ["SortOp"]
 
 
 def all_rounds(rounds, seconds_left=math.inf):

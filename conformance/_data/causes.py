@@ -21,6 +21,9 @@ HARMS: dict[Harm | None, str] = {
     "limit": "Documented limits",
     None: "Not classified",
 }
+# What a cause counts for when fixes are ranked: the product of these two.
+_WEIGHT_OF_HARM: dict[Harm | None, int] = {"wrong": 8, "error": 4, "edge": 2, "dtype": 2}
+_WEIGHT_OF_REACH: dict[Reach | None, int] = {"model": 4, "code": 2}
 # Who meets it, the most users first.
 REACHES: dict[Reach | None, str] = {
     "model": "A stock PyMC model, on ordinary data",
@@ -56,8 +59,30 @@ class Cause(Struct, frozen=True, omit_defaults=True):
         """The one that would have to fix it."""
         return self.library or "PyTensor"
 
+    @property
+    def weight(self) -> int:
+        return _WEIGHT_OF_HARM.get(self.harm, 1) * _WEIGHT_OF_REACH.get(self.reach, 1)
+
     def strikes(self, backend: str) -> bool:
         return self.every_backend or backend in self.backends
+
+
+class Fix(Struct, frozen=True, forbid_unknown_fields=True):
+    """One change to PyTensor that removes several causes."""
+
+    id: str
+    title: str
+    change: str
+    where: list[str]
+    causes: list[str]
+
+
+class Shown(Struct, frozen=True):
+    """What a cause's script printed, how it ended, and on which versions."""
+
+    output: str
+    ending: str
+    versions: list[str]
 
 
 class Verification(Struct, frozen=True):

@@ -7,6 +7,7 @@ _ADDED = {
         "long_fortran": "fortran",
         "long_strided": "strided",
     },
+    2: dict.fromkeys(("smooth_zeros", "smooth_ties"), "ordinary"),
 }
 GENERATION = max(_ADDED)
 

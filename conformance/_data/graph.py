@@ -62,6 +62,8 @@ class Sample:
     calls: int = 4
     # Its case did not ask for these lengths, and may be unable to take them.
     lengthened: bool = False
+    # Of a derivative: the arguments whose elements replace those at which there is none.
+    where_not_smooth: tuple[Argument, ...] = ()
     # A sampler tried this point on its way, perhaps far from the posterior.
     tried_by_sampler: bool = False
     # What the program's own function gave for it.

@@ -27,6 +27,8 @@ class Failure:
     exit_status: int | None = None
     # Of a death that its sample alone does not cause: the graph's samples that ran before it.
     after_samples: tuple[str, ...] = ()
+    # Of a refusal: the Op whose code refused, or those that share this code.
+    declined_ops: tuple[str, ...] = ()
 
     @property
     def is_about_broadcasting(self) -> bool:

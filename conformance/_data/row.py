@@ -52,6 +52,8 @@ class _FromExecution(_FromSource, frozen=True):
     subject: list[str] = []
     reached: list[str] = []
     in_python: list[str] = []
+    # Of an unsupported graph, where that shows.
+    declined_op: str | None = None
     device: str | None = None
     seconds: float = 0.0
     # It is an earlier run's, whose code and surroundings were the same. So are its seconds.

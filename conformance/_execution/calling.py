@@ -14,6 +14,7 @@ from conformance._data.graph import Program, Sample
 from conformance._data.observation import Failure, Outcome, Value, later_call
 from conformance._data.status import Effect
 from conformance._execution.adapters.base import Backend
+from conformance._execution.declining import failure_of
 from conformance._execution.drawing import FOR_RARE_FAILURES, FOR_STATISTICS, draw_repeatedly
 from conformance._execution.graphs.description import declared_type, input_names
 from conformance._execution.graphs.ops import is_generator, is_random, nodes_of
@@ -48,7 +49,7 @@ class Observer:
                 )
                 return outcome
         except Exception as error:
-            return Outcome(failure=Failure.of(error, self._backend.declines(error)))
+            return Outcome(failure=failure_of(error, self._backend))
         self._repeat(sample, outcome)
         return outcome
 

@@ -6,10 +6,11 @@ from functools import partial
 import pytensor
 
 from conformance._data.graph import Recipe, Sample
-from conformance._data.observation import Compiled, Failure, Outcome
+from conformance._data.observation import Compiled, Outcome
 from conformance._execution.adapters.base import Backend
 from conformance._execution.adapters.registry import backend_named
 from conformance._execution.calling import Caller
+from conformance._execution.declining import failure_of
 from conformance._execution.forking import can_fork, in_a_copy
 from conformance._execution.graphs import ops as _ops
 from conformance._execution.quiet import collecting_failed_rewrites, collecting_warnings, quietly
@@ -34,7 +35,7 @@ def observe(recipe: Recipe, name: str, samples: Sequence[Sample]) -> Iterator[Co
             fallbacks = backend.run_in_python(caller.function, compiled.warnings)
             compiled.in_python = {_ops.name_of(type(_ops.core_of(op))) for op in fallbacks}
         except Exception as error:
-            compiled.failure = Failure.of(error, backend.declines(error))
+            compiled.failure = failure_of(error, backend)
     yield compiled
     for sample in () if compiled.failure else samples:
         with quietly(), as_default():

@@ -11,9 +11,9 @@ from conformance._data.files import write_whole
 from conformance._data.generations import GENERATION
 from conformance._ledger.expectations import Expectation
 from conformance._ledger.format import Support, WholeLedger, files_in, read_file
-from conformance._ledger.writing import pin_text
+from conformance._ledger.writing import pin_text, subjects_text
 
-EXPECTED, SUPPORT = "expected", "support"
+EXPECTED, SUPPORT, _SUBJECTS = "expected", "support", "_subjects.toml"
 _HEADING = f"""# Written by `pytensor-conformance update`. Do not edit it by hand.
 format = 1
 samples = {GENERATION}
@@ -27,9 +27,11 @@ class Folder:
         self.path = path
         self._expectations: dict[str, Expectation] = {}
         self.pins: list[Support] = []
+        self.subjects: dict[str, list[str]] = {}
         self._files = files_in(path) if path.is_dir() else []
         for part in map(read_file, self._files):
             self.pins += part.support
+            self.subjects |= part.subjects
             for entry in part.known:
                 self.expectation(entry.id).absorb(entry)
 
@@ -44,6 +46,8 @@ class Folder:
             parts[self.path / EXPECTED / home] += filter(None, [expectation.text()])
         for pin in self.pins:
             parts[self.path / SUPPORT / f"{pin.backend.replace('|', '-')}.toml"].append(pin_text(pin))
+        if self.subjects:
+            parts[self.path / SUPPORT / _SUBJECTS].append(subjects_text(self.subjects))
         texts = {file: "\n".join([_HEADING, *listed]) for file, listed in parts.items() if listed}
         texts |= {file: _by_hand(file) for file in self._files if file not in texts}
         changed = [file for file, text in texts.items() if not file.exists() or text != _text_of(file)]
@@ -61,7 +65,7 @@ def _by_hand(file: Path) -> str:
     written = _text_of(file)
     document = tomlkit.parse(written)
     before = document.unwrap()
-    for key in ("support", "samples"):
+    for key in ("support", "subjects", "samples"):
         document.pop(key, None)
     entries: Any = document.get("known", [])
     for entry in entries:

@@ -14,7 +14,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from conformance._data import answers
-from conformance._data.causes import Cause, Fault, Harm, Reach
+from conformance._data.causes import Cause, Fault, Fix, Harm, Reach
 from conformance._data.errors import UsageError
 from conformance._data.finding import COMPILING, REWRITING
 from conformance._data.row import Row
@@ -189,12 +189,14 @@ class Support(Struct, forbid_unknown_fields=True):
     platform: str
     tier: Literal["quick", "full"]
     packages: dict[str, str]
-    declines: list[str]
+    declines: list[str] = []
+    # More of those, under the Op that was declined. Reading adds them to `declines`.
+    declined_for: dict[str, list[str]] = {}
     # Graph id to the samples that had no verdict; all others had one. Absent where that was not recorded.
     undecided: dict[str, list[str]] | None = None
     # Graph id to the results, as `sample:result`, that only a rewrite kept accurate.
     stabilised: dict[str, list[str]] = {}
-    # Graph id to the Ops that it is about, for `--op` to find a graph that can no longer be built.
+    # Reading moves these to the file's own `subjects`.
     subjects: dict[str, list[str]] = {}
     # Absent where that was not recorded; the pin then holds on any device.
     device: Device | None = None
@@ -205,6 +207,11 @@ class Support(Struct, forbid_unknown_fields=True):
     blas: str = ""
     # The graphs that it speaks of, where those are not its whole tier. Others go by the next nearest pin.
     only: list[str] | None = None
+    # The Ops that reached the backend's own code in a graph about them, and those that it ran in Python.
+    reached: list[str] = []
+    in_python: list[str] = []
+    # The generation of the catalog's samples that it has met. By default, that of its file.
+    samples: int | None = None
 
     @property
     def environment(self) -> str:
@@ -213,12 +220,16 @@ class Support(Struct, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         for version in [*self.packages.values(), *filter(None, [self.pymc])]:
             Version(version)
+        self.declines = sorted({*self.declines}.union(*self.declined_for.values()))
 
 
 class LedgerFile(Struct, forbid_unknown_fields=True):
     format: Literal[1] = 1
     known: list[Entry] = []
+    fix: list[Fix] = []
     support: list[Support] = []
+    # Graph id to the Ops that it is about, for `coverage`, and for `--op` to find one that cannot be built.
+    subjects: dict[str, list[str]] = {}
     # The PyTensor releases on which the entries' scripts were run to find their ranges.
     tried: list[str] = []
     # Written by `update`: the generation of the catalog's samples that its entries have met.
@@ -227,6 +238,9 @@ class LedgerFile(Struct, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         for release in self.tried:
             Version(release)
+        for pin in self.support:
+            self.subjects, pin.subjects = pin.subjects | self.subjects, {}
+            pin.samples = (self.samples or 0) if pin.samples is None else pin.samples
 
 
 class WholeLedger(LedgerFile):
@@ -262,10 +276,14 @@ def read_all(paths: Iterable[Path]) -> WholeLedger:
                 raise UsageError(f"{file}: {entry.id} is an unfinished draft: write its `cause`")
             whole.generations[entry.id] = max(whole.generations.get(entry.id, 0), parts[file].samples or 0)
         for part in parts.values():
+            whole.fix += part.fix
             whole.support += part.support
+            whole.subjects |= part.subjects
             whole.tried += part.tried
     if bare := [name for name, entry in entries.items() if not entry.symptom]:
         raise UsageError(f"{whole.homes[bare[0]]}: {bare[0]} has no symptom")
+    if taken := [fix.id for fix in whole.fix if fix.id in entries]:
+        raise UsageError(f"{whole.homes[taken[0]]}: the id {taken[0]} is also that of a fix")
     whole.known = list(entries.values())
     return whole
 

@@ -19,7 +19,7 @@ from conformance._data.results import Environment, Stale
 from conformance._data.row import Row
 from conformance._data.signatures import OTHERS, Signature
 from conformance._data.status import REWRITING_BACKENDS, is_uncompiled, uncompiled
-from conformance._ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Symptom, kind_of, read_all
+from conformance._ledger.format import ANY_GRAPH, EVERY_SAMPLE, Entry, Symptom, WholeLedger, kind_of, read_all
 from conformance._ledger.pins import Pins, release_of
 
 
@@ -31,9 +31,10 @@ class Ledger:
         self._environment, self._anywhere = environment, anywhere
         self._release = release_of(environment.packages.get("pytensor"))
         self.content = content = read_all([LEDGER, *own] if shipped else own)
-        self.pins = Pins(
-            environment, content.support, [] if shipped else read_all([LEDGER / "support"]).support
-        )
+        advisory = WholeLedger() if shipped else read_all([LEDGER / "support"])
+        self.pins = Pins(environment, content.support, advisory.support)
+        # By graph. These also serve on an older release, where the pins bind nothing.
+        self.subjects = advisory.subjects | content.subjects
         self._entries = [
             replace(entry, devices=[]) if anywhere else entry
             for entry in content.known

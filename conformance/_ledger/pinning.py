@@ -5,14 +5,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from conformance._data.finding import COMPILING
+from conformance._data.generations import GENERATION
 from conformance._data.results import Environment
 from conformance._data.row import Row
-from conformance._data.status import REFERENCE
 from conformance._ledger.format import EVERY_SAMPLE, PYMC, Support, kind_of
 from conformance._ledger.pins import release_of
-
-# With its optional package, a backend runs graphs that it otherwise declines.
-_OPTIONAL = {"jax": "numpyro"}
 
 
 def empty_pin(environment: Environment, backend: str) -> Support:
@@ -23,8 +20,7 @@ def empty_pin(environment: Environment, backend: str) -> Support:
         environment.platform,
         "full",
         packages,
-        [],
-        {},
+        undecided={},
         device=device,
         compiler=environment.compiler,
         blas=environment.blas,
@@ -44,7 +40,10 @@ def moved(pin: Support, environment: Environment, rows: Sequence[Row]) -> Suppor
     def renewed(old: dict[str, list[str]] | None, new: dict[str, list[str]]) -> dict[str, list[str]]:
         return {graph: value for graph, value in ((old or {}) | new).items() if value}
 
-    of_reference = [row for row in rows if row.backend == REFERENCE and row.ops]
+    declined_for = {op: set(graphs) - ran for op, graphs in pin.declined_for.items()}
+    for row in (row for row in rows if row.declined_op):
+        declined_for.setdefault(row.declined_op or "", set()).add(row.case)
+    decided = [row for row in rows if row.decided and not row.topic]
     return replace(
         pin,
         packages=_pinned_packages(environment, pin.backend),
@@ -53,13 +52,11 @@ def moved(pin: Support, environment: Environment, rows: Sequence[Row]) -> Suppor
         declines=sorted(set(pin.declines) - ran | {row.case for row in rows if row.status == "unsupported"}),
         undecided=renewed(pin.undecided, {row.case: without_verdict(row) for row in rows}),
         stabilised=renewed(pin.stabilised, {row.case: row.stabilised for row in rows}),
-        subjects=renewed(pin.subjects, {row.case: row.counts_for for row in of_reference}),
+        declined_for={op: sorted(graphs) for op, graphs in declined_for.items() if graphs},
+        reached=sorted({*pin.reached}.union(*(row.reached for row in decided))),
+        in_python=sorted({*pin.in_python}.union(*(row.in_python for row in decided))),
+        samples=GENERATION,
     )
-
-
-def may_need_an_optional_package(pin: Support | None, environment: Environment, row: Row) -> bool:
-    """Then the row cannot lift the pin's decline, since a pin must also hold without that package."""
-    return bool(pin and row.case in pin.declines and _OPTIONAL.get(row.backend) in environment.packages)
 
 
 def says_the_same(pin: Support, row: Row) -> bool:

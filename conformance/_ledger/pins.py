@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from packaging.version import InvalidVersion, Version
 
+from conformance._data.generations import stands_for
 from conformance._data.results import Environment
 from conformance._data.row import Row
 from conformance._data.status import REFERENCE
 from conformance._ledger.format import EVERY_SAMPLE, PYMC, Support, kind_of
+
+# With one of these installed, a backend runs graphs that it otherwise declines.
+_OPTIONAL = ("numpyro",)
 
 
 class Pins:
@@ -48,16 +52,15 @@ class Pins:
         pin = self.binding(row)
         return pin.environment if pin and not self._is_from_here(pin) else None
 
-    def subjects(self) -> dict[str, list[str]]:
-        """By graph. These also serve on an older release, where the pins bind nothing."""
-        pins = (pin for pin in reversed(self._all) if _is_of(pin, REFERENCE, "cpu"))
-        return {graph: ops for pin in pins for graph, ops in pin.subjects.items()}
-
     def lost_support(self, row: Row) -> bool:
         """On a device without a pin, such as Metal, what the CPU runs must run too."""
         if kind_of(row.device) != "cpu" and not self.exist_for(row.backend, row.device):
             row = replace(row, device="cpu")
-        return row.status == "unsupported" and self._that_ran(row) is not None
+        return (
+            row.status == "unsupported"
+            and not wants_an_absent_package(row, self._environment)
+            and self._that_ran(row) is not None
+        )
 
     def lost_evidence(self, row: Row) -> dict[str, str]:
         """The samples that were decided on the pinned versions and no longer are, with the reasons."""
@@ -68,7 +71,8 @@ class Pins:
             or EVERY_SAMPLE in (before := pin.undecided.get(row.case, ()))
         ):
             return {}
-        undecided = {sample: reason for sample, reason in row.open_samples.items() if sample not in before}
+        met = (name for name in row.open_samples if not stands_for(name, pin.samples or 0))
+        undecided = {sample: row.open_samples[sample] for sample in met if sample not in before}
         return row.lost_stability(pin.stabilised.get(row.case, ())) | undecided
 
     def binding(self, row: Row) -> Support | None:
@@ -106,6 +110,12 @@ class Pins:
     def _at_least(self, pin: Support) -> bool:
         installed = {name: release_of(self._environment.packages.get(name)) for name in pin.packages}
         return all(have is None or have >= Version(pin.packages[name]) for name, have in installed.items())
+
+
+def wants_an_absent_package(row: Row, environment: Environment) -> bool:
+    """PyTensor's refusal names the package with which it would run the graph."""
+    absent = (name for name in _OPTIONAL if name not in environment.packages)
+    return row.status == "unsupported" and any(name in (row.message or "").lower() for name in absent)
 
 
 def _is_of(pin: Support, backend: str, device: str | None) -> bool:

@@ -10,14 +10,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import msgspec
+
+from conformance._data.causes import Shown
+from conformance._data.locations import LEDGER
 from conformance._data.observation import FailedRewrite, Failure
-from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._data.results import Environment
+from conformance._execution.cache.fingerprint import pytensor_folder, version_of
 from conformance._execution.process import search_path
 from conformance._execution.processes.child import Child
 from conformance._execution.quiet import rewrites_failing_in
 from conformance._ledger import script_host
-from conformance._ledger.format import Entry
+from conformance._ledger.format import PYMC, Entry
 
+RECORD = LEDGER / "outputs.json"
 # It covers a cold compile.
 SECONDS_PER_SCRIPT = 600.0
 Showing = Literal["fault", "passes", "other_failure"]
@@ -68,6 +74,26 @@ class Ending:
         else:
             listed = entry.undefined or ("timeout" if self.status is None else "crash") in statuses
         return "fault" if listed else "other_failure"
+
+
+def shown_by(ending: Ending, entry: Entry, environment: Environment) -> Shown:
+    libraries = [environment.libraries.get(backend) for backend in entry.backends]
+    names = dict.fromkeys(
+        ["pytensor", *[PYMC] * entry.needs.startswith(PYMC), entry.needs, *libraries, "numpy", "scipy"]
+    )
+    versions = [
+        f"{name} {version}"
+        for name in names
+        if name and (version := environment.packages.get(name) or version_of(name))
+    ]
+    versions.append(f"Python {environment.python} on {environment.platform}")
+    versions += [f"config.{name} = {value}" for name, value in environment.settings.items()]
+    return Shown(ending.output, ending.how, versions)
+
+
+def recorded() -> dict[str, Shown]:
+    """By shipped cause. `nox -s reproducers -- --write` records them."""
+    return msgspec.json.decode(RECORD.read_bytes(), type=dict[str, Shown])
 
 
 def variables_for(scratch: Path) -> dict[str, str]:

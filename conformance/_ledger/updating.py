@@ -12,13 +12,14 @@ from conformance._data.errors import UsageError
 from conformance._data.finding import Finding
 from conformance._data.results import Results
 from conformance._data.row import Row
-from conformance._data.status import is_uncompiled
+from conformance._data.status import REFERENCE, is_uncompiled
 from conformance._ledger import pinning
 from conformance._ledger.drafting import combined, draft, pattern_of
 from conformance._ledger.expectations import FailureKind
 from conformance._ledger.folder import Folder
 from conformance._ledger.format import Entry, kind_of
 from conformance._ledger.matching import Ledger
+from conformance._ledger.pins import wants_an_absent_package
 
 
 @dataclass
@@ -157,11 +158,13 @@ class _Update:
 
     def move_pins(self, rows: Sequence[Row]) -> None:
         environment, pins = self._run.environment, self._folder.pins
-        rows = [
-            row
+        rows = [row for row in rows if not wants_an_absent_package(row, environment)]
+        self._folder.subjects |= {
+            row.case: row.counts_for
             for row in rows
-            if not pinning.may_need_an_optional_package(self._ledger.pins.binding(row), environment, row)
-        ]
+            if row.backend == REFERENCE and row.tier and row.ops
+            if row.counts_for != self._ledger.content.subjects.get(row.case, [])
+        }
         for row in (row for row in rows if row.lost_support or row.lost_evidence):
             what = "Now declined" if row.lost_support else "Now undecided"
             self._changes[what].append(f"{row.case} on {row.backend}")

@@ -32,26 +32,25 @@ def pin_text(pin: Support) -> str:
         "tier",
         "packages",
         "pymc",
+        "samples",
         "only",
-        "declines",
     )
+    fields = {key: value for key in keys if (value := getattr(pin, key)) not in (None, "")}
+    unexplained = sorted({*pin.declines}.difference(*pin.declined_for.values()))
+    lists = {"declines": unexplained, "reached": pin.reached, "in_python": pin.in_python}
     tables = {
+        "declined_for": pin.declined_for or None,
         "undecided": pin.undecided,
         "stabilised": pin.stabilised or None,
-        "subjects": pin.subjects or None,
     }
-    return "\n".join(
-        [
-            _table(
-                "[[support]]", {key: value for key in keys if (value := getattr(pin, key)) not in (None, "")}
-            ),
-            *(
-                _table(f"[support.{name}]", dict(sorted(t.items())))
-                for name, t in tables.items()
-                if t is not None
-            ),
-        ]
+    parts = (
+        _table(f"[support.{name}]", dict(sorted(t.items()))) for name, t in tables.items() if t is not None
     )
+    return "\n".join([_table("[[support]]", fields | {key: v for key, v in lists.items() if v}), *parts])
+
+
+def subjects_text(subjects: dict[str, list[str]]) -> str:
+    return _table("[subjects]", dict(sorted(subjects.items())))
 
 
 def _table(header: str, fields: dict[str, Any]) -> str:

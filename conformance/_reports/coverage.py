@@ -16,9 +16,9 @@ STATES = {
     "passes": "The Op reached the backend's own code, and the results agree.",
     "in Python": "The backend ran the Op's Python code.",
     "masked": "The Op reached the backend, but only in graphs that diverge because of another Op.",
-    "unsupported": "The backend declines the Op.",
     "rewritten": "A rewrite replaced the Op before the backend saw it.",
-    "undecided": "Its graphs were inconclusive, or were declined without saying for which Op.",
+    "unsupported": "The backend declines the Op, and runs none of its graphs.",
+    "undecided": "Its graphs were inconclusive, or were declined for another Op.",
     NOT_RUN: "No graph of this run is about the Op.",
     NO_CASE: "No graph of the catalog is about the Op.",
 }
@@ -34,17 +34,23 @@ def states_of(column: Column) -> dict[str, str]:
 
 
 def declined_in(column: Column) -> Counter[str]:
-    """By Op: how many of its graphs the backend declines."""
-    return Counter(op for row in column.rows.values() if row.status == "unsupported" for op in row.counts_for)
+    """By Op: how many graphs the backend declines for it, whatever they are about."""
+    return Counter(op for row in column.rows.values() if not row.topic for op in _declined(row))
+
+
+def _declined(row: Row) -> list[str]:
+    if row.status != "unsupported":
+        return []
+    # Failing that, the message may tell.
+    named = [op for op in row.subject if op.rpartition(".")[2].lower() in (row.message or "").lower()]
+    return [row.declined_op] if row.declined_op else named or row.subject * (len(row.subject) == 1)
 
 
 def _state(op: str, row: Row, suspects: Collection[Ops]) -> str:
     if op in row.in_python:
         return "in Python"
     if row.status == "unsupported":
-        # A graph of several Ops does not say which of them was declined, unless the message does.
-        named = op.rpartition(".")[2].lower() in (row.message or "").lower()
-        return "unsupported" if named or len(row.subject) == 1 else "undecided"
+        return "unsupported" if op in _declined(row) else "undecided"
     if not row.decided:
         return "undecided"
     if op not in row.reached and not any(finding.sample == COMPILING for finding in row.findings):

@@ -9,11 +9,10 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from conformance._data.causes import Cause
+from conformance._data.causes import Cause, Fix
 from conformance._data.files import write_report
 from conformance._data.results import Results
-from conformance._reports import causes as cause_views
-from conformance._reports import page_data
+from conformance._reports import cause_list, page_data
 from conformance._reports.columns import STANDINGS, columns_of, missing_shards
 from conformance._reports.comparison import Comparison
 from conformance._reports.explanation import warnings_of
@@ -29,7 +28,7 @@ def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.globals |= {"cause_views": cause_views}
+    environment.globals |= {"cause_list": cause_list, "fixes": ()}
     environment.filters["prose"] = _prose
     return environment
 
@@ -70,10 +69,14 @@ def page(runs: Sequence[Results], forewords: Sequence[Foreword] = ()) -> str:
     )
 
 
-def causes_page(causes: Mapping[str, Cause], texts: Mapping[str, Mapping[str, str]]) -> str:
-    """`texts` hold each cause's `report` and `test`."""
+def causes_page(
+    causes: Mapping[str, Cause], fixes: Sequence[Fix], texts: Mapping[str, Mapping[str, str]]
+) -> str:
+    """`texts` hold each cause's `report` and `test`, and each fix's `checklist`."""
     return (
-        templates().get_template("causes_page.html").render(causes=causes, data=_embedded({"texts": texts}))
+        templates()
+        .get_template("causes_page.html")
+        .render(causes=causes, fixes=fixes, data=_embedded({"texts": texts}))
     )
 
 

@@ -30,7 +30,7 @@ def regression_test(name: str, cause: Cause, script: str) -> str:
     skips = [f'pytest.importorskip("{module}")' for module in needed]
     about = [*wrap(" ".join((cause.title or cause.cause).split()), 84), *(cause.upstream or "").split()[:1]]
     parts = [
-        *(f"# For {_test_file(place)}" for place in cause.where[:1]),
+        *(f"# For {file}" for place in cause.where[:1] if (file := _test_file(place))),
         *["import pytest"] * bool(skips),
         *skips,
         *imports,
@@ -45,8 +45,8 @@ def regression_test(name: str, cause: Cause, script: str) -> str:
 
 
 def _test_file(place: str) -> str:
-    """Both PyTensor and PyMC mirror their packages under tests/, less the folders named dispatch."""
+    """PyTensor and PyMC mirror their packages under tests/, less a few folders and the C code."""
     path = PurePosixPath(" ".join(place.partition("::")[0].split()))
-    return "/".join(
-        ["tests", *(part for part in path.parts[1:-1] if part != "dispatch"), f"test_{path.name}"]
-    )
+    folders = [part for part in path.parts[1:-1] if part not in ("dispatch", "c_code")]
+    name = "" if "c_code" in path.parts or path.suffix != ".py" else f"test_{path.name}"
+    return "/".join(["tests", *folders, name]) if path.parts[0].startswith(("pytensor", "pymc")) else ""

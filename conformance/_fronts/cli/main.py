@@ -204,8 +204,10 @@ def parser() -> argparse.ArgumentParser:
         help="instead, show which rewrites the catalog fires; takes minutes",
     )
 
-    causes = command("causes", "causes:causes", "list the known causes by harm, or print one as a bug report")
-    causes.add_argument("id", nargs="?", metavar="ID", help="print this one, as Markdown")
+    causes = command("causes", "causes:causes", "list the known causes by their fixes, or print a bug report")
+    causes.add_argument("id", nargs="?", metavar="ID", help="print this cause or fix, as Markdown")
+    causes.add_argument("-v", "--verbose", action="store_true", help="list who meets each, and its way round")
+    causes.add_argument("--own", action="store_true", help="leave out those that strike every backend")
     causes.add_argument("-b", "--backend", action="append", default=[], help="only this backend's")
     causes.add_argument(
         "--test", action="store_true", help="with ID: print a pytest test in place of the report"

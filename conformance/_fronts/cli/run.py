@@ -124,7 +124,7 @@ def mistakes(options: Namespace) -> list[str]:
 def selected_graphs(options: Namespace, full: bool = False) -> tuple[list[CaseGraph], list[CaseGraph]]:
     """The whole selection, and this shard of it."""
     environment.require_pytensor()
-    pinned = Ledger(environment.current()).pins.subjects() if options.op and not options.paths else {}
+    pinned = Ledger(environment.current()).subjects if options.op and not options.paths else {}
     selected = select(
         Selection(
             options.paths,

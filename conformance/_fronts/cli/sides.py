@@ -144,7 +144,7 @@ class _Steps:
             )
         self._tracer = Tracer(self._settings, self._cores, whole=None in reach.backends)
         self._confirmer = Confirmer(self._difference, len(self._graphs), self._tracer, ops)
-        pinned = Ledger(self._settings.environment).pins.subjects()
+        pinned = Ledger(self._settings.environment).subjects
         subjects = {graph: pinned.get(graph.id, ()) for graph in self._graphs}
         nearest, in_same_files = nearest_graphs(self._difference, reach, ops, subjects)
         self._order = most_telling_first(self._graphs, [*nearest, *in_same_files])

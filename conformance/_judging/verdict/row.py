@@ -83,12 +83,19 @@ def judge_row(
         unrepeated=list(seen.unrepeated),
         ops=description.ops,
         subject=description.subject,
+        declined_op=declined_op(seen) if status == "unsupported" else None,
         device=compiled.device,
         in_python=sorted(compiled.in_python.intersection(description.subject)),
         reached=sorted(compiled.reached.intersection(description.subject) - compiled.in_python),
         notes=[*(f.message for f in skipped), *_notes(graph, description.subject, compiled)],
         **_to_show(graph, backend, description, findings) if findings or undecided else {},
     )
+
+
+def declined_op(seen: Observation) -> str | None:
+    failures = filter(None, (seen.compiled.failure, *(outcome.failure for outcome in seen.outcomes.values())))
+    ops = next((failure.declined_ops for failure in failures if failure.declined_ops), ())
+    return min(ops, key=lambda op: op not in seen.compiled.reached, default=None)
 
 
 def _judges(verdicts: Sequence[SampleVerdict]) -> list[str]:

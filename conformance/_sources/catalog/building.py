@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,7 +23,9 @@ from conformance._sources.catalog.variants import Variant
 def build(case: Case, variant: Variant) -> Program:
     constants = constants_of(case, variant)
     inputs = {
-        name: variable_for(name, operand, variant.static, any_rows=name == variant.any_rows)
+        name: variable_for(
+            name, _as_given(variant, name, operand), variant.static, any_rows=name == variant.any_rows
+        )
         for name, operand in variant.operands.items()
         if name not in constants
     }
@@ -49,7 +52,7 @@ def build(case: Case, variant: Variant) -> Program:
 
     if variant.shapes:
         program.outputs, program.updates = (
-            [pt.shape(output) for output in outputs if hasattr(output, "ndim")],
+            [pt.shape(result) for result in outputs or program.results if hasattr(result, "ndim")],
             [],
         )
     elif variant.derivative == "forward":
@@ -67,9 +70,13 @@ def build(case: Case, variant: Variant) -> Program:
     return program
 
 
+def _as_given(variant: Variant, name: str, operand: Operand) -> Operand:
+    return replace(operand, shape=operand.shape[::-1]) if name in variant.turned else operand
+
+
 def _operand(variant: Variant, name: str, variable: Variable) -> Variable:
     """Libraries differ in how they share a derivative between the halves of a symmetric matrix."""
-    operand = variant.operands[name]
+    operand, variable = variant.operands[name], variable.T if name in variant.turned else variable
     symmetric = isinstance(operand, Matrices) and operand.kind in ("symmetric", "positive_definite")
     averaged = symmetric and variant.derivative not in (None, "grad", "reverse")
     return (variable + variable.mT) / 2 if averaged else variable
@@ -107,6 +114,7 @@ def _expectation(
     values: Sequence[Any],
 ) -> list[Any]:
     given = dict(zip(names, values, strict=True)) | constants
+    given |= {name: given[name].T for name in variant.turned}
     for name, operand in variant.operands.items():
         # NumPy would take exp of an int8 in float16; the expectation should be the best there is.
         if inexact and operand.is_data and (name in variant.retyped or operand.dtype.startswith("float")):

@@ -6,7 +6,7 @@ import shlex
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -20,6 +20,7 @@ from conformance._execution.cache.store import digest
 from conformance._sources.catalog import order
 from conformance._sources.catalog.case import DECLARED, Case
 from conformance._sources.catalog.samples import samples_of
+from conformance._sources.catalog.variants import with_those_for_all
 
 _version_of = cache(version_of)
 _MODULE_PREFIX = "_conformance_cases_"
@@ -179,6 +180,11 @@ def mistakes_in(path: Path) -> list[str]:
     return _load(path)[1]
 
 
+def _in_full(case: Case) -> Case:
+    spelled_out = dict.fromkeys(name for values in case.samples.values() for name in values)
+    return replace(case, variants=with_those_for_all(case.variants, spelled_out))
+
+
 @cache
 def _load(path: Path) -> tuple[dict[str, Case], list[str]]:
     earlier = len(DECLARED)
@@ -208,6 +214,8 @@ def _load(path: Path) -> tuple[dict[str, Case], list[str]]:
     lost += [
         c for v in vars(module).values() for c in cases_among(v) if cases[c.name] is not c and c not in lost
     ]
+    if path.is_relative_to(CATALOG):
+        cases = {name: case if case.topic else _in_full(case) for name, case in cases.items()}
     return cases, [
         f"{path}:{case.function.__code__.co_firstlineno}: "
         + (

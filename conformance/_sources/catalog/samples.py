@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,7 +28,7 @@ EDGES: dict[str, tuple[str, ...]] = {
     "sizes": LONG_EDGES,
     "shapes": (*SHAPE_EDGES, *LONG_EDGES),
 }
-# A derivative is a limit: there is none at a kink, a tie or a non-finite point.
+# A derivative is a limit: there is none at a kink or a non-finite point, and zeros and ties may be kinks.
 NOT_DIFFERENTIABLE = {"zeros", "ties", "extreme", "nan", "infinite"}
 
 Drawn = dict[str, Any]
@@ -59,15 +60,28 @@ def samples_of(case: "Case", variant: Variant) -> tuple[Sample, ...]:
         spared = (variant.gradient or variant.shapes) and name in case.raises
         if not spared and (values := drawer.given(given)) is not None:
             named[name] = values
-    return tuple(
+    samples = [
         _sample(name, values, variant, name in case.raises, values is long.get(name))
         for name, values in named.items()
-        if drawer.fits(values)
-    )
+        if drawer.fits(values) and (name in case.samples or not variant.turned or name == ORDINARY)
+    ]
+    if variant.derivative in ("reverse", "second") and not case.topic:
+        samples += [
+            replace(
+                _sample(f"smooth_{name}", values, variant, False, False),
+                where_not_smooth=samples[0].arguments,
+            )
+            for name, values in drawer.edges()
+            if name in ("zeros", "ties") and name not in case.without
+        ]
+    return tuple(samples)
 
 
 def _sample(name: str, values: Drawn, variant: Variant, must_raise: bool, lengthened: bool) -> Sample:
-    arguments = [Argument.of(value) for key, value in values.items() if key not in variant.constant]
+    turned = {key: values[key].T.copy() for key in variant.turned}
+    arguments = [
+        Argument.of(value) for key, value in (values | turned).items() if key not in variant.constant
+    ]
     step = [Argument(np.zeros(()))] if variant.derivative == "forward" else []
     return Sample(name, (*arguments, *step), must_raise, calls=2 if lengthened else 4, lengthened=lengthened)
 

@@ -2,11 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, Literal, cast, get_args
 
-from conformance._sources.catalog.operands import Operand
+from conformance._sources.catalog.operands import Matrices, Numbers, Operand
 
 PLAIN = "plain"
 LAYOUTS = ("fortran", "strided")
@@ -41,6 +42,8 @@ class Variant:
     constant: frozenset[str] = frozenset()
     gradient: frozenset[str] = frozenset()
     layouts: tuple[str, ...] = ()
+    # Operands that come with their axes in reverse order, and that the graph turns back.
+    turned: frozenset[str] = frozenset()
     # Operands that are left out, each with the one whose variable takes its place.
     tied: tuple[tuple[str, str], ...] = ()
     # Which derivative is taken in the operands of `gradient`.
@@ -60,6 +63,7 @@ class Variant:
             self.gradient,
             self.layouts,
             self.tied,
+            self.turned,
         )
         return not (any(changes) or self.shapes)
 
@@ -100,6 +104,27 @@ def derive_variants(
     return variants
 
 
+def with_those_for_all(variants: Mapping[str, Variant], spelled_out: Collection[str]) -> dict[str, Variant]:
+    """What every case of the catalog gets unasked. `spelled_out` are the operands of its own samples."""
+    found = dict(variants)
+    for label, variant in variants.items():
+        base, steps = [] if label == PLAIN else [label], []
+        if variant.is_plain:
+            turnable = [name for name in spelled_out if _can_turn(variant.operands[name])]
+            steps = [["static", "shape"], *[[":".join(["turned", *turnable])]] * bool(turnable)]
+        elif variant.derivative == "grad":
+            twin = replace(variant, derivative="reverse", quick=False)
+            found.setdefault(re.sub(r"(^|\+)grad\b", r"\1reverse", label), twin)
+        for words in steps:
+            derived = reduce(lambda one, step: _apply(step, one), words, replace(variant, quick=False))
+            found.setdefault("+".join([*base, *words]), derived)
+    return found
+
+
+def _can_turn(operand: Operand) -> bool:
+    return isinstance(operand, Numbers | Matrices) and len(operand.shape) > 1 and not operand.is_shared
+
+
 def _spelled_out(words: str) -> Iterator[str]:
     for word in words.split():
         verb, colon, names = word.partition(":")
@@ -132,6 +157,8 @@ def _apply(step: str, variant: Variant) -> Variant:
         return replace(variant, layouts=LAYOUTS if verb == "layouts" else (verb,))
     if verb == "batched":
         return replace(variant, batched=frozenset(names or data))
+    if verb == "turned" and names and all(_can_turn(variant.operands[name]) for name in names):
+        return replace(variant, turned=frozenset(names))
     if verb == "constant" and names:
         return replace(variant, constant=frozenset(names))
     if verb == "tied" and len(names) > 1:
@@ -142,5 +169,6 @@ def _apply(step: str, variant: Variant) -> Variant:
         return replace(variant, gradient=frozenset(names or inexact), derivative=cast(Derivative, verb))
     raise ValueError(
         f"cannot derive {step!r}: use a dtype, static, partly_static, shape, layouts, batched, "
-        f"constant:NAME, tied:NAME:NAME, or for floats one of {', '.join(get_args(Derivative))}"
+        "constant:NAME, turned:MATRIX, tied:NAME:NAME, "
+        f"or for floats one of {', '.join(get_args(Derivative))}"
     )

@@ -8,7 +8,6 @@ function drawDistributionList({distribution_q: query, distribution_backend: back
     matches(() => searchable(line.distribution, columns.map((n) => Object.entries(line.cells[n])))));
   const linkOf = ({distribution, cells, examples}, n) => el("a",
     {className: "cell", href: hashOf({backend: titles[n], distribution}, "matrix"), title: `${distribution} on ${titles[n]}`},
-    el("span", {className: "backend"}, titles[n]),
     Object.entries(cells[n]).map(([state, parts]) => [stateLabel(state), parts.length > 0 && el("small", {}, parts.join(", "))]),
     examples[n] && el("small", {}, examples[n]));
   const cellsOf = (line) => [

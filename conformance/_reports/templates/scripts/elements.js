@@ -43,20 +43,28 @@ function paged(container, items, draw, size, key) {
 function grid(first, titles, items, cellsOf, size, key) {
   const head = el("thead", {}, el("tr", {}, [first, ...titles].map((title) => el("th", {scope: "col"}, title))));
   const body = el("tbody");
-  const more = paged(body, items, (item) => el("tr", {}, cellsOf(item)), size, key);
+  function line(item) {
+    const drawn = el("tr", {}, cellsOf(item));
+    // On a phone the cells wrap, and each then shows its own title.
+    titles.forEach((title, n) => (drawn.children[n + 1].dataset.title = title));
+    return drawn;
+  }
+  const more = paged(body, items, line, size, key);
   const width = titles.length <= 2 ? "few" : titles.length <= 7 ? "several" : "many";
   return [el("table", {className: `grid ${width}`, style: `--columns: ${titles.length || 1}`}, head, body), more];
 }
 
 function fold(summary, content, open) {
   const details = el("details", {}, el("summary", {}, summary));
-  const fill = () => details.children.length === 1 && details.append(el("div", {}, content()));
-  details.addEventListener("toggle", fill);
-  if (open) {
-    details.open = true;
-    fill();
-  }
+  details.fill = () => details.children.length === 1 && details.append(el("div", {}, content()));
+  details.addEventListener("toggle", details.fill);
+  if (open) unfold(details);
   return details;
+}
+
+function unfold(details) {
+  details.open = true;
+  details.fill?.();
 }
 
 function block(title, content, ...buttons) {

@@ -20,6 +20,24 @@ function navigable(rows, describe) {
   byId("close").onclick = () => dialog.close();
   dialog.onclose = leaveDialog;
   arrive(false);
+  restoreFolds();
+  addEventListener("pagehide", keepFolds);
+}
+
+// The browser would restore the scroll position of a page whose folds are closed again, and so lose the place.
+const folds = document.querySelector("main").getElementsByTagName("details");
+const placeOfFolds = () => `folds of ${location.href}`;
+
+function keepFolds() {
+  sessionStorage.setItem(placeOfFolds(), JSON.stringify([[...folds].map((details) => details.open), scrollY]));
+}
+
+function restoreFolds() {
+  const [open, top] = JSON.parse(sessionStorage.getItem(placeOfFolds())) ?? [];
+  if (!open || performance.getEntriesByType("navigation")[0].type === "navigate") return;
+  // Opening one may draw more of them.
+  open.forEach((isOpen, n) => folds[n] && (isOpen ? unfold(folds[n]) : (folds[n].open = false)));
+  scrollTo(0, top);
 }
 
 function absentRow(rows, name, fitting) {
@@ -58,7 +76,7 @@ function arrive(fromList) {
 function jump(place) {
   const target = byId(place);
   if (!target) return;
-  for (let node = target; (node = node.closest("details:not([open])")); ) node.open = true;
+  for (let node = target; (node = node.closest("details:not([open])")); ) unfold(node);
   if (target.tabIndex < 0) target.tabIndex = -1;
   target.focus({preventScroll: true});
   target.scrollIntoView();
@@ -71,7 +89,8 @@ function followLink(event) {
   const {filters, place} = addressIn(link.getAttribute("href"));
   // A link that filters a list replaces all of that list's filters, and keeps those of the others.
   const list = Object.keys(filters).length > 0 && lists.find(({sectionId}) => sectionId === place);
-  go({...list?.cleared, ...filters}, place);
+  const hiding = byId(place)?.hidden && lists.find(({sectionId}) => byId(sectionId).contains(byId(place)));
+  go({...list?.cleared, ...hiding?.cleared, ...filters}, place);
 }
 
 function go(changes, place) {

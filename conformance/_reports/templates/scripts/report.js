@@ -6,6 +6,7 @@ const rows = data.graphs.flatMap(({id, family, ops, graph, cells}) => cells.flat
   return cell ? [Object.assign(cell, {id, family, ops, where, backend, cells, graph: cell.graph ?? graph})] : [];
 }));
 
+const statusesOf = (row) => [row.standing, row.status, ...(row.findings ?? []).map((found) => found.status)];
 const chip = (row) => el("a", {className: `chip ${row.standing}`, href: rowHash(row),
   title: `${words(row.status)} on ${row.where}${row.headline ? ` (${row.standing})` : ""}`}, words(row.status));
 const titleOf = (row) => [chip(row), " ", el("span", {className: "id"}, row.id), ` on ${row.where}`];
@@ -23,7 +24,7 @@ function describeRow(row) {
 function drawMatrix({q, status, backend, family, op, distribution}) {
   const matches = matcher(q);
   const columns = [...titles.keys()].filter((n) => !backend || titles[n] === backend);
-  const fits = (row) => row && (!status || row.standing === status || row.status === status) && matches(() => textOf(row));
+  const fits = (row) => row && (!status || statusesOf(row).includes(status)) && matches(() => textOf(row));
   const graphs = data.graphs.filter((graph) => (!family || graph.family === family)
     && (!distribution || graph.distribution === distribution)
     && (!op || graph.subject.includes(op)) && columns.some((n) => fits(graph.cells[n])));
@@ -93,7 +94,7 @@ function linkCausesToGraphs() {
 drawNews();
 linkCausesToGraphs();
 filtered("matrix", {
-  status: distinct(rows.flatMap((row) => [row.standing, row.status])).sort(),
+  status: distinct(rows.flatMap(statusesOf)).sort(),
   backend: titles,
   family: distinct(data.graphs.map((graph) => graph.family)).sort(),
   op: distinct(data.graphs.flatMap((graph) => graph.subject)).sort(),
