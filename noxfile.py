@@ -270,11 +270,21 @@ def bug_reports(session: nox.Session) -> None:
 
 @nox.session
 def regression_tests(session: nox.Session) -> None:
-    """The tests of the 20 worst causes fail as printed, in an environment without this project."""
+    """The tests of the causes fail as printed, in an environment without this project."""
     install_all_pinned(session, PYMC)
     bare = Path(session.create_tmp(), "bare")
     session.run("uv", "venv", "--clear", str(bare), external=True)
-    session.run("uv", "pip", "install", f"--python={bare}", *PINNED, PYMC, "pytest", external=True)
+    session.run(
+        "uv",
+        "pip",
+        "install",
+        f"--python={bare}",
+        *PINNED,
+        PYMC,
+        "pytest-xdist",
+        "pytest-timeout",
+        external=True,
+    )
     session.run("python", "-m", "benchmarks.regression_tests", str(bare / "bin" / "python"), *session.posargs)
 
 

@@ -1,4 +1,4 @@
-"""The tests that `causes ID --test` prints for the worst causes fail, under a Python without this project."""
+"""The tests that `causes ID --test` prints all fail, under a Python without this project."""
 
 import argparse
 import os
@@ -12,16 +12,20 @@ from benchmarks.reproducers import scripts_for_the_cpu
 from conformance._data.causes import ranked
 from conformance._reports.regression_test import regression_test
 
+# Some faults crash the process, and one never ends.
+_SURVIVING = ("-n1", "--max-worker-restart=99", "--timeout=90")
 # With these a test fails for a slip of its own.
-_SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "SyntaxError")
+_SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "SyntaxError", "collection")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "python", type=Path, help="of an environment with PyTensor, PyMC, the backends and pytest"
+        "python",
+        type=Path,
+        help="of an environment with PyTensor, PyMC, the backends, pytest, xdist and timeout",
     )
-    parser.add_argument("--count", type=int, default=20)
+    parser.add_argument("--count", type=int, help="only so many, the worst first")
     options = parser.parse_args()
     python, scripts = (
         options.python.absolute(),
@@ -37,12 +41,12 @@ def main() -> int:
             text = regression_test(name, cause, scripts[name][1])
             Path(folder, f"test_{name.replace('-', '_')}.py").write_text(text, encoding="utf-8")
         variables = os.environ | {"PYTENSOR_FLAGS": f"base_compiledir={folder}"}
-        words = [str(python), "-m", "pytest", "--junitxml=results.xml"]
+        words = [str(python), "-m", "pytest", "--junitxml=results.xml", *_SURVIVING]
         subprocess.run(words, cwd=folder, env=variables, capture_output=True)
         tests = list(ElementTree.parse(Path(folder, "results.xml")).iter("testcase"))
     failing = 0
     for test in tests:
-        message = next((failure.get("message", "") for failure in test.iter("failure")), "")
+        message = next((one.get("message", "") for one in test if one.tag in ("failure", "error")), "")
         failing += bool(message) and not message.startswith(_SLIPS)
         print(test.get("name"), " ".join(message.split())[:110] or "DOES NOT FAIL")
     print(f"{failing} of {len(worst)} tests fail as they should.")

@@ -1,14 +1,17 @@
 """Runs the ledger's scripts as a maintainer would. Each has to fail, and by the fault of its entry."""
 
+import argparse
 import sys
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
+import msgspec
+
 from conformance._data.locations import LEDGER
 from conformance._execution.adapters.registry import why_absent
 from conformance._ledger.format import Entry, read_all
-from conformance._ledger.scripts import run_script
-from conformance._runner.environment import default_workers, is_at_hand
+from conformance._ledger.scripts import RECORD, recorded, run_script, shown_by
+from conformance._runner.environment import current, default_workers, is_at_hand
 
 
 def scripts_for_the_cpu(names: Collection[str] = ()) -> list[tuple[Entry, str]]:
@@ -28,16 +31,25 @@ def scripts_for_the_cpu(names: Collection[str] = ()) -> list[tuple[Entry, str]]:
 
 
 def main() -> int:
-    scripts, shown = scripts_for_the_cpu(sys.argv[1:]), 0
-    with ThreadPoolExecutor(default_workers()) as pool:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ids", nargs="*", metavar="ID")
+    parser.add_argument("--write", action="store_true", help="record what each prints, for causes.html")
+    parser.add_argument("-n", "--workers", type=int, default=default_workers())
+    options = parser.parse_args()
+    scripts, shown = scripts_for_the_cpu(options.ids), {}
+    with ThreadPoolExecutor(options.workers) as pool:
         endings = pool.map(run_script, (source for _, source in scripts))
         for (entry, _), ending in zip(scripts, endings, strict=True):
             if ending.shows(entry) == "fault":
-                shown += 1
+                shown[entry.id] = shown_by(ending, entry, current(*entry.backends))
             else:
                 print(f"{entry.id} does not show its fault: it {ending.summary}", flush=True)
-    print(f"{shown} of {len(scripts)} reproducers still fail.")
-    return shown < len(scripts) or not scripts
+    if options.write:
+        RECORD.write_bytes(
+            msgspec.json.format(msgspec.json.encode(recorded() | shown, order="sorted")) + b"\n"
+        )
+    print(f"{len(shown)} of {len(scripts)} reproducers still fail.")
+    return len(shown) < len(scripts) or not scripts
 
 
 if __name__ == "__main__":

@@ -98,3 +98,14 @@ def test_a_gradient_is_taken_once_for_every_option_and_a_case_can_spare_the_back
 def test_partly_static_leaves_one_length_undeclared(word, shapes):
     (graph,) = select(Selection(ids=[f"convolution.kernel_longer_than_signal[mode:valid+{word}]"]))
     assert [variable.type.shape for variable in graph.build().inputs] == shapes
+
+
+def test_every_case_has_its_shapes_checked_at_static_lengths_and_its_own_samples_turned(catalog):
+    cases = {graph.case for graph in catalog if not graph.case.topic}
+    assert all(any(v.static and v.shapes for v in one.variants.values()) for one in cases)
+    by_label = {g.label: g for g in catalog if g.case_name == "sum_accumulates_in_float64"}
+    plain, turned = (
+        {s.name: s.arguments[0].value for s in by_label[label].graph().samples}["absorbed"]
+        for label in ("plain", "turned:x")
+    )
+    assert turned.flags.c_contiguous and (turned == plain.T).all()

@@ -9,13 +9,14 @@ import pytest
 from helpers import command, environment, row, write
 from msgspec import structs
 
-from conformance._data.causes import Cause, ranked
+from conformance._data.causes import Cause, Fix, Shown, ranked
 from conformance._data.locations import LEDGER
 from conformance._ledger.format import read_all
 from conformance._ledger.matching import Ledger
-from conformance._ledger.scripts import Ending, run_script
+from conformance._ledger.scripts import Ending, recorded, run_script
 from conformance._ledger.verifying import verification
-from conformance._reports.causes import bug_report
+from conformance._reports.bug_report import bug_report
+from conformance._reports.cause_list import ALONE, APART, FIXES, grouped
 from conformance._reports.regression_test import regression_test
 
 OWN = """\
@@ -75,13 +76,49 @@ def test_each_shipped_entry_is_ready_to_report():
             assert all(part in source for part in name.split(".")), (entry.id, name)
 
 
+def listed_in(printed):
+    return re.findall(r"(?m)^  ([\w-]+): ", printed)
+
+
 def test_the_list_and_the_page_have_the_same_ranking(cli):
-    status, printed, _ = cli("causes", "-b", "jax", "--out", "page")
-    listed = re.findall(r"(?m)^ *\d+\. (\S+)$", printed)
+    status, printed, _ = cli("causes", "-v", "-b", "jax", "--out", "page")
+    listed = listed_in(printed)
     assert status == 0 and listed == re.findall('id="cause-(.*?)"', Path("page/causes.html").read_text())
-    ids = ["jax-categorical-takes-logit", "rewrite-floor-division-by-one", "jax-qr-ignores-pivoting", ORDER]
-    assert [name for name in listed if name in ids] == ids
+    ids = ["jax-random-ignores-dtype", "jax-categorical-takes-logit", "rewrite-floor-division-by-one", ORDER]
+    assert [name for name in listed if name in [*ids, "jax-drops-assertions"]] == [
+        *ids,
+        "jax-drops-assertions",
+    ]
     assert not any(name.startswith("numba-") for name in listed)
+    assert "rewrite-floor-division-by-one" not in listed_in(cli("causes", "-b", "jax", "--own")[1])
+
+
+def test_fixes_lead_by_the_harm_that_they_remove_and_what_is_not_to_fix_stands_apart():
+    causes = {name: Cause("", harm="dtype", fault="pytensor") for name in "abcd"}
+    causes |= {name: Cause("", harm="wrong", fault="pytensor") for name in "efg"}
+    causes |= {"h": Cause("", harm="wrong", fault="design"), "i": Cause("", fault="library", library="JAX")}
+    fixes = [Fix(names, "", "", [], [*names]) for names in ("abc", "ef", "dz")]
+    parts = grouped(causes, fixes)
+    assert {part: ["".join(dict(g.members)) for g in groups] for part, groups in parts.items()} == {
+        FIXES: ["ef", "abc"],
+        ALONE: ["g", "d"],
+        APART: ["h", "i"],
+    }
+
+
+def test_a_fix_has_a_box_and_a_script_for_each_of_its_causes(cli):
+    ledger = read_all([LEDGER])
+    members = [name for fix in ledger.fix for name in fix.causes]
+    assert len(members) == len({*members}) and {*members} <= ledger.homes.keys()
+    for fix in ledger.fix:
+        status, issue, _ = cli("causes", fix.id)
+        assert (status, issue.count("- [ ] "), issue.count("```python")) == (0, *[len(fix.causes)] * 2)
+        assert len(issue) < 65_536
+
+
+def test_the_page_has_what_each_script_printed():
+    assert recorded().keys() == {entry.id for entry in read_all([LEDGER]).known if entry.holds_on("cpu")}
+    assert "pymc 6.5.0" in recorded()["pymc-car-draws-solve-twice"].versions
 
 
 def test_an_entry_of_the_first_format_is_listed_and_its_text_stays_text(cli):
@@ -94,9 +131,17 @@ def test_an_entry_of_the_first_format_is_listed_and_its_text_stays_text(cli):
 
 def test_text_stays_text_in_a_bug_report():
     cause = Cause("x[1:] of 2**53 in py_<name>, and `a_b`", title="one\n# two")
-    report = bug_report(cause, 'print("```")', [], ("```\n", "exits with status 1", environment()))
-    assert "# one # two\n" in report and r"x\[1:\] of 2\*\*53 in py\_\<name\>, and `a_b`" in report
+    report = bug_report(cause, 'print("```")', [], Shown("```\n", "exits with status 1", []))
+    assert "# BUG: one # two\n" in report and r"x\[1:\] of 2\*\*53 in py\_\<name\>, and `a_b`" in report
     assert '````python\nprint("```")\n````' in report and "````text\n```\n````" in report
+
+
+@pytest.mark.parametrize(
+    ("library", "heading"),
+    [("", "PyTensor version information:"), ("PyMC", "PyMC version information:"), ("MLX", "To Reproduce")],
+)
+def test_a_report_has_the_headings_of_its_projects_template(library, heading):
+    assert f"### {heading}\n" in bug_report(Cause("why", library=library), "", [])
 
 
 def test_a_bug_report_holds_what_its_script_prints(cli):
@@ -106,7 +151,7 @@ def test_a_bug_report_holds_what_its_script_prints(cli):
     assert (status, done.returncode) == (0, 1) and "DESIRED: array([-3.,  0.,  3.])" in printed
     assert printed.partition("AssertionError:")[2] == done.stderr.partition("AssertionError:")[2]
     assert 'File "script.py"' in printed and sys.prefix not in report and versions.startswith("pytensor ")
-    assert report.startswith("# `x // 1` is") and "`local_div_by_one` in `pytensor/tensor/" in report
+    assert report.startswith("# BUG: `x // 1` is") and "`local_div_by_one` in `pytensor/tensor/" in report
 
 
 @pytest.mark.parametrize(
@@ -192,7 +237,7 @@ def test_a_real_fix_is_verified(cli, plantable_pytensor, planted):
 
 
 def test_one_projects_causes_are_listed_alone(cli):
-    listed = re.findall(r"(?m)^ *\d+\. (\S+)$", cli("causes", "--project", "pymc")[1])
+    listed = listed_in(cli("causes", "--project", "pymc")[1])
     assert listed and all(name.startswith("pymc-") for name in listed)
     assert "the projects are JAX, MLX" in cli("causes", "--project", "Theano")[2]
 

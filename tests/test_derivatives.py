@@ -1,7 +1,9 @@
 """Each kind of derivative and each edge of a gradient, against the fault that it is there to catch."""
 
+from pathlib import Path
+
 import pytest
-from helpers import trial, write
+from helpers import script, trial, write
 
 FAULTY = """
     import pytensor.tensor as pt
@@ -105,6 +107,56 @@ def test_forward_holds_an_ops_own_rule_to_finite_differences(failing):
 def test_a_broken_forward_rule_is_not_taken_for_a_missing_one(executor):
     row = trial(executor, "faulty.broken_forward_rule[forward]", write("faulty.py", FAULTY)).row("cvm")
     assert row.status == "error" and "Cannot convert None" in row.message
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_broken"), [("raise NotImplementedError", False), ("return helper()", True)]
+)
+def test_check_and_forward_agree_on_whether_a_rule_is_broken_or_missing(cli, rule, is_broken):
+    program = f"""
+        def helper():
+            raise NotImplementedError("a slip")
+
+        def pullback(op, inputs, outputs, gradients):
+            {rule}
+
+        class Twice(pytensor.graph.Op):
+            itypes = otypes = [pt.dvector]
+            pullback = pushforward = pullback
+
+            def perform(self, node, inputs, outputs):
+                outputs[0][0] = 2 * inputs[0]
+
+        from conformance._execution.graphs.gradient_rules import is_a_missing_rule
+        try:
+            pytensor.grad(Twice()(x).sum(), x)
+        except NotImplementedError as error:
+            print("missing" if is_a_missing_rule(error) else "broken")
+        pytensor.function([x], -x)([1.0])
+        """
+    assert cli("check", script(program), "--own-backend")[0] == is_broken
+    assert Path("reports/latest/script.log").read_text().split() == ["broken" if is_broken else "missing"]
+
+
+def test_a_derivative_gets_the_zeros_at_which_it_exists_and_no_others(executor):
+    cases = """
+        import pytensor.tensor as pt
+        from conformance import case, floats
+
+        @case(variants="reverse")
+        def polynomial(x=floats(12)):
+            return pt.cumprod(x, 0)
+
+        @case(variants="reverse")
+        def kinked(x=floats(12)):
+            return abs(x)
+        """
+    smooth, kinked = (
+        trial(executor, f"zeros.{n}[reverse]", write("zeros.py", cases)) for n in ("polynomial", "kinked")
+    )
+    assert {finding.sample for finding in smooth.row("cvm").findings} == {"smooth_zeros"}
+    (values,) = (s.arguments[0].value for s in kinked.graph.samples if s.name == "smooth_zeros")
+    assert kinked.row("cvm").status == "pass" and 0 not in values and 1 in values
 
 
 def test_second_catches_a_slope_that_is_right_and_cannot_be_differentiated(failing):

@@ -3,6 +3,7 @@
 import json
 import shutil
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import pytensor.tensor as pt
@@ -11,7 +12,10 @@ from filelock import FileLock
 from helpers import graph_of, harness, rows_in, script, statuses, write
 
 from conformance._execution.executor import Executor
+from conformance._execution.graphs.ops import subject_of
+from conformance._execution.graphs.releases import toposort
 from conformance._judging.trial import Trial
+from conformance._sources.fuzz.growing import grow
 
 NORMAL = "distributions.normal[plain]"
 SORT = "pytensor.function([x], pt.sort(x))([3.0, 1.0, 2.0])\n"
@@ -121,9 +125,13 @@ def test_a_known_wrong_distribution_does_not_excuse_another(planted, fault, know
 
 
 def test_the_fuzzer_does_not_take_a_new_fault_for_a_known_one(planted):
-    status = planted("beside known causes", "fuzz", "--id", "fuzz:1:109", "--reduce-seconds", 5).returncode
-    row = rows_in()["fuzz:1:109", "jax"]
-    assert "Solve" in row["ops"], "the catalog has changed: pick the id of a small graph that holds a Solve"
+    def ends_in_a_solve(number):
+        outputs = grow(1, number)[0].outputs
+        return "Solve" in subject_of(outputs) and len(toposort(outputs)) < 8
+
+    name = f"fuzz:1:{next(filter(ends_in_a_solve, count(1)))}"
+    status = planted("beside known causes", "fuzz", "--id", name, "--reduce-seconds", 5).returncode
+    row = rows_in()[name, "jax"]
     assert (status, row["status"], row["known"]) == (1, "wrong_value", False)
 
 

@@ -407,3 +407,49 @@ def test_the_command_that_is_copied_from_a_row_gives_that_row(show, cli):
     expect(page.locator("#detail .copy").first).to_have_text("Copied")
     cli(*shlex.split(page.evaluate("navigator.clipboard.readText()"))[1:])
     assert statuses("reports/rerun") == {k: v for k, v in statuses("first").items() if k[0] == graphs[1]}
+
+
+def test_a_status_finds_a_row_that_has_it_beside_a_worse_one(show):
+    both = row("mixed", "wrong_dtype")
+    both = replace(both, findings=[*both.findings, *row("mixed", "wrong_value").findings])
+    page = show(run_of([both, row("other")]), at="#status=wrong_value&matrix")
+    expect(page.locator("#grid td.id")).to_have_text(["mixed"])
+
+
+def with_causes():
+    shared = {f"shared{n}": Cause("Everywhere.", every_backend=True) for n in range(3)}
+    return replace(catalog(), causes={"narrow": Cause("Too narrow.", backends=["jax"])} | shared)
+
+
+def test_the_headings_count_the_causes_that_are_shown(show):
+    page = show(with_causes(), at="#cause_backend=jax&causes")
+    expect(page.locator("#causes .tag")).to_have_text(["4", "4"])
+    page.select_option("[name=cause_scope]", "A backend's own")
+    expect(page.locator("#causes .tag")).to_have_text(["1", "1"])
+
+
+def test_a_link_to_a_cause_clears_the_filter_that_hides_it(show):
+    page = show(with_causes(), at="#cause_q=everywhere&row=a_family.a_graph_about_Sum[dtype:float64+n:0]@jax")
+    page.click("dialog a[href='#cause-narrow']")
+    expect(page.locator("#cause-narrow")).to_be_in_viewport()
+
+
+def test_a_reload_keeps_the_open_folds_and_the_place(show):
+    page = show(with_causes())
+    page.click("#groups summary")
+    page.locator("#groups details details summary").last.click()
+    page.locator("#cause-shared2").scroll_into_view_if_needed()
+    before = page.locator("#cause-shared2").bounding_box()
+    page.reload()
+    expect(page.locator("#groups details[open]")).to_have_count(3)
+    assert page.locator("#cause-shared2").bounding_box() == before
+
+
+def test_on_a_phone_a_thumb_can_hit_each_target_and_each_cell_has_its_title(show):
+    page = show(with_causes(), width=PHONE)
+    targets = page.locator(":is(nav a, a.chip, a.count, summary, button, select):visible")
+    sizes = targets.evaluate_all("all => all.map((one) => Math.min(one.offsetWidth, one.offsetHeight))")
+    assert len(sizes) > 100 and min(sizes) >= 44
+    titles = page.locator("#grid tbody tr").first.locator("td + td")
+    shown = titles.evaluate_all("all => all.map((one) => getComputedStyle(one, '::before').content)")
+    assert shown == [f'"{name}"' for name in BACKENDS]

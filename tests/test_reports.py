@@ -1,15 +1,18 @@
 """`report`, `compare`, `coverage` and the stored format."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
 import jsonschema
 import numpy as np
+import pytensor.tensor as pt
 import pytest
-from helpers import ROOT, harness, row, rows_in, run_of, write
+from helpers import ROOT, graph_of, harness, row, rows_in, run_of, write
 
 from conformance._judging.judges.histograms import Quantity
+from conformance._judging.trial import Trial
 from conformance._pymc import trust
 from conformance._reports import comparison, markdown, terminal
 from conformance._reports import storage as stored
@@ -165,6 +168,24 @@ def test_coverage_counts_only_what_reached_the_backend():
         "Eig": ["in Python"],
         "Novel": ["no case"],
     }
+
+
+def test_coverage_answers_from_the_pins_and_blames_the_op_that_was_declined(cli):
+    pytest.importorskip("mlx.core")
+    header, *lines = (re.split(r"  +", line.strip()) for line in cli("coverage")[1].strip().splitlines())
+    on_mlx = {line[0]: line[header.index("mlx")] for line in lines if len(line) == len(header)}
+    assert (
+        on_mlx["Exp"] == "passes" and on_mlx["Unique"] == "unsupported" and "not run" not in on_mlx.values()
+    )
+    assert on_mlx["ARange"].endswith("declined")
+    assert not any("declined" in on_mlx[op] or on_mlx[op] == "unsupported" for op in ("Cholesky", "Join"))
+
+
+def test_a_refusal_names_the_op_that_was_declined(executor):
+    pytest.importorskip("mlx.core")
+    x, n = pt.dvector(), pt.lscalar()
+    graph = graph_of(pt.concatenate([x, pt.arange(n) * 1.0]), {x: [1.0], n: 2})
+    assert Trial(graph, executor).row("mlx").declined_op == "ARange"
 
 
 def test_coverage_takes_its_ops_from_the_installed_pytensor(cli, monkeypatch):

@@ -154,13 +154,23 @@ def test_another_machine_is_bound_by_the_nearest_pins_until_it_has_its_own(updat
     assert [entry.fails for entry in ledger().stale([passing("a")])] == [True]
 
 
-def test_a_run_with_numpyro_does_not_make_its_absence_a_loss(update):
-    declined = row("c", "unsupported", tier="full")
-    update([refusing(), declined])
+def test_the_absence_of_numpyro_is_no_loss_and_any_other_refusal_is(update):
+    for_numpyro = row(
+        "c", "unsupported", message="Implementation is available if NumPyro is installed.", tier="full"
+    )
     update([passing("c")], where=replace(HERE, packages=HERE.packages | {"numpyro": "0.22.0"}))
-    assert not ledger().annotate(declined).lost_support
+    update([for_numpyro])
+    assert not ledger().annotate(for_numpyro).lost_support
+    assert ledger().annotate(row("c", "unsupported", tier="full")).lost_support
+
+
+def test_a_sample_that_is_newer_than_a_pin_has_lost_no_evidence(update):
     update([passing("c")])
-    assert ledger().annotate(declined).lost_support
+    undecided = replace(passing("c"), undecided={"smooth_zeros": "why"})
+    assert ledger().annotate(undecided).lost_evidence
+    (pin,) = Path().glob("*/support/jax.toml")
+    pin.write_text(pin.read_text().replace("samples = 2", "samples = 1"))
+    assert not ledger().annotate(undecided).lost_evidence
 
 
 def test_a_sample_that_is_newer_than_the_entry_is_told_and_then_recorded(update):

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,12 @@ from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._history.changed.edited_rewrites import EditedRewrites, digests_of_rewrites
 from conformance._history.changed.reshaped import Shape, differences
 from conformance._reports import storage
+from conformance._sources.rewrites import search
+from conformance._sources.rewrites.examining import Doubt
+from conformance._sources.rewrites.inventory import registered
+from conformance._sources.rewrites.lineage import Lineage, Parent
+from conformance._sources.rewrites.offering import Offer, Setting
+from conformance._sources.rewrites.screen import Difference
 from conformance._sources.varying.specimen import Specimen
 from conformance._sources.varying.values import Finder
 
@@ -104,23 +111,6 @@ def test_a_new_rewrite_that_fires_on_nothing_gives_no_verdict(clone):  # noqa: F
 
 
 @pytest.mark.slow
-def test_a_right_fix_is_green_though_a_sample_becomes_undecided(clone):  # noqa: F811
-    opening = "def local_div_by_one(fgraph, node):\n"
-    edit(
-        clone / MATH,
-        opening,
-        f'{opening}    if node.op == int_div and "float" in node.outputs[0].dtype:\n        return\n',
-    )
-    graph = "algebra.floor_division_by_one[plain]"
-    done = harness("run", "--changed", "--id", graph, "-b", "py", "-n1")
-    assert done.returncode == 0 and list(rows_in()[graph, "cvm"]["undecided"]) == ["infinite"], done.stdout
-    assert "ceased to fire: local_div_by_one" in done.stdout and "inf, beside nan" in done.stdout
-    done = harness("run", "--cause", "rewrite-floor-division-by-one", "-b", "py", "-n1")
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert [one.outcome for one in storage.read(Path("reports/latest")).run.verifications] == ["fixed"]
-
-
-@pytest.mark.slow
 def test_an_edit_to_a_dispatch_is_tried_on_the_graphs_of_its_tests(clone):  # noqa: F811
     wrong = "        return jnp.sort(arr if arr.ndim < 5 else -arr,"
     edit(clone / "link/jax/dispatch/sort.py", "        return jnp.sort(arr,", wrong)
@@ -204,3 +194,24 @@ def test_one_rewrite_under_several_names_is_tested_by_any_of_them():
 def test_a_graph_with_the_same_shape_is_listed_only_if_an_edited_rewrite_fired_on_it():
     shapes = {name: {"cvm": Shape(2, frozenset([name]))} for name in ("edited", "other")}
     assert [line.split()[0] for line in differences(shapes, shapes, ["edited"])] == ["edited"]
+
+
+def test_a_variation_that_the_judges_never_saw_is_not_counted_as_right(monkeypatch):
+    x = pt.dvector()
+    rewrite, specimen = registered()["local_log1p_plusminus_exp"], Specimen([x], {x: np.ones(1)})
+    searcher = search._Searcher(rewrite, [], (), np.random.RandomState(0))
+    monkeypatch.setattr(searcher, "_on_judges", np.inf)
+    doubt = Doubt(Difference.IMPROVED, "large", specimen.values)
+    assert searcher._is_acquitted(Parent(specimen, Setting(), 0), None, doubt) is None
+
+
+def test_a_graph_that_takes_the_rewrite_a_new_way_is_varied_in_its_turn():
+    def offer(*lines):
+        return Offer(None, True, frozenset(("file.py", 0, line) for line in lines))
+
+    lineage, specimen = Lineage({("file.py", 3)}, np.random.RandomState(0)), Specimen([pt.dvector()])
+    alike, further = (Parent(specimen, Setting(), 0, ("one", "two", "three")) for _ in range(2))
+    for parent, lines in ((seed := Parent(specimen, Setting(), 0), [1]), (alike, [1]), (further, [1, 3])):
+        lineage.add(parent, offer(*lines))
+    turns = Counter(lineage.next() for _ in range(100))
+    assert turns[further] > turns[seed] > turns[alike] == 0

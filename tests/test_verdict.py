@@ -75,9 +75,8 @@ def test_it_works_without_pytensor(module):
 
 def test_the_manual_prints_the_table_that_the_code_uses():
     manual = (ROOT / "docs/verdicts.md").read_text(encoding="utf-8")
+    manual = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", manual)
     printed = re.findall(r"^\| \d+ \| (.+) (convict|confirm|doubt)s? \|", manual, re.MULTILINE)
-    assert printed == [
-        (str(judge), word.removesuffix("s")) for judge, word in TABLE if judge not in OF_VARIABLES
-    ]
-    of_variables = (ROOT / "docs/variables.md").read_text(encoding="utf-8")
-    assert [judge for judge in OF_VARIABLES if f"| {judge} |" not in of_variables] == []
+    named = ("a judge of a model's variable" if judge in OF_VARIABLES else str(judge) for judge, _ in TABLE)
+    assert printed == [*dict.fromkeys(zip(named, (word.removesuffix("s") for _, word in TABLE), strict=True))]
+    assert [judge for judge in OF_VARIABLES if f"| {judge} |" not in manual] == []

@@ -26,7 +26,14 @@ def origin():
     """Its head is a pull request merged into a base that has moved on."""
     folder = Path("origin").absolute()
     git("init", "--initial-branch=main", folder)
-    for name in ("pyproject.toml", "noxfile.py", ".python-version", "README.md", "tests/samplers.txt"):
+    for name in (
+        "pyproject.toml",
+        "noxfile.py",
+        ".python-version",
+        "README.md",
+        "tests/samplers.txt",
+        ".ci/record",
+    ):
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, folder / name)
     git("add", ".", cwd=folder)
@@ -78,10 +85,12 @@ def test_a_backend_that_diverges_fails_its_job_and_still_reaches_the_report(star
     job = run.job("backend", {"matrix.os": MAC, "matrix.backend": "mlx"})
     assert job.failed and "run on the cpu" in job.log, job.log
     assert f"uvx --python {(ROOT / '.python-version').read_text()}" in job.log
-    assert (run.artifacts / f"run-{MAC}-mlx" / "results.json").exists()
+    assert {"results.json", "known.patch"} <= {
+        path.name for path in (run.artifacts / f"run-{MAC}-mlx").iterdir()
+    }
     assert "run on the gpu" in run.job("metal").log
     assert "1 new" in passes(run.job("report")).summary
-    assert (run.artifacts / "report" / "index.html").exists()
+    assert {"index.html", "known.patch"} <= {path.name for path in (run.artifacts / "report").iterdir()}
 
 
 def test_a_mac_runs_the_tests_and_a_model_and_every_job_blocks(start):

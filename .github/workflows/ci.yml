@@ -43,14 +43,23 @@ jobs:
         backend: [cvm, c, py, numba, jax, mlx, pytorch]
     env:
       BACKEND: ${{ matrix.backend }}
+      PYTENSOR_CONFORMANCE_CACHE: reports/store
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
           # The jobs install different packages under one key, and torch alone would fill the cache.
           enable-cache: false
+      # What is kept is keyed on its content, so an older store is never stale.
+      - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          path: reports/store
+          key: store-${{ matrix.os }}-${{ matrix.backend }}-${{ github.run_id }}
+          restore-keys: store-${{ matrix.os }}-${{ matrix.backend }}-
       # GitHub's Macs are virtual, and MLX aborts on their GPU.
       - run: uvx --python "$(cat .python-version)" nox -s "backend($BACKEND)" -- --device cpu --out reports/run
+      - if: ${{ !cancelled() }}
+        run: .ci/record reports/run reports/run/known.patch
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() }}
         with:
@@ -101,6 +110,8 @@ jobs:
           graphs=()
           [ -z "$PRODUCTS" ] || graphs=(--op={Dot,Dot22,Dot22Scalar,BatchedDot,Gemm,Gemv})
           uvx --python "$(cat .python-version)" nox -s "backend($BACKEND)" -- "${graphs[@]}" --out reports/run
+      - if: ${{ !cancelled() }}
+        run: .ci/record reports/run reports/run/known.patch
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() }}
         with:
@@ -115,6 +126,8 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
       - run: uvx --python "$(cat .python-version)" nox -s "backend(mlx)" -- --device gpu --out reports/run
+      - if: ${{ !cancelled() }}
+        run: .ci/record reports/run reports/run/known.patch
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() }}
         with:
@@ -135,6 +148,7 @@ jobs:
       - run: |
           uv run --no-dev pytensor-conformance report reports/runs --out reports/merged
           cat reports/merged/summary.md >> "$GITHUB_STEP_SUMMARY"
+          .ci/record reports/runs reports/merged/known.patch
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: report

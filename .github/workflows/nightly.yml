@@ -52,7 +52,7 @@ jobs:
           uv venv
           uv pip install --compile-bytecode ".[numba,jax,mlx-cpu]" "$pytensor"
       # GitHub's Macs are virtual, and MLX aborts on their GPU.
-      - run: .venv/bin/pytensor-conformance run --full --shard "$SHARD/4" --device cpu --out "reports/run/$SIDE/$OS/$SHARD"
+      - run: .venv/bin/pytensor-conformance run --full --no-cache --shard "$SHARD/4" --device cpu --out "reports/run/$SIDE/$OS/$SHARD"
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() }}
         with:
@@ -66,7 +66,7 @@ jobs:
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
-      - run: uvx --python "$(cat .python-version)" nox -s distributions -- --out reports/run/distributions
+      - run: uvx --python "$(cat .python-version)" nox -s distributions -- --no-cache --out reports/run/distributions
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() }}
         with:

@@ -166,6 +166,8 @@ class Graph:
     stable: bool | Literal["roughly"] = False
     # A package that it imports. That may change PyTensor, so its graphs get processes of their own.
     needs: str | None = None
+    # An older release of that package is installed, which may lack what the case calls.
+    is_for_a_later_release: bool = False
     topic: Topic | None = None
     # A case lists the samples that must raise. Without one, the reference and the referee decide that.
     has_case: bool = True

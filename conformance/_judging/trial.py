@@ -103,7 +103,10 @@ class Trial:
             return bare_row(self._graph, backend, "not_run", reason)
         self._executor.warm_up(backend)
         graph, refereeing = self.graph, self.evidence.refereeing
-        if (failure := refereeing.description.failure) and backend != self._reference:
+        if (failure := refereeing.description.failure) and graph.is_for_a_later_release:
+            reason = f"the case is for a later {graph.needs}, and cannot be built on this one"
+            return bare_row(graph, backend, "not_run", reason, notes=[failure.message])
+        if failure and backend != self._reference:
             return bare_row(graph, backend, "inconclusive", f"the graph cannot be built: {failure.message}")
         seen = self._observe(backend)
         hearings = self.hearings(backend, narrow=not seen.compiled.has_float64)

@@ -8,6 +8,7 @@ from conformance._execution.adapters.adapter import Adapter
 # The Python code of the Ops that these make computes something else, and no user's mode runs it.
 ONLY_COMPILED = (
     *("local_careduce_fusion", "fuse_indexed_into_elemwise", "fuse_elemwise"),
+    *("scalarize", "wrap_reduced_gather_in_elemwise"),
     *(
         "jax_shape_parameter_as_tuple",
         "shape_parameter_as_tuple",

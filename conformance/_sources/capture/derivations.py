@@ -22,6 +22,7 @@ from conformance._data.graph import Program, Variable
 from conformance._data.observation import Compiled, Failure
 from conformance._data.status import Role
 from conformance._execution.graphs import ops
+from conformance._execution.graphs.gradient_rules import is_a_missing_rule
 from conformance._execution.graphs.ops import roots_of
 from conformance._execution.graphs.pickled import copied
 from conformance._execution.graphs.releases import ancestors, toposort
@@ -37,8 +38,13 @@ from conformance._sources.capture.records import Linked
 
 # A result has the first of these that lies behind it.
 _ROLES: tuple[Role, ...] = ("draws", "gradient", "log-density")
-# With these, PyTensor and PyMC say that there is no such gradient or log-density, or that it was not meant.
-_REFUSALS = (NotImplementedError, DisconnectedInputError, NullTypeGradError)
+
+
+def _is_a_refusal(error: Exception, role: Role, raised_by: str) -> bool:
+    """PyTensor or PyMC says that there is no such gradient or log-density, or that it was not meant."""
+    if isinstance(error, NotImplementedError):
+        return is_a_missing_rule(error) if role == "gradient" else raised_by != "_as_tensor_variable"
+    return isinstance(error, DisconnectedInputError | NullTypeGradError)
 
 
 @dataclass(eq=False)
@@ -123,10 +129,8 @@ class Derivations:
             yield
         except Exception as error:
             innermost = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][-1].f_code
-            # PyTensor also raises NotImplementedError for what is no tensor, as a broken rule may return.
-            is_refusal = isinstance(error, _REFUSALS) and innermost.co_name != "_as_tensor_variable"
             if (
-                not is_refusal
+                not _is_a_refusal(error, role, innermost.co_name)
                 and innermost not in {function.__code__, *self._entry_points}
                 and innermost.co_filename != __file__
             ):

@@ -1,6 +1,5 @@
 """The derivatives of a case's outputs, each with the cost whose finite differences judge it."""
 
-import traceback
 import warnings
 from collections.abc import Callable, Mapping
 
@@ -9,6 +8,7 @@ import pytensor.tensor as pt
 from pytensor.gradient import Rop
 
 from conformance._data.graph import Program, Variable
+from conformance._execution.graphs.gradient_rules import is_a_missing_rule
 from conformance._execution.graphs.ops import mark_holds_of_gradient_rules
 from conformance._execution.graphs.releases import ancestors
 
@@ -58,17 +58,11 @@ def push_forward(
         try:
             slopes.append(pushed(by_own_rules=True))
         except NotImplementedError as error:
-            if not _is_a_missing_rule(error):
+            if not is_a_missing_rule(error):
                 raise
     program.inputs.append(step)
     program.cost, program.outputs = _in_one(_real(moved)), slopes
     program.wrt = (len(program.inputs) - 1,) * len(slopes)
-
-
-def _is_a_missing_rule(error: NotImplementedError) -> bool:
-    """PyTensor raises the same class for what it cannot make a tensor of, as in a rule that is broken."""
-    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-    return frame.f_code.co_name in ("pushforward", "R_op", "pullback", "L_op", "grad")
 
 
 def _real(outputs: list[Variable]) -> list[Variable]:

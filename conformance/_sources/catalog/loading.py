@@ -12,6 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from packaging.version import Version
+
 from conformance._data.errors import UsageError, first_line
 from conformance._data.graph import Graph, Program, is_meant_for, runs_on
 from conformance._data.locations import CATALOG
@@ -24,6 +26,7 @@ from conformance._sources.catalog.variants import with_those_for_all
 
 _version_of = cache(version_of)
 _MODULE_PREFIX = "_conformance_cases_"
+_PYMC_OF_THE_CASES = Version("6.5")
 
 
 @dataclass(frozen=True)
@@ -129,6 +132,8 @@ class CaseGraph:
             determined=None if variant.gradient or variant.shapes else self._portable_determined(shipped),
             stable=case.stable,
             needs=case.needs,
+            is_for_a_later_release=bool(case.topic)
+            and Version(_version_of("pymc") or "0") < _PYMC_OF_THE_CASES,
             topic=case.topic,
             weighted=variant.derivative not in (None, "forward") and not case.topic,
             only_on=variant.only_on,

@@ -64,6 +64,13 @@ def of_nodes(specimen: Specimen) -> Iterator[Variation]:
             )
             yield Variation("as input", "cut", partial(specimen.changed, {result: result.type()}))
     indexing = [node for node in nodes if "Subtensor" in type(node.op).__name__]
+    for node in indexing:
+        for axis in range(len(_index_of(node)) + 1):
+            for entry in (1, np.array([1]), np.arange(3) == 1):
+                builder = partial(_indexing_one_more, node, axis, entry)
+                yield Variation(
+                    "index", "one more indexed axis", partial(specimen.changed, nodes={node: builder})
+                )
     # A read and a write often have to share their index.
     for group in [*([node] for node in indexing), *([indexing] if indexing[1:] else [])]:
         for position in range(len(_index_of(group[0])) + 1):
@@ -203,6 +210,22 @@ def _other_entries() -> Iterator[tuple[Any, bool]]:
     yield from ((entry, True) for entry in (slice(None), slice(1, None), 1, arrays[1]))
 
 
+def _indexing_one_more(node: Any, axis: int, entry: Any, *operands: Variable) -> Variable:
+    """The array gets another axis, of which the entry picks one place. So what is written still fits."""
+    index, shape = _index_of(node), operands[0].type.shape
+    longer = operands[0].type.clone(shape=(*shape[:axis], 3, *shape[axis:]))()
+    return _like(node.op, longer[(*index[:axis], entry, *index[axis:])], *operands[1:2])
+
+
+def _like(op: Any, part: Variable, *written: Variable) -> Variable:
+    if "IncSubtensor" not in type(op).__name__:
+        return part
+    ignores = getattr(op, "ignore_duplicates", False)
+    return pt.inc_subtensor(
+        part, *written, set_instead_of_inc=op.set_instead_of_inc, ignore_duplicates=ignores
+    )
+
+
 def _reindexed(
     specimen: Specimen, group: Sequence[Any], position: int, entry: Any, inserted: bool
 ) -> Specimen:
@@ -215,11 +238,6 @@ def _reindexed(
         written = operands[1]
         if not written.owner and written.ndim == node.inputs[0][tuple(_index_of(node))].ndim != part.ndim:
             written = pt.tensor(dtype=written.dtype, shape=(None,) * part.ndim)
-        return pt.inc_subtensor(
-            part,
-            written,
-            set_instead_of_inc=op.set_instead_of_inc,
-            ignore_duplicates=getattr(op, "ignore_duplicates", False),
-        )
+        return _like(op, part, written)
 
     return specimen.changed(nodes={node: partial(build, node) for node in group})
