@@ -102,7 +102,10 @@ def test_partly_static_leaves_one_length_undeclared(word, shapes):
 
 def test_every_case_has_its_shapes_checked_at_static_lengths_and_its_own_samples_turned(catalog):
     cases = {graph.case for graph in catalog if not graph.case.topic}
-    assert all(any(v.static and v.shapes for v in one.variants.values()) for one in cases)
+    with_lengths = [
+        c for c in cases if any(o.shape for o in c.operands.values()) and "static" not in c.without
+    ]
+    assert all(any(v.static and v.shapes for v in one.variants.values()) for one in with_lengths)
     by_label = {g.label: g for g in catalog if g.case_name == "sum_accumulates_in_float64"}
     plain, turned = (
         {s.name: s.arguments[0].value for s in by_label[label].graph().samples}["absorbed"]

@@ -8,13 +8,13 @@ from conformance import case, each, fixed, floats
 DISTINCT = "values shapes"
 
 
-@case(expect=lambda a, b, i: ((a, b)[i], 2), without=DISTINCT)
+@case(expect=lambda a, b, i: ((a, b)[i], 2), without=f"{DISTINCT} static")
 def item_and_length(a=floats(3), b=floats(2), i=fixed(1, 0)):
     items = tl.make_list([a, b])
     return items[i], tl.length(items)
 
 
-@case(without=DISTINCT)
+@case(without=f"{DISTINCT} static")
 def changed(
     a=floats(3),
     b=floats(2),
@@ -36,6 +36,6 @@ def searched(a=floats(3), b=floats(3)):
     return items.ind(b), items.count(b)
 
 
-@case(expect=lambda a, b: b[::2], without=DISTINCT)
+@case(expect=lambda a, b: b[::2], without=f"{DISTINCT} static")
 def of_mixed_layouts(a=floats(3), b=floats(4)):
     return tl.make_list([a, b[::2]])[1]

@@ -20,6 +20,17 @@ def ties_share_the_gradient(node: Any, x: Variable) -> Any:
     return like(node, (x * tied).sum(axes) / tied.sum(axes))
 
 
+@repairs("CumOp")
+def each_partial_product_is_taken_apart(node: Any, x: Variable) -> Any:
+    if node.op.mode != "mul" or not x.dtype.startswith("float"):
+        return None
+    axis = node.op.axis or 0
+    factors = pt.moveaxis(x.ravel() if node.op.axis is None else x, axis, -1)
+    places = pt.arange(factors.shape[-1])
+    products = pt.switch(places <= places[:, None], factors[..., None, :], 1).prod(-1)
+    return like(node, pt.moveaxis(products, -1, axis))
+
+
 @repairs("Clip")
 def upper_bound_is_idle_below_the_lower(node: Any, x: Variable, low: Variable, high: Variable) -> Any:
     return node.op(x, low, pt.switch(x < low, zero_grad(high), high))

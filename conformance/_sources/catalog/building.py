@@ -13,6 +13,7 @@ from pytensor.graph.replace import vectorize_graph
 
 from conformance._data.graph import Program, Variable
 from conformance._execution.graphs import ops as _ops
+from conformance._execution.graphs.releases import ancestors
 from conformance._sources.catalog import derivatives
 from conformance._sources.catalog.case import Case
 from conformance._sources.catalog.operands import Generator, Matrices, Operand, Sparse
@@ -51,10 +52,10 @@ def build(case: Case, variant: Variant) -> Program:
     wrt = [v for name, v in zip(inputs, program.inputs, strict=True) if name in variant.gradient]
 
     if variant.shapes:
-        program.outputs, program.updates = (
-            [pt.shape(result) for result in outputs or program.results if hasattr(result, "ndim")],
-            [],
-        )
+        shaped = [result for result in outputs or program.results if hasattr(result, "ndim")]
+        if variant.static and not any(result.ndim for result in shaped):  # the steps to them may have axes
+            shaped += [v for v in ancestors(shaped) if type(v.type) is pt.TensorType and v.ndim]
+        program.outputs, program.updates = [*map(pt.shape, shaped)], []
     elif variant.derivative == "forward":
         derivatives.push_forward(program, wrt, lambda moved: written(moved)[0])
     elif variant.derivative == "second":

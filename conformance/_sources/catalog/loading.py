@@ -187,7 +187,7 @@ def mistakes_in(path: Path) -> list[str]:
 
 def _in_full(case: Case) -> Case:
     spelled_out = dict.fromkeys(name for values in case.samples.values() for name in values)
-    return replace(case, variants=with_those_for_all(case.variants, spelled_out))
+    return replace(case, variants=with_those_for_all(case.variants, spelled_out, case.without))
 
 
 @cache

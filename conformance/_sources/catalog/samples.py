@@ -24,6 +24,7 @@ SHAPE_EDGES = {"unit": (0, 1), "empty": (0, 0), "unit_last": (-1, 1), "empty_las
 EDGES: dict[str, tuple[str, ...]] = {
     **{edge: (edge,) for edge in (*_NUMBER_EDGES, "tiny", *_INDEX_EDGES, *SHAPE_EDGES, *LONG_EDGES)},
     "values": (*_NUMBER_EDGES, "tiny"),
+    "static": ("static",),
     "short": tuple(SHAPE_EDGES),
     "sizes": LONG_EDGES,
     "shapes": (*SHAPE_EDGES, *LONG_EDGES),

@@ -104,14 +104,17 @@ def derive_variants(
     return variants
 
 
-def with_those_for_all(variants: Mapping[str, Variant], spelled_out: Collection[str]) -> dict[str, Variant]:
+def with_those_for_all(
+    variants: Mapping[str, Variant], spelled_out: Collection[str], without: Collection[str]
+) -> dict[str, Variant]:
     """What every case of the catalog gets unasked. `spelled_out` are the operands of its own samples."""
     found = dict(variants)
     for label, variant in variants.items():
         base, steps = [] if label == PLAIN else [label], []
         if variant.is_plain:
             turnable = [name for name in spelled_out if _can_turn(variant.operands[name])]
-            steps = [["static", "shape"], *[[":".join(["turned", *turnable])]] * bool(turnable)]
+            has_lengths = "static" not in without and any(one.shape for one in variant.operands.values())
+            steps = [["static", "shape"]] * has_lengths + [[":".join(["turned", *turnable])]] * bool(turnable)
         elif variant.derivative == "grad":
             twin = replace(variant, derivative="reverse", quick=False)
             found.setdefault(re.sub(r"(^|\+)grad\b", r"\1reverse", label), twin)
