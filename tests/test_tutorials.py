@@ -1,4 +1,4 @@
-"""The tutorials work as printed: each command ends as its comment says, and prints the text that follows it."""
+"""The tutorials work as printed: each command ends as its comment says, and prints what follows it."""
 
 import os
 import re

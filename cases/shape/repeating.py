@@ -6,6 +6,7 @@ import pytensor.tensor as pt
 from conformance import case, each, fixed, floats
 
 MLX_REPORT = "pymc-devs/pytensor#1684"
+OF_A_SCALAR = "Alloc Repeat Reshape"
 COUNTS = fixed([2, 0, 3, 1], [1, 1, 1, 1], [0, 0, 0, 0])
 
 
@@ -13,13 +14,14 @@ COUNTS = fixed([2, 0, 3, 1], [1, 1, 1, 1], [0, 0, 0, 0])
     quick=True,
     variants="grad batched static shape reverse",
     expect=lambda x, axis: np.repeat(x, 3, axis),
+    subject=OF_A_SCALAR,
     source=MLX_REPORT,
 )
 def repeat_by_scalar(x=floats(2, 4), axis=each(1, None)):
     return pt.repeat(x, 3, axis)
 
 
-@case(variants="autodiff shape", quick=True, expect=lambda x, n: np.repeat(x, n, 0))
+@case(variants="autodiff shape", quick=True, expect=lambda x, n: np.repeat(x, n, 0), subject=OF_A_SCALAR)
 def repeat_by_run_time_scalar(x=floats(2, 4), n=fixed(3, 0, 1)):
     return pt.repeat(x, n, 0)
 

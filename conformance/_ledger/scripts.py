@@ -117,7 +117,12 @@ def run_script(source: str, seconds: float = SECONDS_PER_SCRIPT) -> Ending:
         with closing(Child(module, name, variables=variables, output=output, folder=folder)) as child:
             status = child.wait(seconds)
         ending = Ending.read(folder, status)
-    return Ending(status, without_folders(ending.output, [name, *path]), ending.exception, ending.origin)
+    return Ending(
+        status,
+        without_folders(ending.output, [name, tempfile.gettempdir(), *path]),
+        ending.exception,
+        ending.origin,
+    )
 
 
 def without_folders(text: str, folders: list[str]) -> str:

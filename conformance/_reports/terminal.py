@@ -48,7 +48,7 @@ _STYLES = {
 
 def console() -> Console:
     # Text from cases and exceptions must not be read as markup.
-    width = None if sys.stdout.isatty() else 130
+    width = None if sys.stdout.isatty() else 160
     return Console(markup=False, emoji=False, highlight=False, width=width)
 
 

@@ -24,7 +24,9 @@ CANNOT_FIRE = {
     "it waits for an `idx_list` of (-1,), but that list holds positions of inputs": "scan_push_out_dot1",
     "it is only for a JAX that has no `solve_sylvester`": "jax_bilinear_lyapunov_to_direct",
 }
-NEED_BLAS = "local_sampling_dot_csr local_usmm make_c_gemv_destructive use_c_gemv"
+NEED_BLAS = (
+    "local_sampling_dot_csr local_usmm local_usmm_csc_dense_inplace make_c_gemv_destructive use_c_gemv"
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,9 @@ def registered() -> dict[str, Rewrite]:
     for name in sorted({*everything.values()} - {*ONLY_COMPILED}):
         rewriters = tuple(one for one, its in everything.items() if its == name)
         home = next((backend for backend, its in homes.items() if name in its.values()), None)
-        found[name] = Rewrite(name, rewriters, home or uncompiled(REFERENCE), () if home else (name,))
+        found[name] = Rewrite(
+            name, rewriters, home or uncompiled(REFERENCE), () if home else (*_stage_of(name), name)
+        )
     return found
 
 
@@ -66,6 +70,13 @@ def _names_in(database: Any) -> Iterator[str]:
     for name, member in registered_in(database):
         yield name
         yield from _names_in(member)
+
+
+def _stage_of(name: str) -> list[str]:
+    """The stage for Python alone is in no uncompiled backend's mode."""
+    return [
+        stage for stage, member in registered_in(optdb) if stage == "py_only" and name in _names_in(member)
+    ]
 
 
 def unable_to_fire() -> dict[str, str]:

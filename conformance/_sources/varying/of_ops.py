@@ -64,16 +64,13 @@ def of_nodes(specimen: Specimen) -> Iterator[Variation]:
             )
             yield Variation("as input", "cut", partial(specimen.changed, {result: result.type()}))
     indexing = [node for node in nodes if "Subtensor" in type(node.op).__name__]
-    for node in indexing:
-        for axis in range(len(_index_of(node)) + 1):
-            for entry in (1, np.array([1]), np.arange(3) == 1):
-                builder = partial(_indexing_one_more, node, axis, entry)
-                yield Variation(
-                    "index", "one more indexed axis", partial(specimen.changed, nodes={node: builder})
-                )
     # A read and a write often have to share their index.
     for group in [*([node] for node in indexing), *([indexing] if indexing[1:] else [])]:
         for position in range(len(_index_of(group[0])) + 1):
+            for one in (1, np.array([1]), np.arange(3) == 1, slice(None)):
+                yield Variation(
+                    "index", "one more axis", partial(_with_one_more_axis, specimen, group, position, one)
+                )
             for entry, inserted in _other_entries():
                 yield Variation(
                     "index", "index", partial(_reindexed, specimen, group, position, entry, inserted)
@@ -210,19 +207,28 @@ def _other_entries() -> Iterator[tuple[Any, bool]]:
     yield from ((entry, True) for entry in (slice(None), slice(1, None), 1, arrays[1]))
 
 
-def _indexing_one_more(node: Any, axis: int, entry: Any, *operands: Variable) -> Variable:
-    """The array gets another axis, of which the entry picks one place. So what is written still fits."""
-    index, shape = _index_of(node), operands[0].type.shape
-    longer = operands[0].type.clone(shape=(*shape[:axis], 3, *shape[axis:]))()
-    return _like(node.op, longer[(*index[:axis], entry, *index[axis:])], *operands[1:2])
+def _with_one_more_axis(specimen: Specimen, group: Sequence[Any], axis: int, entry: Any) -> Specimen:
+    """The array gets another axis, and the index an entry for it."""
+
+    def build(node: Any, *operands: Variable) -> Variable:
+        array, index = operands[0], _index_of(node)
+        if array.ndim == node.inputs[0].ndim:  # or it is an earlier node's result, which has the axis
+            array = array.type.clone(shape=(*array.type.shape[:axis], 3, *array.type.shape[axis:]))()
+        return _like(node, array[(*index[:axis], entry, *index[axis:])], operands)
+
+    return specimen.changed(nodes={node: partial(build, node) for node in group})
 
 
-def _like(op: Any, part: Variable, *written: Variable) -> Variable:
-    if "IncSubtensor" not in type(op).__name__:
+def _like(node: Any, part: Variable, operands: Sequence[Variable]) -> Variable:
+    """It reads or writes this part, as the node does its own."""
+    if "IncSubtensor" not in type(op := node.op).__name__:
         return part
+    written = operands[1]
+    if not written.owner and written.ndim == node.inputs[0][tuple(_index_of(node))].ndim != part.ndim:
+        written = pt.tensor(dtype=written.dtype, shape=(None,) * part.ndim)
     ignores = getattr(op, "ignore_duplicates", False)
     return pt.inc_subtensor(
-        part, *written, set_instead_of_inc=op.set_instead_of_inc, ignore_duplicates=ignores
+        part, written, set_instead_of_inc=op.set_instead_of_inc, ignore_duplicates=ignores
     )
 
 
@@ -232,12 +238,6 @@ def _reindexed(
     def build(node: Any, *operands: Variable) -> Variable:
         index = _index_of(node.clone_with_new_inputs(list(operands), strict=False))
         index[position : position + (not inserted)] = [entry]
-        part, op = operands[0][tuple(index)], node.op
-        if "IncSubtensor" not in type(op).__name__:
-            return part
-        written = operands[1]
-        if not written.owner and written.ndim == node.inputs[0][tuple(_index_of(node))].ndim != part.ndim:
-            written = pt.tensor(dtype=written.dtype, shape=(None,) * part.ndim)
-        return _like(op, part, written)
+        return _like(node, operands[0][tuple(index)], operands)
 
     return specimen.changed(nodes={node: partial(build, node) for node in group})
