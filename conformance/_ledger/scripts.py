@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import sys
 import tempfile
 from contextlib import closing
 from dataclasses import dataclass
@@ -119,7 +120,7 @@ def run_script(source: str, seconds: float = SECONDS_PER_SCRIPT) -> Ending:
         ending = Ending.read(folder, status)
     return Ending(
         status,
-        without_folders(ending.output, [name, tempfile.gettempdir(), *path]),
+        without_folders(ending.output, [name, tempfile.gettempdir(), sys.base_prefix, *path]),
         ending.exception,
         ending.origin,
     )
