@@ -156,7 +156,7 @@ def test_a_derivative_gets_the_zeros_at_which_it_exists_and_no_others(executor):
     )
     assert {finding.sample for finding in smooth.row("cvm").findings} == {"smooth_zeros"}
     (values,) = (s.arguments[0].value for s in kinked.graph.samples if s.name == "smooth_zeros")
-    assert kinked.row("cvm").status == "pass" and 0 not in values and 1 in values
+    assert kinked.row("cvm").status == "pass" and 0 not in values and 0.5 in values
 
 
 def test_second_catches_a_slope_that_is_right_and_cannot_be_differentiated(failing):

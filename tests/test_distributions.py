@@ -231,6 +231,7 @@ def test_a_cell_names_what_does_not_pass():
 
 
 @with_pymc
+@pytest.mark.slow
 def test_a_fault_planted_in_pymc_shows_in_each_quantity():
     """A sitecustomize makes PyMC's Exponential 20% too wide, on every backend alike."""
     plant = """

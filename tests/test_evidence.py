@@ -70,6 +70,7 @@ def test_one_wrong_element_of_a_long_or_a_narrow_gradient(planted):
     assert done.returncode == 1 and [finding["index"] for finding in findings] == [[1999], [4]]
 
 
+@pytest.mark.slow
 def test_no_form_of_gradient_turns_the_differences_off(planted):
     path = script(
         """

@@ -127,7 +127,7 @@ def test_a_known_wrong_distribution_does_not_excuse_another(planted, fault, know
 def test_the_fuzzer_does_not_take_a_new_fault_for_a_known_one(planted):
     def ends_in_a_solve(number):
         outputs = grow(1, number)[0].outputs
-        return "Solve" in subject_of(outputs) and len(toposort(outputs)) < 8
+        return "Solve" in subject_of(outputs) and len([*toposort(outputs)]) < 8
 
     name = f"fuzz:1:{next(filter(ends_in_a_solve, count(1)))}"
     status = planted("beside known causes", "fuzz", "--id", name, "--reduce-seconds", 5).returncode

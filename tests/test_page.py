@@ -234,7 +234,7 @@ def test_on_a_phone_nothing_is_cut_off_and_one_backend_stands_beside_the_names(s
     assert name["x"] + name["width"] <= result["x"] and fits_across(page)
 
 
-@at_both_widths
+@pytest.mark.parametrize("width", [800, DESKTOP])
 @pytest.mark.parametrize("backends", [BACKENDS, [f"backend{n}" for n in range(14)]], ids=["7", "14"])
 def test_headings_stay_above_their_columns(show, width, backends):
     page = show(catalog(backends), width=width)
@@ -439,9 +439,12 @@ def test_a_reload_keeps_the_open_folds_and_the_place(show):
     page.click("#groups summary")
     page.locator("#groups details details summary").last.click()
     page.locator("#cause-shared2").scroll_into_view_if_needed()
-    before = page.locator("#cause-shared2").bounding_box()
+    before, folds = (
+        page.locator("#cause-shared2").bounding_box(),
+        page.locator("#groups details[open]").count(),
+    )
     page.reload()
-    expect(page.locator("#groups details[open]")).to_have_count(3)
+    assert page.locator("#groups details[open]").count() == folds > 3
     assert page.locator("#cause-shared2").bounding_box() == before
 
 
@@ -452,4 +455,4 @@ def test_on_a_phone_a_thumb_can_hit_each_target_and_each_cell_has_its_title(show
     assert len(sizes) > 100 and min(sizes) >= 44
     titles = page.locator("#grid tbody tr").first.locator("td + td")
     shown = titles.evaluate_all("all => all.map((one) => getComputedStyle(one, '::before').content)")
-    assert shown == [f'"{name}"' for name in BACKENDS]
+    assert shown == [f'"{name}"' for name in BACKENDS] and fits_across(page)

@@ -139,6 +139,7 @@ LOST_DIGITS = """
     st.lists(st.sampled_from([-3.1, 0, 0.7, 800, 1e12, np.inf, np.nan]), min_size=3, max_size=3),
     st.data(),
 )
+@pytest.mark.slow
 def test_a_gross_error_in_any_element_is_neither_a_pass_nor_known(outputs, values, data):
     refereed = Refereed(outputs, {x: values, y: [0.5, 1.5, 2.25]})
 

@@ -175,9 +175,11 @@ def test_coverage_answers_from_the_pins_and_blames_the_op_that_was_declined(cli)
     header, *lines = (re.split(r"  +", line.strip()) for line in cli("coverage")[1].strip().splitlines())
     on_mlx = {line[0]: line[header.index("mlx")] for line in lines if len(line) == len(header)}
     assert (
-        on_mlx["Exp"] == "passes" and on_mlx["Unique"] == "unsupported" and "not run" not in on_mlx.values()
+        on_mlx["SortOp"] == "passes"
+        and on_mlx["Unique"] == "unsupported"
+        and "not run" not in on_mlx.values()
     )
-    assert on_mlx["ARange"].endswith("declined")
+    assert all(on_mlx[op].endswith("declined") for op in ("ARange", "Pad", "Repeat"))
     assert not any("declined" in on_mlx[op] or on_mlx[op] == "unsupported" for op in ("Cholesky", "Join"))
 
 
