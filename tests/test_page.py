@@ -423,9 +423,9 @@ def with_causes():
 
 def test_the_headings_count_the_causes_that_are_shown(show):
     page = show(with_causes(), at="#cause_backend=jax&causes")
-    expect(page.locator("#causes .tag")).to_have_text(["4", "4"])
+    expect(page.locator("#causes .tag")).to_have_text(["4 causes"] * 2)
     page.select_option("[name=cause_scope]", "A backend's own")
-    expect(page.locator("#causes .tag")).to_have_text(["1", "1"])
+    expect(page.locator("#causes .tag")).to_have_text(["1 cause"] * 2)
 
 
 def test_a_link_to_a_cause_clears_the_filter_that_hides_it(show):

@@ -11,7 +11,7 @@ function drawCauses() {
     for (const group of document.querySelectorAll(".of-causes")) {
       const count = group.querySelectorAll("article:not([hidden])").length;
       group.hidden = !count;
-      group.querySelector(".tag").textContent = number(count);
+      group.querySelector(".tag").textContent = plural(count, "cause");
     }
     if (query) for (const members of document.querySelectorAll(".harm > details")) members.open = true;
     const count = articles.filter((article) => !article.hidden).length;
