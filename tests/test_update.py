@@ -250,3 +250,11 @@ def test_a_fix_that_is_recorded_and_then_reverted_fails_the_run(planted, cli):
 def test_a_run_that_lacks_the_samples_of_a_cause_does_not_call_it_gone(update):
     older = row("b", tier="full", sample_names=["another"])
     assert "Gone" not in update([older])[1] and "Gone" in update([passing("b")])[1]
+
+
+def test_a_finding_in_which_two_faults_meet_is_known_once_it_is_recorded(update):
+    entry = '[[known]]\nid = "two"\ncause = "Why."\n[[known.symptom]]\nbackends = ["jax"]\n'
+    (KNOWN / "two.toml").write_text(entry + 'status = "wrong_value"\nimitation = "first"\n')
+    answer = {"answer": "result 0, shape 2: 0=7"}
+    update([row("d", "wrong_value", tier="full", finding=answer | {"imitated_by": ["first", "second"]})])
+    assert ledger().annotate(row("d", "wrong_value", tier="full", finding=answer)).known

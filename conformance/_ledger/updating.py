@@ -101,11 +101,11 @@ class _Update:
                 if entry.undefined
                 else ([finding.status], pattern_of(finding))
             )
-            bounded = symptom.imitation or symptom.max_error is not None or entry.undefined
+            # Where several faults meet, no one imitation gives the answer again.
+            imitation = "" if finding.imitated_by[1:] and finding.answer else symptom.imitation
+            bounded = imitation or symptom.max_error is not None or entry.undefined
             by_answer = bool(finding.answer) and not bounded
-            failure_kind = FailureKind(
-                tuple(statuses), message, symptom.max_error, symptom.imitation, by_answer
-            )
+            failure_kind = FailureKind(tuple(statuses), message, symptom.max_error, imitation, by_answer)
         else:
             return finding
         expectation, here = self._folder.expectation(entry.id), self._run.environment.name
