@@ -153,7 +153,7 @@ def test_numbas_helpers_are_compiled_once_for_each_dtype_flag_and_source():
 
         compiled, scope, original = [], [""], compiler.CompilerBase.compile_extra
         compiler.CompilerBase.compile_extra = lambda c, f: compiled.append(f.__module__) or original(c, f)
-        keep_helpers(Kept(Store(Path("store")), lambda path: False), lambda: scope[0])
+        keep_helpers(Kept(Store(Path("store")), lambda path: False), lambda: scope[0], set)
         for words in sys.argv[1:]:
             scope[0], dtype, flag = words.split()
             compiled.clear()

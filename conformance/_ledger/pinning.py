@@ -41,8 +41,9 @@ def moved(pin: Support, environment: Environment, rows: Sequence[Row]) -> Suppor
         return {graph: value for graph, value in ((old or {}) | new).items() if value}
 
     declined_for = {op: set(graphs) - ran for op, graphs in pin.declined_for.items()}
-    for row in (row for row in rows if row.declined_op):
-        declined_for.setdefault(row.declined_op or "", set()).add(row.case)
+    for row in rows:
+        if row.declined_op:
+            declined_for.setdefault(row.declined_op, set()).add(row.case)
     decided = [row for row in rows if row.decided and not row.topic]
     return replace(
         pin,

@@ -3,7 +3,6 @@
 import contextlib
 import time
 from collections.abc import Callable, Mapping, Sequence
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from pytensor.compile.sharedvalue import SharedVariable
 
 from conformance._data import tolerance
 from conformance._data.graph import Variable
+from conformance._data.turns import in_turns
 from conformance._data.wording import first_few
 from conformance._execution.graphs.pickled import copied
 from conformance._pymc import traces
@@ -164,7 +164,7 @@ def most_telling(points: dict[str, Point], count: int) -> dict[str, Point]:
     ends = (
         [name for pair in zip(names, names[::-1], strict=True) for name in pair] for names in kinds.values()
     )
-    chosen = list(dict.fromkeys(name for turn in zip_longest(*ends) for name in turn if name))[:count]
+    chosen = list(dict.fromkeys(in_turns(ends)))[:count]
     return {name: point for name, point in points.items() if name in chosen}
 
 

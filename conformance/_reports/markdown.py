@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import zip_longest
 
 from conformance._data.causes import Cause
 from conformance._data.results import Results
 from conformance._data.row import Row
+from conformance._data.turns import in_turns
 from conformance._reports.columns import STANDINGS, Column, columns_of
 from conformance._reports.comparison import Comparison
 from conformance._reports.explanation import explain, headline, warnings_of
@@ -36,8 +36,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def summary(runs: Sequence[Results]) -> str:
     columns = columns_of(runs)
     # In turns, so that a table which is cut short still shows every backend.
-    turns = zip_longest(*([(c, row) for row in c.rows.values() if row.is_new] for c in columns))
-    new = [pair for turn in turns for pair in turn if pair]
+    new = in_turns([(c, row) for row in c.rows.values() if row.is_new] for c in columns)
     parts = [
         f"## PyTensor conformance: {len(new)} new",
         *(f"> {code(line)}" for line in warnings_of(runs)),

@@ -65,7 +65,7 @@ def described(value: Any) -> str:
     raise Indescribable
 
 
-def keep_helpers(kept: Kept, scope: Callable[[], str], used: Callable[[], set[str]] = set) -> None:
+def keep_helpers(kept: Kept, scope: Callable[[], str], used: Callable[[], set[str]]) -> None:
     """`scope` gives nothing while no helper may be kept, and `used` the parts that may have defined one."""
     compile_anew = compiler.CompilerBase.compile_extra
 

@@ -149,7 +149,7 @@ def _texts(entry: Entry, ledger: WholeLedger, recorded: Mapping[str, Shown]) -> 
 
 
 def _checklist(fix: Fix, ledger: WholeLedger, recorded: Mapping[str, Shown]) -> str:
-    entries = [entry for entry in ledger.known if entry.id in fix.causes and not entry.fixed_on]
+    entries = [entry for entry in _entries(ledger, fix.id) if not entry.fixed_on]
     sources = {entry.id: _script(entry, ledger) for entry in entries if ledger.script_of(entry)}
     versions = dict.fromkeys(line for name in sources if name in recorded for line in recorded[name].versions)
     return checklist(fix, {entry.id: entry.as_cause() for entry in entries}, sources, [*versions])
