@@ -12,7 +12,9 @@ import pytest
 from helpers import command, graph_of, run_of, write
 from pytensor.tensor.signal.conv import Convolve1d
 
+from conformance._execution.rewriting import rewritten
 from conformance._judging.trial import Trial
+from conformance._reduce import probes
 from conformance._reduce.candidate import Candidate
 from conformance._reduce.reduction import Reducer
 from conformance._reduce.reproducer import case_source
@@ -53,6 +55,17 @@ def test_a_faulty_rewrite_keeps_its_pattern_and_is_named(executor):
     assert (ops, values, row.rewrite) == (["Neg", "Exp"], [[1.0]], "exp_of_neg_is_neg_of_exp")
     # This backend is not in PyTensor's registry, so a script cannot ask for it.
     assert row.reproducer is None and "No reproducer" in row.notes[-1]
+
+
+def test_a_rewrite_without_which_rewriting_never_ends_is_not_blamed(monkeypatch):
+    def endless_without_merging(program, mode):
+        while "merge1" in mode.provided_optimizer.exclude:
+            pass
+        return rewritten(program, mode)
+
+    monkeypatch.setattr(probes, "rewritten", endless_without_merging)
+    names = list(probes.acting_rewrites(graph_of(pt.log(1 + y), VALUES).recipe, "py"))
+    assert "local_log1p" in names and "merge1" not in names
 
 
 def reproducer_of(executor, graph_id, backend):

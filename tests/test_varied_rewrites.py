@@ -45,9 +45,10 @@ def test_each_kind_of_slip_is_found_and_the_right_rewrites_survive(guarded):
     words = [
         *(f"--rewrite={name}" for name in names),
         *tests,
-        "--graphs=500",
+        "--graphs=600",
         "--seed=1",
-        "--minutes=0.5",
+        # The count ends the search, however slow the machine.
+        "--minutes=20",
         "-n1",
     ]
     done = harness("fuzz", *words, PYTHONPATH=os.pathsep.join(map(str, (Path("copy").absolute(), ROOT))))

@@ -3,7 +3,9 @@
 import contextlib
 import runpy
 import sys
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -20,6 +22,7 @@ from conformance._execution.firing import fired_on, registered_in
 from conformance._execution.graphs.pickled import Pickled
 from conformance._execution.quiet import quietly
 from conformance._execution.rewriting import mode_for, rewritten
+from conformance._execution.time_limit import OutOfTime, time_limit
 from conformance._sources.varying.evaluator import Evaluator
 
 # A group this small is one rewrite in several steps; a larger one is a stage, such as canonicalize.
@@ -57,16 +60,16 @@ def acting_rewrites(recipe: Pickled, backend: str) -> Iterator[str]:
     program = recipe.build()
     mode = mode_for(program, backend_named(backend))
 
-    def without(names: list[str]) -> str:
+    def printed(mode: Any) -> str:
         try:
-            return pytensor.dprint(rewritten(program, mode.excluding(*names)), file="str", print_type=True)
+            return pytensor.dprint(rewritten(program, mode), file="str", print_type=True)
         except Exception as error:
             return repr(error)
 
-    usual = without([])
+    usual, without = _with_and_without(printed, mode)
 
     def search(members: list[tuple[str, Any]]) -> Iterator[str]:
-        if not members or without([name for name, _ in members]) == usual:
+        if not members or (other := without(*(name for name, _ in members))) == usual:
             return
         if len(members) > 1:
             yield from search(members[: len(members) // 2])
@@ -74,7 +77,8 @@ def acting_rewrites(recipe: Pickled, backend: str) -> Iterator[str]:
             return
         name, rewriter = members[0]
         yield from search(registered_in(rewriter))
-        yield name
+        if other is not None:
+            yield name
 
     # By name, not by stage: with one stage excluded, a rewrite that is registered in two still acts.
     yield from search(list(dict(_rewrites_in(optdb)).items()))
@@ -84,9 +88,23 @@ def stand_ins(recipe: Pickled, backend: str, curing: Sequence[str]) -> Iterator[
     """A rewrite that fires after those `curing`, and another that fires only in its absence."""
     program = recipe.build()
     mode = mode_for(program, backend_named(backend))
-    usual = fired_on(program, mode)
+    usual, without = _with_and_without(partial(fired_on, program), mode)
     for name in takewhile(lambda name: name not in curing, reversed(usual)):
-        yield from ((name, other) for other in fired_on(program, mode.excluding(name)) if other not in usual)
+        yield from ((name, other) for other in without(name) or () if other not in usual)
+
+
+def _with_and_without(ask: Callable[[Any], Any], mode: Any) -> tuple[Any, Callable[..., Any]]:
+    """The answer in this mode, and how to ask without some rewrites: None where the rest never end."""
+    started = time.process_time()
+    usual = ask(mode)
+    allowed = 0.3 + 3 * (time.process_time() - started)
+
+    def without(*names: str) -> Any:
+        with contextlib.suppress(OutOfTime), time_limit(allowed):
+            return ask(mode.excluding(*names))
+        return None
+
+    return usual, without
 
 
 def _rewrites_in(stage: Any) -> Iterator[tuple[str, Any]]:

@@ -5,7 +5,7 @@ import dataclasses
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import Any
@@ -79,25 +79,35 @@ class RewriteSearch:
                     so_far = found.varied[name]
                     sums = {count: getattr(so_far, count) + getattr(tally, count) for count in _COUNTS}
                     found.varied[name] = replace(so_far, seeds=max(so_far.seeds, tally.seeds), **sums)
-        found.suspects.sort(key=lambda suspect: suspect.oddness)
+        # One fault may have many suspects, behind which another would wait.
+        alike = defaultdict[object, list[Suspect]](list)
+        for suspect in sorted(found.suspects, key=lambda suspect: suspect.oddness):
+            alike[suspect.rewrite, suspect.difference].append(suspect)
+        found.suspects = in_turns(alike.values())
         for name in {suspect.rewrite for suspect in found.suspects}:
             found.varied[name].wrong_alone = 0
         return found
 
     def _seeds(self, crew: "_Crew", cores: int) -> dict[str, list[Seed]]:
         """By rewrite: small ones first, and those with the same Ops apart."""
-        parts = max(1, cores - bool(self.tests.paths))
-        seconds = _SHARE_FOR_SEEDS * self.seconds * min(1, cores / (parts + bool(self.tests.paths)))
-        jobs = [
-            crew.pool.submit(
-                crew.ask, "the catalog", "harvest:from_graphs", self.names, (n, parts), self.seed, seconds
-            )
-            for n in range(parts)
-        ]
+        seconds = _SHARE_FOR_SEEDS * self.seconds
+        deadline = time.monotonic() + seconds
+
+        def from_graphs(names: Sequence[str], parts: int, seconds: float, until_found: bool) -> list[Future]:
+            arguments = ((names, (n, parts), self.seed, seconds, until_found) for n in range(parts))
+            return [crew.pool.submit(crew.ask, "the catalog", "harvest:from_graphs", *a) for a in arguments]
+
+        items = list[Seed]()
         if self.tests.paths:
-            task = "harvest:from_tests", self.names, self.tests, seconds
-            jobs.insert(0, crew.pool.submit(crew.ask, "the tests", *task, once=True))
-        items = [item for job in jobs for item in job.result()]
+            share = seconds * min(1, cores / 2)
+            task = "harvest:from_tests", self.names, self.tests, share
+            jobs = [crew.pool.submit(crew.ask, "the tests", *task, once=True)]
+            jobs += from_graphs(self.names, max(1, cores - 1), share, until_found=False)
+            items += [item for job in jobs for item in job.result()]
+        firing = {seed.rewrite for seed in items if seed.fires}
+        lacking, left = [name for name in self.names if name not in firing], deadline - time.monotonic()
+        if lacking and (left > 0 or not self.tests.paths):
+            items += [item for job in from_graphs(lacking, cores, left, True) for item in job.result()]
         forms = defaultdict[str, dict[str, dict[str, Seed]]](lambda: defaultdict(dict))
         for seed in sorted(items, key=lambda seed: seed.nodes):
             alike = forms[seed.rewrite][seed.form]

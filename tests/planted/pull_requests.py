@@ -96,7 +96,7 @@ REWRITES = {
     ),
     "repeated index": (
         "math.Max",
-        "pt.lvector()[[0, 2, 1]].set(pt.lscalar() + [1, 2, 3]).max()",
+        "pt.lvector()[[0, 2, 1]].set(pt.tensor(dtype='int64', shape=(3,))).max()",
         """
         match node.inputs[0].owner:
             case object(op=subtensor.AdvancedIncSubtensor() as op, inputs=[base, new, index]):

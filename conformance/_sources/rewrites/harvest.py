@@ -30,8 +30,10 @@ _CASES_FOR_EACH_GROWN = 8
 _CASES_IN_ANY_CASE = 100
 
 
-def from_graphs(names: Sequence[str], part: tuple[int, int], seed: int, seconds: float) -> Iterator[Seed]:
-    """`part` says which of how many workers this is."""
+def from_graphs(
+    names: Sequence[str], part: tuple[int, int], seed: int, seconds: float, until_found: bool
+) -> Iterator[Seed]:
+    """`part` says which of how many workers this is. Past the nearest graphs, it looks only `until_found`."""
     seeds, rewrites = Seeds(names), [registered()[name] for name in names]
     nearest, graphs = _nearest(rewrites), select(Selection(full=True))
     # One mode for each backend, with the rewrites that have to be asked for only if there are no others.
@@ -46,7 +48,7 @@ def from_graphs(names: Sequence[str], part: tuple[int, int], seed: int, seconds:
     def sources() -> Iterator[tuple[str | None, Callable[[], Program]]]:
         numbers = count(1 + part[0], part[1])
         for n, graph in enumerate(most_telling_first(graphs, nearest)[part[0] :: part[1]]):
-            if n * part[1] > len(nearest) + _CASES_IN_ANY_CASE and not lacking:
+            if n * part[1] > len(nearest) + _CASES_IN_ANY_CASE and not (lacking and until_found):
                 return
             if not graph.why_not_run:
                 yield graph.id, graph.build

@@ -68,6 +68,7 @@ class Suspect:
     graph: Pickled
     samples: tuple[Sample, ...]
     changes: tuple[str, ...]
+    difference: Difference
 
     @property
     def oddness(self) -> tuple[bool, bool, int]:
@@ -239,7 +240,9 @@ class _Searcher:
             for variable, name in zip(program.inputs, "xyzuvwabcd", strict=False):
                 variable.name = name
             graph = Pickled.of(program)
-            self.suspects.append(Suspect(self._rewrite.name, graph, (sample,), varied.changes))
+            self.suspects.append(
+                Suspect(self._rewrite.name, graph, (sample,), varied.changes, doubt.difference)
+            )
             return False
         self._acquittals[alike] += 1
         self._on_judges += (time.process_time() - started) * (not is_plain)

@@ -49,7 +49,9 @@ def of_inputs(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
         is_index = first in roles.indices
         for dtype in _DTYPES if is_data else (*_DTYPES_OF_INDICES, *["bool"] * (is_index and first.ndim > 0)):
             if any(v.dtype != dtype for v in group):
-                yield Variation("dtype", _kind_of(dtype), retyped(group, dtype=partial(_always, dtype)))
+                # Each kind is a family, since no other change shows so many faults.
+                kind = _kind_of(dtype)
+                yield Variation(kind, kind, retyped(group, dtype=partial(_always, dtype)))
         for reshape in (_with_last_axis, _with_first_axis, _without_first_axis, _without_axes):
             if (is_data or is_index) and first.ndim < 4 and reshape(first) != first.type.shape:
                 yield Variation("rank", "rank", retyped(group, shape=reshape))
@@ -113,13 +115,16 @@ def of_constants(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
         value = np.asarray(constant.data)
         equal = [v for v in numeric if v.type == constant.type and np.array_equal(v.data, value)]
         for group in [[constant], *([equal] if equal[1:] and equal[0] is constant else [])]:
-            if constant in roles.indices and value.ndim:
+            if are_positions := constant in roles.indices and value.ndim > 0:
                 others = _other_positions(value)
             else:
                 others = _other_settings(value) if constant in roles.settings else _other_numbers(value)
             for other in others:
                 kind = "constant" if other.dtype == value.dtype else f"{_kind_of(other.dtype.name)} constant"
-                yield Variation("constant", kind, partial(_as_constant, specimen, group, other))
+                if are_positions and other.dtype != bool and np.unique(other).size < other.size:
+                    kind = "repeated index"
+                family = "positions" if are_positions else "constant"
+                yield Variation(family, kind, partial(_as_constant, specimen, group, other))
             yield Variation("as input", "as input", partial(_as_input, specimen, group))
 
 

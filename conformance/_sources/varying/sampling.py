@@ -59,6 +59,11 @@ def _proposals(finder: Finder, ordinary: Values, rng: RandomState) -> Iterator[t
         some = {v: value for v, value in ordinary.items() if rng.rand() < 0.6 or edge in INDEX_EDGES}
         with contextlib.suppress(ValueError):  # that dtype has no such value
             yield edge, on_edge(edge, some or ordinary, roles, rng)
+    # Beside ordinary floats, where no stabilisation explains a difference.
+    integers = {v: value for v, value in ordinary.items() if "int" in getattr(v, "dtype", "")}
+    for edge in ("large", "extreme") * (len(integers) < len(ordinary)):
+        yield f"{edge}_integers", on_edge(edge, integers, roles, rng)
+    lengths = sorted({*lengths_in(ordinary)} - {0, 1})
     lengths = sorted({*lengths_in(ordinary)} - {0, 1})
     for n, old in enumerate(rng.permutation(lengths)[:2]):
         yield f"empty_{n + 1}", with_length(ordinary, old, 0)

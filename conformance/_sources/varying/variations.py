@@ -1,4 +1,4 @@
-"""All the variations of a graph, in an order in which each family soon has its turn."""
+"""All the variations of a graph, in an order in which each family, and each kind in it, soon has its turn."""
 
 from collections import defaultdict
 
@@ -12,13 +12,14 @@ from conformance._sources.varying.specimen import Specimen, Variation
 
 
 def variations_of(specimen: Specimen, rng: RandomState) -> list[Variation]:
-    roles, families = Roles.in_graph(specimen.nodes), defaultdict[str, list[Variation]](list)
+    roles = Roles.in_graph(specimen.nodes)
+    families = defaultdict[str, dict[str, list[Variation]]](lambda: defaultdict(list))
     found = [
         *of_inputs(specimen, roles),
         *of_origins(specimen, roles),
         *of_constants(specimen, roles),
         *of_nodes(specimen),
     ]
-    for position in rng.permutation(len(found)):
-        families[found[position].family].append(found[position])
-    return in_turns(families.values())
+    for variation in (found[position] for position in rng.permutation(len(found))):
+        families[variation.family][variation.kind].append(variation)
+    return in_turns(in_turns(kinds.values()) for kinds in families.values())
