@@ -17,6 +17,8 @@ from conformance._sources.varying.their_tests import Tests
 _SEED = 0
 _SECONDS_FOR_ONE_REWRITE, _MOST_SECONDS, _SECONDS_FOR_TESTS = 18, 90, 10
 _SECONDS_FOR_EACH_OTHER = 4
+# With fewer, the search takes longer rather than finding less.
+_CORES = 2
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Request:
         made, backends = Made(), tuple(name for name in self.backends if name in settings.backends)
         if names := self.rewrites.names:
             seconds = min(_SECONDS_FOR_ONE_REWRITE + _SECONDS_FOR_EACH_OTHER * len(names[1:]), _MOST_SECONDS)
+            seconds *= max(1, _CORES / cores)
             search = RewriteSearch(
                 names, self.tests, _SEED, min(seconds, max(self.seconds_left / 2, 6)), edited=self.lines
             )
