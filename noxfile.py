@@ -343,6 +343,13 @@ def rewrite_record(session: nox.Session) -> None:
 
 
 @nox.session
+def numba_branches(session: nox.Session) -> None:
+    """Writes cases for the branches of Numba's dispatch that no other takes: -- --tests PATH"""
+    install_all_pinned(session, "ruff")
+    from_callers_folder(session, "benchmarks.numba_branches")
+
+
+@nox.session
 def mutants(session: nox.Session) -> None:
     """The mutation score, beside that of PyTensor's tests: -- --seed N [--count N] [--checkout PATH]"""
     # xarray is for PyTensor's tests of xtensor.

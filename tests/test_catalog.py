@@ -90,6 +90,10 @@ def test_a_gradient_is_taken_once_for_every_option_and_a_case_can_spare_the_back
     assert gradients == {"axis:0+grad": None, "axis:1+reverse": ()}
     spared = case(summed.function, variants="float32", reference_only=True)
     assert {variant.only_on for variant in spared.variants.values()} == {()}
+    narrowed = case(summed.function, variants="autodiff", only_on="numba").variants
+    assert [narrowed[label].only_on for label in ("axis:0", "axis:0+autodiff")] == [("numba",), ()]
+    with pytest.raises(ValueError, match="numba"):
+        case(summed.function, only_on="nubma")
 
 
 @pytest.mark.parametrize(

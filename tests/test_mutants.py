@@ -51,6 +51,13 @@ def test_the_faults_of_a_statement(statement, faults):
     assert {mutant.after for mutant in mutants_of(statement)} == faults
 
 
+def test_source_that_a_dispatch_writes_as_text_is_mutated_too():
+    statement = 'compile_numba_function_src(f"x{i + 1}[0] += {y}  # 2 - 1")'
+    faults = {mutant.after for mutant in mutants_of(statement, "link/numba/dispatch/sort.py")}
+    assert faults == {statement.replace("[0]", "[1]"), statement.replace("+=", "-=")}
+    assert not mutants_of('print_it("x[0] += 1")')
+
+
 def test_a_seed_draws_the_same_valid_mutants_from_each_area():
     files = files_in(pytensor_folder())
     source = Source({path: text for path, text in files.items() if "sort" in path or "special" in path})

@@ -130,6 +130,13 @@ def test_the_issue_text_has_the_numbers_that_its_script_prints(cancelled_cosh):
     assert "3.5" in cancelled_cosh.message and "expected 3.5" not in text
 
 
+def test_the_one_result_of_a_function_that_gives_a_tuple_is_written_as_a_variable():
+    index, writer = pt.lvector(), GraphWriter()
+    scope = {"np": np, "pt": pt, writer.name(index): index}
+    (text,) = writer.write(pt.unravel_index(index, (5,)))
+    assert eval(text, scope).eval({index: [3]}, mode="FAST_COMPILE") == [3]
+
+
 @pytest.mark.parametrize("is_full", [True, False])
 def test_a_convolution_is_written_with_the_mode_that_it_computes(is_full):
     signal, flag = pt.dvector("signal"), pt.scalar("flag", dtype="bool")

@@ -1,5 +1,6 @@
 """`fuzz --rewrite`, and its place in `run --changed`."""
 
+import contextlib
 import os
 import shutil
 import sys
@@ -7,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import pytensor.sparse
 import pytensor.tensor as pt
 import pytest
 from helpers import ROOT, command, harness, rows_in, write
@@ -25,6 +27,7 @@ from conformance._sources.rewrites.offering import Offer, Setting
 from conformance._sources.rewrites.screen import Difference
 from conformance._sources.varying.specimen import Specimen
 from conformance._sources.varying.values import Finder
+from conformance._sources.varying.variations import variations_of
 
 EDITED, MATH = "tensor/rewriting/extra_ops.py", "tensor/rewriting/math.py"
 ONE_GRAPH = ("--id", "unary.exp[plain]", "-b", "py", "--minutes", "0.001")
@@ -184,6 +187,24 @@ def test_values_that_an_op_is_not_meant_for_are_left_out(graph, value):
     evaluator = Finder(Specimen([graph(x)]), np.random.RandomState(0)).evaluator
     assert evaluator.run({x: value}).error
     assert not evaluator.run({x: (np.eye(3) if value.ndim == 2 else np.ones(3)).astype(value.dtype)}).error
+
+
+def varied(graph, family):
+    for variation in variations_of(Specimen([graph]), np.random.RandomState(0)):
+        with contextlib.suppress(Exception):  # an Op refuses such operands
+            yield from variation.make().outputs if variation.family == family else ()
+
+
+def test_the_index_of_a_batched_write_is_varied():
+    write_row = pt.vectorize(lambda x, i, y: x[i].set(y), signature="(m,n),(),(n)->(m,n)")
+    results = varied(write_row(pt.dtensor3(), pt.lvector(), pt.dmatrix()), "index")
+    writes = {result.owner.op.core_op for result in results if hasattr(result.owner.op, "core_op")}
+    assert any(isinstance(op.idx_list[0], slice) and op.idx_list[1:] for op in writes)
+
+
+def test_a_sparse_input_gets_the_other_format():
+    (result,) = varied(pytensor.sparse.matrix("csr").toarray(), "format")
+    assert result.owner.inputs[0].format == "csc"
 
 
 def test_one_rewrite_under_several_names_is_tested_by_any_of_them():

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.mutants import reaching
 from benchmarks.mutants.catalog import Catalog
 from benchmarks.mutants.copies import Copies
-from benchmarks.mutants.drawing import Mutant, draw
+from benchmarks.mutants.drawing import AREAS, Mutant, draw
 from benchmarks.mutants.summary import read_harmless, summarise, told
 from benchmarks.mutants.their_tests import TheirTests
 from benchmarks.mutants.verdicts import Fate, Record, Verdict
@@ -31,6 +31,7 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("--seed", type=int, required=True)
     add("--count", type=int, default=100, help="default: %(default)s")
+    add("--area", nargs="+", choices=AREAS, default=AREAS, help="default: all")
     add(
         "--checkout",
         type=Path,
@@ -50,7 +51,8 @@ def parse() -> argparse.Namespace:
     if options.count < 1 or options.seconds <= 0 or not 0 <= options.tests_on <= 1:
         parser.error("--count and --seconds must be above 0, and --tests-on from 0 to 1")
     options.out = options.out.absolute()
-    options.record = options.out / f"seed-{options.seed}.json"
+    areas = "" if options.area == AREAS else "".join(f"-{area}" for area in options.area)
+    options.record = options.out / f"seed-{options.seed}{areas}.json"
     return options
 
 
@@ -111,7 +113,7 @@ def _show(number: int, mutant: Mutant, verdict: Verdict, side: str = "") -> None
 def measure(options: argparse.Namespace, scratch: Path) -> None:
     harmless, copies = read_harmless(), Copies(options.checkout, scratch)
     sys.path.insert(0, str(copies.sound))
-    mutants = dict(enumerate(draw(copies.source, options.seed, options.count), 1))
+    mutants = dict(enumerate(draw(copies.source, options.seed, options.count, options.area), 1))
     record = Record.read(options.record, fingerprint.imported_pytensor().source, options.keyword)
     pending = {n: mutant for n, mutant in mutants.items() if n not in record.ours or n in options.again}
     try:

@@ -1,9 +1,11 @@
 """The one-token faults that can be made in a function."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import cast
 
 from conformance._history.changed.source import Function, Place, dotted, header_of
 
@@ -44,6 +46,13 @@ _PAIRS = dict(
 _OPPOSITES = _PAIRS | {second: first for first, second in _PAIRS.items()}
 _LIBRARIES = {"np", "jnp", "mx", "pt"}
 _BUILTINS = {"min", "max", "any", "all"}
+_IN_TEXT = {old: new for old, new in _SYMBOLS.values() if new} | {"+=": "-=", "-=": "+=", "*=": "+="}
+del _IN_TEXT["in"]  # mostly of a loop
+_SIGNS = "|".join(map(re.escape, sorted(_IN_TEXT, key=len, reverse=True)))
+# What is filled in, a comment and a message come first, so that nothing inside them matches.
+_SKIPPED = r"\{[^{}]*\}|(?:#|raise |assert ).*"
+_NUMBER = r"(?<![\w.\\}])(?P<number>\d+)(?![\w.{])"
+_TOKEN_IN_TEXT = re.compile(rf"{_SKIPPED}|(?<=\S )(?P<sign>{_SIGNS})(?= )|{_NUMBER}".encode())
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,7 @@ class Token:
 class Tokens:
     def __init__(self, text: bytes) -> None:
         self._text, self._line_starts = text, [0, *accumulate(map(len, text.splitlines(keepends=True)))]
+        self._writes_source = b"compile_numba_function_src" in text
 
     def of(self, place: Place) -> Iterator[Token]:
         """In the statement itself, and not in those inside it."""
@@ -72,6 +82,17 @@ class Tokens:
             if not isinstance(part := pending.pop(0), ast.JoinedStr):
                 yield from self._in_expression(part)
                 pending += ast.iter_child_nodes(part)
+            is_text = isinstance(part, ast.JoinedStr) or type(getattr(part, "value", None)) is str
+            if is_text and self._writes_source:
+                yield from self._in_text(cast(ast.expr, part))
+
+    def _in_text(self, node: ast.expr) -> Iterator[Token]:
+        """In source that a dispatch writes as a string."""
+        for found in _TOKEN_IN_TEXT.finditer(self._text, self._start(node), self._end(node)):
+            if found["sign"]:
+                yield Token(*found.span(), _IN_TEXT[found["sign"].decode()])
+            elif found["number"]:
+                yield Token(*found.span(), str(int(found["number"]) + 1))
 
     def _in_expression(self, node: ast.AST) -> Iterator[Token]:
         match node:

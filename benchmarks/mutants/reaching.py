@@ -100,7 +100,7 @@ def _in_order(mutant: Mutant, reached: dict[CaseGraph, Trace]) -> Iterator[CaseG
 def _distance(mutant: Mutant, trace: Trace) -> int:
     """0 if the graph executes the statement, and more for each function around it that it only defines.
 
-    A trace does not reach into what Numba compiles. There, a graph that runs code beside it is nearer.
+    A trace does not reach into Numba's intrinsics. There, a graph that runs code beside it is nearer.
     """
     lines, place = trace.lines, mutant.place
     near = [place.own_lines, *(function.lines for function in reversed(place.functions))]

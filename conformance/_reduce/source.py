@@ -116,7 +116,7 @@ class GraphWriter:
                 text = list(self._spellings(node, self._spell, self._receiver))[position]
                 return (
                     text + "[0]"
-                    if isinstance(self._evaluate(node, position), list) and len(node.outputs) == 1
+                    if isinstance(self._evaluate(node, position), list | tuple) and len(node.outputs) == 1
                     else text
                 )
         core = _ops.core_of(node.op)

@@ -11,7 +11,7 @@ from itertools import groupby
 
 from conformance._execution.adapters.registry import backend_named
 from conformance._execution.process import Worker, WorkerLost
-from conformance._history.changed.tracing.recording import FOLDER_VARIABLE
+from conformance._history.changed.tracing.recording import BRIEF_VARIABLE, FOLDER_VARIABLE
 from conformance._history.changed.tracing.trace import Traces
 from conformance._reports import terminal
 from conformance._runner.settings import DEFAULT_TIMEOUT, Settings
@@ -51,7 +51,7 @@ class Tracer:
     cores: int
     # Whether all of PyTensor is recorded, and not only each backend's own folder.
     whole: bool
-    # See `rehearsal.brief_traces`.
+    # See `BRIEF_VARIABLE`.
     brief: bool = False
     # By backend and the package that graphs need: workers that wait, since a start is worth 20 traces.
     waiting: dict[tuple[str, str | None], list[Worker]] = field(default_factory=lambda: defaultdict(list))
@@ -96,7 +96,8 @@ class Tracer:
 
     def start(self, backend: str) -> Worker:
         settings, folder = self.settings, "" if self.whole else f"link/{backend}"
-        variables = backend_named(backend).variables(settings.device) | {FOLDER_VARIABLE: folder}
+        variables = backend_named(backend).variables(settings.device)
+        variables |= {FOLDER_VARIABLE: folder, BRIEF_VARIABLE: "1" * self.brief}
         return Worker(backend, settings.cache, {"floatX": "float64"}, settings.pytensor, _PACKAGE, variables)
 
 
@@ -143,7 +144,7 @@ class Crew:
                 self._workers.popitem()[1].stop()
 
     def _ask(self, needs: str | None, graphs: list[CaseGraph], timeout: float) -> list[Traces]:
-        task = f"{_PACKAGE}.rehearsal:{'brief_traces' if self._tracer.brief else 'traces'}"
+        task = f"{_PACKAGE}.rehearsal:traces"
         return list(
             self._worker(needs).stream(task, (graphs, self._backend, self._every_sample, needs), timeout)
         )

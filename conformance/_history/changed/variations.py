@@ -49,7 +49,7 @@ class Request:
         made, backends = Made(), tuple(name for name in self.backends if name in settings.backends)
         if names := self.rewrites.names:
             seconds = min(_SECONDS_FOR_ONE_REWRITE + _SECONDS_FOR_EACH_OTHER * len(names[1:]), _MOST_SECONDS)
-            seconds *= max(1, _CORES / cores)
+            seconds *= max(1, _CORES // cores)
             search = RewriteSearch(
                 names, self.tests, _SEED, min(seconds, max(self.seconds_left / 2, 6)), edited=self.lines
             )

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from packaging.version import Version
 
 from conformance._data.row import Topic
+from conformance._execution.adapters.registry import STANDARD
 from conformance._sources.catalog.operands import Operand
 from conformance._sources.catalog.samples import EDGES
 from conformance._sources.catalog.variants import Variant, derive_variants
@@ -72,6 +73,7 @@ def case(
     since: str | None = None,
     needs: str | None = None,
     reference_only: bool = False,
+    only_on: str | None = None,
     name: str | None = None,
 ) -> Any:
     """Declare a case: a function from operands to PyTensor variables. See docs/cases.md."""
@@ -96,11 +98,14 @@ def case(
             raise ValueError(f"{title}: stable=True needs an expectation to hold the graph to")
         if since is not None:
             Version(since)
+        if only_on is not None and (reference_only or only_on not in STANDARD):
+            raise ValueError(f"{title}: only_on is one of {', '.join(STANDARD)}, without reference_only")
+        backends = () if reference_only else (only_on,) if only_on else None
         declared = Case(
             name=title,
             function=function,
             operands=operands,
-            variants=derive_variants(operands, sweeps, variants, quick, cross, reference_only),
+            variants=derive_variants(operands, sweeps, variants, quick, cross, backends),
             expect=expect,
             determined=determined,
             samples=samples or {},

@@ -50,8 +50,8 @@ class Variant:
     derivative: Derivative | None = None
     # Its results are the shapes of the case's outputs, which rewrites infer alike for every backend.
     shapes: bool = False
-    # The case is about rewrites or gradients, which are made before a backend sees the graph.
-    reference_only: bool = False
+    # Those that the case is about, besides the reference. None stands for all.
+    backends: tuple[str, ...] | None = None
 
     @property
     def is_plain(self) -> bool:
@@ -69,7 +69,10 @@ class Variant:
 
     @property
     def only_on(self) -> tuple[str, ...] | None:
-        return () if self.shapes or self.reference_only else _ONLY_ON.get(self.derivative)
+        own = () if self.shapes else _ONLY_ON.get(self.derivative)
+        if own is None or self.backends is None:
+            return self.backends if own is None else own
+        return tuple(name for name in own if name in self.backends)
 
 
 def derive_variants(
@@ -78,7 +81,7 @@ def derive_variants(
     words: str,
     quick: bool | str,
     cross: bool,
-    reference_only: bool = False,
+    backends: tuple[str, ...] | None = None,
 ) -> dict[str, Variant]:
     quick_words = [PLAIN, *quick.split()] if isinstance(quick, str) else [PLAIN] * quick
     variants = {}
@@ -91,7 +94,7 @@ def derive_variants(
         # `grad` runs on the reference too.
         repeated = {word.replace("grad", "reverse", 1) for word in derived if word.startswith("grad")}
         for word in dict.fromkeys(word for word in [PLAIN, *derived] if word not in repeated):
-            variant = Variant(operands, parameters, quick=word in quick_words, reference_only=reference_only)
+            variant = Variant(operands, parameters, quick=word in quick_words, backends=backends)
             steps = [] if word == PLAIN else word.split("+")
             for step in steps:
                 variant = _apply(step, variant)

@@ -16,7 +16,7 @@ from conformance._sources.varying.matrices import STRUCTURES
 from conformance._sources.varying.roles import Roles
 from conformance._sources.varying.specimen import Specimen, Variation, is_tensor
 
-# Few of PyTensor's Ops and rewrites are meant for complex numbers, so only a seed brings those.
+# Few of PyTensor's Ops and rewrites are meant for complex numbers, so those come only when asked for.
 _DTYPES = ("float64", "float32", "int64", "int32", "int8", "uint8", "bool")
 _DTYPES_OF_INDICES = ("int8", "uint8")
 _NUMBERS = (0, 1, -1, 2, -2, 3, 4, 0.5, -0.5, 2.5, 100, np.inf, -np.inf, np.nan)
@@ -85,6 +85,26 @@ def of_inputs(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
     for one, other in permutations(tensors, 2):
         if one.ndim == other.ndim and (one in data) == (other in data):
             yield Variation("operands", "the same operand twice", partial(specimen.changed, {one: other}))
+
+
+def of_sparse_inputs(specimen: Specimen) -> Iterator[Variation]:
+    def retyped(variable: Variable, **fields: str) -> Specimen:
+        now = {"format": variable.type.format, "dtype": variable.type.dtype}
+        return specimen.changed({variable: type(variable.type)(**now | fields)()})
+
+    for variable in (v for v in specimen.inputs if hasattr(v.type, "format")):
+        for layout in {"csr", "csc"} - {variable.type.format}:
+            yield Variation("format", "format", partial(retyped, variable, format=layout))
+        for dtype in (one for one in _DTYPES[:3] if one != variable.type.dtype):
+            yield Variation(_kind_of(dtype), _kind_of(dtype), partial(retyped, variable, dtype=dtype))
+
+
+def as_complex(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
+    data = [v for v in specimen.inputs if is_tensor(v) and v not in roles.settings]
+    for group in _groups(data, data):
+        for dtype in ("complex128", "complex64"):
+            changed = {v: v.type.clone(dtype=dtype)() for v in group}
+            yield Variation("complex", dtype, partial(specimen.changed, changed))
 
 
 def of_origins(specimen: Specimen, roles: Roles) -> Iterator[Variation]:

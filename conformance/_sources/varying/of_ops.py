@@ -1,6 +1,6 @@
 """Variations of a graph's Ops and of how they are joined."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import permutations
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph.op import HasInnerGraph
+from pytensor.graph.replace import vectorize_graph
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
 
@@ -77,6 +78,29 @@ def of_nodes(specimen: Specimen) -> Iterator[Variation]:
                 )
 
 
+def of_batched_indexing(specimen: Specimen) -> Iterator[Variation]:
+    """The index of one member of a batch is varied, and the result is vectorised again."""
+
+    def build(
+        node: Any, members: list[Variable], make: Callable[[], Specimen], *operands: Variable
+    ) -> list[Variable]:
+        varied, stacks = make(), dict(zip(members, operands, strict=True))
+        batch = node.outputs[0].type.shape[: node.op.batch_ndim(node)]
+        new = {v: stacks.get(v, v.type.clone(shape=(*batch, *v.type.shape))()) for v in varied.inputs}
+        return vectorize_graph(list(varied.outputs), new)
+
+    for node in specimen.nodes:
+        if isinstance(node.op, Blockwise) and "Subtensor" in type(node.op.core_op).__name__:
+            axes = node.op.batch_ndim(node)
+            members = [v.type.clone(shape=v.type.shape[axes:])() for v in node.inputs]
+            core = node.op.core_op.make_node(*members)
+            for family, kind, make in (
+                one for one in of_nodes(Specimen(core.outputs)) if one.family == "index"
+            ):
+                builder = partial(build, node, members, make)
+                yield Variation(family, kind, partial(specimen.changed, nodes={node: builder}))
+
+
 def _other_options(node: Any) -> Iterator[tuple[str, str, Builder]]:
     core = node.op.core_op if isinstance(node.op, Blockwise) else node.op
     if isinstance(core, Elemwise | DimShuffle) or (
@@ -144,6 +168,7 @@ def _other_ops(node: Any) -> Iterator[tuple[str, str, Builder]]:
     elif type(op).__name__ == "Reshape":
         for lengths in ([1], [-1], [1, -1], [-1, 1], [2, -1], [1, 1]):
             yield "rank", "rank", lambda value, _, lengths=lengths: value.reshape(lengths)
+        yield "option", "order of lengths", lambda value, shape: op(value, shape[::-1])
 
 
 def _shuffled(order: Sequence[Any], operand: Variable) -> Variable:

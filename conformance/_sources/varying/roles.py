@@ -26,7 +26,7 @@ class Roles:
         """`nodes` are in the order in which they run."""
         settings, indices, constrained = set[Variable](), set[Variable](), set[Variable]()
         for node in reversed(nodes):
-            name = type(node.op).__name__
+            name = type(getattr(node.op, "core_op", node.op)).__name__
             if name in ("Shape", "Shape_i"):
                 continue
             for found in (settings, indices, constrained):

@@ -64,7 +64,6 @@ def _proposals(finder: Finder, ordinary: Values, rng: RandomState) -> Iterator[t
     for edge in ("large", "extreme") * (len(integers) < len(ordinary)):
         yield f"{edge}_integers", on_edge(edge, integers, roles, rng)
     lengths = sorted({*lengths_in(ordinary)} - {0, 1})
-    lengths = sorted({*lengths_in(ordinary)} - {0, 1})
     for n, old in enumerate(rng.permutation(lengths)[:2]):
         yield f"empty_{n + 1}", with_length(ordinary, old, 0)
         unit = with_length(ordinary, old, 1)

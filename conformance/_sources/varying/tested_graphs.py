@@ -29,7 +29,7 @@ _SECONDS_FOR_ONE = 3
 
 def graphs_of_tests(tests: Tests, backends: tuple[str, ...], seconds: float) -> Iterator[Graph | str]:
     """The tests' own graphs come first. A text tells of tests that could not be run."""
-    listener, rng = _Listener(), RandomState(0)
+    listener, rng = Listener(), RandomState(0)
     yield from run_tests(tests, (), seconds, listener.listening)
     chosen, families = dict[str, list[Specimen]](), list[list[Graph]]()
     for name, specimen in listener.found.values():
@@ -63,7 +63,7 @@ def _with_variations(
         )
 
 
-class _Listener:
+class Listener:
     def __init__(self) -> None:
         # By a key of the graph: the name of its test, and the graph with the values of its first call.
         self.found: dict[str, tuple[str, Specimen]] = {}

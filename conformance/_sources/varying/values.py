@@ -84,6 +84,8 @@ class Finder:
 
     def _fitted(self, variable: Variable, value: Any) -> Any:
         if not is_tensor(variable):
+            if hasattr(value, "asformat"):
+                return value.asformat(variable.type.format).astype(variable.type.dtype)
             return self._drawn(variable, self._shape_like(variable, ())) if value is None else value
         shape = self._shape_like(variable, np.shape(value) if np.ndim(value) == variable.ndim else ())
         if value is None or np.ndim(value) != variable.ndim:

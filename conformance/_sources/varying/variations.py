@@ -5,20 +5,29 @@ from collections import defaultdict
 from numpy.random import RandomState
 
 from conformance._data.turns import in_turns
-from conformance._sources.varying.of_operands import of_constants, of_inputs, of_origins
-from conformance._sources.varying.of_ops import of_nodes
+from conformance._sources.varying.of_operands import (
+    as_complex,
+    of_constants,
+    of_inputs,
+    of_origins,
+    of_sparse_inputs,
+)
+from conformance._sources.varying.of_ops import of_batched_indexing, of_nodes
 from conformance._sources.varying.roles import Roles
 from conformance._sources.varying.specimen import Specimen, Variation
 
 
-def variations_of(specimen: Specimen, rng: RandomState) -> list[Variation]:
+def variations_of(specimen: Specimen, rng: RandomState, with_complex: bool = False) -> list[Variation]:
     roles = Roles.in_graph(specimen.nodes)
     families = defaultdict[str, dict[str, list[Variation]]](lambda: defaultdict(list))
     found = [
         *of_inputs(specimen, roles),
+        *of_sparse_inputs(specimen),
+        *(as_complex(specimen, roles) if with_complex else ()),
         *of_origins(specimen, roles),
         *of_constants(specimen, roles),
         *of_nodes(specimen),
+        *of_batched_indexing(specimen),
     ]
     for variation in (found[position] for position in rng.permutation(len(found))):
         families[variation.family][variation.kind].append(variation)

@@ -13,6 +13,9 @@ from conformance._history.changed.tracing.trace import Lines
 
 # The folder below `pytensor` whose lines are recorded; empty for all.
 FOLDER_VARIABLE = "PYTENSOR_CONFORMANCE_TRACED"
+# For traces that are enough to order graphs by, and take a fraction of the time. The reference only builds
+# and rewrites, lines that fill a cache are not told apart, and Numba's code runs as Python.
+BRIEF_VARIABLE = "PYTENSOR_CONFORMANCE_BRIEF"
 _MONITORING: Any = getattr(sys, "monitoring", None)
 
 

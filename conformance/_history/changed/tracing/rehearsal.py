@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from conformance._data.observation import FailedRewrite
 from conformance._data.status import REFERENCE
 from conformance._execution.adapters.base import Backend
 from conformance._execution.adapters.dry_runs import DRY_RUNS
+from conformance._execution.adapters.numba_in_python import in_python
 from conformance._execution.adapters.registry import backend_named
 from conformance._execution.cache.store import digest
 from conformance._execution.calling import Caller
@@ -31,7 +33,7 @@ from conformance._execution.graphs.unrewritten import unrewritten_mode
 from conformance._execution.quiet import collecting_failed_rewrites, collecting_warnings
 from conformance._execution.rewriting import mode_for
 from conformance._history.changed.tracing.graph_digest import graph_digest
-from conformance._history.changed.tracing.recording import RECORDING
+from conformance._history.changed.tracing.recording import BRIEF_VARIABLE, RECORDING
 from conformance._history.changed.tracing.trace import Lines, Trace, Traces, include, without
 from conformance._judging.completing import with_weights
 from conformance._sources.catalog.loading import CaseGraph
@@ -46,17 +48,6 @@ def traces(
         importlib.import_module(needs or "pytensor")
     for graph in graphs:
         yield _STAGE.traced(graph, backend, every_sample)
-
-
-def brief_traces(
-    graphs: Sequence[CaseGraph], backend: str, every_sample: bool, needs: str | None
-) -> Iterator[Traces]:
-    """Enough for edits to rewrites, gradients and dispatch, in a fraction of the time.
-
-    The reference only builds and rewrites, and lines that fill a cache are not told apart.
-    """
-    _STAGE.is_brief = True
-    return traces(graphs, backend, every_sample, needs)
 
 
 class _Unread(Backend):
@@ -77,7 +68,8 @@ class _Stage:
     def __init__(self) -> None:
         self._trace, self._notes = Trace(), list[str]()
         self._seen: Lines = {}
-        self.is_brief = False
+        self.is_brief = bool(os.environ[BRIEF_VARIABLE])
+        self._dry_runs = DRY_RUNS | ({"numba": in_python} if self.is_brief else {})
         # With only a backend's own folder recorded, no edit to building or rewriting is in question.
         self._whole = not RECORDING.folder
         _ops.installed()
@@ -94,15 +86,22 @@ class _Stage:
             wrapt.wrap_function_wrapper(GraphRewriter, "rewrite", self._rewriting)
 
     def traced(self, graph: CaseGraph, backend: str, every_sample: bool) -> Traces:
-        is_called = backend in DRY_RUNS and not (self.is_brief and backend == REFERENCE)
+        is_called = backend in self._dry_runs and not (self.is_brief and backend == REFERENCE)
         samples = graph.graph().samples if is_called else ()
-        rehearse = partial(self._rehearse, graph, backend, samples if every_sample else samples[:1])
+        rehearse = partial(
+            self._rehearse, graph, backend, samples if every_sample else self._few_of(samples, backend)
+        )
         trace = rehearse()
         # A line that runs for the first time, and not on a second go, has filled a cache.
         if self._whole and not self.is_brief and (fresh := without(trace.lines, self._seen)):
             include(self._seen, fresh)
             include(RECORDING.lines, without(fresh, rehearse().lines))
         return Traces({graph.id: trace}, RECORDING.lines)
+
+    @staticmethod
+    def _few_of(samples: Sequence[Sample], backend: str) -> Sequence[Sample]:
+        """Numba's code has loops over the elements, and branches on their values."""
+        return [sample for sample in samples if not sample.lengthened] if backend == "numba" else samples[:1]
 
     def _rehearse(self, graph: CaseGraph, backend: str, samples: Sequence[Sample]) -> Trace:
         self._trace, self._notes = trace, notes = Trace(), list[str]()
@@ -151,7 +150,7 @@ class _Stage:
             with RECORDING.into(self._trace.calling):
                 for sample in samples:
                     with contextlib.suppress(Exception):
-                        DRY_RUNS[backend](partial(caller.values, sample.fresh()))
+                        self._dry_runs[backend](partial(caller.values, sample.fresh()))
             return caller.function
         return None
 
