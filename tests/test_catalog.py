@@ -1,5 +1,6 @@
 import hashlib
 import pickle
+import re
 import subprocess
 import sys
 import warnings
@@ -7,7 +8,7 @@ import warnings
 import pytest
 
 from conformance import case, each, floats
-from conformance._data.locations import LEDGER
+from conformance._data.locations import CATALOG, LEDGER
 from conformance._ledger.format import EVERY_SAMPLE, read_all
 from conformance._sources.catalog.op_inventory import user_facing_ops
 from conformance._sources.catalog.selection import Selection, in_shard, select
@@ -116,3 +117,16 @@ def test_every_case_has_its_shapes_checked_at_static_lengths_and_its_own_samples
         for label in ("plain", "turned:x")
     )
     assert turned.flags.c_contiguous and (turned == plain.T).all()
+
+
+def test_a_case_file_imports_only_what_the_oldest_release_has():
+    """One that imports more stops every command there. A case with `since` imports in its function."""
+    in_2_35_1 = {
+        *("pytensor", "pytensor.ifelse", "pytensor.raise_op", "pytensor.sparse", "pytensor.tensor"),
+        *("pytensor.compile.builders", "pytensor.graph.replace", "pytensor.scalar", "pytensor.scalar.loop"),
+        *("pytensor.scan.utils", "pytensor.tensor.blockwise", "pytensor.tensor.elemwise"),
+        "pytensor.tensor.shape",
+    }
+    sources = (path.read_text(encoding="utf-8") for path in CATALOG.rglob("*.py"))
+    imported = {name for text in sources for name in re.findall(r"(?m)^\w+ (pytensor[\w.]*)", text)}
+    assert imported == in_2_35_1

@@ -22,6 +22,7 @@ _OPENING = '''"""Graphs that take branches of Numba's dispatch which no other ca
 
 `nox -s numba_branches` writes this file. To keep a case through that, move it to another.
 """'''
+_COMMON_IMPORTS = ("import numpy as np", "import pytensor.tensor as pt")
 _DECIMALS, _LARGEST_OPERAND = 2, 110
 
 
@@ -52,7 +53,13 @@ def case_of(find: Find, wanted: Collection[Branch]) -> tuple[str, str]:
     subject = re.sub(r"\W+", "_", "_".join(_ops.subject_of(outputs)[:2])).lower()
     name = f"{subject}_{zlib.crc32(signature.encode()) % 16**4:04x}"
     options = "(determined=np.abs)" * bool({*kinds} & {*WITH_FREE_SIGNS})
-    return name, f"@numba_case{options}\ndef {name}{signature}"
+    return name, f"@numba_case{options}\ndef {name}({', '.join(operands)}):\n{_imports_in(body)}{body}"
+
+
+def _imports_in(body: str) -> str:
+    """The file has to load on an older release, which may lack these modules."""
+    lines = "".join(f"    {line}\n" for line in imports_for(body) if line not in _COMMON_IMPORTS)
+    return lines and f"{lines}\n"
 
 
 def file_of(cases: Sequence[str], release: str) -> str:
@@ -60,7 +67,7 @@ def file_of(cases: Sequence[str], release: str) -> str:
     names = [name for name in ("fixed", "generator", "sparse") if f"={name}(" in body]
     imports = [
         "from functools import partial\n",
-        *imports_for(body),
+        *_COMMON_IMPORTS,
         f"\nfrom conformance import {', '.join(['case', *names])}\n",
         f'numba_case = partial(case, only_on="numba", without="static shapes", since="{release}")',
     ]

@@ -6,16 +6,7 @@
 from functools import partial
 
 import numpy as np
-import pytensor
-import pytensor.sparse
 import pytensor.tensor as pt
-import pytensor.tensor.blockwise
-import pytensor.tensor.extra_ops
-import pytensor.tensor.linalg.decomposition.schur
-import pytensor.tensor.linalg.summary
-import pytensor.tensor.math
-import pytensor.tensor.signal
-import pytensor.tensor.signal.conv
 
 from conformance import case, fixed, sparse
 
@@ -158,6 +149,11 @@ def convolve1d_bbb1(
     ),
     z=fixed(np.array(True, "bool"), np.array(False, "bool")),
 ):
+    import pytensor
+    import pytensor.tensor.blockwise
+    import pytensor.tensor.signal
+    import pytensor.tensor.signal.conv
+
     return pytensor.tensor.blockwise.Blockwise(
         core_op=pytensor.tensor.signal.conv.Convolve1d(), signature="(n0),(k0),()->(o0)"
     )(pt.specify_shape(x, [np.array(3, "int64")]), pt.specify_shape(y, [np.array(7, "int64")]), z)
@@ -439,6 +435,9 @@ def min_neg_eb85(
         ),
     ),
 ):
+    import pytensor
+    import pytensor.tensor.math
+
     return pytensor.tensor.math.Min(axis=(0,), initial=True)(pt.neg(x))
 
 
@@ -567,6 +566,10 @@ def qz_811f(
         ),
     ),
 ):
+    import pytensor
+    import pytensor.tensor.blockwise
+    import pytensor.tensor.linalg.decomposition.schur
+
     v = pt.specify_shape(y, [np.array(5, "int64"), np.array(5, "int64")])
     v1 = pt.specify_shape(x, [np.array(5, "int64"), np.array(5, "int64")])
     v2, v3, v4, v5, v6, v7 = pytensor.tensor.blockwise.Blockwise(
@@ -732,6 +735,10 @@ def qz_ce05(
         ),
     ),
 ):
+    import pytensor
+    import pytensor.tensor.blockwise
+    import pytensor.tensor.linalg.decomposition.schur
+
     v = pt.specify_shape(y, [np.array(5, "int64"), np.array(5, "int64")])
     v1 = pt.specify_shape(x, [np.array(5, "int64"), np.array(5, "int64")])
     v2, v3, v4, v5, v6, v7 = pytensor.tensor.blockwise.Blockwise(
@@ -803,6 +810,9 @@ def ravelmultiindex_134a(
     z=fixed(np.array(3, "int64"), np.array(3, "int64")),
     u=fixed(np.array([2, 3, 4], "int64"), np.array([2, 3, 4], "int64")),
 ):
+    import pytensor
+    import pytensor.tensor.extra_ops
+
     return pytensor.tensor.extra_ops.RavelMultiIndex(mode="clip", order="C")(
         x, y, z, u
     ), pytensor.tensor.extra_ops.RavelMultiIndex(mode="clip", order="F")(x, y, z, u)
@@ -946,6 +956,9 @@ def slogdet_268b(
         np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]], "int64"),
     ),
 ):
+    import pytensor
+    import pytensor.tensor.linalg.summary
+
     v, v1 = pytensor.tensor.linalg.summary.SLogDet()(x)
     return v, v1
 
@@ -1105,11 +1118,17 @@ def sparse_addsparsesparse_3c52(x=sparse(4, 5, "csc", "float64"), y=sparse(4, 5,
 
 @numba_case
 def sparse_cast_ed42(x=sparse(4, 5, "csc", "float32")):
+    import pytensor
+    import pytensor.sparse
+
     return pytensor.sparse.basic.fcast(x)
 
 
 @numba_case
 def sparse_dot_6759(x=sparse(20, 11, "csr", "float64"), y=sparse(11, 4, "csr", "float64")):
+    import pytensor
+    import pytensor.sparse
+
     return pytensor.sparse.dot(x, y)
 
 
@@ -1120,6 +1139,9 @@ def sparse_multiplysparsesparse_16e5(x=sparse(4, 5, "csr", "float64"), y=sparse(
 
 @numba_case
 def sparse_structureddot_db50(x=sparse(20, 11, "csc", "float64"), y=sparse(11, 4, "csr", "float64")):
+    import pytensor
+    import pytensor.sparse
+
     return pytensor.sparse.structured_dot(x, y)
 
 
