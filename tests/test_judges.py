@@ -61,6 +61,12 @@ def test_a_backend_that_loses_the_stability_of_the_reference_is_wrong(output, va
     ]
 
 
+@pytest.mark.parametrize(("subtracted", "status"), [(-1000.0, "pass"), (-1200.0, "wrong_value")])
+def test_a_nan_is_right_only_where_an_underflow_hides_that_the_value_has_left_the_domain(subtracted, status):
+    graph = graph_of(pt.log(pt.exp(x) - pt.exp(y)), {x: [-1200.0], y: [subtracted]})
+    assert judged_here(graph, jax=giving([np.nan])).status == status
+
+
 @pytest.mark.parametrize(
     ("output", "value", "status"),
     [

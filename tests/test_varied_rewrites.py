@@ -13,9 +13,12 @@ import pytensor.tensor as pt
 import pytest
 from helpers import ROOT, command, harness, rows_in, write
 from pull_requests import REWRITES, its_test, source_of
+from pytensor.compile.mode import optdb
 from test_changed import clone, edit  # noqa: F401
 
+from conformance._execution.adapters.uncompiled import ONLY_COMPILED
 from conformance._execution.cache.fingerprint import pytensor_folder
+from conformance._execution.firing import registered_in
 from conformance._history.changed.edited_rewrites import EditedRewrites, digests_of_rewrites
 from conformance._history.changed.reshaped import Shape, differences
 from conformance._reports import storage
@@ -25,6 +28,7 @@ from conformance._sources.rewrites.inventory import registered
 from conformance._sources.rewrites.lineage import Lineage, Parent
 from conformance._sources.rewrites.offering import Offer, Setting
 from conformance._sources.rewrites.screen import Difference
+from conformance._sources.varying.sampling import valid_samples
 from conformance._sources.varying.specimen import Specimen
 from conformance._sources.varying.values import Finder
 from conformance._sources.varying.variations import variations_of
@@ -205,6 +209,27 @@ def test_the_index_of_a_batched_write_is_varied():
 def test_a_sparse_input_gets_the_other_format():
     (result,) = varied(pytensor.sparse.matrix("csr").toarray(), "format")
     assert result.owner.inputs[0].format == "csc"
+
+
+def test_two_inputs_get_each_infinity_at_the_same_place():
+    x, y = pt.dvector(), pt.dvector()
+    finder = Finder(Specimen([x - y]), rng := np.random.RandomState(0))
+    pairs = {
+        pair
+        for _, values, _ in valid_samples(finder, finder.values(9), rng)
+        for pair in zip(values[x], values[y], strict=True)
+    }
+    assert {(np.inf, np.inf), (-np.inf, -np.inf)} <= pairs
+
+
+def test_no_stage_of_rewrites_is_left_out_as_a_whole():
+    def stages(database):
+        for name, member in registered_in(database):
+            yield from [name] * bool([*registered_in(member)])
+            yield from stages(member)
+
+    found = {*stages(optdb)}
+    assert "fuse_indexed_into_elemwise" in found and found.isdisjoint(ONLY_COMPILED)
 
 
 def test_one_rewrite_under_several_names_is_tested_by_any_of_them():

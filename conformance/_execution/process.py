@@ -102,7 +102,8 @@ class Worker:
                 self._require_same_pytensor(content)
             elif kind == "broken":
                 self.rule_out_full_disk(content)
-                raise RuntimeError(f"the harness failed in its {self._backend} worker:\n{content}")
+                cause = content.strip().rpartition("\n")[2]
+                raise RuntimeError(f"the harness failed in its {self._backend} worker: {cause}\n{content}")
             elif kind == "done":
                 self._first_size = self._first_size or content
                 self.growth = content - self._first_size

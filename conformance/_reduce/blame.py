@@ -45,8 +45,9 @@ def blame_for(candidate: Candidate, oracle: Oracle, deadline: float, suspected: 
         row = oracle.row(replace(candidate, program=program)) if time.monotonic() < deadline else None
         return row is not None and row.status == "pass"
 
-    alone = [name for name in dict.fromkeys(reversed(probe("acting_rewrites"))) if cures(name)]
-    alone.sort(key=lambda name: name != suspected)
+    # A suspect that raises changes nothing, and so is not among those that act.
+    tried = dict.fromkeys([*filter(None, [suspected]), *reversed(probe("acting_rewrites"))])
+    alone = [name for name in tried if cures(name)]
     if not alone and not cures("fast_run"):
         return Blame([])
     return Blame(alone, next((pair for pair in probe("stand_ins", alone) if cures(*pair)), ()))

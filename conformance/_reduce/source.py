@@ -124,7 +124,11 @@ class GraphWriter:
             op = self._with_inner_graph(core)
             if core is not node.op:
                 op = f'pt.blockwise.Blockwise({op}, signature="{_plain_signature(node.op.signature)}")'
-            return f"{op}({', '.join(map(self._spell, node.inputs))})"
+            # On older releases these take no arrays.
+            operands = (
+                self._receiver(v) if isinstance(v, pt.TensorConstant) else self._spell(v) for v in node.inputs
+            )
+            return f"{op}({', '.join(operands)})"
         constructor(node.op)  # says why, where the Op is not PyTensor's
         raise Unwritable(f"no way is known to write the Op {type(_ops.core_of(node.op)).__name__}")
 

@@ -6,8 +6,9 @@ from conformance._data.status import REFERENCE, compiled, uncompiled
 from conformance._execution.adapters.adapter import Adapter
 
 # The Python code of the Ops that these make computes something else, and no user's mode runs it.
+# Name no stage here: what the other rewrites in it get wrong could then never be confirmed.
 ONLY_COMPILED = (
-    *("local_careduce_fusion", "fuse_indexed_into_elemwise", "fuse_elemwise"),
+    *("local_careduce_fusion", "fuse_indexed_elemwise", "fuse_elemwise"),
     *("scalarize", "wrap_reduced_gather_in_elemwise"),
     *(
         "jax_shape_parameter_as_tuple",

@@ -88,3 +88,11 @@ def promised(matrix: Any, structure: str) -> Any:
     from pytensor.assumptions.specify import assume
 
     return assume(matrix, **{structure: True})
+
+
+def python_thunk(node: Any, storage: Any, computed: Any) -> Any:
+    op = node.op
+    # Up to 3.0, an inner graph that has been pickled cannot be changed, as compiling it does. A clone can.
+    if type(getattr(op, "fgraph", None)).__name__ == "FunctionGraph":
+        op = op if hasattr(op.fgraph, "execute_callbacks_times") else op.clone()
+    return op.make_thunk(node, storage, computed, [], impl="py")

@@ -15,7 +15,7 @@ from pytensor.tensor.elemwise import Elemwise
 
 from conformance._data.graph import Program
 from conformance._execution.graphs.ops import names_in
-from conformance._execution.graphs.releases import inner_graph_applied
+from conformance._execution.graphs.releases import inner_graph_applied, python_thunk
 
 # With one of these, PyMC says what a log-density is at invalid parameters. They are part of its meaning.
 _PARAMETER_CHECKS = ("local_check_parameter_to_ninf_switch", "local_remove_check_parameter")
@@ -71,5 +71,5 @@ def run_in_python(node: Any, operands: Sequence[Any]) -> list[Any]:
     computed = {v: [True] for v in storage} | {v: [False] for v in node.outputs}
     storage |= {v: [None] for v in node.outputs}
     with pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""):
-        node.op.make_thunk(node, storage, computed, [], impl="py")()
+        python_thunk(node, storage, computed)()
     return [storage[v][0] for v in node.outputs]

@@ -14,6 +14,7 @@ from conformance._sources.varying.roles import Roles
 from conformance._sources.varying.specimen import Values
 
 INDEX_EDGES = ("negative", "repeated")
+EQUAL_INFINITIES = "equal_infinities"
 # Many a function is defined on one of these alone.
 DOMAINS: dict[str, tuple[float, float]] = {
     "positive": (0, np.inf),
@@ -35,6 +36,19 @@ def on_edge(edge: str, values: Values, roles: Roles, rng: RandomState) -> dict[V
         # Those of two inputs must not cancel exactly: rewrites may add them in any order.
         drawn |= {v: drawn[v] * (1 + n / 7) for n, v in enumerate(drawn) if drawn[v].dtype.kind == "f"}
     return {v: np.asarray(value, arrays[v].dtype) for v, value in drawn.items()}
+
+
+def with_equal_infinities(values: Values, roles: Roles, rng: RandomState) -> dict[Variable, np.ndarray]:
+    """At the same places of several inputs, where drawing each apart would seldom put them."""
+    floats = {
+        v: value.copy()
+        for v, value in values.items()
+        if isinstance(value, np.ndarray) and value.dtype.kind == "f" and v not in roles.constrained
+    }
+    infinity = rng.choice([np.inf, -np.inf])
+    for value in floats.values():
+        value.flat[-1:], value.flat[:1] = -infinity, infinity
+    return floats if len(floats) > 1 else {}
 
 
 def _drawn(

@@ -10,6 +10,7 @@ from pytensor.graph.basic import Constant
 
 from conformance._data.graph import Variable
 from conformance._execution.graphs.ops import core_of
+from conformance._execution.graphs.releases import python_thunk
 from conformance._sources.varying.premises import premises_of
 from conformance._sources.varying.specimen import Values
 
@@ -37,11 +38,7 @@ class Evaluator:
         self._storage: dict[Variable, list[Any]] = {v: [None] for v in variables}
         self._computed = {v: [True] for v in variables}
         self._steps = [
-            (
-                node,
-                node.op.make_thunk(node, self._storage, self._computed, [], impl="py"),
-                premises_of(node) * with_premises,
-            )
+            (node, python_thunk(node, self._storage, self._computed), premises_of(node) * with_premises)
             for node in nodes
         ]
         self._works_in_place = any(node.op.destroy_map for node in nodes)

@@ -9,7 +9,15 @@ from numpy.random import RandomState
 from conformance._data.graph import Argument, Sample, Variable
 from conformance._sources.catalog.operands import ORDINARY
 from conformance._sources.catalog.samples import EDGES
-from conformance._sources.varying.edges import DOMAINS, INDEX_EDGES, lengths_in, on_edge, with_length
+from conformance._sources.varying.edges import (
+    DOMAINS,
+    EQUAL_INFINITIES,
+    INDEX_EDGES,
+    lengths_in,
+    on_edge,
+    with_equal_infinities,
+    with_length,
+)
 from conformance._sources.varying.evaluator import Run
 from conformance._sources.varying.matrices import KINDS
 from conformance._sources.varying.specimen import Specimen, Values, is_tensor
@@ -59,6 +67,7 @@ def _proposals(finder: Finder, ordinary: Values, rng: RandomState) -> Iterator[t
         some = {v: value for v, value in ordinary.items() if rng.rand() < 0.6 or edge in INDEX_EDGES}
         with contextlib.suppress(ValueError):  # that dtype has no such value
             yield edge, on_edge(edge, some or ordinary, roles, rng)
+    yield EQUAL_INFINITIES, with_equal_infinities(ordinary, roles, rng)
     # Beside ordinary floats, where no stabilisation explains a difference.
     integers = {v: value for v, value in ordinary.items() if "int" in getattr(v, "dtype", "")}
     for edge in ("large", "extreme") * (len(integers) < len(ordinary)):
