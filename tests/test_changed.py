@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, command, harness, statuses, write
+from helpers import ROOT, command, harness, row, statuses, write
 from msgspec.structs import replace
 
 from conformance._data.errors import UsageError
@@ -467,6 +467,14 @@ def test_no_pass_when_time_ran_out_for_every_graph_that_changed():
     plan.keep_only(set())
     empty = Results(FORMAT, environment.current(), [], Run(complete=True), {}, [])
     assert Outcome.of(plan, empty, empty, "HEAD", []).exit_status == 2
+
+
+@pytest.mark.parametrize(("suspected", "status"), [(["made"], 2), ([], 0)])
+def test_a_variation_that_fails_on_both_sides_shows_nothing_of_the_edit(suspected, status):
+    plan = Plan(1, {"cvm": {"unreached"}}, has_effect=True)
+    rows = [row(case="made", backend="cvm", status="error")]
+    both = Results(FORMAT, environment.current(), rows, Run(complete=True), {}, [])
+    assert Outcome.of(plan, both, both, "HEAD", [], ["made"], suspected).exit_status == status
 
 
 def test_a_rewrite_for_one_backend_has_that_backend_follow_the_reference():

@@ -206,6 +206,10 @@ def test_the_index_of_a_batched_write_is_varied():
     assert any(isinstance(op.idx_list[0], slice) and op.idx_list[1:] for op in writes)
 
 
+def test_an_index_loses_entries_down_to_none():
+    assert {0, 1, 2, 3} <= {len(v.owner.op.idx_list) for v in varied(pt.dtensor3()[1:, 0], "index")}
+
+
 def test_a_sparse_input_gets_the_other_format():
     (result,) = varied(pytensor.sparse.matrix("csr").toarray(), "format")
     assert result.owner.inputs[0].format == "csc"

@@ -92,7 +92,7 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
                     arrivals.add(row, with_edit=False)
             plan.keep_only(arrivals.old.keys() & arrivals.new.keys())
             before, after = storage.read(options.out / _REF_FOLDER), storage.read(options.out)
-            outcome = Outcome.of(plan, before, after, ref, difference.unbuilt, examined)
+            outcome = Outcome.of(plan, before, after, ref, difference.unbuilt, examined, suspected)
             rounds.ended(current, time.monotonic() - started, choice.left, choice.slow, reached)
             # A rewrite that is wrong in itself has to be mended before the catalog can tell more.
             is_settled = not options.full and any(change.case in suspected for change in outcome.regressed)

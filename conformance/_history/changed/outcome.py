@@ -43,8 +43,12 @@ class Outcome(Comparison):
         ref: str,
         unbuilt: Sequence[str],
         made: Collection[str] = (),
+        suspected: Collection[str] = (),
     ) -> "Outcome":
-        """`unbuilt` are changed sources of compiled extensions, and `made` graphs outside the catalog."""
+        """`unbuilt` are changed sources of compiled extensions, and `made` graphs outside the catalog.
+
+        The `suspected` among those were picked for failing, and so cannot show that the edit is right.
+        """
         before, after = (
             [
                 replace(
@@ -67,9 +71,10 @@ class Outcome(Comparison):
             "Not checked, since both sides use the extension that is built now:": list(unbuilt),
         }
         outcome.remarks |= {sentence: places for sentence, places in listed.items() if places}
+        is_untested = not outcome.compared or (not outcome.regressions and {*made} <= {*suspected})
         if unbuilt and not outcome.regressions:
             outcome.ruling = "No verdict: a compiled extension was edited", 2
-        elif not plan.rows and outcome.whole and not outcome.compared:
+        elif not plan.rows and outcome.whole and is_untested:
             outcome.ruling = _without_rows(plan)
             outcome.is_unreached = not plan.late
         return outcome

@@ -73,9 +73,11 @@ def of_nodes(specimen: Specimen) -> Iterator[Variation]:
                     "index", "one more axis", partial(_with_one_more_axis, specimen, group, position, one)
                 )
             for entry, inserted in _other_entries():
-                yield Variation(
-                    "index", "index", partial(_reindexed, specimen, group, position, entry, inserted)
-                )
+                places = slice(position, position + (not inserted))
+                yield Variation("index", "index", partial(_reindexed, specimen, group, places, [entry]))
+            yield Variation(
+                "index", "fewer entries", partial(_reindexed, specimen, group, slice(position, None), [])
+            )
 
 
 def of_batched_indexing(specimen: Specimen) -> Iterator[Variation]:
@@ -257,12 +259,10 @@ def _like(node: Any, part: Variable, operands: Sequence[Variable]) -> Variable:
     )
 
 
-def _reindexed(
-    specimen: Specimen, group: Sequence[Any], position: int, entry: Any, inserted: bool
-) -> Specimen:
+def _reindexed(specimen: Specimen, group: Sequence[Any], places: slice, entries: list[Any]) -> Specimen:
     def build(node: Any, *operands: Variable) -> Variable:
         index = _index_of(node.clone_with_new_inputs(list(operands), strict=False))
-        index[position : position + (not inserted)] = [entry]
+        index[places] = entries
         return _like(node, operands[0][tuple(index)], operands)
 
     return specimen.changed(nodes={node: partial(build, node) for node in group})
