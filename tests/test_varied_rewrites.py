@@ -203,7 +203,7 @@ def test_the_index_of_a_batched_write_is_varied():
     write_row = pt.vectorize(lambda x, i, y: x[i].set(y), signature="(m,n),(),(n)->(m,n)")
     results = varied(write_row(pt.dtensor3(), pt.lvector(), pt.dmatrix()), "index")
     writes = {result.owner.op.core_op for result in results if hasattr(result.owner.op, "core_op")}
-    assert any(isinstance(op.idx_list[0], slice) and op.idx_list[1:] for op in writes)
+    assert any(op.idx_list[1:] and isinstance(op.idx_list[0], slice) for op in writes)
 
 
 def test_an_index_loses_entries_down_to_none():
