@@ -181,7 +181,8 @@ def test_an_interrupt_leaves_no_process_and_the_run_resumes(workers, monkeypatch
         time.sleep(0.05)
     children = run.children(recursive=True)
     run.send_signal(signal.SIGINT)
-    assert "Incomplete" in run.communicate()[0]
+    output = run.communicate()[0]
+    assert "Incomplete" in output and "--resume" in output
     assert run.returncode == 2
     _, alive = psutil.wait_procs(children, timeout=2)
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []

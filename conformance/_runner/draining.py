@@ -49,6 +49,7 @@ class _Controller:
         self._turn = threading.Lock()
         # What went wrong in the harness itself, as opposed to a backend.
         self.troubles: list[str] = []
+        self.was_interrupted = False
 
     def answer(self, worker: str, request: Request) -> Assignment | None:
         """A worker hands in the rows of its last graph, and gets its next."""
@@ -76,6 +77,10 @@ class _Controller:
         channel.setcallback(reply)
         node.workerinput |= {"conformance_channel": channel, "conformance_plan": pickle.dumps(self._plan)}
 
+    def pytest_keyboard_interrupt(self) -> None:
+        """xdist also stops in this way after a trouble. What workers report from now on comes of stopping."""
+        self.was_interrupted = not self.troubles
+
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed and not self.troubles:
             self.troubles.append(report.longreprtext)
@@ -96,7 +101,7 @@ def _run_on_xdist(controller: _Controller, workers: Sequence[str]) -> None:
         contextlib.redirect_stdout(output),
     ):
         status = pytest.main([*_PYTEST_OPTIONS, *(f"--tx={spec}" for spec in workers)], plugins=[controller])
-    if status == pytest.ExitCode.INTERRUPTED and not controller.troubles:
+    if controller.was_interrupted:
         raise KeyboardInterrupt
     if status != pytest.ExitCode.OK:
         controller.troubles.append(output.getvalue().strip().rpartition("\n")[2] or "xdist did not start")
