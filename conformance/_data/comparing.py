@@ -39,6 +39,11 @@ class Band:
             value, base + np.minimum(MARGIN * spread, informative), base + MARGIN * spread, informative
         )
 
+    @property
+    def settled(self) -> np.ndarray:
+        """Where it is narrow enough for agreeing to mean something."""
+        return np.asarray(self.loose <= self.informative)
+
     def confirms(self, got: np.ndarray) -> np.ndarray:
         return within(got, self.value, self.tight)
 

@@ -39,6 +39,10 @@ class Answers:
         return None if value is None else Band.around(value, self.spread, self.declared)
 
     @cached_property
+    def many_digits(self) -> Band | None:
+        return self.band_of(self.measured.many_digits) if self.is_float else None
+
+    @cached_property
     def comparable(self) -> tuple[Band, np.ndarray] | None:
         """The graph as written and the reference's answer, if there are both and of one shape."""
         written, reference = self.written, self.reference

@@ -54,10 +54,9 @@ def request(answers: Answers) -> Request:
 
 
 def opinion(answers: Answers) -> ManyDigits | None:
-    if not answers.is_float or not (precise := answers.band_of(answers.measured.many_digits)):
+    if not (precise := answers.many_digits):
         return None
-    value, written = precise.value, answers.written
-    settled = np.asarray(precise.loose <= precise.informative)
+    value, settled, written = precise.value, precise.settled, answers.written
     binding = settled & np.isfinite(value) & answers.binding_under_autodiff(value)
     if not written:
         return ManyDigits(

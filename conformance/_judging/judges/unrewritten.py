@@ -51,9 +51,9 @@ def opinion(answers: Answers) -> Unrewritten | None:
     never_nan = ~np.isnan(written.value) & ~answers.through_overflow
     for other in answers.jittered:
         never_nan = never_nan & (other is not None and other.shape == never_nan.shape and ~np.isnan(other))
-    if answers.is_float and (precise := answers.band_of(answers.measured.many_digits)):
+    if precise := answers.many_digits:
         # An underflow may have put it on a pole, where the true value is beyond the end of the domain.
-        is_nan = np.isnan(precise.value) & (precise.loose <= precise.informative)
+        is_nan = np.isnan(precise.value) & precise.settled
         never_nan = never_nan & ~(is_nan & np.isinf(written.value))
     only_gross = answers.declared.opaque and answers.is_float and not answers.is_one_operation
     if answers.graph.purpose == "posterior":
