@@ -253,12 +253,14 @@ def test_a_variation_that_the_judges_never_saw_is_not_counted_as_right(monkeypat
     searcher = search._Searcher(rewrite, [], (), np.random.RandomState(0))
     monkeypatch.setattr(searcher, "_on_judges", np.inf)
     doubt = Doubt(Difference.IMPROVED, "large", specimen.values)
-    assert searcher._is_acquitted(Parent(specimen, Setting(), 0), None, doubt) is None
+    assert (
+        searcher._is_acquitted(Parent(specimen, Setting(), 0), Offer(None, None, frozenset()), doubt) is None
+    )
 
 
 def test_a_graph_that_takes_the_rewrite_a_new_way_is_varied_in_its_turn():
     def offer(*lines):
-        return Offer(None, True, frozenset(("file.py", 0, line) for line in lines))
+        return Offer(None, TypeError, frozenset(("file.py", line, 0) for line in lines))
 
     lineage, specimen = Lineage({("file.py", 3)}, np.random.RandomState(0)), Specimen([pt.dvector()])
     alike, further = (Parent(specimen, Setting(), 0, ("one", "two", "three")) for _ in range(2))

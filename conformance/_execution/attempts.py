@@ -1,19 +1,21 @@
 """Listens to the calls of rewriters: whether each fired, and which way it took through its code."""
 
 import contextlib
+import dis
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from pytensor.graph.rewriting.basic import NodeRewriter
 
 # The operands of each node, and the outputs. A rewrite changes these in place.
 Wiring = tuple[dict[Any, list[Any]], list[Any]]
-# A file below `pytensor`, a line of it, and the line that ran next.
-Step = tuple[str, int, int]
+# A file below `pytensor`, a line that ran, and what led there: the line before, or a branch within this one.
+Step = tuple[str, int, int | tuple[int, int]]
 
 
 @dataclass
@@ -62,14 +64,32 @@ def attempts(
 def _on_call(steps: set[Step], frame: FrameType, *_: object) -> Any:
     if not (path := _among_rewrites(frame.f_code.co_filename)):
         return None
-    last = 0
+    line, branch, branches = 0, None, _branches_in(frame.f_code)
 
-    def on_line(frame: FrameType, *_: object) -> Any:
-        nonlocal last
-        steps.add((path, last, last := frame.f_lineno))
-        return on_line
+    def on_event(frame: FrameType, event: str, _: object) -> Any:
+        nonlocal line, branch
+        if event == "opcode":
+            if branch is not None:
+                steps.add((path, line, (branch, frame.f_lasti)))
+            branch = frame.f_lasti if frame.f_lasti in branches else None
+        else:
+            previous, line = line, frame.f_lineno
+            steps.add((path, line, previous))
+        return on_event
 
-    return on_line
+    # In this order, or Python 3.13 sends no opcodes.
+    frame.f_trace, frame.f_trace_opcodes = on_event, bool(branches)
+    return on_event
+
+
+@cache
+def _branches_in(code: CodeType) -> frozenset[int]:
+    """The offsets of those that share a line, as in `a and b`, where the next line tells too little."""
+    by_line = defaultdict[object, list[int]](list)
+    for instruction in dis.get_instructions(code):
+        if "JUMP" in instruction.opname and "IF" in instruction.opname and instruction.positions:
+            by_line[instruction.positions.lineno].append(instruction.offset)
+    return frozenset(offset for offsets in by_line.values() if offsets[1:] for offset in offsets)
 
 
 @cache

@@ -20,11 +20,12 @@ def mode_for(program: Program, backend: Backend, mode: Any = None) -> Any:
     return mode
 
 
-def rewritten(program: Program, mode: Any, *features: Feature) -> FunctionGraph:
+def rewritten(program: Program, mode: Any, *features: Feature, by: Any = None) -> FunctionGraph:
+    """`by` stands in for the mode's optimizer."""
     graph = FunctionGraph(program.inputs, program.results, clone=True)
     add_supervisor_to_fgraph(graph, [pytensor.In(variable) for variable in graph.inputs], accept_inplace=True)
     for feature in features:
         graph.attach_feature(feature)
     with quietly(), pytensor.config.change_flags(mode=mode):
-        mode.optimizer.rewrite(graph)
+        (by or mode.optimizer).rewrite(graph)
     return graph

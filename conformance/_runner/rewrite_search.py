@@ -50,9 +50,11 @@ class RewriteSearch:
     edited: frozenset[Line] = frozenset()
 
     def run(self, settings: Settings, cores: int, tell: Callable[[str], None]) -> Findings:
-        found, deadline = Findings(), time.monotonic() + self.seconds
+        found = Findings()
         with _Crew(settings, cores, found.notes) as crew:
-            seeds = self._seeds(crew, cores)
+            started, seeds = time.monotonic(), self._seeds(crew, cores)
+            # Starting workers and loading tests must not take the time of the variations.
+            deadline = max(started + self.seconds, time.monotonic() + (1 - _SHARE_FOR_SEEDS) * self.seconds)
             found.varied = {name: _tally_of(seeds.get(name, [])) for name in self.names}
             counts = [one.found for one in found.varied.values() if one.found]
             tell(f"Varying {sum(counts)} graphs, which fire {len(counts)} of the {len(self.names)} rewrites")

@@ -71,6 +71,10 @@ class Loop:
     def writes(self) -> list[Variable]:
         return [*(write for strand in self.strands for write in strand.writes), *self.stop]
 
+    @property
+    def is_a_gradient(self) -> bool:
+        return str(self.node.op.name).startswith("grad_of")
+
     def is_regular(
         self, value_of: Callable[[Variable], Any], taken_as_built: Container[Variable] = ()
     ) -> bool:
@@ -83,9 +87,7 @@ class Loop:
             value = value_of(strand.operand)
             if strand.kind == "nit_sot":
                 # A truncated gradient takes fewer steps than it has results.
-                return bool(
-                    value == steps or (value > steps and str(self.node.op.name).startswith("grad_of"))
-                )
+                return bool(value == steps or (value > steps and self.is_a_gradient))
             return (
                 len(value) >= steps
                 if strand.kind == "sequence"

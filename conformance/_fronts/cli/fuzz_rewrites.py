@@ -3,6 +3,7 @@
 import secrets
 import time
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -27,7 +28,8 @@ _DEFAULT_MINUTES = {False: 0.5, True: 20.0}
 _SECONDS_PER_REDUCTION = 8.0
 # With this many new causes in one rewrite, its other findings are not examined. When it is late, with one.
 _ENOUGH_CAUSES = 5
-_SHARE_FOR_REDUCING = 0.5
+# In lengths of the search, from its start.
+_LATE = 1.5
 
 
 def fuzz_rewrites(options: Namespace) -> int:
@@ -71,6 +73,7 @@ def _search(current: Session, names: list[str], compiles: bool, options: Namespa
     )
     terminal.status(f"Looking for graphs that fire {counted(len(names), 'rewrite')}, with seed {seed}")
     tests = Tests(tuple(path.absolute() for path in options.tests))
+    deadline, unexamined = time.monotonic() + _LATE * 60 * minutes, Counter[str]()
     found = RewriteSearch(names, tests, seed, 60 * minutes, options.graphs).run(
         current.settings, cores, terminal.status
     )
@@ -85,7 +88,6 @@ def _search(current: Session, names: list[str], compiles: bool, options: Namespa
     )
 
     def graphs() -> Iterator[Graph]:
-        deadline = time.monotonic() + _SHARE_FOR_REDUCING * 60 * minutes
         for number, suspect in enumerate(found.suspects, 1):
             own = (
                 row
@@ -97,12 +99,19 @@ def _search(current: Session, names: list[str], compiles: bool, options: Namespa
             ):
                 others = [backend for backend in backends if not is_uncompiled(backend)] * compiles
                 yield suspect.as_graph(number, seed, options.tests, others)
+            else:
+                unexamined[suspect.rewrite] += 1
 
     if found.suspects:
         terminal.status(f"Reducing {counted(len(found.suspects), 'finding')}")
         due = graphs()
         backlog = Backlog(recorder.spool, backends, recorder.rows, lambda: next(due, None))
-        current.drain(backlog, min(cores, 1 + len(found.suspects) // 4), show=lambda _: None)
+        current.drain(backlog, min(cores, len(found.suspects)), show=lambda _: None)
+        notes = (
+            f"{name} failed on {counted(count, 'more variation')}: run this again once it is mended."
+            for name, count in unexamined.items()
+        )
+        recorder.describe(notes=[*recorder.run.notes, *notes])
 
 
 def _row_of(case: str, backend: str, family: str, varied: Varied) -> Row:

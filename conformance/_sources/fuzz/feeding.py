@@ -7,11 +7,12 @@ import numpy as np
 from numpy.random import RandomState
 
 from conformance._data.graph import Variable
+from conformance._data.turns import pick
 from conformance._sources.catalog.building import split_result
 from conformance._sources.catalog.loading import CaseGraph
 from conformance._sources.catalog.operands import Operand
 from conformance._sources.fuzz import ingredients
-from conformance._sources.fuzz.growth import Growth, Use, pick
+from conformance._sources.fuzz.growth import Growth, Use
 from conformance._sources.fuzz.ingredients import takes_any_rank
 
 # Rewrites act mostly on these. Any other family, a new one too, has weight 1.

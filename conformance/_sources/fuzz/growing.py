@@ -11,13 +11,14 @@ from numpy.random import RandomState
 from pytensor.graph.replace import vectorize_graph
 
 from conformance._data.graph import Argument, Program, Sample, Variable
+from conformance._data.turns import pick
 from conformance._execution.evaluating import evaluate
 from conformance._execution.graphs import ops as _ops
 from conformance._execution.graphs.releases import graph_inputs
 from conformance._sources.catalog.building import variable_for
 from conformance._sources.catalog.operands import ORDINARY, Matrices, Numbers
 from conformance._sources.fuzz.feeding import add_case
-from conformance._sources.fuzz.growth import MOST_NODES, Growth, Step, pick
+from conformance._sources.fuzz.growth import MOST_NODES, Growth, Step
 from conformance._sources.fuzz.loops import add_loop
 from conformance._sources.fuzz.structures import add_structured_matrix
 from conformance._sources.varying.sampling import with_samples

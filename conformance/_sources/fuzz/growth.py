@@ -5,9 +5,9 @@ inside each Op's domain without a table of what the Ops accept.
 """
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
@@ -15,6 +15,7 @@ import pytensor.tensor as pt
 from numpy.random import RandomState
 
 from conformance._data.graph import Variable
+from conformance._data.turns import pick
 from conformance._execution.evaluating import evaluate
 from conformance._execution.graphs import ops as _ops
 from conformance._execution.graphs.releases import toposort
@@ -25,8 +26,6 @@ from conformance._sources.fuzz.matrix_kinds import is_of_kind
 MOST_NODES = 12
 # Far from overflow, which is undefined for integers.
 _LARGEST_VALUE, _LARGEST_SIZE = 1e6, 400
-
-Option = TypeVar("Option")
 
 
 class Use(NamedTuple):
@@ -129,7 +128,3 @@ def _is_in_domain(use: Use, value: np.ndarray) -> bool:
     if isinstance(use.operand, Matrices):
         return is_of_kind(value, use.operand.kind)
     return bool(value.size and use.operand.accepts(value) and ("zeros" not in use.without or np.all(value)))
-
-
-def pick(options: Sequence[Option], rng: RandomState) -> Option:
-    return options[rng.randint(len(options))]

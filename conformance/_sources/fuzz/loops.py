@@ -9,12 +9,13 @@ from numpy.random import RandomState
 from pytensor.scan.utils import until
 
 from conformance._data.graph import Variable
+from conformance._data.turns import pick
 from conformance._execution.graphs import ops as _ops
 from conformance._execution.graphs.pickled import copied
 from conformance._execution.graphs.releases import ancestors, scan
 from conformance._sources.catalog.operands import Numbers, fixed
 from conformance._sources.fuzz.feeding import SHAPES, add_case
-from conformance._sources.fuzz.growth import Growth, pick
+from conformance._sources.fuzz.growth import Growth
 
 _SEQUENCE_TAPS = ([0], [0], [0], [-1, 0], [0, 1], [-1, 1], [-2, 0])
 _STATE_TAPS = ([-1], [-1], [-1], [-2, -1], [-3, -1], [-2])

@@ -10,12 +10,13 @@ import pytensor.tensor as pt
 from numpy.random import RandomState
 
 from conformance._data.graph import Variable
+from conformance._data.turns import pick
 from conformance._execution.graphs import ops as _ops
 from conformance._execution.graphs.releases import promised
 from conformance._sources.catalog.operands import Matrices, Numbers
 from conformance._sources.fuzz import ingredients
 from conformance._sources.fuzz.feeding import apply_case, resized_for
-from conformance._sources.fuzz.growth import Growth, pick
+from conformance._sources.fuzz.growth import Growth
 
 # Takes a square matrix of numbers from -1 to 1, and a diagonal that outweighs them.
 Form = Callable[[Variable, np.ndarray], Variable]

@@ -73,7 +73,7 @@ class Lineage:
         self._all, self._at_the_edit = _Pool(), _Pool()
 
     def is_at_the_edit(self, offer: Offer) -> bool:
-        return any((path, line) in self._edited for path, _, line in offer.steps)
+        return any((path, line) in self._edited for path, line, _ in offer.steps)
 
     def add(self, parent: Parent, offer: Offer) -> None:
         self._all.add(parent, offer, self._rng)

@@ -15,6 +15,7 @@ from pytensor.tensor.rewriting.shape import ShapeFeature
 from conformance._data.graph import Program
 from conformance._data.observation import FailedRewrite
 from conformance._execution.attempts import Attempt, Step, attempts, wiring
+from conformance._execution.firing import rewrites_in
 from conformance._execution.graphs.releases import add_supervisor_to_fgraph
 from conformance._execution.quiet import collecting_failed_rewrites
 from conformance._execution.rewriting import rewritten
@@ -39,24 +40,21 @@ class Setting:
 class Offer:
     # None if the rewrite did not fire, or raised. The inputs stay in their order.
     replacement: FunctionGraph | None
-    raised: bool
+    raised: type[Exception] | None
     steps: frozenset[Step]
 
     @property
     def fired(self) -> bool:
-        return self.raised or self.replacement is not None
+        return self.raised is not None or self.replacement is not None
 
 
 def offered(rewrite: Rewrite, specimen: Specimen, setting: Setting) -> Offer:
-    made = list[Attempt]()
+    made, graph, raised = list[Attempt](), None, None
     with attempts(rewrite.rewriters, made.append, with_steps=True):
         try:
-            graph, raised = (
-                _alone(rewrite, specimen, setting) if setting.alone else _in_its_mode(rewrite, specimen),
-                False,
-            )
-        except Exception:
-            graph, raised = None, True
+            graph = _alone(rewrite, specimen, setting) if setting.alone else _in_its_mode(rewrite, specimen)
+        except Exception as error:
+            raised = type(error)
     steps = frozenset(step for attempt in made for step in attempt.steps)
     return Offer(graph if any(attempt.fired for attempt in made) else None, raised, steps)
 
@@ -98,7 +96,18 @@ def _tracker_of(rewriter: Any) -> Any:
 
 def _in_its_mode(rewrite: Rewrite, specimen: Specimen) -> FunctionGraph:
     with collecting_failed_rewrites(failed := list[FailedRewrite]()):
-        graph = rewritten(Program(specimen.inputs, list(specimen.outputs)), rewrite.mode)
+        program = Program(specimen.inputs, list(specimen.outputs))
+        graph = rewritten(program, rewrite.mode, by=_up_to(rewrite))
     if own := [failure for failure in failed if failure.name == rewrite.name]:
         raise RuntimeError(own[0].message)
     return graph
+
+
+@cache
+def _up_to(rewrite: Rewrite) -> Any:
+    """Its mode's optimizer, without the stages after its last. Those take half of the time."""
+    optimizer = rewrite.mode.optimizer
+    stages = getattr(optimizer, "_rewriter", optimizer)
+    while len(stages) and rewrite.name not in rewrites_in(stages[-1]).values():
+        stages.pop()
+    return optimizer

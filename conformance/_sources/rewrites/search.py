@@ -7,7 +7,6 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pytensor
@@ -33,7 +32,7 @@ from conformance._sources.rewrites.examining import (
 )
 from conformance._sources.rewrites.inventory import Rewrite, registered
 from conformance._sources.rewrites.lineage import Line, Lineage, Parent
-from conformance._sources.rewrites.offering import offered
+from conformance._sources.rewrites.offering import Offer, offered
 from conformance._sources.rewrites.screen import Difference
 from conformance._sources.rewrites.seeds import Seed
 from conformance._sources.varying.edges import EQUAL_INFINITIES
@@ -97,8 +96,9 @@ class Suspect:
 class _Fault:
     seed: int
     changes: frozenset[str]
-    difference: Difference
     edge: str
+    # The difference, any exception, and whether the rewrite executed an edited line.
+    symptom: tuple[Difference, type | None, bool]
 
 
 def search(
@@ -106,7 +106,8 @@ def search(
 ) -> Iterator[Suspect | Varied | str]:
     """For `seconds`, or `most` variations. Of the tallies that it yields, the last one holds."""
     rewrite, troubles = registered()[name], []
-    with pytensor.config.change_flags(mode=rewrite.mode):
+    # Noting where each variable was made would take a seventh of the time.
+    with pytensor.config.change_flags(mode=rewrite.mode, traceback__limit=0):
         searcher = _Searcher(rewrite, seeds, edited, RandomState(seed))
         deadline = time.monotonic() + seconds
 
@@ -204,22 +205,24 @@ class _Searcher:
         finder, varied.specimen = found
         self.tally.replaced += 1
         if (replacement := offer.replacement) is None:
-            self._is_acquitted(varied, None, Doubt(Difference.RAISES, ORDINARY, varied.specimen.values))
+            self._is_acquitted(varied, offer, Doubt(Difference.RAISES, ORDINARY, varied.specimen.values))
             return
         self._lineage.add(varied, offer)
         try:
             differing = list(doubts(varied.specimen, finder, replacement, self._rng))
         except NotImplementedError:
             return
-        verdicts = (self._is_acquitted(varied, replacement, doubt) for doubt in differing if doubt)
+        verdicts = (self._is_acquitted(varied, offer, doubt) for doubt in differing if doubt)
         if differing and _all_acquitted(verdicts):
             self.tally.survived += 1
             self.tally.at_the_edit += self._lineage.is_at_the_edit(offer)
 
-    def _is_acquitted(self, varied: Parent, replacement: Any, doubt: Doubt) -> bool | None:
+    def _is_acquitted(self, varied: Parent, offer: Offer, doubt: Doubt) -> bool | None:
         """None if the judges were not asked."""
-        specimen = varied.specimen
-        fault = _Fault(varied.seed, frozenset(varied.changes), doubt.difference, doubt.edge.rstrip("_1234"))
+        specimen, replacement = varied.specimen, offer.replacement
+        raised = type(doubt.replaced.error) if doubt.replaced else offer.raised
+        symptom = doubt.difference, raised, self._lineage.is_at_the_edit(offer)
+        fault = _Fault(varied.seed, frozenset(varied.changes), doubt.edge.rstrip("_1234"), symptom)
         if self._is_explained(fault):
             return False
         is_plain = doubt.difference in _PLAIN[:2] or (
@@ -257,7 +260,7 @@ class _Searcher:
             other.seed
             for other in self._faults
             if other.changes <= fault.changes
-            and other.difference == fault.difference
+            and other.symptom == fault.symptom
             and other.edge in (fault.edge, ORDINARY)
         ]
         return fault.seed in simpler or len(simpler) > 1

@@ -1,6 +1,6 @@
 """Variations of a graph's Ops and of how they are joined."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import permutations
 from typing import Any
@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph.op import HasInnerGraph
-from pytensor.graph.replace import vectorize_graph
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
 
 from conformance._data.graph import Variable
-from conformance._execution.graphs.releases import indices_of, toposort
 from conformance._sources.varying.specimen import (
     Builder,
     Specimen,
@@ -30,27 +28,12 @@ _ELEMENTWISE = {
 }
 _REDUCTIONS = (pt.sum, pt.prod, pt.max, pt.min, pt.all, pt.any)
 _DTYPES = ("float64", "float32", "int64", "int8")
-_SLICES = (
-    slice(None),
-    slice(1, None),
-    slice(None, -1),
-    slice(None, None, -1),
-    slice(None, None, 2),
-    slice(2, 1),
-    slice(-2, 9),
-    slice(2, None, -1),
-    slice(0, 1),
-)
 # These say how an Op treats memory, which is not for the author of a graph to choose.
 _NOT_VARIED = ("inplace", "overwrite", "destroy", "view", "as_view", "check_finite")
 
 
 def of_nodes(specimen: Specimen) -> Iterator[Variation]:
-    # What `scan` builds around a loop is not for a user to change.
-    around_loops = set(
-        toposort([v for node in specimen.nodes if type(node.op).__name__ == "Scan" for v in node.outputs])
-    )
-    nodes = [node for node in specimen.nodes if node not in around_loops]
+    nodes = specimen.free_nodes
     for node in nodes:
         twins = [other for other in nodes if other.op == node.op]
         groups = [[node], *([twins] if twins[1:] and twins[0] is node else [])]
@@ -64,43 +47,6 @@ def of_nodes(specimen: Specimen) -> Iterator[Variation]:
                 "client", "a second client", partial(Specimen, [*specimen.outputs, result], specimen.values)
             )
             yield Variation("as input", "cut", partial(specimen.changed, {result: result.type()}))
-    indexing = [node for node in nodes if "Subtensor" in type(node.op).__name__]
-    # A read and a write often have to share their index.
-    for group in [*([node] for node in indexing), *([indexing] if indexing[1:] else [])]:
-        for position in range(len(_index_of(group[0])) + 1):
-            for one in (1, np.array([1]), np.arange(3) == 1, slice(None)):
-                yield Variation(
-                    "index", "one more axis", partial(_with_one_more_axis, specimen, group, position, one)
-                )
-            for entry, inserted in _other_entries():
-                places = slice(position, position + (not inserted))
-                yield Variation("index", "index", partial(_reindexed, specimen, group, places, [entry]))
-            yield Variation(
-                "index", "fewer entries", partial(_reindexed, specimen, group, slice(position, None), [])
-            )
-
-
-def of_batched_indexing(specimen: Specimen) -> Iterator[Variation]:
-    """The index of one member of a batch is varied, and the result is vectorised again."""
-
-    def build(
-        node: Any, members: list[Variable], make: Callable[[], Specimen], *operands: Variable
-    ) -> list[Variable]:
-        varied, stacks = make(), dict(zip(members, operands, strict=True))
-        batch = node.outputs[0].type.shape[: node.op.batch_ndim(node)]
-        new = {v: stacks.get(v, v.type.clone(shape=(*batch, *v.type.shape))()) for v in varied.inputs}
-        return vectorize_graph(list(varied.outputs), new)
-
-    for node in specimen.nodes:
-        if isinstance(node.op, Blockwise) and "Subtensor" in type(node.op.core_op).__name__:
-            axes = node.op.batch_ndim(node)
-            members = [v.type.clone(shape=v.type.shape[axes:])() for v in node.inputs]
-            core = node.op.core_op.make_node(*members)
-            for family, kind, make in (
-                one for one in of_nodes(Specimen(core.outputs)) if one.family == "index"
-            ):
-                builder = partial(build, node, members, make)
-                yield Variation(family, kind, partial(specimen.changed, nodes={node: builder}))
 
 
 def _other_options(node: Any) -> Iterator[tuple[str, str, Builder]]:
@@ -214,55 +160,3 @@ def _other_operands(node: Any) -> Iterator[tuple[str, Builder]]:
 
 def _with_one(position: int, change: Any, operands: list[Variable]) -> list[Variable]:
     return [change(v) if n == position else v for n, v in enumerate(operands)]
-
-
-def _index_of(node: Any) -> list[Any]:
-    return indices_of(node, 2 if "IncSubtensor" in type(node.op).__name__ else 1)
-
-
-def _other_entries() -> Iterator[tuple[Any, bool]]:
-    """Each with whether it is put before an entry of the index, and not in its place."""
-    arrays = (np.array([0, 1]), np.array([1, 0, 1]), np.array([[0, 1], [1, 1]]))
-    symbolic = (
-        pt.lscalar(),
-        pt.lvector(),
-        pt.lmatrix(),
-        pt.vector(dtype="bool"),
-        slice(pt.lscalar(), pt.lscalar()),
-    )
-    yield from ((entry, False) for entry in (*_SLICES, 0, 1, -1, *arrays, *symbolic))
-    yield from ((entry, True) for entry in (slice(None), slice(1, None), 1, arrays[1]))
-
-
-def _with_one_more_axis(specimen: Specimen, group: Sequence[Any], axis: int, entry: Any) -> Specimen:
-    """The array gets another axis, and the index an entry for it."""
-
-    def build(node: Any, *operands: Variable) -> Variable:
-        array, index = operands[0], _index_of(node)
-        if array.ndim == node.inputs[0].ndim:  # or it is an earlier node's result, which has the axis
-            array = array.type.clone(shape=(*array.type.shape[:axis], 3, *array.type.shape[axis:]))()
-        return _like(node, array[(*index[:axis], entry, *index[axis:])], operands)
-
-    return specimen.changed(nodes={node: partial(build, node) for node in group})
-
-
-def _like(node: Any, part: Variable, operands: Sequence[Variable]) -> Variable:
-    """It reads or writes this part, as the node does its own."""
-    if "IncSubtensor" not in type(op := node.op).__name__:
-        return part
-    written = operands[1]
-    if not written.owner and written.ndim == node.inputs[0][tuple(_index_of(node))].ndim != part.ndim:
-        written = pt.tensor(dtype=written.dtype, shape=(None,) * part.ndim)
-    ignores = getattr(op, "ignore_duplicates", False)
-    return pt.inc_subtensor(
-        part, written, set_instead_of_inc=op.set_instead_of_inc, ignore_duplicates=ignores
-    )
-
-
-def _reindexed(specimen: Specimen, group: Sequence[Any], places: slice, entries: list[Any]) -> Specimen:
-    def build(node: Any, *operands: Variable) -> Variable:
-        index = _index_of(node.clone_with_new_inputs(list(operands), strict=False))
-        index[places] = entries
-        return _like(node, operands[0][tuple(index)], operands)
-
-    return specimen.changed(nodes={node: partial(build, node) for node in group})

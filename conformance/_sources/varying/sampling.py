@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from conformance._data.graph import Argument, Sample, Variable
+from conformance._data.turns import pick
 from conformance._sources.catalog.operands import ORDINARY
 from conformance._sources.catalog.samples import EDGES
 from conformance._sources.varying.edges import (
@@ -82,6 +83,9 @@ def _proposals(finder: Finder, ordinary: Values, rng: RandomState) -> Iterator[t
             and unit | {v: np.zeros_like(unit.get(v, ordinary[v])) for v in roles.indices if v in ordinary},
         )
     settings = [v for v in ordinary if v in roles.settings]
+    if settings:
+        # No steps, no elements, or the first position.
+        yield "zero_setting", {(one := pick(settings, rng)): _as_value_of(one, np.zeros_like(ordinary[one]))}
     for n in range(_DRAWS_OF_SETTINGS * bool(settings)):
         reach = max(lengths, default=2) + n % 2
         chosen = [v for v in settings if rng.rand() < 0.7] or settings
@@ -90,4 +94,8 @@ def _proposals(finder: Finder, ordinary: Values, rng: RandomState) -> Iterator[t
 
 def _within(reach: int, variable: Variable, value: np.ndarray, rng: RandomState) -> np.ndarray:
     drawn = np.asarray(rng.randint(-reach * (value.dtype.kind == "i"), reach, value.shape), value.dtype)
-    return drawn if is_tensor(variable) else drawn[()]
+    return _as_value_of(variable, drawn)
+
+
+def _as_value_of(variable: Variable, array: np.ndarray) -> np.ndarray:
+    return array if is_tensor(variable) else array[()]

@@ -33,6 +33,13 @@ class Specimen:
         return list(toposort(self.outputs))
 
     @cached_property
+    def free_nodes(self) -> list[Any]:
+        """Those after any Scan. What `scan` builds around a loop is not for a user to change."""
+        results = [v for node in self.nodes if type(node.op).__name__ == "Scan" for v in node.outputs]
+        around_loops = set(toposort(results))
+        return [node for node in self.nodes if node not in around_loops]
+
+    @cached_property
     def roots(self) -> list[Variable]:
         used = (*(v for node in self.nodes for v in node.inputs), *self.outputs)
         return list(dict.fromkeys(v for v in used if not v.owner))
