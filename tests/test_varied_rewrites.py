@@ -13,12 +13,15 @@ import pytensor.tensor as pt
 import pytest
 from helpers import ROOT, command, harness, rows_in, write
 from pull_requests import REWRITES, its_test, source_of
-from pytensor.compile.mode import optdb
+from pytensor.compile.mode import Mode, optdb
+from pytensor.graph.rewriting.basic import node_rewriter
 from test_changed import clone, edit  # noqa: F401
 
 from conformance._execution.adapters.uncompiled import ONLY_COMPILED
+from conformance._execution.attempts import attempts
 from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._execution.firing import registered_in
+from conformance._execution.graphs.releases import scan
 from conformance._history.changed.edited_rewrites import EditedRewrites, digests_of_rewrites
 from conformance._history.changed.reshaped import Shape, differences
 from conformance._reports import storage
@@ -34,6 +37,7 @@ from conformance._sources.varying.values import Finder
 from conformance._sources.varying.variations import variations_of
 
 EDITED, MATH = "tensor/rewriting/extra_ops.py", "tensor/rewriting/math.py"
+UNREWRITTEN = Mode("py", None)
 ONE_GRAPH = ("--id", "unary.exp[plain]", "-b", "py", "--minutes", "0.001")
 
 
@@ -142,7 +146,9 @@ def test_a_stabilisation_or_a_promise_raises_no_alarm(cli):
     _, output, _ = cli("fuzz", *(f"--rewrite={name}" for name in names), "--graphs=60", "--seed=1", "-n1")
     results = storage.read(Path("reports/latest"))
     # The first does raise on a boolean operand, which is a fault.
-    assert all(row.status == "pass" or row.only_rewrites_failed for row in results.results), output
+    assert all(
+        f.status == "error" and "bool" in f.message for row in results.results for f in row.findings
+    ), output
     assert all(results.run.search.varied[name].survived for name in names), output
 
 
@@ -193,8 +199,8 @@ def test_values_that_an_op_is_not_meant_for_are_left_out(graph, value):
     assert not evaluator.run({x: (np.eye(3) if value.ndim == 2 else np.ones(3)).astype(value.dtype)}).error
 
 
-def varied(graph, family):
-    for variation in variations_of(Specimen([graph]), np.random.RandomState(0)):
+def varied(graph, family, seed=0):
+    for variation in variations_of(Specimen([graph]), np.random.RandomState(seed)):
         with contextlib.suppress(Exception):  # an Op refuses such operands
             yield from variation.make().outputs if variation.family == family else ()
 
@@ -208,6 +214,50 @@ def test_the_index_of_a_batched_write_is_varied():
 
 def test_an_index_loses_entries_down_to_none():
     assert {0, 1, 2, 3} <= {len(v.owner.op.idx_list) for v in varied(pt.dtensor3()[1:, 0], "index")}
+
+
+def test_a_drawn_index_has_arrays_apart_behind_a_slice():
+    def kinds(result):
+        return "".join(":" if isinstance(entry, slice) else "i" for entry in result.owner.op.idx_list)
+
+    assert ":i:i" in {kinds(v) for seed in range(9) for v in varied(pt.dvector()[1:], "drawn index", seed)}
+
+
+def running_sum():
+    (sums,) = scan(lambda x, total: total + x, sequences=[xs := pt.dvector()], outputs_info=[np.float64(0)])
+    return xs, sums
+
+
+@pytest.mark.parametrize(
+    "family, expected",
+    [
+        ("gradient", [20, 18, 12]),
+        ("truncated gradient", [0, 18, 12]),
+        ("last step", 6),
+        ("body", [2, 4, 6]),
+        ("steps", [1, 3]),
+    ],
+)
+def test_a_loop_is_varied(family, expected):
+    xs, sums = running_sum()
+    results = (v for v in varied(sums, family) if Specimen([v]).inputs == [xs])
+    assert expected in (v.eval({xs: [1.0, 2.0, 3.0]}, mode=UNREWRITTEN).tolist() for v in results)
+
+
+def test_a_loop_also_takes_no_steps():
+    (powers,) = scan(lambda x: 2 * x, outputs_info=[pt.dscalar()], n_steps=(steps := pt.lscalar()))
+    finder = Finder(Specimen([powers]), rng := np.random.RandomState(0))
+    assert 0 in (values[steps] for _, values, _ in valid_samples(finder, finder.values(9), rng))
+
+
+def test_each_operand_of_a_condition_is_a_way_of_its_own():
+    source = "def rewrite(graph, node):\n    if node.name or node.ndim or node.dtype:\n        return False\n"
+    exec(compile(source, "/pytensor/tensor/rewriting/new.py", "exec"), found := {})
+    rewriter, made = node_rewriter(None)(found["rewrite"]), []
+    with attempts([rewriter], made.append, with_steps=True):
+        for operand in (pt.scalar("named"), pt.vector(), pt.scalar()):
+            rewriter.transform(None, operand)
+    assert len({frozenset(attempt.steps) for attempt in made}) == 3
 
 
 def test_a_sparse_input_gets_the_other_format():
