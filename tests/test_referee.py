@@ -55,6 +55,17 @@ def test_the_jitter_shows_cancellation_and_thresholds_element_by_element():
     assert list(Refereed(pt.floor(x / y), {x: [0.2, 0.25], y: [0.1, 0.1]}).spread) == [1, 0]
 
 
+@pytest.mark.parametrize(
+    "total",
+    [lambda n: x[[0, 0]].inc(n), lambda n: pt.add(x, n[:1], n[1:])],
+    ids=["repeated increments", "three terms"],
+)
+def test_integers_that_cancel_in_a_sum_of_floats_may_be_added_first(total):
+    refereed = Refereed(total(n := pt.ivector("n")), {x: [1.6], n: [2**31 - 1, 1 - 2**31]})
+    assert refereed.written[0] != 1.6 and not refereed.row([np.array([1.6])]).diverges
+    assert refereed.row([np.array([1.7])]).status == "wrong_value"
+
+
 @pytest.mark.parametrize("is_input", [True, False])
 def test_a_denormal_may_be_read_as_zero_where_it_is_widened(is_input):
     given = pt.fvector("given") if is_input else x

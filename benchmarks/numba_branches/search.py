@@ -17,6 +17,7 @@ from conformance._data.graph import Program, Sample
 from conformance._execution.graphs.ops import core_of
 from conformance._execution.quiet import quietly
 from conformance._execution.time_limit import OutOfTime, time_limit
+from conformance._sources.varying.edges import DELICATE_EDGES
 from conformance._sources.varying.roles import is_linear_algebra
 from conformance._sources.varying.sampling import with_samples
 from conformance._sources.varying.specimen import Specimen, Variation
@@ -24,7 +25,7 @@ from conformance._sources.varying.variations import variations_of
 
 _SECONDS_FOR_SAMPLES, _MOST_NODES, _MOST_SAMPLES = 1, 40, 10
 # These seldom take another branch, and the other cases have them.
-_LEFT_OUT = ("large", "extreme", "tiny", "nan", "infinite", "large_integers", "extreme_integers")
+_LEFT_OUT = (*DELICATE_EDGES, "large_integers", "extreme_integers")
 # The variations of one turn.
 _TURNS = 3
 # In other nodes, for Numba's compiler.

@@ -197,3 +197,18 @@ def power_of_infinity(x=fixed([0.5, 1.0])):
 @case
 def mask_of_the_first_axes(x=fixed([[1.0, 2.0], [3.0, 4.0]]), mask=fixed([True, False])):
     return x[mask].set(0.0), x[mask].sum()
+
+
+@case(reference_only=True)
+def fraction_added_to_integers_and_read_back(x=fixed([1, 2, 3, 4, 5]), y=fixed([1.0, 1.0, -1.8])):
+    return x[[4, 0, 2]].inc(y)[[2, 0, 4]]
+
+
+@case(reference_only=True)
+def product_with_an_identity_of_no_rows(x=fixed(np.zeros((0, 2))), n=fixed(0)):
+    return pt.eye(n) @ x
+
+
+@case(only_on="jax")
+def mask_with_a_result_of_another_dtype(x=fixed([1, 2, 3])):
+    return x[np.array([True, False, True])].set(0.5)

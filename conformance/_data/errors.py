@@ -12,6 +12,11 @@ def first_line(error: BaseException) -> str:
     return f"{type(error).__name__}: {lines[0]}" if lines else type(error).__name__
 
 
+def last_line(output: str) -> str:
+    """Where a traceback names its cause."""
+    return output.strip().rpartition("\n")[2]
+
+
 def require_unix() -> None:
     """Workers need process groups, signals and inherited pipes."""
     if platform.system() == "Windows":

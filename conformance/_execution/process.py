@@ -13,7 +13,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from conformance._data.errors import UsageError
+from conformance._data.errors import UsageError, last_line
 from conformance._data.observation import Failure
 from conformance._execution import current_rewrite
 from conformance._execution.cache.fingerprint import Imported, pytensor_folder
@@ -102,7 +102,7 @@ class Worker:
                 self._require_same_pytensor(content)
             elif kind == "broken":
                 self.rule_out_full_disk(content)
-                cause = content.strip().rpartition("\n")[2]
+                cause = last_line(content)
                 raise RuntimeError(f"the harness failed in its {self._backend} worker: {cause}\n{content}")
             elif kind == "done":
                 self._first_size = self._first_size or content
@@ -128,7 +128,7 @@ class Worker:
             message = "broken", lost.failure.message
         if message[0] == "broken":
             self.rule_out_full_disk(message[1])
-            raise UsageError(f"backend {self._backend} does not start: {message[1].splitlines()[-1]}")
+            raise UsageError(f"backend {self._backend} does not start: {last_line(message[1])}")
         if message[1]:
             self._require_same_pytensor(message[1])
         self._ready = True

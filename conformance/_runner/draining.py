@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any
 from unittest import mock
 
-from conformance._data.errors import UsageError
+from conformance._data.errors import UsageError, last_line
 from conformance._data.row import Row
 from conformance._runner.backlog import Backlog
 from conformance._runner.working import Assignment, Failed, Plan, Request, work
@@ -87,8 +87,7 @@ class _Controller:
 
     def pytest_testnodedown(self, node: Any, error: object) -> None:
         if error and error != "keyboard-interrupt":
-            last = str(error).strip().rpartition("\n")[2]
-            self.troubles.append(f"the xdist worker {node.gateway.id} was lost: {last}")
+            self.troubles.append(f"the xdist worker {node.gateway.id} was lost: {last_line(str(error))}")
 
 
 def _run_on_xdist(controller: _Controller, workers: Sequence[str]) -> None:
@@ -104,4 +103,4 @@ def _run_on_xdist(controller: _Controller, workers: Sequence[str]) -> None:
     if controller.was_interrupted:
         raise KeyboardInterrupt
     if status != pytest.ExitCode.OK:
-        controller.troubles.append(output.getvalue().strip().rpartition("\n")[2] or "xdist did not start")
+        controller.troubles.append(last_line(output.getvalue()) or "xdist did not start")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from conformance._data.errors import UsageError, require_unix
+from conformance._data.errors import UsageError, last_line, require_unix
 from conformance._data.row import Row
 from conformance._execution.processes.commands import run_command
 from conformance._history.bisect.sandbox import Sandbox, Unusable
@@ -148,7 +148,7 @@ def _rows(options: Namespace, python: Path, variables: Mapping[str, str]) -> Row
         done = run_command(command, variables)
         results = stored.read(Path(out)) if Path(out, stored.FILE_NAME).exists() else None
     if results is None or not results.run.complete:
-        complaint = done.complaint.strip().rpartition("\n")[2].removeprefix("error: ")
+        complaint = last_line(done.complaint).removeprefix("error: ")
         raise Unusable(complaint or f"the run ended with status {done.status}")
     return {row.case: row for row in results.results if row.backend == options.backend}
 

@@ -1,6 +1,6 @@
 """Imitations of faults in indexing, reshaping and sorting."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -128,3 +128,29 @@ def set_of_sum_keeps_two_terms(node: Any, x: Variable, y: Variable, *index: Vari
         not isinstance(node.op, Blockwise) and node.op.set_instead_of_inc and len(terms) > 2 and reads_itself
     )
     return node.op(x, terms[0] + terms[1], *index) if applies else None
+
+
+@imitates("AdvancedSubtensor", "Subtensor")
+def increment_is_cast_before_it_is_read(node: Any, x: Variable, *index: Variable) -> Any:
+    written = made_by(x, "AdvancedIncSubtensor")
+    if not written or isinstance(x.owner.op, Blockwise) or written[0].dtype == written[1].dtype:
+        return None
+    base, increment, *places = written
+    are_constant = all(hasattr(v, "data") for v in (*places, *index))
+    return node.op(x.owner.op(base, increment.astype(base.dtype), *places), *index) if are_constant else None
+
+
+@imitates("AdvancedIncSubtensor", "Sum")
+def mask_lines_up_with_last_axes(node: Any, x: Variable, *others: Variable) -> Any:
+    def is_one_mask(index: Sequence[Variable]) -> bool:
+        return [v.dtype for v in index] == ["bool"]
+
+    if isinstance(node.op, Blockwise):
+        return None
+    if others:
+        y, *index = others
+        written = y if node.op.set_instead_of_inc else x + y
+        return like(node, pt.where(index[0], written, x)) if is_one_mask(index) and not y.ndim else None
+    read = made_by(x, "AdvancedSubtensor")
+    applies = is_one_mask(read[1:]) and not node.outputs[0].ndim
+    return like(node, pt.where(read[1], read[0], 0).sum()) if applies else None

@@ -18,7 +18,7 @@ from pytensor.scan.op import Scan
 
 from conformance._data.tolerance import RULES
 from conformance._execution.graphs import ops as _ops
-from conformance._execution.graphs.description import kind_of
+from conformance._execution.graphs.description import is_inexact, kind_of
 from conformance._judging.referee.alternative_answers import ALTERNATIVES
 
 # In one run of a graph. Each takes tens of microseconds, and a Scan may have thousands of steps.
@@ -45,7 +45,7 @@ class Jitter:
         inputs, outputs = [storage_map[v] for v in node.inputs], [storage_map[v] for v in node.outputs]
         if kind != "exact" and not self._is_integer_arithmetic(kind, inputs, outputs):
             with self._inside(node.op) if isinstance(node.op, Scan) else nullcontext():
-                self._disturb(kind, backward, thunk, inputs, outputs)
+                self._disturb(node, kind, backward, thunk, inputs, outputs)
         elif is_cast:
             outputs[0][0] = _flushed(outputs[0][0])
         if alternative:
@@ -90,17 +90,25 @@ class Jitter:
         )
 
     def _disturb(
-        self, kind: str, backward: str | None, thunk: Any, inputs: list[list[Any]], outputs: list[list[Any]]
+        self,
+        node: Any,
+        kind: str,
+        backward: str | None,
+        thunk: Any,
+        inputs: list[list[Any]],
+        outputs: list[list[Any]],
     ) -> None:
         rule = RULES[kind]
         if backward:
             originals = [cell[0] for cell in inputs]
             # No series hits a root such as gammaln(1) exactly, so there a whole number is disturbed too.
             at_root = kind == "special" and outputs[0][0] == 0
-            for cell, original in zip(inputs, originals, strict=True):
+            for variable, cell, original in zip(node.inputs, inputs, originals, strict=True):
                 aligned = kind == "special" and np.shape(at_root) == np.shape(original)
                 rooted = aligned and at_root & (original != 0)
                 value = original.astype(_float_like(original)) if np.any(rooted) else original
+                if variable in _integer_terms(node):
+                    value = np.asarray(value, node.outputs[0].dtype)
                 if scipy.sparse.issparse(value) and value.dtype.kind in "iu":
                     value = value.copy()  # repeated entries are terms of the sum too, and may cancel
                     value.data = value.data.astype("float64")
@@ -169,6 +177,15 @@ def _treatment_of(node: Any) -> tuple[str, str | None, bool, Any]:
     backward = None if kind == "exact" else RULES[kind].backward or (kind if has_inner_graph else None)
     is_cast = isinstance(getattr(node.op, "scalar_op", node.op), Cast)
     return kind, backward, is_cast, ALTERNATIVES.get(type(_ops.core_of(node.op)).__name__)
+
+
+@lru_cache(maxsize=10_000)
+def _integer_terms(node: Any) -> list[Any]:
+    """Those that are summed as floats. They cancel as floats do, in whichever order they are taken."""
+    name = type(_ops.core_of(node.op)).__name__
+    count = 2 if "IncSubtensor" in name else len(node.inputs) if name in ("Add", "Sum") else 0
+    terms = node.inputs[:count] if is_inexact(node.outputs[0]) else []
+    return [v for v in terms if not is_inexact(v) and v not in node.inputs[count:]]
 
 
 def _is_small_and_whole(value: Any) -> bool:

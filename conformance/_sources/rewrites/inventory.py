@@ -28,6 +28,9 @@ NEED_BLAS = (
     "local_sampling_dot_csr local_usmm local_usmm_csc_dense_inplace make_c_gemv_destructive use_c_gemv"
 )
 
+# C's mode has it too, but there a state keeps a buffer of two steps, on which it does not fire.
+_AT_HOME_ELSEWHERE = {"scan_sit_sot_to_untraced": uncompiled("numba")}
+
 
 @dataclass(frozen=True)
 class Rewrite:
@@ -59,7 +62,8 @@ def registered() -> dict[str, Rewrite]:
     found = {}
     for name in sorted({*everything.values()} - {*ONLY_COMPILED}):
         rewriters = tuple(one for one, its in everything.items() if its == name)
-        home = next((backend for backend, its in homes.items() if name in its.values()), None)
+        having = (backend for backend, its in homes.items() if name in its.values())
+        home = _AT_HOME_ELSEWHERE.get(name) or next(having, None)
         found[name] = Rewrite(
             name, rewriters, home or uncompiled(REFERENCE), () if home else (*_stage_of(name), name)
         )

@@ -35,7 +35,7 @@ from conformance._sources.rewrites.lineage import Line, Lineage, Parent
 from conformance._sources.rewrites.offering import Offer, offered
 from conformance._sources.rewrites.screen import Difference
 from conformance._sources.rewrites.seeds import Seed
-from conformance._sources.varying.edges import EQUAL_INFINITIES
+from conformance._sources.varying.edges import DELICATE_EDGES
 from conformance._sources.varying.sampling import sample_of
 from conformance._sources.varying.specimen import Specimen
 from conformance._sources.varying.values import Finder
@@ -50,8 +50,6 @@ _SHARE_FOR_JUDGES = 0.35
 _COST_OF_A_WHOLE_MODE = 4
 _SHARE_OF_NEW_SEEDS = 0.15
 _PLAIN = (Difference.RAISES, Difference.SHAPE, Difference.GROSS)
-# On these, a rewrite that stabilises or reorders a sum differs grossly and is right.
-_DELICATE_EDGES = ("extreme", "tiny", "large", "infinite", EQUAL_INFINITIES, "nan")
 # It ends when this many variations in a row have all been offered before.
 _MOST_REPEATS = 300
 # However slow the machine, as long as they take no more CPU time than this.
@@ -227,7 +225,7 @@ class _Searcher:
             return False
         is_plain = doubt.difference in _PLAIN[:2] or (
             doubt.difference in _PLAIN
-            and doubt.edge not in _DELICATE_EDGES
+            and doubt.edge not in DELICATE_EDGES
             and not is_random(specimen.outputs)
         )
         alike = doubt.difference, fault.edge, *sorted({str(declared_type(v)[0]) for v in specimen.roots})

@@ -15,6 +15,8 @@ from conformance._sources.varying.specimen import Values
 
 INDEX_EDGES = ("negative", "repeated")
 EQUAL_INFINITIES = "equal_infinities"
+# On these, a rewrite that stabilises or reorders a sum differs grossly and is right.
+DELICATE_EDGES = ("extreme", "tiny", "large", "infinite", EQUAL_INFINITIES, "nan")
 # Many a function is defined on one of these alone.
 DOMAINS: dict[str, tuple[float, float]] = {
     "positive": (0, np.inf),

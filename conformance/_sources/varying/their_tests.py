@@ -14,6 +14,7 @@ from typing import Any
 
 import pytest
 
+from conformance._data.errors import last_line
 from conformance._execution.cache.sign_of_life import give_sign_of_life
 from conformance._execution.quiet import quietly
 from conformance._execution.time_limit import OutOfTime, time_limit
@@ -68,7 +69,8 @@ class _Plugin:
     def pytest_collectreport(self, report: Any) -> None:
         give_sign_of_life()
         if report.failed:
-            self.troubles.append(f"{report.nodeid} does not load: {_cause_in(report.longreprtext)}")
+            cause = last_line(report.longreprtext).removeprefix("E").strip()
+            self.troubles.append(f"{report.nodeid} does not load: {cause}")
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         """Each function's first parameters come before any function's later ones."""
@@ -117,7 +119,3 @@ class _Plugin:
 
 def _words_of(name: str) -> list[str]:
     return [word for word in name.lower().split("_") if word not in ("local", "of", "to", "")]
-
-
-def _cause_in(report: str) -> str:
-    return report.strip().rpartition("\n")[2].removeprefix("E").strip()
