@@ -10,6 +10,7 @@ import os
 import pickle
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 from unittest import mock
@@ -32,13 +33,20 @@ _PYTEST_OPTIONS = (
 )
 
 
-def drain(backlog: Backlog, plan: Plan, workers: Sequence[str], on_row: Callable[[Row], None]) -> None:
-    """`workers` are xdist's specifications, such as "popen". With none, this process does the work."""
+def drain(backlog: Backlog, plan: Plan, workers: Sequence[str] | int, on_row: Callable[[Row], None]) -> None:
+    """`workers` are xdist's specifications, such as "popen", or a number of threads of this process."""
     controller = _Controller(backlog, plan, on_row)
-    if workers:
+
+    def work_here(number: int) -> None:
+        work(plan, partial(controller.answer, f"thread {number}"))
+
+    if not isinstance(workers, int):
         _run_on_xdist(controller, workers)
+    elif workers > 1:
+        with ThreadPoolExecutor(workers) as threads:
+            list(threads.map(work_here, range(workers)))
     else:
-        work(plan, partial(controller.answer, "this process"))
+        work_here(0)
     if controller.troubles:
         raise UsageError(controller.troubles[0])
 

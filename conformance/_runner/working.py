@@ -24,6 +24,35 @@ class Plan(Protocol):
     def examiner(self) -> Examiner: ...
 
 
+class KeptExaminers:
+    """A plan whose examiners outlive a backlog, and with them the processes of their backends."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._idle = plan, list[Examiner]()
+
+    def examiner(self) -> Examiner:
+        try:
+            return _Lent(self._idle.pop(), self._idle.append)
+        except IndexError:
+            return _Lent(self._plan.examiner(), self._idle.append)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+
+@dataclass(frozen=True)
+class _Lent:
+    examiner: Examiner
+    give_back: Callable[[Examiner], None]
+
+    def rows(self, graph: Graph, backends: Sequence[str]) -> list[Row]:
+        return self.examiner.rows(graph, backends)
+
+    def close(self) -> None:
+        self.give_back(self.examiner)
+
+
 @dataclass(frozen=True)
 class Assignment:
     pickled_graph: bytes

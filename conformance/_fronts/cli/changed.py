@@ -15,7 +15,7 @@ from conformance._data.graph import Graph
 from conformance._data.row import Row
 from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._execution.cache.store import Store, default_location
-from conformance._fronts.cli.sides import Side, rows_of
+from conformance._fronts.cli.sides import Side, both, rows_of
 from conformance._history.changed.arrivals import Arrivals
 from conformance._history.changed.checkout import Checkout, write_copy
 from conformance._history.changed.edited_rewrites import EditedRewrites
@@ -24,7 +24,7 @@ from conformance._history.changed.edits import Difference
 from conformance._history.changed.outcome import Outcome, reach_in_words
 from conformance._history.changed.source import JIT_BACKENDS, Source, backend_of
 from conformance._history.changed.variations import Request
-from conformance._reports import storage, terminal
+from conformance._reports import terminal
 from conformance._reports.comparison import regression
 
 # Below the run's own folder.
@@ -59,9 +59,7 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
     ref = f"{options.changed} ({checkout.commit[:10]})"
     difference = Difference.between(Source(checkout.old), Source(checkout.new))
     with _sides(checkout, ref, options) as (old, new):
-        for side in (old, new):
-            side.begin("load", difference)
-        (cores, old_ops, old_rewrites), (_, new_ops, new_rewrites) = old.answer(), new.answer()
+        (cores, old_ops, old_rewrites), (_, new_ops, new_rewrites) = both((old, new), "load", difference)
         rewrites, arrivals = EditedRewrites.between(old_rewrites, new_rewrites), Arrivals()
         edited = tuple(name for name in JIT_BACKENDS if name in map(backend_of, difference.paths))
         tests = edited_tests(checkout, difference.python_files)
@@ -71,27 +69,23 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
         )
         examined = _examine(old, new, made.graphs, arrivals)
         suspected = {graph.id for graph in made.graphs if graph.suspected}
-        for side in (old, new):
-            side.begin("order", old_ops | new_ops, bool(rewrites.names or made.graphs))
-        rounds, _ = old.answer(), new.answer()
+        rounds, _ = both((old, new), "order", old_ops | new_ops, bool(rewrites.names or made.graphs))
         # There is a first round however little time is left.
-        current, ran = rounds.next(), None
+        current = rounds.next()
         while True:
             started = time.monotonic()
             new.begin("trace_ahead", current)
             choice, _ = old.ask("choose", current), new.answer()
             plan = new.ask("confirm", choice, current)
             reached = [name for name, on in plan.rows.items() if set(on) & set(current.backends)]
-            # Even without rows there is one run, in place of any earlier results.
-            if plan.rows != ran:
-                _run_both(old, new, ran := plan.rows, cores, deadline, arrivals)
+            _run_both(old, new, plan.rows, cores, deadline, arrivals)
             if not arrivals.regressions and (suspects := arrivals.suspects()):
                 # Time has run out, but a failure that has been seen must not end in a pass.
-                old.begin("run", plan.rows, cores, math.inf, False, suspects)
+                old.begin("run", suspects, cores, math.inf, False)
                 for _, row in rows_of(plan.rows, old):
                     arrivals.add(row, with_edit=False)
             plan.keep_only(arrivals.old.keys() & arrivals.new.keys())
-            before, after = storage.read(options.out / _REF_FOLDER), storage.read(options.out)
+            before, after = both((old, new), "save")
             outcome = Outcome.of(plan, before, after, ref, difference.unbuilt, examined, suspected)
             rounds.ended(current, time.monotonic() - started, choice.left, choice.slow, reached)
             # A rewrite that is wrong in itself has to be mended before the catalog can tell more.
@@ -101,9 +95,7 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
             outcome.unfinished().write(options.out)
             arrivals.show_count(reach_in_words(plan))
         reshaped = [name for name in plan.rows if name in plan.reshaped][:_MOST_RESHAPED]
-        for side in (old, new) if reshaped else ():
-            side.begin("shapes", reshaped)
-        shapes = (old.answer(), new.answer()) if reshaped else ({}, {})
+        shapes = both((old, new), "shapes", reshaped) if reshaped else ({}, {})
         outcome.tell_of_rewrites(rewrites, made, *shapes)
         return outcome
 
@@ -112,9 +104,7 @@ def _examine(old: Side, new: Side, graphs: Sequence[Graph], arrivals: Arrivals) 
     """Returns the ids of those that count. The first regression is confirmed by compiling, and reduced."""
     counts, examined = Counter[str | None](), set[str]()
     for graph in (graph for graph in graphs if counts[graph.suspected] < _MOST_FOR_ONE_REWRITE):
-        for side in (old, new):
-            side.begin("examine", graph, False)
-        before, after = old.answer(), new.answer()
+        before, after = both((old, new), "examine", graph, False)
         if not counts.total() and _regresses(before, after):
             terminal.status(f"{graph.id} fails with the edit")
             after = new.ask("examine", graph, True)
@@ -151,6 +141,7 @@ def _sides(checkout: Checkout, ref: str, options: Namespace) -> Iterator[tuple[S
             stack.enter_context(closing(Side(f"on {ref}", scratch / "old", cache, Namespace(**theirs)))),
             stack.enter_context(closing(Side("with the edit", scratch / "new", cache, Namespace(**ours)))),
         )
+        Store(cache).prune()
 
 
 def _run_both(

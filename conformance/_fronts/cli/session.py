@@ -10,7 +10,7 @@ from pathlib import Path
 
 from conformance._data.errors import UsageError
 from conformance._data.files import write_report
-from conformance._data.results import Run
+from conformance._data.results import Results, Run
 from conformance._data.row import Row
 from conformance._data.status import REWRITING_BACKENDS, compiled, uncompiled
 from conformance._execution.adapters.registry import UNCOMPILED
@@ -23,6 +23,7 @@ from conformance._reports import junit, terminal
 from conformance._runner.backlog import Backlog
 from conformance._runner.draining import drain
 from conformance._runner.settings import Settings
+from conformance._runner.working import KeptExaminers
 
 
 def backends_in(options: Namespace) -> list[str]:
@@ -41,7 +42,9 @@ def session(
     reduce_seconds: float = SECONDS_PER_REDUCTION,
     group: bool = False,
     of_program: bool = False,
+    in_this_process: bool = False,
 ) -> Iterator["Session"]:
+    """With `in_this_process`, the workers are threads, which start at once and stay for the next backlog."""
     with ExitStack() as stack:
         cache = None
         if options.no_cache:
@@ -66,14 +69,22 @@ def session(
 
         run = Run(command=options.command_line, all_ops=user_facing_ops())
         recorder = stack.enter_context(closing(Recorder(plan, options.out, run)))
-        yield Session(options, plan, recorder)
+        kept = stack.enter_context(closing(KeptExaminers(plan))) if in_this_process else None
+        yield Session(options, plan, recorder, kept)
         settings.store().prune()
 
 
 class Session:
-    def __init__(self, options: Namespace, plan: Examination, recorder: Recorder) -> None:
-        self._options, self.plan = options, plan
+    def __init__(
+        self, options: Namespace, plan: Examination, recorder: Recorder, kept: KeptExaminers | None = None
+    ) -> None:
+        self._options, self.plan, self._kept = options, plan, kept
         self.settings, self.recorder = plan.settings, recorder
+
+    def begin(self, identity: str = "", resume: bool = False) -> None:
+        self.recorder.begin(identity, resume)
+        if self._options.junitxml:
+            write_report(self._options.junitxml, b"")
 
     def carry_out(
         self, source: str | None, work: Callable[[], None], sum_up: Callable[[], None] = lambda: None
@@ -91,9 +102,7 @@ class Session:
             fingerprint.of_everything(settings.compiler),
             fingerprint.of_loose_modules(),
         )
-        self.recorder.begin(identity or "", options.resume and source is not None)
-        if options.junitxml:
-            write_report(options.junitxml, b"")
+        self.begin(identity or "", options.resume and source is not None)
         try:
             work()
         except KeyboardInterrupt:
@@ -111,7 +120,6 @@ class Session:
         self, backlog: Backlog, workers: int, threads: int = 1, show: Callable[[Row], None] | None = None
     ) -> None:
         """Without `show`, a bar shows how many of the planned rows are done."""
-        specifications = self._options.tx or ["popen"] * workers * (workers > 1)
         with ExitStack() as stack:
             if show is None:
                 bar = stack.enter_context(
@@ -126,16 +134,24 @@ class Session:
                 self.recorder.add(row)
                 show(row) if show else bar(len(self.recorder.rows))
 
-            drain(backlog, replace(self.plan, threads=threads), specifications, record)
+            if self._kept:
+                drain(backlog, self._kept, workers, record)
+            else:
+                specifications = self._options.tx or ["popen"] * workers * (workers > 1)
+                drain(backlog, replace(self.plan, threads=threads), specifications or 1, record)
+
+    def save(self, complete: bool) -> Results:
+        results = self.recorder.save(complete)
+        if self._options.junitxml:
+            write_report(self._options.junitxml, junit.document(results))
+        return results
 
     def _conclude(self, sum_up: Callable[[], None], complete: bool) -> int:
         # A second Ctrl-C must not cost the results.
         previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
             sum_up()
-            results = self.recorder.save(complete)
-            if self._options.junitxml:
-                write_report(self._options.junitxml, junit.document(results))
+            results = self.save(complete)
         finally:
             signal.signal(signal.SIGINT, previous)
         terminal.summary(results, self._options.verbose, foreword_of(results))

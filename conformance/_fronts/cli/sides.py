@@ -14,14 +14,15 @@ from typing import Any
 
 from conformance._data.errors import UsageError, first_line
 from conformance._data.graph import Graph
+from conformance._data.results import Results
 from conformance._data.row import Row
 from conformance._data.status import REFERENCE, compiled, reference_for
 from conformance._execution.adapters.registry import UNCOMPILED
-from conformance._execution.cache.store import LOCATION_VARIABLE, digest
+from conformance._execution.cache.store import LOCATION_VARIABLE
 from conformance._execution.processes.child import Child, connection_to_parent
 from conformance._fronts.cli import run
 from conformance._fronts.cli.session import backends_in, session
-from conformance._fronts.examination.examining import Examination, Examiner
+from conformance._fronts.examination.examining import Examiner
 from conformance._history.changed.choosing import Choice, choose, traced_among
 from conformance._history.changed.confirming import Confirmer, Plan
 from conformance._history.changed.edited_rewrites import Digests, digests_of_rewrites
@@ -34,7 +35,7 @@ from conformance._history.changed.tracer import Tracer, TraceTimeLimits
 from conformance._history.changed.variations import Made, Request
 from conformance._ledger.matching import Ledger
 from conformance._runner import environment
-from conformance._runner.settings import Settings, with_a_device
+from conformance._runner.settings import Settings
 from conformance._sources.catalog.loading import CaseGraph
 from conformance._sources.catalog.selection import most_telling_first
 
@@ -76,6 +77,13 @@ class Side:
         self._child.close()
 
 
+def both(sides: tuple[Side, Side], step: str, *arguments: Any) -> tuple[Any, Any]:
+    """The answers of sides that take one step at the same time."""
+    for side in sides:
+        side.begin(step, *arguments)
+    return sides[0].answer(), sides[1].answer()
+
+
 def rows_of(wanted: Mapping[str, list[str]], *sides: Side) -> Iterator[tuple[Side, Row]]:
     """As they come, until each side has ended its `run`. The reference runs even where it is not `wanted`."""
     running = {side.connection: side for side in sides}
@@ -91,7 +99,7 @@ class _Steps:
     def __init__(self, options: Namespace, folder: Path, on_row: Callable[[Row], None]) -> None:
         self._options, self._folder = options, folder
         self._cores = options.workers or environment.default_workers()
-        self._rows, self._on_row = list[Row](), on_row
+        self._on_row, self._stack = on_row, contextlib.ExitStack()
         # By whether it reduces.
         self._examiners: dict[bool, Examiner] = {}
 
@@ -108,6 +116,9 @@ class _Steps:
         except Exception as error:
             raise UsageError(f"PyTensor does not import: {first_line(error)}") from error
         self._graphs = run.selected_graphs(options, full=True)[1]
+        # The reducer builds graphs where it runs, which two threads cannot do at once.
+        self._session = self._stack.enter_context(session(options, in_this_process=not options.reduce))
+        self._session.begin()
         return self._cores, classes, digests_of_rewrites()
 
     def make(self, request: Request) -> Made:
@@ -115,20 +126,14 @@ class _Steps:
 
     def examine(self, graph: Graph, reduce: bool) -> list[Row]:
         """One that was made for the edit. Its rows replace any earlier ones."""
-        options = self._options
         if reduce not in self._examiners:
-            plan = Examination(
-                self._settings,
-                tuple(path.absolute() for path in options.known),
-                not options.no_known,
-                reduce=reduce,
-                reduce_seconds=options.reduce_seconds or _SECONDS_PER_REDUCTION,
-                match_by_parts=False,
-                out=options.out,
-            )
+            seconds = self._options.reduce_seconds or _SECONDS_PER_REDUCTION
+            plan = replace(self._session.plan, reduce=reduce, reduce_seconds=seconds, match_by_parts=False)
             self._examiners[reduce] = plan.examiner()
         rows = self._examiners[reduce].rows(graph, graph.only_on or ())
-        self._rows = [*(row for row in self._rows if row.case != graph.id), *rows]
+        for row in rows:
+            self._session.recorder.rows.pop((row.case, row.backend), None)
+            self._session.recorder.add(row)
         return rows
 
     def order(self, ops: Collection[str], has_met_edit: bool) -> Rounds:
@@ -169,50 +174,26 @@ class _Steps:
     def confirm(self, choice: Choice, due: Round) -> Plan:
         return self._confirmer.confirm(choice, self._named(due), due.backends, self._time_limits(due))
 
-    def run(
-        self,
-        rows: Mapping[str, list[str]],
-        workers: int,
-        deadline: float,
-        goes_backwards: bool,
-        only: Mapping[str, list[str]] | None = None,
-    ) -> None:
-        """Keeps the rows of earlier rounds. A side that `goes_backwards` does so within each stretch."""
-        needed = {backend for on in rows.values() for backend in on}
-        backends = [backend for backend in self._settings.backends if backend in needed] or [REFERENCE]
-        narrowed = {
-            "backend": backends,
-            "uncompiled": False,
-            "workers": workers,
-            "device": self._options.device if with_a_device(backends) else None,
-        }
-        options = Namespace(**vars(self._options) | narrowed)
-        done = {(row.case, row.backend) for row in self._rows}
-        due = {
-            (name, backend)
-            for name, on in (only or rows).items()
-            for backend in (*map(reference_for, on), *on)
-        } - done
-        names = {name for name, _ in due}
-        order = [graph for graph in self._order if graph.id in names]
+    def run(self, rows: Mapping[str, list[str]], workers: int, deadline: float, goes_backwards: bool) -> None:
+        """Those that it lacks. A side that `goes_backwards` does so within each stretch."""
+        current = self._session
+        wanted = {name: {*on, *map(reference_for, on)} for name, on in rows.items()}
+        due = {name for name, on in wanted.items() if any((name, b) not in current.recorder.rows for b in on)}
+        order = [graph for graph in self._order if graph.id in due]
         if goes_backwards:
             # The first stays first, so that the sides have a graph in common however short the time.
             order[1:] = [g for n in range(1, len(order), _STRETCH) for g in reversed(order[n : n + _STRETCH])]
-        graphs = [replace(graph.graph(), only_on=tuple(rows[graph.id])) for graph in order]
+        graphs = (replace(graph.graph(), only_on=tuple(rows[graph.id])) for graph in order)
+        options = Namespace(**vars(self._options) | {"workers": workers})
+        until = None if deadline == math.inf else deadline
         # The progress of both sides is shown as one, from their rows.
-        with session(options) as current, contextlib.redirect_stderr(io.StringIO()):
-            recorder = current.recorder
+        with contextlib.redirect_stderr(io.StringIO()):
+            run.run_graphs(current, graphs, len(order), options, until, self._on_row, self._settings.backends)
 
-            def work() -> None:
-                for row in self._rows:
-                    recorder.add(row)
-                until = None if deadline == math.inf else deadline
-                run.run_graphs(current, graphs, len(graphs), options, until, self._on_row)
-                recorder.describe(planned=len(recorder.rows))
-
-            recorder.describe(planned=len(done | due), mistakes=run.mistakes(options))
-            current.carry_out(digest(*rows), work)
-            self._rows = list(recorder.rows.values())
+    def save(self) -> Results:
+        recorder = self._session.recorder
+        recorder.describe(planned=len(recorder.rows), mistakes=run.mistakes(self._options))
+        return self._session.save(complete=True)
 
     def _warmed_up(self, due: Round) -> list[str]:
         backends = traced_among(due.backends, self._reach)
