@@ -24,7 +24,7 @@ from conformance._sources.rewrites.seeds import Seed
 from conformance._sources.varying.their_tests import Tests
 
 _PACKAGE, _WORKER = "conformance._sources.rewrites", uncompiled(REFERENCE)
-_SHARE_FOR_SEEDS = 0.35
+_SHARE_FOR_SEEDS, _LEAST_SHARE_FOR_VARIATIONS = 0.35, 0.5
 _GRAPHS_RECORDED = 8
 # A step limits its own time, but cannot leave a library's call.
 _SECONDS_OF_SILENCE = 20
@@ -53,8 +53,10 @@ class RewriteSearch:
         found = Findings()
         with _Crew(settings, cores, found.notes) as crew:
             started, seeds = time.monotonic(), self._seeds(crew, cores)
-            # Starting workers and loading tests must not take the time of the variations.
-            deadline = max(started + self.seconds, time.monotonic() + (1 - _SHARE_FOR_SEEDS) * self.seconds)
+            # Starting workers and loading tests must not take all the time of the variations.
+            deadline = max(
+                started + self.seconds, time.monotonic() + _LEAST_SHARE_FOR_VARIATIONS * self.seconds
+            )
             found.varied = {name: _tally_of(seeds.get(name, [])) for name in self.names}
             counts = [one.found for one in found.varied.values() if one.found]
             tell(f"Varying {sum(counts)} graphs, which fire {len(counts)} of the {len(self.names)} rewrites")

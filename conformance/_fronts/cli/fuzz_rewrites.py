@@ -29,7 +29,7 @@ _SECONDS_PER_REDUCTION = 8.0
 # With this many new causes in one rewrite, its other findings are not examined. When it is late, with one.
 _ENOUGH_CAUSES = 5
 # In lengths of the search, from its start.
-_LATE = 1.5
+_LATE = 1.35
 
 
 def fuzz_rewrites(options: Namespace) -> int:
@@ -106,12 +106,17 @@ def _search(current: Session, names: list[str], compiles: bool, options: Namespa
         terminal.status(f"Reducing {counted(len(found.suspects), 'finding')}")
         due = graphs()
         backlog = Backlog(recorder.spool, backends, recorder.rows, lambda: next(due, None))
-        current.drain(backlog, min(cores, len(found.suspects)), show=lambda _: None)
+        current.drain(backlog, min(cores, len(found.suspects)), show=_tell)
         notes = (
             f"{name} failed on {counted(count, 'more variation')}: run this again once it is mended."
             for name, count in unexamined.items()
         )
         recorder.describe(notes=[*recorder.run.notes, *notes])
+
+
+def _tell(row: Row) -> None:
+    if row.is_new and row.reproducer:
+        terminal.status(f"Found: {row.group}")
 
 
 def _row_of(case: str, backend: str, family: str, varied: Varied) -> Row:

@@ -15,7 +15,7 @@ from conformance._sources.varying.their_tests import Tests
 
 # The same for each run, so that a finding comes again.
 _SEED = 0
-_SECONDS_FOR_ONE_REWRITE, _MOST_SECONDS, _SECONDS_FOR_TESTS = 24, 90, 10
+_SECONDS_FOR_ONE_REWRITE, _MOST_SECONDS, _SECONDS_FOR_TESTS = 30, 90, 10
 _SECONDS_FOR_EACH_OTHER = 4
 # With fewer, the search takes longer rather than finding less.
 _CORES = 2
