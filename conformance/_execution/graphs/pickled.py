@@ -12,12 +12,16 @@ from typing import Any
 import cloudpickle
 from pytensor.compile.ops import FromFunctionOp
 from pytensor.compile.sharedvalue import SharedVariable
+from pytensor.graph.utils import Scratchpad
+from pytensor.tensor.elemwise import CAReduce
 
 from conformance._data.graph import Program, Variable
 from conformance._execution.graphs.releases import toposort
 
 # Importing these registers rewrites and changes the C++ flags, which a replay must have too.
 _EXTENSIONS = ("pymc", "pymc_extras")
+# A run in Python leaves these on an Op or a node. They do not pickle, and the next run makes them again.
+_MADE_BY_A_RUN = {"ufunc", "_ufunc"}
 
 
 class _Pickler(cloudpickle.Pickler):
@@ -25,6 +29,9 @@ class _Pickler(cloudpickle.Pickler):
         # An Op of `wrap_py` would be looked up by its name, in a script that the worker has not run.
         if isinstance(thing, FromFunctionOp):
             return object.__new__, (type(thing),), vars(thing)
+        if isinstance(thing, CAReduce | Scratchpad) and vars(thing).keys() & _MADE_BY_A_RUN:
+            state = {name: value for name, value in vars(thing).items() if name not in _MADE_BY_A_RUN}
+            return object.__new__, (type(thing),), state
         return super().reducer_override(thing)
 
 
