@@ -12,11 +12,12 @@ from helpers import ROOT, command, harness, row, statuses, write
 from msgspec.structs import replace
 
 from conformance._data.errors import UsageError
-from conformance._data.results import FORMAT, Results, Run
+from conformance._data.results import FORMAT, Results, Run, Varied
 from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._execution.graphs.ops import installed
 from conformance._history.changed.checkout import Checkout
 from conformance._history.changed.confirming import Plan
+from conformance._history.changed.edited_rewrites import EditedRewrites
 from conformance._history.changed.edits import Difference
 from conformance._history.changed.nearest import nearest_graphs
 from conformance._history.changed.outcome import Outcome, reach_in_words
@@ -26,6 +27,7 @@ from conformance._history.changed.source import Source
 from conformance._history.changed.spreading import reach_of
 from conformance._history.changed.tracer import NO_HASTE, Tracer, TraceTimeLimits
 from conformance._history.changed.tracing.trace import Trace, span
+from conformance._history.changed.variations import Made
 from conformance._ledger.matching import Ledger
 from conformance._runner import environment
 from conformance._runner.settings import Settings
@@ -475,6 +477,16 @@ def test_a_variation_that_fails_on_both_sides_shows_nothing_of_the_edit(suspecte
     rows = [row(case="made", backend="cvm", status="error")]
     both = Results(FORMAT, environment.current(), rows, Run(complete=True), {}, [])
     assert Outcome.of(plan, both, both, "HEAD", [], ["made"], suspected).exit_status == status
+
+
+@pytest.mark.parametrize("at_the_edit, status", [(0, 2), (1, 0)])
+def test_an_edit_to_a_rewrite_that_nothing_executed_gets_no_verdict(at_the_edit, status):
+    plan = Plan(1, {"cvm": {"graph"}}, reshaped={"graph"}, executed_nothing=True)
+    empty = Results(FORMAT, environment.current(), [], Run(complete=True), {}, [])
+    outcome = Outcome.of(plan, empty, empty, "HEAD", [])
+    made = Made({"edited": Varied(survived=9)}, telling=at_the_edit)
+    outcome.tell_of_rewrites(EditedRewrites(["edited"], [], {"edited": {"edited"}}), made, {}, {})
+    assert outcome.exit_status == status
 
 
 def test_a_rewrite_for_one_backend_has_that_backend_follow_the_reference():

@@ -15,21 +15,25 @@ from helpers import ROOT, command, harness, rows_in, write
 from pull_requests import REWRITES, its_test, source_of
 from pytensor.compile.mode import Mode, optdb
 from pytensor.graph.rewriting.basic import node_rewriter
+from pytensor.tensor.math import ProdWithoutZeros
+from pytensor.tensor.subtensor import Subtensor
 from test_changed import clone, edit  # noqa: F401
 
+from conformance._data.graph import Program
 from conformance._execution.adapters.uncompiled import ONLY_COMPILED
 from conformance._execution.attempts import attempts
 from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._execution.firing import registered_in
+from conformance._execution.graphs.pickled import Pickled
 from conformance._execution.graphs.releases import scan
 from conformance._history.changed.edited_rewrites import EditedRewrites, digests_of_rewrites
 from conformance._history.changed.reshaped import Shape, differences
 from conformance._reports import storage
 from conformance._sources.rewrites import search
-from conformance._sources.rewrites.examining import Doubt
-from conformance._sources.rewrites.inventory import registered
+from conformance._sources.rewrites.examining import Doubt, hidden_errors
+from conformance._sources.rewrites.inventory import Rewrite, registered
 from conformance._sources.rewrites.lineage import Lineage, Parent
-from conformance._sources.rewrites.offering import Offer, Setting
+from conformance._sources.rewrites.offering import Offer, Setting, offered
 from conformance._sources.rewrites.screen import Difference
 from conformance._sources.varying.sampling import valid_samples
 from conformance._sources.varying.specimen import Specimen
@@ -306,6 +310,41 @@ def test_a_variation_that_the_judges_never_saw_is_not_counted_as_right(monkeypat
     assert (
         searcher._is_acquitted(Parent(specimen, Setting(), 0), Offer(None, None, frozenset()), doubt) is None
     )
+
+
+def test_a_reduction_that_has_run_in_python_can_be_handed_on():
+    product = ProdWithoutZeros()(x := pt.dvector())
+    Finder(Specimen([product]), np.random.RandomState(0)).values(1)
+    again = Pickled.of(Program([x], [product])).build()
+    assert again.outputs[0].eval({again.inputs[0]: [2.0, 0.0, 3.0]}, mode=UNREWRITTEN) == 6
+
+
+def test_a_wrong_variation_that_cannot_be_handed_on_is_told_of_and_hides_no_other(monkeypatch):
+    base = pt.tensor(dtype="int32", shape=(None,))
+    specimen = Specimen([base ** np.array([2.0])], {base: np.array([50000], "int32")})
+    searcher = search._Searcher(registered()["local_pow_specialize"], [], (), np.random.RandomState(0))
+    with monkeypatch.context() as patched:
+        patched.setattr(search, "_to_hand_on", lambda _: 1 / 0)
+        searcher._offer(Parent(specimen, Setting(), 0))
+    searcher._offer(Parent(specimen, Setting(), 0))
+    assert [type(one) for one in searcher.suspects] == [search.Lost, search.Suspect]
+
+
+@pytest.mark.parametrize("position, is_hidden", [(0, False), (-2, True)])
+def test_a_rewrite_must_not_hide_an_index_that_is_out_of_bounds(position, is_hidden):
+    @node_rewriter([Subtensor])
+    def only_element(_, node):
+        return [node.inputs[0].squeeze()]
+
+    rewrite = Rewrite("only_element", (only_element,), "cvm-uncompiled")
+    specimen = Specimen([pt.tensor(shape=(1,))[position]])
+    replacement = offered(rewrite, specimen, Setting()).replacement
+    assert bool([*hidden_errors(rewrite, specimen, replacement, np.random.RandomState(0))]) == is_hidden
+
+
+def test_a_rewrite_may_hide_errors_if_pytensor_says_so():
+    assert registered()["local_subtensor_merge_integer"].may_hide_errors
+    assert not registered()["local_subtensor_merge_slice"].may_hide_errors
 
 
 def test_a_graph_that_takes_the_rewrite_a_new_way_is_varied_in_its_turn():

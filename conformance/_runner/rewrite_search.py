@@ -19,7 +19,7 @@ from conformance._execution.executor import Executor
 from conformance._execution.process import WorkerLost
 from conformance._runner.settings import Settings
 from conformance._sources.rewrites.lineage import Line
-from conformance._sources.rewrites.search import Suspect
+from conformance._sources.rewrites.search import Lost, Suspect
 from conformance._sources.rewrites.seeds import Seed
 from conformance._sources.varying.their_tests import Tests
 
@@ -35,6 +35,8 @@ _COUNTS = ("offered", "replaced", "survived", "at_the_edit", "wrong_alone", "sec
 class Findings:
     varied: dict[str, Varied] = field(default_factory=dict)
     suspects: list[Suspect] = field(default_factory=list)
+    # Sentences on the rewrites that were wrong on a variation which could not be examined.
+    lost: list[str] = field(default_factory=list)
     # What went wrong on the way.
     notes: list[str] = field(default_factory=list)
 
@@ -79,6 +81,8 @@ class RewriteSearch:
 
             for name, items in crew.pool.map(vary, range(len(jobs))):
                 found.suspects += [item for item in items if isinstance(item, Suspect)]
+                for lost in [item for item in items if isinstance(item, Lost)][:1]:
+                    found.lost.append(f"{name} was wrong on a variation that was then lost to {lost.reason}")
                 for tally in [item for item in items if isinstance(item, Varied)][-1:]:
                     so_far = found.varied[name]
                     sums = {count: getattr(so_far, count) + getattr(tally, count) for count in _COUNTS}

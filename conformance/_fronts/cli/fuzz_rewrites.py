@@ -84,7 +84,10 @@ def _search(current: Session, names: list[str], compiles: bool, options: Namespa
     recorder.describe(
         search=Search(seed, sum(one.offered for one in found.varied.values()), varied=found.varied),
         notes=[*recorder.run.notes, *found.notes],
-        unchecked=[] if is_all else [f"{name} {why_untested(found.varied[name])}" for name in untested],
+        unchecked=[
+            *found.lost,
+            *(f"{name} {why_untested(found.varied[name])}" for name in untested if not is_all),
+        ],
     )
 
     def graphs() -> Iterator[Graph]:

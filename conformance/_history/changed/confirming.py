@@ -29,6 +29,8 @@ class Plan:
     # Changed lines that no graph executes, and those in functions that went to a compiler.
     unexecuted: list[str] = field(default_factory=list)
     compiled: list[str] = field(default_factory=list)
+    # The edit lies in statements of functions alone, and these are all of them.
+    executed_nothing: bool = False
     # Some graph that runs may execute them, but was not traced in time.
     untraced: bool = False
     notes: list[str] = field(default_factory=list)
@@ -106,6 +108,7 @@ class Confirmer:
         _start(self._difference, self._tracer.settings, idle)
         plan.reshaped.update(*choice.doubtful.values())
         plan.unexecuted, plan.compiled = changed.ranges(changed.waiting), changed.ranges(changed.compiled)
+        plan.executed_nothing = changed.is_all_waiting
         plan.untraced = any(
             graph.id not in self._digests[backend]
             for backend in (REFERENCE, *JIT_BACKENDS)

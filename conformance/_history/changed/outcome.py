@@ -27,6 +27,8 @@ class Outcome(Comparison):
     ruling: tuple[str, int] | None = None
     # No graph of the catalog had to run.
     is_unreached: bool = False
+    # No graph of the catalog executed any of the edit.
+    is_unexecuted: bool = False
     # Sentences, each with the places that it is about.
     remarks: dict[str, list[str]] = field(default_factory=dict)
 
@@ -63,6 +65,7 @@ class Outcome(Comparison):
             for side in (old, new)
         )
         outcome = cls(**vars(compare(before, after, waiving=True)))
+        outcome.is_unexecuted = plan.executed_nothing and not plan.untraced
         outcome.remarks = {line: [] for line in (f"Compared with {ref}. {reach_in_words(plan)}", *plan.notes)}
         graph = "traced graph" if plan.untraced else "graph" if plan.is_whole else "examined graph"
         listed = {
@@ -100,8 +103,10 @@ class Outcome(Comparison):
         )
         if self.regressions:
             return
-        if own := [untested[name] for name in rewrites.themselves if name in untested]:
+        if own := [*made.lost, *(untested[name] for name in rewrites.themselves if name in untested)]:
             self.ruling = f"No verdict: {first_few(own, 3)}", 2
+        elif self.is_unexecuted and made.varied and not made.telling and not self.exit_status:
+            self.ruling = "No verdict: no graph and no variation executed a changed line", 2
         elif self.is_unreached and made.telling:
             self.ruling = (
                 f"0 regressions in {made.telling:,} variations, and the catalog comes out as before",

@@ -30,6 +30,13 @@ class ChangedLines:
         ]
         # In a function that went to a compiler, which does not tell what it executes.
         self.compiled: list[Place] = []
+        is_in_functions = all(edit.new and edit.new.functions for edit in difference.edits)
+        self._count = len(self.waiting) * is_in_functions
+
+    @property
+    def is_all_waiting(self) -> bool:
+        """An edit that removes a statement, or that runs on import, has an effect without them."""
+        return 0 < self._count == len(self.waiting)
 
     def executed(self, lines: Lines) -> None:
         include(self._seen, lines)

@@ -29,6 +29,7 @@ class Made:
     notes: list[str] = field(default_factory=list)
     # The variations that were shown right, and say something of the edit.
     telling: int = 0
+    lost: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Request:
             paths = [path.relative_to(self.root) for path in self.tests.paths]
             graphs = [one.as_graph(n, _SEED, paths) for n, one in enumerate(found.suspects, 1)]
             telling = sum(one.at_the_edit if self.lines else one.survived for one in found.varied.values())
-            made = Made(found.varied, graphs, found.notes, telling)
+            made = Made(found.varied, graphs, found.notes, telling, found.lost)
         if backends and self.tests.edited:
             task, tests = (
                 "conformance._sources.varying.tested_graphs:graphs_of_tests",

@@ -1,6 +1,7 @@
 """Holds what a rewrite makes of one graph to that graph."""
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,10 +17,11 @@ from conformance._execution.graphs.ops import is_random
 from conformance._execution.graphs.pickled import Alive
 from conformance._judging.in_place import InThisWorker, judged_in_place
 from conformance._judging.trial import Trial
-from conformance._sources.rewrites.inventory import Rewrite
+from conformance._sources.rewrites.inventory import MAY_HIDE_ERRORS, Rewrite
+from conformance._sources.rewrites.offering import tracks
 from conformance._sources.rewrites.screen import Difference, difference
 from conformance._sources.varying.evaluator import Evaluator, Run
-from conformance._sources.varying.sampling import sample_of, valid_samples
+from conformance._sources.varying.sampling import out_of_bounds, sample_of, valid_samples
 from conformance._sources.varying.specimen import Specimen, Values
 from conformance._sources.varying.values import Finder
 
@@ -37,17 +39,34 @@ class Doubt:
 
 def doubts(specimen: Specimen, finder: Finder, replacement: Any, rng: RandomState) -> Iterator[Doubt | None]:
     """For each sample. Raises NotImplementedError if the replacement has no Python code."""
-    evaluator = Evaluator(
-        replacement.toposort(), [*replacement.inputs, *replacement.outputs], with_premises=False
-    )
+    run_replacement = _runner(specimen, replacement)
     for edge, values, run in valid_samples(finder, specimen.values, rng):
-        replaced = evaluator.run(
-            {new: values[old] for old, new in zip(specimen.inputs, replacement.inputs, strict=True)}
-        )
+        replaced = run_replacement(values)
         if replaced.error and backend_named(uncompiled(REFERENCE)).declines(replaced.error):
             raise NotImplementedError
         found = difference(run, specimen.outputs, replaced, replacement.outputs)
         yield Doubt(found, edge, values, replaced) if found else None
+
+
+def hidden_errors(
+    rewrite: Rewrite, specimen: Specimen, replacement: Any, rng: RandomState
+) -> Iterator[Doubt]:
+    """The first sample on which an index that the rewrite takes is out of bounds, and nothing raises."""
+    indexing = {node for node in specimen.free_nodes if "Subtensor" in type(node.op).__name__}
+    if not (taken := {node for node in indexing if tracks(rewrite, node)}):
+        return
+    with contextlib.suppress(NotImplementedError):
+        run_replacement = _runner(specimen, replacement)
+        for edge, values, run in out_of_bounds(Finder(specimen, rng), rng):
+            if specimen.nodes[run.stop] in taken and not (replaced := run_replacement(values)).error:
+                yield Doubt(Difference.NO_ERROR, edge, values, replaced)
+                return
+
+
+def _runner(specimen: Specimen, replacement: Any) -> Callable[[Values], Run]:
+    roots, pairs = [*replacement.inputs, *replacement.outputs], (specimen.inputs, replacement.inputs)
+    evaluator = Evaluator(replacement.toposort(), roots, with_premises=False)
+    return lambda values: evaluator.run({new: values[old] for old, new in zip(*pairs, strict=True)})
 
 
 def judged_alone(specimen: Specimen, replacement: Any, doubt: Doubt) -> Row:
@@ -65,11 +84,12 @@ def judged_alone(specimen: Specimen, replacement: Any, doubt: Doubt) -> Row:
     return judged_in_place(graph, None, lambda _: ())
 
 
-def program_of(rewrite: Rewrite, specimen: Specimen) -> Program:
-    return Program(specimen.inputs, list(specimen.outputs), including=rewrite.including)
+def program_of(rewrite: Rewrite, specimen: Specimen, doubt: Doubt) -> Program:
+    excluding = (MAY_HIDE_ERRORS,) * (doubt.difference == Difference.NO_ERROR)
+    return Program(specimen.inputs, list(specimen.outputs), including=rewrite.including, excluding=excluding)
 
 
-def judged_in_its_mode(rewrite: Rewrite, specimen: Specimen, sample: Sample) -> Row:
+def judged_in_its_mode(rewrite: Rewrite, program: Program, sample: Sample) -> Row:
     """Through `pytensor.function`."""
-    graph = Graph.without_case("", Alive(program_of(rewrite, specimen)), [sample])
+    graph = Graph.without_case("", Alive(program), [sample])
     return Trial(graph, InThisWorker(), reference=reference_for(rewrite.backend)).row(rewrite.backend)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import pytensor
@@ -28,6 +28,8 @@ NEED_BLAS = (
     "local_sampling_dot_csr local_usmm local_usmm_csc_dense_inplace make_c_gemv_destructive use_c_gemv"
 )
 
+# PyTensor's tag for the rewrites that may give a result where the graph as written raises.
+MAY_HIDE_ERRORS = "shape_unsafe"
 # C's mode has it too, but there a state keeps a buffer of two steps, on which it does not fire.
 _AT_HOME_ELSEWHERE = {"scan_sit_sot_to_untraced": uncompiled("numba")}
 
@@ -44,6 +46,10 @@ class Rewrite:
     @property
     def mode(self) -> Any:
         return _mode(self.backend, self.including)
+
+    @cached_property
+    def may_hide_errors(self) -> bool:
+        return self.name not in rewrites_in(self.mode.excluding(MAY_HIDE_ERRORS).optimizer).values()
 
 
 @cache

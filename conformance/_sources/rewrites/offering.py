@@ -83,6 +83,13 @@ def _alone(rewrite: Rewrite, specimen: Specimen, setting: Setting) -> FunctionGr
     return graph if wiring(graph) != before else None
 
 
+def tracks(rewrite: Rewrite, node: Any) -> bool:
+    """Whether it asks for nodes of this Op."""
+    return any(
+        isinstance(one, NodeRewriter) and one.tracks() and _takes(one, node) for one in rewrite.rewriters
+    )
+
+
 def _takes(rewriter: Any, node: Any) -> bool:
     return not isinstance(rewriter, NodeRewriter) or bool(_tracker_of(rewriter).get_trackers(node.op))
 

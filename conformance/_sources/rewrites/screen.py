@@ -23,6 +23,8 @@ class Difference(StrEnum):
 
     RAISES = "raises"
     SHAPE = "shape"
+    # As written, an index is out of bounds.
+    NO_ERROR = "no error"
     GROSS = "gross"
     NOT_FINITE = "not finite"
     SLIGHT = "slight"

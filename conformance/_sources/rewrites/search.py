@@ -12,7 +12,8 @@ import numpy as np
 import pytensor
 from numpy.random import RandomState
 
-from conformance._data.graph import Graph, Sample
+from conformance._data.errors import first_line
+from conformance._data.graph import Graph, Program, Sample
 from conformance._data.observation import Failure
 from conformance._data.results import Varied
 from conformance._data.row import Row
@@ -26,6 +27,7 @@ from conformance._sources.catalog.operands import ORDINARY
 from conformance._sources.rewrites.examining import (
     Doubt,
     doubts,
+    hidden_errors,
     judged_alone,
     judged_in_its_mode,
     program_of,
@@ -49,7 +51,7 @@ _LARGEST_INPUT = 3000
 _SHARE_FOR_JUDGES = 0.35
 _COST_OF_A_WHOLE_MODE = 4
 _SHARE_OF_NEW_SEEDS = 0.15
-_PLAIN = (Difference.RAISES, Difference.SHAPE, Difference.GROSS)
+_PLAIN = (Difference.RAISES, Difference.SHAPE, Difference.NO_ERROR)
 # It ends when this many variations in a row have all been offered before.
 _MOST_REPEATS = 300
 # However slow the machine, as long as they take no more CPU time than this.
@@ -91,6 +93,13 @@ class Suspect:
 
 
 @dataclass(frozen=True)
+class Lost:
+    """A variation was wrong, but could not be handed on. So the rewrite has no verdict."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
 class _Fault:
     seed: int
     changes: frozenset[str]
@@ -101,7 +110,7 @@ class _Fault:
 
 def search(
     name: str, seeds: Sequence[Seed], edited: Collection[Line], seed: int, seconds: float, most: int | None
-) -> Iterator[Suspect | Varied | str]:
+) -> Iterator[Suspect | Lost | Varied | str]:
     """For `seconds`, or `most` variations. Of the tallies that it yields, the last one holds."""
     rewrite, troubles = registered()[name], []
     # Noting where each variable was made would take a seventh of the time.
@@ -135,7 +144,7 @@ class _Searcher:
         self, rewrite: Rewrite, seeds: Sequence[Seed], edited: Collection[Line], rng: RandomState
     ) -> None:
         self._rewrite, self._rng, self._started = rewrite, rng, time.process_time()
-        self.tally, self.suspects, self.repeats = Varied(), list[Suspect](), 0
+        self.tally, self.suspects, self.repeats = Varied(), list[Suspect | Lost](), 0
         self._seeds = deque(enumerate(seeds))
         self._lineage, self._seen = Lineage(edited, rng), set[str]()
         self._faults, self._acquittals = list[_Fault](), Counter[object]()
@@ -198,6 +207,9 @@ class _Searcher:
         if not offer.fired:
             self._lineage.add(varied, offer)
             return
+        if offer.replacement and self._lineage.is_at_the_edit(offer) and not self._rewrite.may_hide_errors:
+            for doubt in hidden_errors(self._rewrite, varied.specimen, offer.replacement, self._rng):
+                self._is_acquitted(varied, offer, doubt)
         if not (found := self._with_values(varied.specimen, _TRIES_FOR_A_VARIATION)):
             return
         finder, varied.specimen = found
@@ -223,8 +235,8 @@ class _Searcher:
         fault = _Fault(varied.seed, frozenset(varied.changes), doubt.edge.rstrip("_1234"), symptom)
         if self._is_explained(fault):
             return False
-        is_plain = doubt.difference in _PLAIN[:2] or (
-            doubt.difference in _PLAIN
+        is_plain = doubt.difference in _PLAIN or (
+            doubt.difference == Difference.GROSS
             and doubt.edge not in DELICATE_EDGES
             and not is_random(specimen.outputs)
         )
@@ -234,14 +246,16 @@ class _Searcher:
         if not is_due or (not is_plain and self._on_judges > 0.2 + _SHARE_FOR_JUDGES * self.elapsed):
             return None
         started, sample = time.process_time(), sample_of(doubt.edge, specimen, doubt.values)
+        program = program_of(self._rewrite, specimen, doubt)
         is_judged_alone = replacement is not None and varied.setting.alone
         is_wrong = not is_judged_alone or _is_wrong(judged_alone(specimen, replacement, doubt))
-        if is_wrong and _is_wrong(judged_in_its_mode(self._rewrite, specimen, sample)):
+        if is_wrong and _is_wrong(judged_in_its_mode(self._rewrite, program, sample)):
+            try:
+                graph = _to_hand_on(program)
+            except Exception as error:
+                self.suspects.append(Lost(first_line(error)))
+                return False
             self._faults.append(fault)
-            program = detached(program_of(self._rewrite, specimen))
-            for variable, name in zip(program.inputs, "xyzuvwabcd", strict=False):
-                variable.name = name
-            graph = Pickled.of(program)
             self.suspects.append(
                 Suspect(self._rewrite.name, graph, (sample,), varied.changes, doubt.difference)
             )
@@ -262,6 +276,13 @@ class _Searcher:
             and other.edge in (fault.edge, ORDINARY)
         ]
         return fault.seed in simpler or len(simpler) > 1
+
+
+def _to_hand_on(program: Program) -> Pickled:
+    program = detached(program)
+    for variable, name in zip(program.inputs, "xyzuvwabcd", strict=False):
+        variable.name = name
+    return Pickled.of(program)
 
 
 def _is_wrong(row: Row) -> bool:

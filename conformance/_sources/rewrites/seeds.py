@@ -158,8 +158,9 @@ def _parts_that_fire(firing: _Firing) -> Iterator[tuple[Specimen, Setting]]:
         yield smallest, firing.setting
         larger = [part for size, part in parts.items() if len(smallest.nodes) < size <= _WITH_CONTEXT]
         yield from ((part, firing.setting) for part in larger[-1:] if firing.fired and offer_of(part).fired)
-    elif firing.fired and firing.as_written and len(firing.as_written[0]) <= 2 * _LARGEST_SEED:
-        yield _copied(*firing.as_written), Setting(alone=False)
+    elif firing.as_written and len(firing.as_written[0]) <= 2 * _LARGEST_SEED:
+        if firing.fired or type(firing.node.op).__name__ == "Scan":
+            yield _copied(*firing.as_written), Setting(alone=False)
 
 
 def _can_stand_alone(part: Specimen) -> bool:

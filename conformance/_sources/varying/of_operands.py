@@ -118,6 +118,8 @@ def of_origins(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
 
     for variable in filter(is_tensor, specimen.inputs):
         origins = dict(_ORIGINS)
+        if variable not in roles.settings and (shape := np.shape(specimen.values.get(variable, ()))):
+            origins["filled"] = partial(_filled, shape)
         if variable in roles.indices and variable.ndim == 1:
             origins["of a range"] = lambda v: pt.arange(v.shape[0])
         if variable in roles.constrained and variable.ndim > 1:
@@ -146,6 +148,10 @@ def of_constants(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
                 family = "positions" if are_positions else "constant"
                 yield Variation(family, kind, partial(_as_constant, specimen, group, other))
             yield Variation("as input", "as input", partial(_as_input, specimen, group))
+
+
+def _filled(shape: tuple[int, ...], variable: Variable) -> Variable:
+    return pt.full(shape, 2, dtype=variable.dtype)
 
 
 def _groups(tensors: list[Variable], data: list[Variable]) -> Iterator[list[Variable]]:

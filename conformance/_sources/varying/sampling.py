@@ -37,6 +37,17 @@ def valid_samples(finder: Finder, ordinary: Values, rng: RandomState) -> Iterato
                 yield name, values, run
 
 
+def out_of_bounds(finder: Finder, rng: RandomState) -> Iterator[tuple[str, Values, Run]]:
+    """Those on which an index is. NumPy does not always look at one beside an empty array."""
+    ordinary = finder.first_values()
+    for name, changed in _proposals(finder, ordinary, rng):
+        values = {**ordinary, **changed}
+        if not all(map(np.size, values.values())) or (name != ORDINARY and not changed):
+            continue
+        if isinstance((run := finder.evaluator.run(values)).error, IndexError):
+            yield name, values, run
+
+
 def with_samples(
     makers: Iterable[Callable[[], Specimen]], rng: RandomState
 ) -> Iterator[tuple[int, Specimen, list[tuple[Sample, Run]]]]:

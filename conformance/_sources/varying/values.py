@@ -36,10 +36,13 @@ class Finder:
         self.roles = Roles.in_graph(specimen.nodes)
         self.evaluator = Evaluator(specimen.nodes, specimen.roots)
 
-    def values(self, tries: int, start: Values | None = None) -> Values | None:
-        """From the specimen's own, as far as they fit."""
+    def first_values(self, start: Values | None = None) -> dict[Variable, Any]:
+        """The specimen's own, as far as they fit. The graph may fail on them."""
         given = self._specimen.values if start is None else start
-        values = {v: self._fitted(v, given.get(v)) for v in self._specimen.inputs}
+        return {v: self._fitted(v, given.get(v)) for v in self._specimen.inputs}
+
+    def values(self, tries: int, start: Values | None = None) -> Values | None:
+        values = self.first_values(start)
         best, for_finite = self._tried(values), _TRIES_FOR_FINITE
         for _ in range(tries):
             if not best.error and (
