@@ -153,14 +153,14 @@ def _parts_that_fire(firing: _Firing) -> Iterator[tuple[Specimen, Setting]]:
     def repeats(part: Specimen, steps: set[Step]) -> bool:
         return (offer_of(part).fired or not firing.fired) and steps <= offer_of(part).steps
 
+    is_telling = firing.fired or type(firing.node.op).__name__ == "Scan"
     wishes = [firing.new_steps, set()] if firing.fired else [firing.new_steps]
     if smallest := next((part for steps in wishes for part in parts.values() if repeats(part, steps)), None):
         yield smallest, firing.setting
         larger = [part for size, part in parts.items() if len(smallest.nodes) < size <= _WITH_CONTEXT]
         yield from ((part, firing.setting) for part in larger[-1:] if firing.fired and offer_of(part).fired)
-    elif firing.as_written and len(firing.as_written[0]) <= 2 * _LARGEST_SEED:
-        if firing.fired or type(firing.node.op).__name__ == "Scan":
-            yield _copied(*firing.as_written), Setting(alone=False)
+    elif is_telling and firing.as_written and len(firing.as_written[0]) <= 2 * _LARGEST_SEED:
+        yield _copied(*firing.as_written), Setting(alone=False)
 
 
 def _can_stand_alone(part: Specimen) -> bool:
