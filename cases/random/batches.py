@@ -76,3 +76,10 @@ def choices_from_each_row(rng=generator(), a=floats(2, 3, 4)):
 def weighted_choices_from_each_row(rng=generator(), a=floats(3), p=WEIGHTS):
     weights = pt.dvector()
     return vectorize_graph(pt.random.choice(a, size=2, replace=False, p=weights, rng=rng), {weights: p})
+
+
+@case(without=ORDINARY_ONLY, since="3.0.0", only_on="jax")
+def weighted_choices_from_a_range(rng=generator(), p=WEIGHTS):
+    """JAX needs the range as an array, which a rewrite makes."""
+    weights = pt.dvector()
+    return vectorize_graph(pt.random.choice(3, size=2, replace=False, p=weights, rng=rng), {weights: p})
