@@ -19,7 +19,7 @@ from conformance._data.results import Varied
 from conformance._data.row import Row
 from conformance._data.wording import counted
 from conformance._execution.graphs.description import declared_type
-from conformance._execution.graphs.ops import is_random
+from conformance._execution.graphs.ops import core_of, is_random
 from conformance._execution.graphs.pickled import Pickled, detached
 from conformance._execution.quiet import quietly
 from conformance._execution.time_limit import OutOfTime, time_limit
@@ -34,7 +34,7 @@ from conformance._sources.rewrites.examining import (
 )
 from conformance._sources.rewrites.inventory import Rewrite, registered
 from conformance._sources.rewrites.lineage import Line, Lineage, Parent
-from conformance._sources.rewrites.offering import Offer, offered
+from conformance._sources.rewrites.offering import Offer, offered, tracks
 from conformance._sources.rewrites.screen import Difference
 from conformance._sources.rewrites.seeds import Seed
 from conformance._sources.varying.edges import DELICATE_EDGES
@@ -104,8 +104,8 @@ class _Fault:
     seed: int
     changes: frozenset[str]
     edge: str
-    # The difference, any exception, and whether the rewrite executed an edited line.
-    symptom: tuple[Difference, type | None, bool]
+    # The difference, any exception, the Ops that the rewrite took, and whether it executed an edited line.
+    symptom: tuple[Difference, type | None, set[type], bool]
 
 
 def search(
@@ -231,7 +231,8 @@ class _Searcher:
         """None if the judges were not asked."""
         specimen, replacement = varied.specimen, offer.replacement
         raised = type(doubt.replaced.error) if doubt.replaced else offer.raised
-        symptom = doubt.difference, raised, self._lineage.is_at_the_edit(offer)
+        taken = {type(core_of(node.op)) for node in specimen.nodes if tracks(self._rewrite, node)}
+        symptom = doubt.difference, raised, taken, self._lineage.is_at_the_edit(offer)
         fault = _Fault(varied.seed, frozenset(varied.changes), doubt.edge.rstrip("_1234"), symptom)
         if self._is_explained(fault):
             return False

@@ -143,9 +143,9 @@ def of_constants(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
                 others = _other_settings(value) if constant in roles.settings else _other_numbers(value)
             for other in others:
                 kind = "constant" if other.dtype == value.dtype else f"{_kind_of(other.dtype.name)} constant"
-                if are_positions and other.dtype != bool and np.unique(other).size < other.size:
-                    kind = "repeated index"
                 family = "positions" if are_positions else "constant"
+                if are_positions and other.dtype != bool and np.unique(other).size < other.size:
+                    family = kind = "repeated index"
                 yield Variation(family, kind, partial(_as_constant, specimen, group, other))
             yield Variation("as input", "as input", partial(_as_input, specimen, group))
 
