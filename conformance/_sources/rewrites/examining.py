@@ -52,8 +52,7 @@ def hidden_errors(
     rewrite: Rewrite, specimen: Specimen, replacement: Any, rng: RandomState
 ) -> Iterator[Doubt]:
     """The first sample on which an index that the rewrite takes is out of bounds, and nothing raises."""
-    indexing = {node for node in specimen.free_nodes if "Subtensor" in type(node.op).__name__}
-    if not (taken := {node for node in indexing if tracks(rewrite, node)}):
+    if not (taken := {node for node in specimen.indexing_nodes if tracks(rewrite, node)}):
         return
     with contextlib.suppress(NotImplementedError):
         run_replacement = _runner(specimen, replacement)

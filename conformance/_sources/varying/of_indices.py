@@ -31,7 +31,7 @@ _DRAWS, _MOST_AXES = 24, 4
 
 
 def of_indices(specimen: Specimen, rng: RandomState) -> Iterator[Variation]:
-    indexing = [node for node in specimen.free_nodes if "Subtensor" in type(node.op).__name__]
+    indexing = specimen.indexing_nodes
     # A read and a write often have to share their index.
     groups = [*([node] for node in indexing), *([indexing] if indexing[1:] else [])]
     for group in groups:

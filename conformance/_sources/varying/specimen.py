@@ -39,6 +39,11 @@ class Specimen:
         around_loops = set(toposort(results))
         return [node for node in self.nodes if node not in around_loops]
 
+    @property
+    def indexing_nodes(self) -> list[Any]:
+        """The free nodes that read or write by an index."""
+        return [node for node in self.free_nodes if "Subtensor" in type(node.op).__name__]
+
     @cached_property
     def roots(self) -> list[Variable]:
         used = (*(v for node in self.nodes for v in node.inputs), *self.outputs)

@@ -11,6 +11,7 @@ import scipy.sparse
 from numpy.random import RandomState
 
 from conformance._data.graph import Variable
+from conformance._data.turns import pick
 from conformance._execution.evaluating import evaluate
 from conformance._execution.graphs import ops as _ops
 from conformance._execution.graphs.releases import indices_of, toposort
@@ -63,9 +64,9 @@ class Finder:
         ]
         if not axes:
             return None
-        variable, axis = self._pick(axes)
+        variable, axis = pick(axes, self._rng)
         shape = list(values[variable].shape)
-        shape[axis] = self._pick(sorted({*range(2, 8)} - {*lengths_in(values)}) or [2])
+        shape[axis] = pick(sorted({*range(2, 8)} - {*lengths_in(values)}) or [2], self._rng)
         return self.values(tries, {**values, variable: self._drawn(variable, tuple(shape))})
 
     def is_all_written(self, values: Values, run: Run) -> bool:
@@ -111,25 +112,25 @@ class Finder:
         culprits = _ops.roots_of(node.inputs)
         if not culprits:
             raise ValueError
-        one, lot = self._pick(culprits), rng.rand()
+        one, lot = pick(culprits, self._rng), rng.rand()
         shapes = {v: getattr(run.values[v], "shape", ()) for v in culprits}
         if not run.error or (isinstance(run.error, FalsePremise) and lot < 0.7) or lot < 0.25:
             chosen = culprits if rng.rand() < 0.5 else [one]
-            manner = self._pick([*DOMAINS, *DOMAINS, ORDINARY])
+            manner = pick([*DOMAINS, *DOMAINS, ORDINARY], self._rng)
             return {v: self._drawn(v, shapes[v], manner, run.values) for v in chosen}
         lengths = [*lengths_in(run.values), *_small_numbers_in(run.values), 3]
         if lot < 0.4:
-            length = self._pick(lengths)
+            length = pick(lengths, self._rng)
             shapes = {v: (length,) * len(shape) for v, shape in shapes.items()}
         elif lot < 0.8:
             operands = [getattr(run.values[v], "shape", ()) for v in node.inputs]
-            like = self._pick([*operands, *_shapes_asked_by(node, run.values) * 3])
+            like = pick([*operands, *_shapes_asked_by(node, run.values) * 3], self._rng)
             shapes = {
                 one: like if rng.rand() < 0.6 else (*like, *shapes[one][len(like) :])[: len(shapes[one])]
             }
         else:
             axis = rng.randint(len(shapes[one]))
-            shapes = {one: (*shapes[one][:axis], self._pick(lengths), *shapes[one][axis + 1 :])}
+            shapes = {one: (*shapes[one][:axis], pick(lengths, self._rng), *shapes[one][axis + 1 :])}
         return {
             v: self._drawn(v, self._shape_like(v, shape), ORDINARY, run.values) for v, shape in shapes.items()
         }
@@ -146,7 +147,7 @@ class Finder:
         if variable in self.roles.settings:
             value = self._setting(variable, shape, beside).astype(declared.dtype)
         elif variable in self.roles.constrained and len(shape) > 1 and declared.dtype != "bool":
-            kind = self._pick([*KINDS, "positive_definite"]) if beside else "general"
+            kind = pick([*KINDS, "positive_definite"], self._rng) if beside else "general"
             value = drawn_matrix(shape, declared.dtype, kind, rng)
         else:
             low, high = DOMAINS.get(manner if declared.dtype[0] != "u" else "", (-np.inf, np.inf))
@@ -156,14 +157,11 @@ class Finder:
     def _setting(self, variable: Variable, shape: tuple[int, ...], beside: Values | None) -> np.ndarray:
         lengths = [n for n in lengths_in(beside or {}) if n <= _LONGEST_DRAWN] or [3]
         if variable in self.roles.indices and (beside is None or self._rng.rand() < 0.8):
-            return np.resize(self._rng.permutation(self._pick(lengths)), shape)
+            return np.resize(self._rng.permutation(pick(lengths, self._rng)), shape)
         shapes = [value.shape for value in (beside or {}).values() if (np.ndim(value),) == shape]
         if shapes and self._rng.rand() < 0.6:
-            return np.array(self._pick(shapes))[:: self._pick([1, -1])]
+            return np.array(pick(shapes, self._rng))[:: pick([1, -1], self._rng)]
         return self._rng.choice([*lengths, *lengths, 0, 1, 2] if beside else lengths, shape)
-
-    def _pick(self, options: Any) -> Any:
-        return options[self._rng.randint(len(options))]
 
 
 def _small_numbers_in(values: Values) -> list[int]:
