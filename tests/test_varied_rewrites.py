@@ -20,14 +20,16 @@ from pytensor.tensor.subtensor import Subtensor
 from test_changed import clone, edit  # noqa: F401
 
 from conformance._data.graph import Program
+from conformance._data.results import Varied
 from conformance._execution.adapters.uncompiled import ONLY_COMPILED
 from conformance._execution.attempts import attempts
 from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._execution.firing import registered_in
 from conformance._execution.graphs.pickled import Pickled
-from conformance._execution.graphs.releases import scan
+from conformance._execution.graphs.releases import promised, scan
 from conformance._history.changed.edited_rewrites import EditedRewrites, digests_of_rewrites
 from conformance._history.changed.reshaped import Shape, differences
+from conformance._history.changed.variations import Made, Request
 from conformance._reports import storage
 from conformance._sources.rewrites import search
 from conformance._sources.rewrites.examining import Doubt, hidden_errors
@@ -35,6 +37,7 @@ from conformance._sources.rewrites.inventory import Rewrite, registered
 from conformance._sources.rewrites.lineage import Lineage, Parent
 from conformance._sources.rewrites.offering import Offer, Setting, offered
 from conformance._sources.rewrites.screen import Difference
+from conformance._sources.varying import their_tests
 from conformance._sources.varying.sampling import valid_samples
 from conformance._sources.varying.specimen import Specimen
 from conformance._sources.varying.values import Finder
@@ -328,6 +331,45 @@ def test_a_wrong_variation_that_cannot_be_handed_on_is_told_of_and_hides_no_othe
         searcher._offer(Parent(specimen, Setting(), 0))
     searcher._offer(Parent(specimen, Setting(), 0))
     assert [type(one) for one in searcher.suspects] == [search.Lost, search.Suspect]
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_an_edit_is_wrong_though_another_rewrite_takes_its_graph_first(is_edited, monkeypatch):
+    source = """def rewrite(graph, node):
+        if node.inputs[1].owner is None and not getattr(node.inputs[1], "data", 1):
+            return [node.inputs[0][1:].set(node.inputs[1])]
+        """
+    exec(compile(source, "/pytensor/tensor/rewriting/new.py", "exec"), found := {})
+    rewrite = registered()["local_incsubtensor_of_zeros_to_setsubtensor"]
+    monkeypatch.setattr(
+        rewrite.rewriters[0],
+        "fn",
+        lambda *given: not given[1].op.set_instead_of_inc and found["rewrite"](*given),
+    )
+    edited = {("tensor/rewriting/new.py", 3)} if is_edited else ()
+    searcher = search._Searcher(rewrite, [], edited, np.random.RandomState(0))
+    searcher._offer(Parent(Specimen([pt.dvector()[1:].inc(0.0)]), Setting(), 0))
+    excluded = {suspect.graph.build().excluding for suspect in searcher.suspects}
+    assert excluded == ({("local_incsubtensor_of_zeros",)} if is_edited else set())
+    assert is_edited or searcher.tally.wrong_alone
+
+
+def test_the_search_goes_on_for_the_rewrites_of_which_few_variations_met_the_edit():
+    varied = {"slow": Varied(offered=300, at_the_edit=20), "beside": Varied(offered=9000), "idle": Varied()}
+    request = Request(list(varied), ("jax",), their_tests.Tests(), Path(), np.inf, frozenset())
+    further = request.further(Made(varied, telling=20), np.inf)
+    assert (further.rewrites, further.backends) == (["slow"], ())
+    assert not request.further(Made(varied, telling=20), 5) and not request.further(
+        Made(varied, telling=5000), np.inf
+    )
+
+
+def test_a_diagonal_matrix_gets_eigenvalues_of_both_signs_around_one():
+    finder = Finder(
+        Specimen([pt.linalg.det(promised(x := pt.dmatrix(), "diagonal"))]), rng := np.random.RandomState(0)
+    )
+    samples = (values for _ in range(9) for _, values, _ in valid_samples(finder, finder.values(300), rng))
+    assert {0.5, 1, -1, 2} <= {number for values in samples for number in np.diag(values[x])}
 
 
 @pytest.mark.parametrize("position, is_hidden", [(0, False), (-2, True)])

@@ -9,8 +9,9 @@ from conformance import case, each, fixed, floats, matrices
 AS_GIVEN = "values shapes"
 V = floats(3, low=0.5)
 SIGNS = np.array([1.0, -1.0, 1.0])
-# On both sides of zero and of the unit circle, also as quotients.
-SCATTERED, DIVISORS = fixed([0.5, -3.0, 1.5, -0.25, 4.0]), fixed([2.0, 1.25, -0.5, -1.0, 3.0])
+# On both sides of zero and of the unit circle, also as quotients. Then also on them.
+SCATTERED = fixed([0.5, -3.0, 1.5, -0.25, 4.0], [-3.0, 0.0, 1.0, -0.25, 4.0], [0.5, 3.0, -1.0, 0.0, -4.0])
+DIVISORS = fixed([2.0, 1.25, -0.5, -1.0, 3.0], [2.0, 1.25, 1.0, -1.0, 3.0], [2.0, 1.25, 1.0, -1.0, 3.0])
 IS_FIRST = {
     "lhp": lambda w: w < 0,
     "rhp": lambda w: w > 0,
@@ -88,9 +89,9 @@ def more_factors_of_diagonals(v=V, w=V):
 
 @closed_form
 def ordered_schur_of_a_diagonal(v=SCATTERED):
-    """The order within each of the two groups is free."""
+    """The order within each of the two groups is free. Unlike `qz`, `schur` includes two boundaries."""
     results = []
-    for sort, is_first in IS_FIRST.items():
+    for sort, is_first in (IS_FIRST | {"rhp": lambda w: w >= 0, "iuc": lambda w: abs(w) <= 1}).items():
         t, z = la.schur(pt.diag(v), sort=sort)
         results += [is_first(pt.diagonal(t)), z @ t @ z.T]
     return results

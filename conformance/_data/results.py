@@ -67,6 +67,16 @@ class Varied(Struct, omit_defaults=True):
     # Graphs of the catalog that fire it.
     fired_by: list[str] = []
 
+    def __add__(self, other: "Varied") -> "Varied":
+        """Of two searches, which may have had the same seeds."""
+        counts = ("offered", "replaced", "survived", "at_the_edit", "wrong_alone", "seconds")
+        return Varied(
+            max(self.found, other.found),
+            max(self.seeds, other.seeds),
+            **{count: getattr(self, count) + getattr(other, count) for count in counts},
+            fired_by=self.fired_by or other.fired_by,
+        )
+
 
 class Search(Struct, frozen=True):
     """What `fuzz` tried: each Op and rewrite with the number of graphs that reached it."""

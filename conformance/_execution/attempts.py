@@ -10,7 +10,7 @@ from functools import cache, partial
 from types import CodeType, FrameType
 from typing import Any
 
-from pytensor.graph.rewriting.basic import NodeRewriter
+from pytensor.graph.rewriting.basic import NodeRewriter, OpToRewriterTracker
 
 # The operands of each node, and the outputs. A rewrite changes these in place.
 Wiring = tuple[dict[Any, list[Any]], list[Any]]
@@ -43,14 +43,15 @@ def attempts(
             if is_for_node
             else Attempt(rewriter, graph, before=wiring(graph))
         )
-        if with_steps:
+        # Most calls end at once, and starting a trace would cost more than they do.
+        if is_traced := with_steps and takes(rewriter, attempt.node):
             sys.settrace(partial(_on_call, attempt.steps))
         try:
             result = call(graph, *arguments, **options)
             attempt.fired = bool(result) if is_for_node else attempt.before != wiring(graph)
             return result
         finally:
-            if with_steps:
+            if is_traced:
                 sys.settrace(outer)
             note(attempt)
 
@@ -59,6 +60,23 @@ def attempts(
             method = "transform" if isinstance(one, NodeRewriter) else "apply"
             stack.enter_context(through(partial(listen, one), one, method))
         yield
+
+
+def takes(rewriter: Any, node: Any) -> bool:
+    """Whether it may fire on a graph with this node."""
+    return not is_particular(rewriter) or bool(_tracker_of(rewriter).get_trackers(node.op))
+
+
+def is_particular(rewriter: Any) -> bool:
+    """Whether it names the Ops that it looks for."""
+    return isinstance(rewriter, NodeRewriter) and bool(rewriter.tracks())
+
+
+@cache
+def _tracker_of(rewriter: Any) -> Any:
+    tracker = OpToRewriterTracker()
+    tracker.add_tracker(rewriter)
+    return tracker
 
 
 def _on_call(steps: set[Step], frame: FrameType, *_: object) -> Any:

@@ -10,8 +10,6 @@ from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import Any
 
-from msgspec.structs import replace
-
 from conformance._data.results import Varied
 from conformance._data.status import REFERENCE, uncompiled
 from conformance._data.turns import in_turns
@@ -28,7 +26,6 @@ _SHARE_FOR_SEEDS, _LEAST_SHARE_FOR_VARIATIONS = 0.35, 0.5
 _GRAPHS_RECORDED = 8
 # A step limits its own time, but cannot leave a library's call.
 _SECONDS_OF_SILENCE = 20
-_COUNTS = ("offered", "replaced", "survived", "at_the_edit", "wrong_alone", "seconds")
 
 
 @dataclass
@@ -84,9 +81,7 @@ class RewriteSearch:
                 for lost in [item for item in items if isinstance(item, Lost)][:1]:
                     found.lost.append(f"{name} was wrong on a variation that was then lost to {lost.reason}")
                 for tally in [item for item in items if isinstance(item, Varied)][-1:]:
-                    so_far = found.varied[name]
-                    sums = {count: getattr(so_far, count) + getattr(tally, count) for count in _COUNTS}
-                    found.varied[name] = replace(so_far, seeds=max(so_far.seeds, tally.seeds), **sums)
+                    found.varied[name] += tally
         # One fault may have many suspects, behind which another would wait.
         alike = defaultdict[object, list[Suspect]](list)
         for suspect in sorted(found.suspects, key=lambda suspect: suspect.oddness):

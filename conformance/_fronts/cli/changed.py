@@ -64,11 +64,9 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
         edited = tuple(name for name in JIT_BACKENDS if name in map(backend_of, difference.paths))
         tests = edited_tests(checkout, difference.python_files)
         lines = difference.lines_in_functions
-        made = new.ask(
-            "make", Request(rewrites, edited, tests, checkout.root, deadline - time.monotonic(), lines)
-        )
-        examined = _examine(old, new, made.graphs, arrivals)
-        suspected = {graph.id for graph in made.graphs if graph.suspected}
+        request = Request(rewrites.names, edited, tests, checkout.root, deadline - time.monotonic(), lines)
+        made = new.ask("make", request)
+        examined, is_first = _examine(old, new, made.graphs, arrivals), True
         rounds, _ = both((old, new), "order", old_ops | new_ops, bool(rewrites.names or made.graphs))
         # There is a first round however little time is left.
         current = rounds.next()
@@ -85,9 +83,15 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
                 for _, row in rows_of(plan.rows, old):
                     arrivals.add(row, with_edit=False)
             plan.keep_only(arrivals.old.keys() & arrivals.new.keys())
+            rounds.ended(current, time.monotonic() - started, choice.left, choice.slow, reached)
+            further = request.further(made, deadline - time.monotonic())
+            if is_first and further and not arrivals.regressions:
+                arrivals.show_count(f"Only {made.telling:,} variations met the edit, so the search goes on.")
+                more = new.ask("make", further)
+                made, examined = made + more, examined | _examine(old, new, more.graphs, arrivals)
+            suspected, is_first = {graph.id for graph in made.graphs if graph.suspected}, False
             before, after = both((old, new), "save")
             outcome = Outcome.of(plan, before, after, ref, difference.unbuilt, examined, suspected)
-            rounds.ended(current, time.monotonic() - started, choice.left, choice.slow, reached)
             # A rewrite that is wrong in itself has to be mended before the catalog can tell more.
             is_settled = not options.full and any(change.case in suspected for change in outcome.regressed)
             if is_settled or not (current := rounds.next(deadline - time.monotonic())):
@@ -115,6 +119,7 @@ def _examine(old: Side, new: Side, graphs: Sequence[Graph], arrivals: Arrivals) 
         for rows, with_edit in ((before, False), (after, True)):
             for row in rows:
                 arrivals.add(row, with_edit)
+    both((old, new), "end_examining")
     return examined
 
 

@@ -136,10 +136,12 @@ class _Steps:
             self._session.recorder.add(row)
         return rows
 
-    def order(self, ops: Collection[str], has_met_edit: bool) -> Rounds:
-        """The most telling graphs first."""
+    def end_examining(self) -> None:
         while self._examiners:
             self._examiners.popitem()[1].close()
+
+    def order(self, ops: Collection[str], has_met_edit: bool) -> Rounds:
+        """The most telling graphs first."""
         self._ops, self._reach = ops, (reach := reach_of(self._difference, ops).reach)
         edited = reach.backends | named_backends(self._difference.python_files)
         if None in reach.backends:

@@ -8,17 +8,17 @@ from conformance._data.graph import Graph
 from conformance._data.results import Varied
 from conformance._data.status import REFERENCE, uncompiled
 from conformance._execution.process import WorkerLost
-from conformance._history.changed.edited_rewrites import EditedRewrites
 from conformance._reports import terminal
 from conformance._runner.settings import Settings
 from conformance._sources.varying.their_tests import Tests
 
-# The same for each run, so that a finding comes again.
-_SEED = 0
 _SECONDS_FOR_ONE_REWRITE, _MOST_SECONDS, _SECONDS_FOR_TESTS = 30, 90, 10
 _SECONDS_FOR_EACH_OTHER = 4
 # With fewer, the search takes longer rather than finding less.
 _CORES = 2
+# If fewer variations met the edit, as with a rewrite of Scan, a second search takes this many times as long.
+_ENOUGH_AT_THE_EDIT, _PATIENCE = 1000, 3
+_LEAST_SECONDS_LEFT = 40
 
 
 @dataclass
@@ -31,10 +31,19 @@ class Made:
     telling: int = 0
     lost: list[str] = field(default_factory=list)
 
+    def __add__(self, later: "Made") -> "Made":
+        return Made(
+            {name: one + later.varied.get(name, Varied()) for name, one in self.varied.items()},
+            [*self.graphs, *later.graphs],
+            [*dict.fromkeys([*self.notes, *later.notes])],
+            self.telling + later.telling,
+            [*self.lost, *later.lost],
+        )
+
 
 @dataclass(frozen=True)
 class Request:
-    rewrites: EditedRewrites
+    rewrites: list[str]
     # Those whose dispatch was edited.
     backends: tuple[str, ...]
     tests: Tests
@@ -42,21 +51,34 @@ class Request:
     seconds_left: float
     # Those inside functions.
     lines: frozenset[tuple[str, int]]
+    # What a first search made. The seeds are fixed, so that a finding comes again.
+    earlier: Made | None = None
+
+    def further(self, made: Made, seconds_left: float) -> "Request | None":
+        """A second search, if the first has shown little of the edit."""
+        offered = [name for name, one in made.varied.items() if one.offered]
+        names = [name for name in offered if made.varied[name].at_the_edit] or offered
+        if not names or made.telling >= _ENOUGH_AT_THE_EDIT or seconds_left < _LEAST_SECONDS_LEFT:
+            return None
+        return replace(self, rewrites=names, backends=(), seconds_left=seconds_left, earlier=made)
 
     def made(self, settings: Settings, cores: int) -> Made:
         """Runs on the edited PyTensor."""
         from conformance._runner.rewrite_search import RewriteSearch
 
         made, backends = Made(), tuple(name for name in self.backends if name in settings.backends)
-        if names := self.rewrites.names:
+        if names := self.rewrites:
             seconds = min(_SECONDS_FOR_ONE_REWRITE + _SECONDS_FOR_EACH_OTHER * len(names[1:]), _MOST_SECONDS)
-            seconds *= max(1, _CORES // cores)
+            seed, first = (1, len(self.earlier.graphs) + 1) if self.earlier else (0, 1)
+            seconds = (min(seconds * _PATIENCE, _MOST_SECONDS) if self.earlier else seconds) * max(
+                1, _CORES // cores
+            )
             search = RewriteSearch(
-                names, self.tests, _SEED, min(seconds, max(self.seconds_left / 2, 6)), edited=self.lines
+                names, self.tests, seed, min(seconds, max(self.seconds_left / 2, 6)), edited=self.lines
             )
             found = search.run(settings, cores, terminal.status)
             paths = [path.relative_to(self.root) for path in self.tests.paths]
-            graphs = [one.as_graph(n, _SEED, paths) for n, one in enumerate(found.suspects, 1)]
+            graphs = [one.as_graph(n, seed, paths) for n, one in enumerate(found.suspects, first)]
             telling = sum(one.at_the_edit if self.lines else one.survived for one in found.varied.values())
             made = Made(found.varied, graphs, found.notes, telling, found.lost)
         if backends and self.tests.edited:

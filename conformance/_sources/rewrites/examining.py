@@ -1,6 +1,7 @@
 """Holds what a rewrite makes of one graph to that graph."""
 
 import contextlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,7 @@ from conformance._data.observation import Failure, Outcome, Value
 from conformance._data.row import Row
 from conformance._data.status import REFERENCE, reference_for, uncompiled
 from conformance._execution.adapters.registry import backend_named
+from conformance._execution.firing import fired_on
 from conformance._execution.graphs.ops import is_random
 from conformance._execution.graphs.pickled import Alive
 from conformance._judging.in_place import InThisWorker, judged_in_place
@@ -24,6 +26,8 @@ from conformance._sources.varying.evaluator import Evaluator, Run
 from conformance._sources.varying.sampling import out_of_bounds, sample_of, valid_samples
 from conformance._sources.varying.specimen import Specimen, Values
 from conformance._sources.varying.values import Finder
+
+_MOST_MASKS, _TRIES_TO_UNMASK = 2, 12
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,21 @@ def judged_alone(specimen: Specimen, replacement: Any, doubt: Doubt) -> Row:
 def program_of(rewrite: Rewrite, specimen: Specimen, doubt: Doubt) -> Program:
     excluding = (MAY_HIDE_ERRORS,) * (doubt.difference == Difference.NO_ERROR)
     return Program(specimen.inputs, list(specimen.outputs), including=rewrite.including, excluding=excluding)
+
+
+def unmasked(rewrite: Rewrite, program: Program) -> Program | None:
+    """Without the rewrites that take the graph before this one can. None if it fires as it is."""
+    waiting = deque([program])
+    for _ in range(_TRIES_TO_UNMASK):
+        if not waiting:
+            break
+        one = waiting.popleft()
+        fired = fired_on(one, rewrite.mode.excluding(*one.excluding))
+        if rewrite.name in fired:
+            return None if one is program else one
+        if len(one.excluding) < len(program.excluding) + _MOST_MASKS:
+            waiting += (replace(one, excluding=(*one.excluding, name)) for name in fired)
+    return None
 
 
 def judged_in_its_mode(rewrite: Rewrite, program: Program, sample: Sample) -> Row:

@@ -8,13 +8,13 @@ from typing import Any
 import pytensor
 from pytensor.graph.destroyhandler import DestroyHandler
 from pytensor.graph.fg import FunctionGraph
-from pytensor.graph.rewriting.basic import NodeRewriter, OpToRewriterTracker, WalkingGraphRewriter
+from pytensor.graph.rewriting.basic import NodeRewriter, WalkingGraphRewriter
 from pytensor.graph.utils import InconsistencyError
 from pytensor.tensor.rewriting.shape import ShapeFeature
 
 from conformance._data.graph import Program
 from conformance._data.observation import FailedRewrite
-from conformance._execution.attempts import Attempt, Step, attempts, wiring
+from conformance._execution.attempts import Attempt, Step, attempts, is_particular, takes, wiring
 from conformance._execution.firing import rewrites_in
 from conformance._execution.graphs.releases import add_supervisor_to_fgraph
 from conformance._execution.quiet import collecting_failed_rewrites
@@ -60,7 +60,7 @@ def offered(rewrite: Rewrite, specimen: Specimen, setting: Setting) -> Offer:
 
 
 def _alone(rewrite: Rewrite, specimen: Specimen, setting: Setting) -> FunctionGraph | None:
-    if not any(_takes(one, node) for one in rewrite.rewriters for node in specimen.nodes):
+    if not any(takes(one, node) for one in rewrite.rewriters for node in specimen.nodes):
         return None
     graph = FunctionGraph(specimen.inputs, specimen.outputs, copy_inputs=False, copy_orphans=False)
     graph._compile_mode = rewrite.mode  # a rewrite of inner graphs reads it
@@ -77,7 +77,7 @@ def _alone(rewrite: Rewrite, specimen: Specimen, setting: Setting) -> FunctionGr
         walker = WalkingGraphRewriter(rewriter)
         walker.add_requirements(graph)
         for node in graph.toposort()[::-1]:
-            if node in graph.apply_nodes and _takes(rewriter, node):
+            if node in graph.apply_nodes and takes(rewriter, node):
                 with contextlib.suppress(InconsistencyError):  # the graph has refused to work in place
                     walker.process_node(graph, node)
     return graph if wiring(graph) != before else None
@@ -85,20 +85,7 @@ def _alone(rewrite: Rewrite, specimen: Specimen, setting: Setting) -> FunctionGr
 
 def tracks(rewrite: Rewrite, node: Any) -> bool:
     """Whether it asks for nodes of this Op."""
-    return any(
-        isinstance(one, NodeRewriter) and one.tracks() and _takes(one, node) for one in rewrite.rewriters
-    )
-
-
-def _takes(rewriter: Any, node: Any) -> bool:
-    return not isinstance(rewriter, NodeRewriter) or bool(_tracker_of(rewriter).get_trackers(node.op))
-
-
-@cache
-def _tracker_of(rewriter: Any) -> Any:
-    tracker = OpToRewriterTracker()
-    tracker.add_tracker(rewriter)
-    return tracker
+    return any(is_particular(one) and takes(one, node) for one in rewrite.rewriters)
 
 
 def _in_its_mode(rewrite: Rewrite, specimen: Specimen) -> FunctionGraph:

@@ -31,6 +31,7 @@ from conformance._sources.rewrites.examining import (
     judged_alone,
     judged_in_its_mode,
     program_of,
+    unmasked,
 )
 from conformance._sources.rewrites.inventory import Rewrite, registered
 from conformance._sources.rewrites.lineage import Line, Lineage, Parent
@@ -52,6 +53,7 @@ _SHARE_FOR_JUDGES = 0.35
 _COST_OF_A_WHOLE_MODE = 4
 _SHARE_OF_NEW_SEEDS = 0.15
 _PLAIN = (Difference.RAISES, Difference.SHAPE, Difference.NO_ERROR)
+_SILENT = (Difference.GROSS, Difference.SHAPE)
 # It ends when this many variations in a row have all been offered before.
 _MOST_REPEATS = 300
 # However slow the machine, as long as they take no more CPU time than this.
@@ -250,9 +252,13 @@ class _Searcher:
         program = program_of(self._rewrite, specimen, doubt)
         is_judged_alone = replacement is not None and varied.setting.alone
         is_wrong = not is_judged_alone or _is_wrong(judged_alone(specimen, replacement, doubt))
-        if is_wrong and _is_wrong(judged_in_its_mode(self._rewrite, program, sample)):
+        # That another rewrite happens to come first does not make an edit right.
+        may_be_masked = (
+            is_judged_alone and doubt.difference in _SILENT and self._lineage.is_at_the_edit(offer)
+        )
+        if is_wrong and (failing := self._failing(program, sample, may_be_masked)):
             try:
-                graph = _to_hand_on(program)
+                graph = _to_hand_on(failing)
             except Exception as error:
                 self.suspects.append(Lost(first_line(error)))
                 return False
@@ -266,6 +272,13 @@ class _Searcher:
         is_wrong_alone = is_wrong and varied.setting.alone
         self.tally.wrong_alone += is_wrong_alone
         return not is_wrong_alone
+
+    def _failing(self, program: Program, sample: Sample, may_be_masked: bool) -> Program | None:
+        """The program, in a mode in which `pytensor.function` gets it wrong."""
+        if _is_wrong(judged_in_its_mode(self._rewrite, program, sample)):
+            return program
+        other = unmasked(self._rewrite, program) if may_be_masked else None
+        return other if other and _is_wrong(judged_in_its_mode(self._rewrite, other, sample)) else None
 
     def _is_explained(self, fault: _Fault) -> bool:
         """By one that differs in the same way after fewer changes: of this seed, or of two others."""

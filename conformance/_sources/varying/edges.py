@@ -9,12 +9,12 @@ from numpy.random import RandomState
 from conformance._data.graph import Variable
 from conformance._sources.catalog.operands import ORDINARY, Numbers
 from conformance._sources.catalog.samples import SHAPE_EDGES
-from conformance._sources.varying.matrices import KINDS, drawn_matrix
+from conformance._sources.varying.matrices import KINDS, around_one, drawn_matrix
 from conformance._sources.varying.roles import Roles
 from conformance._sources.varying.specimen import Values
 
 INDEX_EDGES = ("negative", "repeated")
-EQUAL_INFINITIES = "equal_infinities"
+EQUAL_INFINITIES, AROUND_ONE = "equal_infinities", "around_one"
 # On these, a rewrite that stabilises or reorders a sum differs grossly and is right.
 DELICATE_EDGES = ("extreme", "tiny", "large", "infinite", EQUAL_INFINITIES, "nan")
 # Many a function is defined on one of these alone.
@@ -66,6 +66,8 @@ def _drawn(
             if is_square and variable in roles.constrained
             else None
         )
+    if edge == AROUND_ONE:
+        return around_one(value, rng) if variable in roles.constrained and value.ndim > 1 else None
     if variable in roles.constrained or edge in INDEX_EDGES:
         return None
     if edge in DOMAINS:

@@ -64,3 +64,13 @@ def drawn_matrix(shape: tuple[int, ...], dtype: str, kind: str, rng: RandomState
     if kind == "orthogonal":
         return np.linalg.qr(value).Q.reshape(shape).astype(dtype)
     return np.triu(np.tril(value)) if kind == "diagonal" else value
+
+
+def around_one(value: np.ndarray, rng: RandomState) -> np.ndarray:
+    """With the same zeros and symmetry, and a diagonal on both sides of 1. Half of them are positive."""
+    positions = np.arange(min(value.shape[-2:]))
+    sizes = np.array([1, 2, 0.5 if value.dtype.kind in "fc" else 3, *positions + 4])[positions]
+    signs = rng.choice([1, -1], positions.size) if value.dtype.kind != "u" and rng.rand() < 0.5 else 1
+    small = value / (8 * np.abs(value).max(initial=1))
+    small[..., positions, positions] = rng.permutation(sizes) * signs
+    return small.astype(value.dtype)

@@ -16,7 +16,7 @@ from conformance._execution.graphs.scans import Loop, Strand
 from conformance._sources.varying.specimen import Specimen, Variation, is_tensor
 
 # Rewrites shorten a loop and its buffers by the steps that are read.
-_PARTS = (-1, 0, -2, slice(None), slice(-2, None), slice(2), slice(1, -1), slice(None, None, -1))
+_PARTS = (-1, 0, -2, -3, slice(None), slice(-2, None), slice(2), slice(1, -1), slice(None, None, -1))
 _TRUNCATED_TO = 2
 
 
@@ -59,9 +59,9 @@ def _with_fewer_steps(specimen: Specimen, loop: Loop) -> Specimen:
 
 
 def _reading(specimen: Specimen, others: Sequence[Variable], strand: Strand, part: Any) -> Specimen:
-    """The last state is also read from the whole buffer, where it is the first if there are no steps."""
+    """A late state is read from the whole buffer, as rewrites see it once they have merged the indices."""
     whole: Any = strand.result
-    return Specimen([*others, (whole if part == -1 else whole[strand.depth :])[part]], specimen.values)
+    return Specimen([*others, (whole if part in (-1, -2) else whole[strand.depth :])[part]], specimen.values)
 
 
 def _other_bodies(loop: Loop) -> Iterator[tuple[str, tuple[Variable, Variable]]]:

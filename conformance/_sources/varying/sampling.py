@@ -11,6 +11,7 @@ from conformance._data.turns import pick
 from conformance._sources.catalog.operands import ORDINARY
 from conformance._sources.catalog.samples import EDGES
 from conformance._sources.varying.edges import (
+    AROUND_ONE,
     DOMAINS,
     EQUAL_INFINITIES,
     INDEX_EDGES,
@@ -73,7 +74,8 @@ def _proposals(finder: Finder, ordinary: Values, rng: RandomState) -> Iterator[t
     yield ORDINARY, {}
     yield "other_lengths", finder.with_other_lengths(ordinary, _TRIES_FOR_OTHER_LENGTHS) or {}
     edges = [*EDGES["values"], *rng.permutation(list(DOMAINS))[:2]]
-    edges += [*INDEX_EDGES * bool(roles.indices), *rng.permutation(KINDS)[: 3 * bool(roles.constrained)]]
+    edges += INDEX_EDGES if roles.indices else ()
+    edges += [*rng.permutation(KINDS)[:3], AROUND_ONE] if roles.constrained else []
     for edge in map(str, edges):
         # An edge in every input at once would hide what it does beside an ordinary value.
         some = {v: value for v, value in ordinary.items() if rng.rand() < 0.6 or edge in INDEX_EDGES}
