@@ -14,6 +14,7 @@ import pytest
 from helpers import ROOT, command, harness, rows_in, write
 from pull_requests import REWRITES, its_test, source_of
 from pytensor.compile.mode import Mode, optdb
+from pytensor.graph.fg import FunctionGraph
 from pytensor.graph.rewriting.basic import node_rewriter
 from pytensor.tensor.math import ProdWithoutZeros
 from pytensor.tensor.subtensor import Subtensor
@@ -32,7 +33,8 @@ from conformance._history.changed.reshaped import Shape, differences
 from conformance._history.changed.variations import Made, Request
 from conformance._reports import storage
 from conformance._sources.rewrites import search
-from conformance._sources.rewrites.examining import Doubt, hidden_errors
+from conformance._sources.rewrites.examining import Doubt, doubts, hidden_errors
+from conformance._sources.rewrites.factors import determined
 from conformance._sources.rewrites.inventory import Rewrite, registered
 from conformance._sources.rewrites.lineage import Lineage, Parent
 from conformance._sources.rewrites.offering import Offer, Setting, offered
@@ -399,3 +401,20 @@ def test_a_graph_that_takes_the_rewrite_a_new_way_is_varied_in_its_turn():
         lineage.add(parent, offer(*lines))
     turns = Counter(lineage.next() for _ in range(100))
     assert turns[further] > turns[seed] > turns[alike] == 0
+
+
+@pytest.mark.parametrize(
+    "change, is_wrong",
+    [
+        (lambda u, s, vh: (-u, s, -vh), False),
+        (lambda u, s, vh: (-u, s, vh), True),
+        (lambda u, s, vh: (u[:, ::-1], s[::-1], vh[::-1]), True),
+    ],
+    ids=["both signs", "one sign", "the order"],
+)
+def test_the_factors_of_a_rewrite_have_to_multiply_back(change, is_wrong):
+    specimen = Specimen(pt.linalg.svd(x := pt.dmatrix()))
+    both = determined(specimen, FunctionGraph([x], change(*specimen.outputs), copy_inputs=False))
+    finder = Finder(both[0], rng := np.random.RandomState(0))
+    found = [*doubts(Specimen(both[0].outputs, finder.values(9)), finder, both[1], rng, is_determined=True)]
+    assert found and any(found) == is_wrong

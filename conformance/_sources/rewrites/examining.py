@@ -41,14 +41,16 @@ class Doubt:
     replaced: Run | None = None
 
 
-def doubts(specimen: Specimen, finder: Finder, replacement: Any, rng: RandomState) -> Iterator[Doubt | None]:
+def doubts(
+    specimen: Specimen, finder: Finder, replacement: Any, rng: RandomState, is_determined: bool
+) -> Iterator[Doubt | None]:
     """For each sample. Raises NotImplementedError if the replacement has no Python code."""
     run_replacement = _runner(specimen, replacement)
     for edge, values, run in valid_samples(finder, specimen.values, rng):
         replaced = run_replacement(values)
         if replaced.error and backend_named(uncompiled(REFERENCE)).declines(replaced.error):
             raise NotImplementedError
-        found = difference(run, specimen.outputs, replaced, replacement.outputs)
+        found = difference(run, specimen.outputs, replaced, replacement.outputs, is_determined)
         yield Doubt(found, edge, values, replaced) if found else None
 
 

@@ -33,7 +33,11 @@ class Difference(StrEnum):
 
 
 def difference(
-    original: Run, outputs: Sequence[Variable], replaced: Run, new_outputs: Sequence[Variable]
+    original: Run,
+    outputs: Sequence[Variable],
+    replaced: Run,
+    new_outputs: Sequence[Variable],
+    is_determined: bool,
 ) -> Difference | None:
     if replaced.error:
         return Difference.RAISES
@@ -41,7 +45,7 @@ def difference(
         (dense(original.values[old]), dense(replaced.values[new]))
         for old, new in zip(outputs, new_outputs, strict=True)
     ]
-    if has_free_signs := _has(original, *WITH_FREE_SIGNS):
+    if has_free_signs := not is_determined and _has(original, *WITH_FREE_SIGNS):
         pairs = [(_sizes_in(expected), _sizes_in(got)) for expected, got in pairs]
     found = {_between(expected, got, original) for expected, got in pairs}
     # The judges would take another sign or order for a fault, and so get only what is gross.

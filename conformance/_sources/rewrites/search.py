@@ -5,7 +5,7 @@ import shlex
 import time
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +33,7 @@ from conformance._sources.rewrites.examining import (
     program_of,
     unmasked,
 )
+from conformance._sources.rewrites.factors import determined
 from conformance._sources.rewrites.inventory import Rewrite, registered
 from conformance._sources.rewrites.lineage import Line, Lineage, Parent
 from conformance._sources.rewrites.offering import Offer, offered, tracks
@@ -220,8 +221,11 @@ class _Searcher:
             self._is_acquitted(varied, offer, Doubt(Difference.RAISES, ORDINARY, varied.specimen.values))
             return
         self._lineage.add(varied, offer)
+        if pair := determined(varied.specimen, replacement):
+            varied, offer = replace(varied, specimen=pair[0]), replace(offer, replacement=pair[1])
+            finder = Finder(varied.specimen, self._rng)
         try:
-            differing = list(doubts(varied.specimen, finder, replacement, self._rng))
+            differing = list(doubts(varied.specimen, finder, offer.replacement, self._rng, bool(pair)))
         except NotImplementedError:
             return
         verdicts = (self._is_acquitted(varied, offer, doubt) for doubt in differing if doubt)
