@@ -408,7 +408,7 @@ def test_a_row_for_which_time_ran_out_is_not_counted_as_examined():
 @pytest.mark.slow
 def test_with_no_time_left_the_nearest_graphs_still_give_their_verdict(clone):
     edit(clone / JAX_SORT, "jnp.sort(arr,", "-jnp.sort(arr,")
-    done = harness("run", "--changed", "--minutes", "0.001", "-n", "2")
+    done = harness("run", "--changed", "--minutes", "0.001", "-n", "4")
     told = "Graphs that have not been examined: " in done.stdout
     assert done.returncode == 1 and told, done.stdout + done.stderr
 

@@ -418,3 +418,24 @@ def test_the_factors_of_a_rewrite_have_to_multiply_back(change, is_wrong):
     finder = Finder(both[0], rng := np.random.RandomState(0))
     found = [*doubts(Specimen(both[0].outputs, finder.values(9)), finder, both[1], rng, is_determined=True)]
     assert found and any(found) == is_wrong
+
+
+def test_a_rewrite_for_the_compiler_alone_has_its_most_varied_graphs_picked():
+    x, rewrite = pt.dmatrix(), registered()["local_careduce_fusion"]
+    searcher = search._Searcher(rewrite, [], (), np.random.RandomState(0))
+    for graph in (pt.exp(x).sum(), pt.exp(x).sum(), pt.exp(x).prod(axis=0), pt.exp(x + pt.dmatrix()).sum()):
+        with pytensor.config.change_flags(mode=rewrite.mode):
+            searcher._offer(Parent(Specimen([graph]), Setting(), 0))
+    graphs = [one.as_graph(1, 0, ()) for one in searcher.worth_compiling()]
+    assert (searcher.tally.replaced, searcher.tally.survived, len(graphs)) == (4, 0, 3)
+    assert all(graph.only_on == ("cvm",) and graph.samples and not graph.suspected for graph in graphs)
+
+
+@pytest.mark.slow
+def test_an_edit_to_a_rewrite_for_the_compiler_alone_is_tried_on_compiled_variations(clone):  # noqa: F811
+    edit(clone / "tensor/rewriting/elemwise.py", "identity = car_scalar_op.identity", "identity = 1")
+    done = harness("run", "--changed", *ONE_GRAPH, "-n1")
+    assert done.returncode == 1, done.stdout + done.stderr
+    assert any(
+        row["status"] == "wrong_value" for case, row in rows_in(backend="cvm").items() if "careduce" in case
+    )

@@ -58,6 +58,13 @@ def draw_after_an_unused_draw(rng=generator(), mean=floats(3)):
     return draws, {rng: following}
 
 
+@case(without="values shapes")
+def update_from_a_twin_of_the_draw(rng=generator(), mean=floats(3)):
+    """The two nodes are equal only once the negations are gone, and until then one draw looks unused."""
+    following = pt.random.normal(pt.neg(pt.neg(mean)), rng=rng).owner.outputs[0]
+    return pt.random.normal(mean, rng=rng), {rng: following}
+
+
 @case(expect=lambda total, x: total + x, without="extreme")
 def update_without_an_output(total=shared(floats(3)), x=floats(3)):
     return {total: total + x}

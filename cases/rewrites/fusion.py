@@ -210,3 +210,10 @@ def of_structured_matrices(
 @case(variants="reverse", without=FINITE)
 def elementwise_into_scatter_on_a_later_axis(x=floats(2, 3, 5), y=floats(4), i=indices(4, into=5)):
     return x[:, :, i].inc(pt.exp(y))
+
+
+@case(reference_only=True)
+def sum_of_one_fused_result(x=floats(3, 4)):
+    """C's reduction takes in an Elemwise of one operand, but not one that has a second result."""
+    shared = pt.tanh(x)
+    return pt.sin(shared).sum(axis=0), pt.cos(shared)

@@ -81,3 +81,12 @@ def reciprocal_of_one_plus_exp(a=FAR):
 )
 def slope_of_log_erfc(x=fixed([0.5, -2.0, 3.0], [26.0, 30.0, 200.0]), scale=each(1, 2)):
     return pt.grad(pt.log(pt.erfc(x if scale == 1 else scale * x)).sum(), x)
+
+
+@case(reference_only=True, without="values shapes")
+def log_of_a_signed_product(
+    x=fixed([[0.5, -2.0, 3.0], [0.5, 2.0, 4.0]], [[0.5, 2.0, 3.0], [0.5, -2.0, 4.0]]),
+):
+    """As for a determinant by LU. A real product of complex factors is that of their real parts."""
+    signs, z, w = np.array([-1.0, 1.0]), pt.exp(1j * x), pt.exp(0.5j * x)
+    return [pt.log(signs * one) for one in (x.prod(axis=1), z.prod(axis=1), w.prod(axis=1, dtype="float64"))]

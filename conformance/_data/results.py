@@ -66,10 +66,16 @@ class Varied(Struct, omit_defaults=True):
     seconds: float = 0.0
     # Graphs of the catalog that fire it.
     fired_by: list[str] = []
+    # Variations that were picked to run on the compiled backend whose own rewrite it is.
+    to_compile: int = 0
+
+    @property
+    def is_tested(self) -> bool:
+        return bool(self.survived or (self.replaced and self.to_compile))
 
     def __add__(self, other: "Varied") -> "Varied":
         """Of two searches, which may have had the same seeds."""
-        counts = ("offered", "replaced", "survived", "at_the_edit", "wrong_alone", "seconds")
+        counts = ("offered", "replaced", "survived", "at_the_edit", "wrong_alone", "seconds", "to_compile")
         return Varied(
             max(self.found, other.found),
             max(self.seeds, other.seeds),

@@ -21,9 +21,14 @@ def sentences(varied: Mapping[str, Varied]) -> Iterator[str]:
     tested = {name: one for name, one in varied.items() if one.replaced}
     if len(tested) <= _NAMED:
         for name, one in tested.items():
+            shown = f", and {one.survived:,} of those were shown right" * bool(
+                one.survived or not one.to_compile
+            )
             yield (
                 f"{name} was offered {one.offered:,} variations of {counted(one.seeds, 'graph')}. "
-                f"It replaced {one.replaced:,}, and {one.survived:,} of those were shown right."
+                f"It replaced {one.replaced:,}{shown}."
+                + f" Picked for the compiler: {one.to_compile}."
+                * bool(one.to_compile)
             )
     else:
         offered, replaced, survived = (

@@ -23,7 +23,7 @@ from conformance._sources.varying.their_tests import Tests
 
 _PACKAGE, _WORKER = "conformance._sources.rewrites", uncompiled(REFERENCE)
 _SHARE_FOR_SEEDS, _LEAST_SHARE_FOR_VARIATIONS = 0.35, 0.5
-_GRAPHS_RECORDED = 8
+_GRAPHS_RECORDED, _MOST_COMPILED = 8, 10
 # A step limits its own time, but cannot leave a library's call.
 _SECONDS_OF_SILENCE = 20
 
@@ -32,6 +32,8 @@ _SECONDS_OF_SILENCE = 20
 class Findings:
     varied: dict[str, Varied] = field(default_factory=dict)
     suspects: list[Suspect] = field(default_factory=list)
+    # In turns from the rewrites, the most telling of each first.
+    to_compile: list[Suspect] = field(default_factory=list)
     # Sentences on the rewrites that were wrong on a variation which could not be examined.
     lost: list[str] = field(default_factory=list)
     # What went wrong on the way.
@@ -47,9 +49,11 @@ class RewriteSearch:
     # Variations of each rewrite.
     most: int | None = None
     edited: frozenset[Line] = frozenset()
+    # Those of which some variations are to be compiled.
+    compiling: Sequence[str] = ()
 
     def run(self, settings: Settings, cores: int, tell: Callable[[str], None]) -> Findings:
-        found = Findings()
+        found, picked = Findings(), list[list[Suspect]]()
         with _Crew(settings, cores, found.notes) as crew:
             started, seeds = time.monotonic(), self._seeds(crew, cores)
             # Starting workers and loading tests must not take all the time of the variations.
@@ -74,10 +78,17 @@ class RewriteSearch:
                     else seeds[name]
                 )
                 arguments = name, ordered, self.edited, self.seed + turn, seconds, self.most
-                return name, crew.ask(f"the search of {name}", "search:search", *arguments)
+                share = (
+                    -(-_MOST_COMPILED // sum(one in self.compiling for one, _ in jobs))
+                    if name in self.compiling
+                    else 0
+                )
+                return name, crew.ask(f"the search of {name}", "search:search", *arguments, share)
 
             for name, items in crew.pool.map(vary, range(len(jobs))):
-                found.suspects += [item for item in items if isinstance(item, Suspect)]
+                suspects = [item for item in items if isinstance(item, Suspect)]
+                found.suspects += [one for one in suspects if one.difference]
+                picked.append([one for one in suspects if not one.difference])
                 for lost in [item for item in items if isinstance(item, Lost)][:1]:
                     found.lost.append(f"{name} was wrong on a variation that was then lost to {lost.reason}")
                 for tally in [item for item in items if isinstance(item, Varied)][-1:]:
@@ -86,7 +97,7 @@ class RewriteSearch:
         alike = defaultdict[object, list[Suspect]](list)
         for suspect in sorted(found.suspects, key=lambda suspect: suspect.oddness):
             alike[suspect.rewrite, suspect.difference].append(suspect)
-        found.suspects = in_turns(alike.values())
+        found.suspects, found.to_compile = in_turns(alike.values()), in_turns(picked)
         for name in {suspect.rewrite for suspect in found.suspects}:
             found.varied[name].wrong_alone = 0
         return found

@@ -29,7 +29,7 @@ from conformance._reports.comparison import regression
 
 # Below the run's own folder.
 _REF_FOLDER = "ref"
-_MOST_FOR_ONE_REWRITE, _MOST_RESHAPED = 3, 100
+_MOST_FOR_ONE_REWRITE, _LEAST_TRIED, _MOST_RESHAPED = 3, 4, 100
 
 
 def run(options: Namespace) -> int:
@@ -66,7 +66,7 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
         lines = difference.lines_in_functions
         request = Request(rewrites.names, edited, tests, checkout.root, deadline - time.monotonic(), lines)
         made = new.ask("make", request)
-        examined, is_first = _examine(old, new, made.graphs, arrivals), True
+        examined, is_first = _examine(old, new, made.graphs, arrivals, deadline), True
         rounds, _ = both((old, new), "order", old_ops | new_ops, bool(rewrites.names or made.graphs))
         # There is a first round however little time is left.
         current = rounds.next()
@@ -88,7 +88,7 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
             if is_first and further and not arrivals.regressions:
                 arrivals.show_count(f"Only {made.telling:,} variations met the edit, so the search goes on.")
                 more = new.ask("make", further)
-                made, examined = made + more, examined | _examine(old, new, more.graphs, arrivals)
+                made, examined = made + more, examined | _examine(old, new, more.graphs, arrivals, deadline)
             suspected, is_first = {graph.id for graph in made.graphs if graph.suspected}, False
             before, after = both((old, new), "save")
             outcome = Outcome.of(plan, before, after, ref, difference.unbuilt, examined, suspected)
@@ -97,17 +97,21 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
             if is_settled or not (current := rounds.next(deadline - time.monotonic())):
                 break
             outcome.unfinished().write(options.out)
-            arrivals.show_count(reach_in_words(plan))
+            arrivals.show_count_if_due(reach_in_words(plan))
         reshaped = [name for name in plan.rows if name in plan.reshaped][:_MOST_RESHAPED]
         shapes = both((old, new), "shapes", reshaped) if reshaped else ({}, {})
         outcome.tell_of_rewrites(rewrites, made, *shapes)
         return outcome
 
 
-def _examine(old: Side, new: Side, graphs: Sequence[Graph], arrivals: Arrivals) -> set[str]:
+def _examine(old: Side, new: Side, graphs: Sequence[Graph], arrivals: Arrivals, deadline: float) -> set[str]:
     """Returns the ids of those that count. The first regression is confirmed by compiling, and reduced."""
     counts, examined = Counter[str | None](), set[str]()
+    # Those that are not yet known to fail leave half of the time to the catalog.
+    halfway, tried = (time.monotonic() + deadline) / 2, 0
     for graph in (graph for graph in graphs if counts[graph.suspected] < _MOST_FOR_ONE_REWRITE):
+        if not graph.suspected and (tried := tried + 1) > _LEAST_TRIED and time.monotonic() > halfway:
+            continue
         before, after = both((old, new), "examine", graph, False)
         if not counts.total() and _regresses(before, after):
             terminal.status(f"{graph.id} fails with the edit")
@@ -153,6 +157,8 @@ def _run_both(
     old: Side, new: Side, rows: Mapping[str, list[str]], cores: int, deadline: float, arrivals: Arrivals
 ) -> None:
     total = len({(name, backend) for name, on in rows.items() for backend in on} | arrivals.new.keys())
+    if total == arrivals.compared:
+        return
     with terminal.progress("rows compared", total, arrivals.compared) as bar:
 
         def take_rows(*sides: Side) -> None:

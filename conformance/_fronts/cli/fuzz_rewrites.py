@@ -13,9 +13,8 @@ from conformance._data.graph import Graph
 from conformance._data.opinion import Judge
 from conformance._data.results import Search, Varied
 from conformance._data.row import Row
-from conformance._data.status import is_uncompiled
+from conformance._data.status import compiled, is_uncompiled
 from conformance._data.wording import counted
-from conformance._execution.adapters.uncompiled import ONLY_COMPILED
 from conformance._fronts.cli.session import Session, session
 from conformance._reports import terminal
 from conformance._reports.varied import why_untested
@@ -40,7 +39,8 @@ def fuzz_rewrites(options: Namespace) -> int:
         raise UsageError("--rewrite has no --id or --resume: a finding's reproducer runs it again")
     if missing := [path for path in options.tests if not Path(str(path).partition("::")[0]).exists()]:
         raise UsageError(f"--tests {missing[0]} does not exist")
-    names = [*registered()] if ALL in options.rewrite else [*map(_known, dict.fromkeys(options.rewrite))]
+    in_python = [name for name, rewrite in registered().items() if not rewrite.is_only_compiled]
+    names = in_python if ALL in options.rewrite else [*map(_known, dict.fromkeys(options.rewrite))]
     named = list(options.backend)
     options.backend = [*dict.fromkeys(registered()[name].backend for name in names), *named]
     with session(options, _SECONDS_PER_REDUCTION, group=True) as current:
@@ -50,8 +50,6 @@ def fuzz_rewrites(options: Namespace) -> int:
 def _known(name: str) -> str:
     from conformance._sources.rewrites.inventory import registered
 
-    if name in ONLY_COMPILED:
-        raise UsageError(f"what {name} makes runs only as generated code, so `run` alone tests it")
     if name not in registered():
         close = get_close_matches(name, registered(), n=3)
         hint = f"try {', '.join(close)}" if close else "`coverage --rewrites` lists them"
@@ -74,10 +72,14 @@ def _search(current: Session, names: list[str], compiles: bool, options: Namespa
     terminal.status(f"Looking for graphs that fire {counted(len(names), 'rewrite')}, with seed {seed}")
     tests = Tests(tuple(path.absolute() for path in options.tests))
     deadline, unexamined = time.monotonic() + _LATE * 60 * minutes, Counter[str]()
-    found = RewriteSearch(names, tests, seed, 60 * minutes, options.graphs).run(
+    compiling = [name for name in names if compiled(registered()[name].backend) in options.backend]
+    found = RewriteSearch(names, tests, seed, 60 * minutes, options.graphs, compiling=compiling).run(
         current.settings, cores, terminal.status
     )
-    suspected = {suspect.rewrite for suspect in found.suspects}
+    suspects = [*found.suspects, *found.to_compile]
+    suspected = {suspect.rewrite for suspect in found.suspects} | {
+        name for name in compiling if found.varied[name].is_tested
+    }
     for name in (name for name in names if name not in suspected):
         recorder.add(_row_of(f"{FAMILY}:{name}", registered()[name].backend, FAMILY, found.varied[name]))
     untested = (name for name in names if name not in suspected and not found.varied[name].survived)
@@ -91,7 +93,7 @@ def _search(current: Session, names: list[str], compiles: bool, options: Namespa
     )
 
     def graphs() -> Iterator[Graph]:
-        for number, suspect in enumerate(found.suspects, 1):
+        for number, suspect in enumerate(suspects, 1):
             own = (
                 row
                 for row in list(recorder.rows.values())
@@ -105,11 +107,15 @@ def _search(current: Session, names: list[str], compiles: bool, options: Namespa
             else:
                 unexamined[suspect.rewrite] += 1
 
-    if found.suspects:
-        terminal.status(f"Reducing {counted(len(found.suspects), 'finding')}")
+    if suspects:
+        steps = {
+            f"Reducing {counted(len(found.suspects), 'finding')}": found.suspects,
+            f"Compiling {counted(len(found.to_compile), 'variation')}": found.to_compile,
+        }
+        terminal.status(". ".join(step for step, its in steps.items() if its))
         due = graphs()
         backlog = Backlog(recorder.spool, backends, recorder.rows, lambda: next(due, None))
-        current.drain(backlog, min(cores, len(found.suspects)), show=_tell)
+        current.drain(backlog, min(cores, len(suspects)), show=_tell)
         notes = (
             f"{name} failed on {counted(count, 'more variation')}: run this again once it is mended."
             for name, count in unexamined.items()

@@ -18,10 +18,11 @@ from conformance._data.results import Results
 from conformance._data.row import Row
 from conformance._data.status import REFERENCE, compiled, reference_for
 from conformance._execution.adapters.registry import UNCOMPILED
+from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._execution.cache.store import LOCATION_VARIABLE
 from conformance._execution.processes.child import Child, connection_to_parent
 from conformance._fronts.cli import run
-from conformance._fronts.cli.session import backends_in, session
+from conformance._fronts.cli.session import session
 from conformance._fronts.examination.examining import Examiner
 from conformance._history.changed.choosing import Choice, choose, traced_among
 from conformance._history.changed.confirming import Confirmer, Plan
@@ -35,7 +36,6 @@ from conformance._history.changed.tracer import Tracer, TraceTimeLimits
 from conformance._history.changed.variations import Made, Request
 from conformance._ledger.matching import Ledger
 from conformance._runner import environment
-from conformance._runner.settings import Settings
 from conformance._sources.catalog.loading import CaseGraph
 from conformance._sources.catalog.selection import most_telling_first
 
@@ -102,13 +102,13 @@ class _Steps:
         self._on_row, self._stack = on_row, contextlib.ExitStack()
         # By whether it reduces.
         self._examiners: dict[bool, Examiner] = {}
+        self._saved: tuple[object, Results] | None = None
 
     def load(self, difference: Difference) -> tuple[int, set[str], dict[str, Digests]]:
         """Returns the cores that may be used, the names of the Op classes, and the rewrites."""
         options, self._difference = self._options, difference
-        self._settings = Settings.here(backends_in(options), options.timeout, device=options.device)
-        if Path(self._settings.pytensor.folder).parent != self._folder:
-            raise UsageError(f"an import hook insists on the PyTensor in {self._settings.pytensor.folder}")
+        if (folder := pytensor_folder()).parent != self._folder:
+            raise UsageError(f"an import hook insists on the PyTensor in {folder}")
         from conformance._execution.graphs import ops
 
         try:
@@ -119,6 +119,7 @@ class _Steps:
         # The reducer builds graphs where it runs, which two threads cannot do at once.
         self._session = self._stack.enter_context(session(options, in_this_process=not options.reduce))
         self._session.begin()
+        self._settings = self._session.settings
         return self._cores, classes, digests_of_rewrites()
 
     def make(self, request: Request) -> Made:
@@ -194,8 +195,10 @@ class _Steps:
 
     def save(self) -> Results:
         recorder = self._session.recorder
-        recorder.describe(planned=len(recorder.rows), mistakes=run.mistakes(self._options))
-        return self._session.save(complete=True)
+        if not self._saved or self._saved[0] != recorder.rows:
+            recorder.describe(planned=len(recorder.rows), mistakes=run.mistakes(self._options))
+            self._saved = dict(recorder.rows), self._session.save(complete=True)
+        return self._saved[1]
 
     def _warmed_up(self, due: Round) -> list[str]:
         backends = traced_among(due.backends, self._reach)

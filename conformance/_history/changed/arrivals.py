@@ -9,7 +9,7 @@ from conformance._reports import terminal
 from conformance._reports.comparison import regression
 
 _SHOWN = 10
-_SECONDS_BETWEEN_COUNTS = 60
+_SECONDS_BETWEEN_COUNTS = 30
 
 
 class Arrivals:
@@ -28,8 +28,11 @@ class Arrivals:
             self.regressions += 1
             if self.regressions <= _SHOWN:
                 terminal.status(f"Regression: {terminal.change_line(change).strip()}")
+        self.show_count_if_due()
+
+    def show_count_if_due(self, *sentences: str) -> None:
         if time.monotonic() - self._counted_at >= _SECONDS_BETWEEN_COUNTS:
-            self.show_count()
+            self.show_count(*sentences)
 
     def show_count(self, *sentences: str) -> None:
         self._counted_at = time.monotonic()

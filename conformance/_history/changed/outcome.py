@@ -90,7 +90,7 @@ class Outcome(Comparison):
         )
         fired = {name for shapes in after.values() for shape in shapes.values() for name in shape.fired}
         fired |= {graph.suspected for graph in made.graphs if graph.suspected}
-        fired |= {name for name, varied in made.varied.items() if varied.survived or varied.fired_by}
+        fired |= {name for name, varied in made.varied.items() if varied.is_tested or varied.fired_by}
         untested = {
             name: f"{name} {why_untested(varied)}"
             for name, varied in made.varied.items()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from conformance._data.graph import Graph
 from conformance._data.results import Varied
-from conformance._data.status import REFERENCE, uncompiled
+from conformance._data.status import REFERENCE, compiled, uncompiled
 from conformance._execution.process import WorkerLost
 from conformance._reports import terminal
 from conformance._runner.settings import Settings
@@ -24,7 +24,7 @@ _LEAST_SECONDS_LEFT = 40
 @dataclass
 class Made:
     varied: dict[str, Varied] = field(default_factory=dict)
-    # Variations that an edited rewrite gets wrong, and the graphs of edited tests.
+    # Variations that an edited rewrite gets wrong or that are to be compiled, and the graphs of edited tests.
     graphs: list[Graph] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # The variations that were shown right, and say something of the edit.
@@ -56,7 +56,9 @@ class Request:
 
     def further(self, made: Made, seconds_left: float) -> "Request | None":
         """A second search, if the first has shown little of the edit."""
-        offered = [name for name, one in made.varied.items() if one.offered]
+        offered = [
+            name for name, one in made.varied.items() if one.offered and (one.survived or not one.to_compile)
+        ]
         names = [name for name in offered if made.varied[name].at_the_edit] or offered
         if not names or made.telling >= _ENOUGH_AT_THE_EDIT or seconds_left < _LEAST_SECONDS_LEFT:
             return None
@@ -65,6 +67,7 @@ class Request:
     def made(self, settings: Settings, cores: int) -> Made:
         """Runs on the edited PyTensor."""
         from conformance._runner.rewrite_search import RewriteSearch
+        from conformance._sources.rewrites.inventory import registered
 
         made, backends = Made(), tuple(name for name in self.backends if name in settings.backends)
         if names := self.rewrites:
@@ -73,12 +76,22 @@ class Request:
             seconds = (min(seconds * _PATIENCE, _MOST_SECONDS) if self.earlier else seconds) * max(
                 1, _CORES // cores
             )
+            homes = {name: compiled(registered()[name].backend) for name in names}
+            compiling = [name for name in names if homes[name] in settings.backends and not self.earlier]
             search = RewriteSearch(
-                names, self.tests, seed, min(seconds, max(self.seconds_left / 2, 6)), edited=self.lines
+                names,
+                self.tests,
+                seed,
+                min(seconds, max(self.seconds_left / 2, 6)),
+                edited=self.lines,
+                compiling=compiling,
             )
             found = search.run(settings, cores, terminal.status)
             paths = [path.relative_to(self.root) for path in self.tests.paths]
-            graphs = [one.as_graph(n, seed, paths) for n, one in enumerate(found.suspects, first)]
+            graphs = [
+                one.as_graph(n, seed, paths)
+                for n, one in enumerate([*found.suspects, *found.to_compile], first)
+            ]
             telling = sum(one.at_the_edit if self.lines else one.survived for one in found.varied.values())
             made = Made(found.varied, graphs, found.notes, telling, found.lost)
         if backends and self.tests.edited:

@@ -11,10 +11,9 @@ from pytensor.compile.mode import optdb
 from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 
 from conformance._data.graph import Program
-from conformance._data.status import REFERENCE, REWRITING_BACKENDS, uncompiled
+from conformance._data.status import REFERENCE, REWRITING_BACKENDS, is_uncompiled, uncompiled
 from conformance._execution.adapters.registry import backend_named
-from conformance._execution.adapters.uncompiled import ONLY_COMPILED
-from conformance._execution.firing import registered_in, rewrites_in
+from conformance._execution.firing import mode_of, registered_in, rewrites_in
 from conformance._execution.graphs import ops as _ops
 from conformance._execution.rewriting import mode_for
 
@@ -39,13 +38,17 @@ class Rewrite:
     name: str
     # Several may bear one name.
     rewriters: tuple[Any, ...]
-    # The first uncompiled backend that has it, and what its mode has to include for that.
+    # The first backend that has it, uncompiled if that will do, and what its mode has to include for that.
     backend: str
     including: tuple[str, ...] = ()
 
     @property
     def mode(self) -> Any:
         return _mode(self.backend, self.including)
+
+    @property
+    def is_only_compiled(self) -> bool:
+        return not is_uncompiled(self.backend)
 
     @cached_property
     def may_hide_errors(self) -> bool:
@@ -54,6 +57,8 @@ class Rewrite:
 
 @cache
 def _mode(backend: str, including: tuple[str, ...]) -> Any:
+    if not is_uncompiled(backend):
+        return mode_of(backend)
     return mode_for(Program([], [], including=including), backend_named(backend))
 
 
@@ -61,12 +66,13 @@ def _mode(backend: str, including: tuple[str, ...]) -> Any:
 def registered() -> dict[str, Rewrite]:
     """Also those that no mode has unless it is asked to."""
     _ops.installed()  # a subpackage registers its rewrites when it is imported
-    homes = {name: rewrites_in(_mode(name, ()).optimizer) for name in map(uncompiled, REWRITING_BACKENDS)}
+    backends = (*map(uncompiled, REWRITING_BACKENDS), *REWRITING_BACKENDS)
+    homes = {name: rewrites_in(_mode(name, ()).optimizer) for name in backends}
     everything = rewrites_in(optdb.query(RewriteDatabaseQuery(include=[*_names_in(optdb)])))
     for rewrites in homes.values():
         everything |= rewrites
     found = {}
-    for name in sorted({*everything.values()} - {*ONLY_COMPILED}):
+    for name in sorted({*everything.values()}):
         rewriters = tuple(one for one, its in everything.items() if its == name)
         having = (backend for backend, its in homes.items() if name in its.values())
         home = _AT_HOME_ELSEWHERE.get(name) or next(having, None)

@@ -6,6 +6,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from conformance._data.graph import Graph, Program, Sample
 from conformance._data.observation import Failure
 from conformance._data.results import Varied
 from conformance._data.row import Row
+from conformance._data.status import REFERENCE, compiled, uncompiled
 from conformance._data.wording import counted
 from conformance._execution.graphs.description import declared_type
 from conformance._execution.graphs.ops import core_of, is_random
@@ -39,8 +41,9 @@ from conformance._sources.rewrites.lineage import Line, Lineage, Parent
 from conformance._sources.rewrites.offering import Offer, offered, tracks
 from conformance._sources.rewrites.screen import Difference
 from conformance._sources.rewrites.seeds import Seed
+from conformance._sources.rewrites.shortlist import Shortlist
 from conformance._sources.varying.edges import DELICATE_EDGES
-from conformance._sources.varying.sampling import sample_of
+from conformance._sources.varying.sampling import sample_of, valid_samples
 from conformance._sources.varying.specimen import Specimen
 from conformance._sources.varying.values import Finder
 from conformance._sources.varying.variations import variations_of
@@ -65,13 +68,13 @@ _OFFERS_FOR_EACH_TALLY = 100
 
 @dataclass(frozen=True)
 class Suspect:
-    """A variation that `pytensor.function` gets wrong."""
+    """A variation that `pytensor.function` gets wrong. Or, without a difference, one to try compiled."""
 
     rewrite: str
     graph: Pickled
     samples: tuple[Sample, ...]
     changes: tuple[str, ...]
-    difference: Difference
+    difference: Difference | None
 
     @property
     def oddness(self) -> tuple[bool, bool, int]:
@@ -81,9 +84,11 @@ class Suspect:
 
     def as_graph(self, number: int, seed: int, tests: Iterable[Path], backends: Sequence[str] = ()) -> Graph:
         """To run on these backends besides the rewrite's own."""
-        only_on = registered()[self.rewrite].backend, *backends
+        home = registered()[self.rewrite].backend
+        only_on = home if self.difference else compiled(home), *backends
         name = f"{FAMILY}:{self.rewrite}:{number}"
         words = ["--rewrite", self.rewrite, "--seed", str(seed), *(f"--tests={path}" for path in tests)]
+        words += [] if self.difference else ["-b", only_on[0]]
         return Graph.without_case(
             name,
             self.graph,
@@ -91,7 +96,7 @@ class Suspect:
             rerun=shlex.join(["pytensor-conformance", "fuzz", *words]),
             family=FAMILY,
             only_on=only_on,
-            suspected=self.rewrite,
+            suspected=self.rewrite if self.difference else None,
         )
 
 
@@ -112,9 +117,15 @@ class _Fault:
 
 
 def search(
-    name: str, seeds: Sequence[Seed], edited: Collection[Line], seed: int, seconds: float, most: int | None
+    name: str,
+    seeds: Sequence[Seed],
+    edited: Collection[Line],
+    seed: int,
+    seconds: float,
+    most: int | None,
+    to_compile: int = 0,
 ) -> Iterator[Suspect | Lost | Varied | str]:
-    """For `seconds`, or `most` variations. Of the tallies that it yields, the last one holds."""
+    """For `seconds` or `most` variations, of which it picks `to_compile`. Its last tally holds."""
     rewrite, troubles = registered()[name], []
     # Noting where each variable was made would take a seventh of the time.
     with pytensor.config.change_flags(mode=rewrite.mode, traceback__limit=0):
@@ -137,6 +148,10 @@ def search(
             searcher.tally.seconds = round(searcher.elapsed, 2)
             if not searcher.tally.offered % _OFFERS_FOR_EACH_TALLY:
                 yield searcher.tally
+        with quietly():
+            picked = [*islice(searcher.worth_compiling(), to_compile)]
+    searcher.tally.to_compile = len(picked)
+    yield from picked
     yield searcher.tally
     if troubles:
         yield f"The harness failed on {counted(len(troubles), 'variation')} for {name}: {troubles[0]}"
@@ -152,6 +167,7 @@ class _Searcher:
         self._lineage, self._seen = Lineage(edited, rng), set[str]()
         self._faults, self._acquittals = list[_Fault](), Counter[object]()
         self._on_judges = 0.0  # CPU seconds
+        self._shortlist = Shortlist()
 
     @property
     def elapsed(self) -> float:
@@ -164,10 +180,21 @@ class _Searcher:
         elif self._seeds:
             self._take_seed(*self._seeds.popleft())
 
+    def worth_compiling(self) -> Iterator[Suspect]:
+        for varied in self._shortlist.most_varied():
+            with contextlib.suppress(Exception, OutOfTime), time_limit(_SECONDS_FOR_ONE):
+                if not (found := self._with_values(varied.specimen, _TRIES_FOR_A_VARIATION)):
+                    continue
+                finder, specimen = found
+                valid = valid_samples(finder, specimen.values, self._rng)
+                samples = tuple(sample_of(edge, specimen, values) for edge, values, _ in valid)
+                graph = _to_hand_on(Program(specimen.inputs, list(specimen.outputs)))
+                yield from [Suspect(self._rewrite.name, graph, samples, varied.changes, None)] * bool(samples)
+
     def _take_seed(self, number: int, seed: Seed) -> None:
         self.repeats = 0
         specimen = Specimen(seed.graph.build().outputs)
-        if found := self._with_values(specimen, _TRIES_FOR_A_SEED):
+        if _is_small(specimen) and (found := self._with_values(specimen, _TRIES_FOR_A_SEED)):
             finder, specimen = found
             # Lengths that happen to be equal hide a wrong axis.
             for _ in specimen.inputs:
@@ -187,15 +214,13 @@ class _Searcher:
                 is_new = all(declared_type(v)[0] for v in specimen.outputs) and specimen.key not in self._seen
             except Exception:  # an Op refuses such operands
                 return
-            if is_new:
+            if is_new and _is_small(specimen):
                 parent.cost += (2 + len(specimen.nodes)) * (
                     1 if parent.setting.alone else _COST_OF_A_WHOLE_MODE
                 )
                 self._offer(Parent(specimen, parent.setting, parent.seed, (*parent.changes, variation.kind)))
 
     def _with_values(self, specimen: Specimen, tries: int) -> tuple[Finder, Specimen] | None:
-        if sum(np.prod([n or 1 for n in declared_type(v)[1]]) for v in specimen.inputs) > _LARGEST_INPUT:
-            return None
         try:
             finder = Finder(specimen, self._rng)
             values = finder.values(tries)
@@ -207,7 +232,11 @@ class _Searcher:
         self._seen.add(varied.specimen.key)
         self.tally.offered, self.repeats = self.tally.offered + 1, 0
         offer = offered(self._rewrite, varied.specimen, varied.setting)
-        if not offer.fired:
+        if offer.steps and self._rewrite.backend != uncompiled(REFERENCE):
+            # Also where it declines: a backend may be unable to do without it.
+            self._shortlist.add(varied, offer, self._lineage.is_at_the_edit(offer))
+        if not offer.fired or self._rewrite.is_only_compiled:
+            self.tally.replaced += offer.fired
             self._lineage.add(varied, offer)
             return
         if offer.replacement and self._lineage.is_at_the_edit(offer) and not self._rewrite.may_hide_errors:
@@ -294,6 +323,10 @@ class _Searcher:
             and other.edge in (fault.edge, ORDINARY)
         ]
         return fault.seed in simpler or len(simpler) > 1
+
+
+def _is_small(specimen: Specimen) -> bool:
+    return sum(np.prod([n or 1 for n in declared_type(v)[1]]) for v in specimen.inputs) <= _LARGEST_INPUT
 
 
 def _to_hand_on(program: Program) -> Pickled:

@@ -9,8 +9,10 @@ import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph.basic import Constant
 from pytensor.graph.replace import vectorize_graph
+from pytensor.tensor.random.type import random_generator_type
 
 from conformance._data.graph import Variable
+from conformance._execution.graphs.ops import is_random
 from conformance._execution.graphs.releases import promised
 from conformance._sources.varying.matrices import STRUCTURES
 from conformance._sources.varying.roles import Roles
@@ -120,6 +122,8 @@ def of_origins(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
         origins = dict(_ORIGINS)
         if variable not in roles.settings and (shape := np.shape(specimen.values.get(variable, ()))):
             origins["filled"] = partial(_filled, shape)
+        if is_random(specimen.outputs) and variable.dtype == "float64" and variable not in roles.constrained:
+            origins["drawn"] = lambda v: pt.random.uniform(v, v + 1, rng=random_generator_type())
         if variable in roles.indices and variable.ndim == 1:
             origins["of a range"] = lambda v: pt.arange(v.shape[0])
         if variable in roles.constrained and variable.ndim > 1:
