@@ -77,9 +77,9 @@ def _search(current: Session, names: list[str], compiles: bool, options: Namespa
         current.settings, cores, terminal.status
     )
     suspects = [*found.suspects, *found.to_compile]
-    suspected = {suspect.rewrite for suspect in found.suspects} | {
-        name for name in compiling if found.varied[name].is_tested
-    }
+    # These have the rows of their own variations.
+    suspected = {suspect.rewrite for suspect in found.suspects}
+    suspected |= {name for name, one in found.varied.items() if one.is_tested and not one.survived}
     for name in (name for name in names if name not in suspected):
         recorder.add(_row_of(f"{FAMILY}:{name}", registered()[name].backend, FAMILY, found.varied[name]))
     untested = (name for name in names if name not in suspected and not found.varied[name].survived)
