@@ -37,15 +37,16 @@ BUGS = {
 _SHOWN = 4
 
 
-def try_commit(clone: Path, commit: str, minutes: float, out: Path) -> bool:
+def try_commit(clone: Path, commit: str, minutes: float, out: Path, more: list[str]) -> bool:
     """Whether there is a regression."""
     subprocess.run(["git", "-C", clone, "checkout", "--quiet", commit], check=True)
     out.mkdir(parents=True)
-    words = ["run", "--changed=HEAD^", f"--minutes={minutes}", f"--out={out}"]
+    words = ["run", "--changed=HEAD^", f"--minutes={minutes}", f"--out={out}", *more]
+    path = os.pathsep.join([str(clone), *filter(None, [os.environ.get("PYTHONPATH")])])
     with tempfile.TemporaryDirectory() as cache, (out / "output.log").open("w") as log:
-        variables = os.environ | {"PYTHONPATH": str(clone), LOCATION_VARIABLE: cache}
+        variables = os.environ | {"PYTHONPATH": path, LOCATION_VARIABLE: cache}
         started = time.monotonic()
-        command = [sys.executable, "-m", "conformance", *words]
+        command = [sys.executable, "-P", "-m", "conformance", *words]
         with subprocess.Popen(
             command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         ) as run:
@@ -63,16 +64,16 @@ def try_commit(clone: Path, commit: str, minutes: float, out: Path) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Further words go to `run --changed`.")
     parser.add_argument("repository", help="a clone of PyTensor with its history, which is left as it is")
     parser.add_argument("--commit", action="append", choices=BUGS, help="default: all")
     parser.add_argument("--minutes", type=float, default=3.0, help="for each; default: %(default)g")
     parser.add_argument("--out", type=Path, help="keep the reports there")
-    options = parser.parse_args()
+    options, more = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
         clone, out = Path(scratch, "pytensor"), options.out or Path(scratch, "out")
         subprocess.run(["git", "clone", "--quiet", "--no-checkout", options.repository, clone], check=True)
-        caught = [try_commit(clone, c, options.minutes, out / c) for c in options.commit or BUGS]
+        caught = [try_commit(clone, c, options.minutes, out / c, more) for c in options.commit or BUGS]
     print(f"{sum(caught)} of {len(caught)} commits have a regression.")
 
 
