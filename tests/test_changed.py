@@ -15,6 +15,7 @@ from conformance._data.errors import UsageError
 from conformance._data.results import FORMAT, Results, Run, Varied
 from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._execution.graphs.ops import installed
+from conformance._history.changed.arrivals import Arrivals
 from conformance._history.changed.checkout import Checkout
 from conformance._history.changed.confirming import Plan
 from conformance._history.changed.edited_rewrites import EditedRewrites
@@ -462,6 +463,25 @@ def test_a_graph_that_hangs_is_left_without_a_trace_and_holds_up_no_other():
 
     assert traced([hangs, first], TraceTimeLimits(seconds_each=5)) == [first.id] and tracer.slow == {hangs.id}
     assert traced([hangs, first, second], TraceTimeLimits(seconds=0, seconds_each=600)) == [first.id]
+
+
+@pytest.mark.parametrize(
+    "fields, is_doubtful",
+    [
+        ({}, False),
+        ({"status": "wrong_value"}, True),
+        ({"status": "unsupported"}, True),
+        ({"undecided": {"large": "no judge has a say"}}, True),
+        ({"stabilised": []}, True),
+        ({"backend": "numba-uncompiled"}, True),
+    ],
+)
+def test_only_a_flawless_row_goes_without_its_row_on_ref(fields, is_doubtful):
+    flawless = {"case": "graph", "status": "pass", "sample_names": ["large"], "stabilised": ["large:0"]}
+    arrivals = Arrivals()
+    arrivals.add(row(**flawless, backend="cvm"), with_edit=True, is_wanted=False)
+    arrivals.add(row(**flawless | {"backend": "numba"} | fields), with_edit=True)
+    assert (len(arrivals.doubtful), len(arrivals.passed_alone)) == (is_doubtful, not is_doubtful)
 
 
 def test_no_pass_when_time_ran_out_for_every_graph_that_changed():

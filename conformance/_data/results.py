@@ -69,10 +69,6 @@ class Varied(Struct, omit_defaults=True):
     # Variations that were picked to run on the compiled backend whose own rewrite it is.
     to_compile: int = 0
 
-    @property
-    def is_tested(self) -> bool:
-        return bool(self.survived or (self.replaced and self.to_compile))
-
     def __add__(self, other: "Varied") -> "Varied":
         """Of two searches, which may have had the same seeds."""
         counts = ("offered", "replaced", "survived", "at_the_edit", "wrong_alone", "seconds", "to_compile")

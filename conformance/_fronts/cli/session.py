@@ -43,6 +43,7 @@ def session(
     group: bool = False,
     of_program: bool = False,
     in_this_process: bool = False,
+    match_by_parts: bool = True,
 ) -> Iterator["Session"]:
     """With `in_this_process`, the workers are threads, which start at once and stay for the next backlog."""
     with ExitStack() as stack:
@@ -62,6 +63,7 @@ def session(
             reduce=options.reduce,
             reduce_seconds=options.reduce_seconds or reduce_seconds,
             group=group,
+            match_by_parts=match_by_parts,
             has_users_data=of_program,
             out=options.out,
         )

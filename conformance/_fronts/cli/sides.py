@@ -6,8 +6,9 @@ import math
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from itertools import chain
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
@@ -40,8 +41,6 @@ from conformance._sources.catalog.loading import CaseGraph
 from conformance._sources.catalog.selection import most_telling_first
 
 _SECONDS_PER_REDUCTION = 15.0
-# Sides that take this many graphs from opposite ends each compile half of what both need.
-_STRETCH = 6
 _MODULE = "conformance._fronts.cli.sides"
 
 
@@ -84,15 +83,10 @@ def both(sides: tuple[Side, Side], step: str, *arguments: Any) -> tuple[Any, Any
     return sides[0].answer(), sides[1].answer()
 
 
-def rows_of(wanted: Mapping[str, list[str]], *sides: Side) -> Iterator[tuple[Side, Row]]:
-    """As they come, until each side has ended its `run`. The reference runs even where it is not `wanted`."""
-    running = {side.connection: side for side in sides}
-    while running:
-        for side in [running[ready] for ready in wait(list(running))]:  # type: ignore[index]
-            if (row := side.answer()) is None:
-                del running[side.connection]
-            elif row.backend in wanted[row.case]:
-                yield side, row
+def ready(sides: Collection[Side]) -> list[Side]:
+    """Waits until some have a row, or have ended their `run`."""
+    connections = wait([side.connection for side in sides])
+    return [side for side in sides if side.connection in connections]
 
 
 class _Steps:
@@ -102,6 +96,7 @@ class _Steps:
         self._on_row, self._stack = on_row, contextlib.ExitStack()
         # By whether it reduces.
         self._examiners: dict[bool, Examiner] = {}
+        self._made, self._order = list[Graph](), list[CaseGraph]()
         self._saved: tuple[object, Results] | None = None
 
     def load(self, difference: Difference) -> tuple[int, set[str], dict[str, Digests]]:
@@ -117,7 +112,9 @@ class _Steps:
             raise UsageError(f"PyTensor does not import: {first_line(error)}") from error
         self._graphs = run.selected_graphs(options, full=True)[1]
         # The reducer builds graphs where it runs, which two threads cannot do at once.
-        self._session = self._stack.enter_context(session(options, in_this_process=not options.reduce))
+        self._session = self._stack.enter_context(
+            session(options, in_this_process=not options.reduce, match_by_parts=False)
+        )
         self._session.begin()
         self._settings = self._session.settings
         return self._cores, classes, digests_of_rewrites()
@@ -125,11 +122,15 @@ class _Steps:
     def make(self, request: Request) -> Made:
         return request.made(self._settings, self._cores)
 
+    def take(self, graphs: list[Graph]) -> None:
+        """Ones that were made for the edit, and that `run` may be asked for."""
+        self._made += graphs
+
     def examine(self, graph: Graph, reduce: bool) -> list[Row]:
         """One that was made for the edit. Its rows replace any earlier ones."""
         if reduce not in self._examiners:
             seconds = self._options.reduce_seconds or _SECONDS_PER_REDUCTION
-            plan = replace(self._session.plan, reduce=reduce, reduce_seconds=seconds, match_by_parts=False)
+            plan = replace(self._session.plan, reduce=reduce, reduce_seconds=seconds)
             self._examiners[reduce] = plan.examiner()
         rows = self._examiners[reduce].rows(graph, graph.only_on or ())
         for row in rows:
@@ -177,21 +178,18 @@ class _Steps:
     def confirm(self, choice: Choice, due: Round) -> Plan:
         return self._confirmer.confirm(choice, self._named(due), due.backends, self._time_limits(due))
 
-    def run(self, rows: Mapping[str, list[str]], workers: int, deadline: float, goes_backwards: bool) -> None:
-        """Those that it lacks. A side that `goes_backwards` does so within each stretch."""
+    def run(self, rows: Mapping[str, list[str]], workers: int, deadline: float) -> None:
+        """Those that it lacks."""
         current = self._session
         wanted = {name: {*on, *map(reference_for, on)} for name, on in rows.items()}
         due = {name for name, on in wanted.items() if any((name, b) not in current.recorder.rows for b in on)}
-        order = [graph for graph in self._order if graph.id in due]
-        if goes_backwards:
-            # The first stays first, so that the sides have a graph in common however short the time.
-            order[1:] = [g for n in range(1, len(order), _STRETCH) for g in reversed(order[n : n + _STRETCH])]
-        graphs = (replace(graph.graph(), only_on=tuple(rows[graph.id])) for graph in order)
+        whole = chain((g for g in self._made if g.id in due), (g.graph() for g in self._order if g.id in due))
+        graphs = (replace(graph, only_on=tuple(rows[graph.id])) for graph in whole)
         options = Namespace(**vars(self._options) | {"workers": workers})
         until = None if deadline == math.inf else deadline
         # The progress of both sides is shown as one, from their rows.
         with contextlib.redirect_stderr(io.StringIO()):
-            run.run_graphs(current, graphs, len(order), options, until, self._on_row, self._settings.backends)
+            run.run_graphs(current, graphs, len(due), options, until, self._on_row, self._settings.backends)
 
     def save(self) -> Results:
         recorder = self._session.recorder

@@ -46,11 +46,16 @@ class Outcome(Comparison):
         unbuilt: Sequence[str],
         made: Collection[str] = (),
         suspected: Collection[str] = (),
+        passed_alone: int = 0,
     ) -> "Outcome":
         """`unbuilt` are changed sources of compiled extensions, and `made` graphs outside the catalog.
 
         The `suspected` among those were picked for failing, and so cannot show that the edit is right.
+        `passed_alone` counts the rows that are right with the edit, and have not run on REF.
         """
+        on_both = set.intersection(
+            *({(row.case, row.backend) for row in side.results} for side in (old, new))
+        )
         before, after = (
             [
                 replace(
@@ -58,15 +63,20 @@ class Outcome(Comparison):
                     results=[
                         row
                         for row in side.results
-                        if row.case in made or row.backend in plan.rows.get(row.case, ())
+                        if (row.case, row.backend) in on_both
+                        and (row.case in made or row.backend in plan.rows.get(row.case, ()))
                     ],
                 )
             ]
             for side in (old, new)
         )
         outcome = cls(**vars(compare(before, after, waiving=True)))
+        outcome.compared += passed_alone
         outcome.is_unexecuted = plan.executed_nothing and not plan.untraced
         outcome.remarks = {line: [] for line in (f"Compared with {ref}. {reach_in_words(plan)}", *plan.notes)}
+        if passed_alone:
+            alone = f"Rows that pass with the edit, and for which REF had no time left: {passed_alone:,}."
+            outcome.remarks[alone] = []
         graph = "traced graph" if plan.untraced else "graph" if plan.is_whole else "examined graph"
         listed = {
             f"No {graph} of the catalog executed these changed lines:": plan.unexecuted,
@@ -82,7 +92,14 @@ class Outcome(Comparison):
             outcome.is_unreached = not plan.late
         return outcome
 
-    def tell_of_rewrites(self, rewrites: EditedRewrites, made: Made, before: Shapes, after: Shapes) -> None:
+    def tell_of_rewrites(
+        self,
+        rewrites: EditedRewrites,
+        made: Made,
+        before: Shapes,
+        after: Shapes,
+        examined: Collection[str] = (),
+    ) -> None:
         lines = [*reshaped.differences(before, after, rewrites.names)]
         self.remarks = {line: [] for line in (*sentences(made.varied), *made.notes)} | self.remarks
         self.remarks |= (
@@ -90,7 +107,12 @@ class Outcome(Comparison):
         )
         fired = {name for shapes in after.values() for shape in shapes.values() for name in shape.fired}
         fired |= {graph.suspected for graph in made.graphs if graph.suspected}
-        fired |= {name for name, varied in made.varied.items() if varied.is_tested or varied.fired_by}
+        fired |= {name for name, varied in made.varied.items() if varied.survived or varied.fired_by}
+        fired |= {
+            name
+            for graph, name in made.to_compile.items()
+            if graph in examined and made.varied[name].replaced
+        }
         untested = {
             name: f"{name} {why_untested(varied)}"
             for name, varied in made.varied.items()

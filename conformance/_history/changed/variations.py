@@ -30,6 +30,8 @@ class Made:
     # The variations that were shown right, and say something of the edit.
     telling: int = 0
     lost: list[str] = field(default_factory=list)
+    # By id: the rewrite for which a graph was picked to be compiled.
+    to_compile: dict[str, str] = field(default_factory=dict)
 
     def __add__(self, later: "Made") -> "Made":
         return Made(
@@ -38,6 +40,7 @@ class Made:
             [*dict.fromkeys([*self.notes, *later.notes])],
             self.telling + later.telling,
             [*self.lost, *later.lost],
+            self.to_compile,
         )
 
 
@@ -93,7 +96,15 @@ class Request:
                 for n, one in enumerate([*found.suspects, *found.to_compile], first)
             ]
             telling = sum(one.at_the_edit if self.lines else one.survived for one in found.varied.values())
-            made = Made(found.varied, graphs, found.notes, telling, found.lost)
+            picked = zip(graphs[len(found.suspects) :], found.to_compile, strict=True)
+            made = Made(
+                found.varied,
+                graphs,
+                found.notes,
+                telling,
+                found.lost,
+                {g.id: one.rewrite for g, one in picked},
+            )
         if backends and self.tests.edited:
             task, tests = (
                 "conformance._sources.varying.tested_graphs:graphs_of_tests",

@@ -1,0 +1,91 @@
+"""Runs graphs on the two sides of `run --changed`. One that is right with the edit does not wait for REF."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from conformance._data.graph import Graph
+from conformance._data.row import Row
+from conformance._fronts.cli.sides import Side, both, ready
+from conformance._history.changed.arrivals import Arrivals, Key, by_graph
+from conformance._reports import terminal
+from conformance._reports.comparison import regression
+
+_MOST_FOR_ONE_REWRITE = 3
+
+
+class Pair:
+    def __init__(self, old: Side, new: Side, cores: int) -> None:
+        self._old, self._new, self._cores = old, new, cores
+        self.arrivals = Arrivals()
+        # The graphs that were made for the edit, and count.
+        self.examined: set[str] = set()
+
+    def examine(self, graphs: Sequence[Graph], deadline: float) -> None:
+        """Of those made for the edit. The first regression is confirmed by compiling, and reduced."""
+        old, new, regressed = self._old, self._new, self.arrivals.regressed
+        counts = Counter[str | None]()
+        for graph in (
+            one for one in graphs if one.suspected and counts[one.suspected] < _MOST_FOR_ONE_REWRITE
+        ):
+            before, after = both((old, new), "examine", graph, False)
+            if not regressed and _regresses(before, after):
+                terminal.status(f"{graph.id} fails with the edit")
+                after = new.ask("examine", graph, True)
+                if not any(row.diverges for row in after):
+                    continue
+            self.examined.add(graph.id)
+            counts[graph.suspected] += _regresses(before, after)
+            for rows, with_edit in ((before, False), (after, True)):
+                for row in rows:
+                    self.arrivals.add(row, with_edit)
+        if not regressed and (untried := {graph.id: graph for graph in graphs if not graph.suspected}):
+            both((old, new), "take", list(untried.values()))
+            # They leave half of the time to the catalog.
+            self.run(
+                {name: list(one.only_on or ()) for name, one in untried.items()},
+                (time.monotonic() + deadline) / 2,
+            )
+            self.examined |= untried.keys() & {name for name, _ in self.arrivals.settled}
+            for name, _ in regressed[:1]:
+                new.ask("examine", untried[name], True)
+        both((old, new), "end_examining")
+
+    def run(self, rows: Mapping[str, list[str]], deadline: float) -> None:
+        """With the edit until the deadline. One that may have regressed runs on REF, however late."""
+        old, new, arrivals = self._old, self._new, self.arrivals
+        wanted = {(name, backend) for name, on in rows.items() for backend in on}
+        if not (total := len(wanted - arrivals.new.keys())) and not arrivals.doubtful:
+            return
+        new.begin("run", rows, self._cores, deadline)
+        busy, asked = {new}, set[Key]()
+        with terminal.progress("rows with the edit", total) as bar:
+            while busy:
+                for side in ready(busy):
+                    if (row := side.answer()) is None:
+                        busy.remove(side)
+                    else:
+                        arrivals.add(
+                            row, side is new, (row.case, row.backend) in (wanted if side is new else asked)
+                        )
+                bar(total - len(wanted - arrivals.new.keys()))
+                is_needed = not arrivals.regressed or time.monotonic() < deadline
+                if old not in busy and is_needed and (due := arrivals.doubtful - asked):
+                    old.begin("run", by_graph(due), max(1, self._cores // (1 + len(busy))), math.inf)
+                    busy.add(old)
+                    asked |= due
+
+    def look_for_fixes(self, deadline: float) -> None:
+        """REF runs what has passed with the edit."""
+        if (due := self.arrivals.passed_alone) and time.monotonic() < deadline:
+            self._old.begin("run", by_graph(due), self._cores, deadline)
+            with terminal.progress("rows on REF, to tell what is fixed", len(due)) as bar:
+                for row in iter(self._old.answer, None):
+                    self.arrivals.add(row, False, (row.case, row.backend) in due)
+                    bar(len(due & self.arrivals.old.keys()))
+
+
+def _regresses(before: Sequence[Row], after: Sequence[Row]) -> bool:
+    earlier = {row.backend: row for row in before}
+    return any(regression(earlier[row.backend], row, waiving=True) for row in after)
