@@ -34,6 +34,19 @@ BUGS = {
     "ca6ed964b": "`specify_shape` is lifted through an indexed write; fixed by 80cc113b5",
     "5cb57fa36": "reading a write at boolean indices; fixed by 71ef3df22",
 }
+# Chosen later in the same way, leaving out commits that only move code.
+OTHERS = {
+    "425875636": "Numba: `and` over unsigned integers; fixed by e43fa3739",
+    "a821179f3": "a frozen graph with a constant output; fixed by aaa9878fc",
+    "060d85f3b": "gradients of `minimize` and `root`; fixed by c0f37fdd9, 23abbeb7d and 09855e7b7",
+    "1d19c3758": "an unrolled Scan with an untraced state; fixed by 4b2ace54f",
+    "2653ddeae": "the static shape of `pinv` of a wide matrix; fixed by d21201719",
+    "c3347b981": "`split_dims` into a scalar shape; fixed by ccf53d19f",
+    "3ff76039c": "Numba: a DimShuffle of no dimensions; fixed by ac11da625",
+    "7ae5ae3cb": "C: NumPy's boolean scalars; fixed by 5062d3e4f",
+    "65cc349aa": "the order of a Scan's untraced states and other outputs; fixed by 5c350ab2d",
+    "152a08418": "`xlogy` is inlined too early; fixed by 261405af5",
+}
 _SHOWN = 4
 
 
@@ -53,11 +66,11 @@ def try_commit(clone: Path, commit: str, minutes: float, out: Path, more: list[s
             for line in run.stdout or ():
                 print(f"{time.monotonic() - started:4.0f} s  {line}", end="", file=log, flush=True)
         status, seconds = run.returncode, time.monotonic() - started
-    print(f"{commit} {BUGS[commit]}\n  exit {status} in {seconds:.0f} s", flush=True)
+    print(f"{commit} {(BUGS | OTHERS)[commit]}\n  exit {status} in {seconds:.0f} s", flush=True)
+    print(f"  {(out / 'compare.md').read_text(encoding='utf-8').splitlines()[0].lstrip('# ')}", flush=True)
     if status > 1:
         return False
     comparison = compare([storage.read(out / "ref")], [storage.read(out)])
-    print(f"  {comparison.title}")
     for change in comparison.regressed[:_SHOWN]:
         print(f"  {change.case} on {change.backend}: {change.after.splitlines()[0][:150]}", flush=True)
     return status == 1
@@ -66,14 +79,18 @@ def try_commit(clone: Path, commit: str, minutes: float, out: Path, more: list[s
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Further words go to `run --changed`.")
     parser.add_argument("repository", help="a clone of PyTensor with its history, which is left as it is")
-    parser.add_argument("--commit", action="append", choices=BUGS, help="default: all")
+    parser.add_argument("--commit", action="append", choices=BUGS | OTHERS, help="default: the first 15")
+    parser.add_argument("--others", action="store_true", help="the other 10")
     parser.add_argument("--minutes", type=float, default=3.0, help="for each; default: %(default)g")
     parser.add_argument("--out", type=Path, help="keep the reports there")
     options, more = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
         clone, out = Path(scratch, "pytensor"), options.out or Path(scratch, "out")
         subprocess.run(["git", "clone", "--quiet", "--no-checkout", options.repository, clone], check=True)
-        caught = [try_commit(clone, c, options.minutes, out / c, more) for c in options.commit or BUGS]
+        caught = [
+            try_commit(clone, c, options.minutes, out / c, more)
+            for c in options.commit or (OTHERS if options.others else BUGS)
+        ]
     print(f"{sum(caught)} of {len(caught)} commits have a regression.")
 
 
