@@ -20,20 +20,20 @@ from pytensor.tensor.math import ProdWithoutZeros
 from pytensor.tensor.subtensor import Subtensor
 from test_changed import clone, edit  # noqa: F401
 
-from conformance._data.graph import Program
+from conformance._data.graph import Graph, Program
 from conformance._data.results import Varied
 from conformance._execution.adapters.uncompiled import ONLY_COMPILED
 from conformance._execution.attempts import attempts
 from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._execution.firing import registered_in
-from conformance._execution.graphs.pickled import Pickled
+from conformance._execution.graphs.pickled import Alive, Pickled
 from conformance._execution.graphs.releases import promised, scan
 from conformance._history.changed.edited_rewrites import EditedRewrites, digests_of_rewrites
 from conformance._history.changed.reshaped import Shape, differences
 from conformance._history.changed.variations import Made, Request
 from conformance._reports import storage
 from conformance._sources.rewrites import search
-from conformance._sources.rewrites.examining import Doubt, doubts, hidden_errors
+from conformance._sources.rewrites.examining import Doubt, doubts, hidden_errors, runs_as_written
 from conformance._sources.rewrites.factors import determined
 from conformance._sources.rewrites.inventory import Rewrite, registered
 from conformance._sources.rewrites.lineage import Lineage, Parent
@@ -439,3 +439,13 @@ def test_an_edit_to_a_rewrite_for_the_compiler_alone_is_tried_on_compiled_variat
     assert any(
         row["status"] == "wrong_value" for case, row in rows_in(backend="cvm").items() if "careduce" in case
     )
+
+
+def test_a_graph_whose_op_holds_something_else_is_known_not_to_run():
+    def runs(sums):
+        return [*runs_as_written(Graph.without_case("", Alive(Program([x], [sums])), []))]
+
+    sums = pt.cumsum(x := pt.dvector(), axis=0)
+    assert runs(sums) == [True]
+    del sums.owner.op.mode
+    assert runs(sums) == [False]

@@ -101,6 +101,9 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
         outcome = outcome_so_far()
         reshaped = [name for name in plan.rows if name in plan.reshaped][:_MOST_RESHAPED]
         shapes = both((old, new), "shapes", reshaped) if reshaped else ({}, {})
+        made.lost += (
+            f"{name} is wrong on a variation that REF cannot run" for name in sorted(pair.uncompared)
+        )
         outcome.tell_of_rewrites(rewrites, made, shapes[0], shapes[1], pair.examined)
         return outcome
 

@@ -21,6 +21,8 @@ class Pair:
         self.arrivals = Arrivals()
         # The graphs that were made for the edit, and count.
         self.examined: set[str] = set()
+        # The rewrites that are wrong on a graph which REF cannot run.
+        self.uncompared: set[str] = set()
 
     def examine(self, graphs: Sequence[Graph], deadline: float) -> None:
         """Of those made for the edit. The first regression is confirmed by compiling, and reduced."""
@@ -30,6 +32,11 @@ class Pair:
             one for one in graphs if one.suspected and counts[one.suspected] < _MOST_FOR_ONE_REWRITE
         ):
             before, after = both((old, new), "examine", graph, False)
+            raises = all(row.status == "error" for row in before)
+            if raises and _regresses(before, after) and old.ask("is_foreign", graph):
+                # The edit has changed what an Op holds, so the fault may be an old one.
+                self.uncompared |= {graph.suspected for row in after if row.is_new and graph.suspected}
+                continue
             if not regressed and _regresses(before, after):
                 terminal.status(f"{graph.id} fails with the edit")
                 after = new.ask("examine", graph, True)

@@ -17,10 +17,11 @@ from conformance._data.errors import UsageError, first_line
 from conformance._data.graph import Graph
 from conformance._data.results import Results
 from conformance._data.row import Row
-from conformance._data.status import REFERENCE, compiled, reference_for
+from conformance._data.status import REFERENCE, compiled, reference_for, uncompiled
 from conformance._execution.adapters.registry import UNCOMPILED
 from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._execution.cache.store import LOCATION_VARIABLE
+from conformance._execution.process import WorkerLost
 from conformance._execution.processes.child import Child, connection_to_parent
 from conformance._fronts.cli import run
 from conformance._fronts.cli.session import session
@@ -117,7 +118,8 @@ class _Steps:
         )
         self._session.begin()
         self._settings = self._session.settings
-        return self._cores, classes, digests_of_rewrites()
+        self._rewrites = digests_of_rewrites()
+        return self._cores, classes, self._rewrites
 
     def make(self, request: Request) -> Made:
         return request.made(self._settings, self._cores)
@@ -137,6 +139,15 @@ class _Steps:
             self._session.recorder.rows.pop((row.case, row.backend), None)
             self._session.recorder.add(row)
         return rows
+
+    def is_foreign(self, graph: Graph) -> bool:
+        """Whether this side has the suspected rewrite, but cannot run the graph even without rewrites."""
+        if graph.suspected not in self._rewrites:
+            return False
+        task = "conformance._sources.rewrites.examining:runs_as_written"
+        with contextlib.closing(self._settings.executor()) as executor, contextlib.suppress(WorkerLost):
+            return not any(executor.ask(uncompiled(REFERENCE), task, graph))
+        return True
 
     def end_examining(self) -> None:
         while self._examiners:

@@ -17,6 +17,7 @@ from conformance._execution.adapters.registry import backend_named
 from conformance._execution.firing import fired_on
 from conformance._execution.graphs.ops import is_random
 from conformance._execution.graphs.pickled import Alive
+from conformance._execution.quiet import quietly
 from conformance._judging.in_place import InThisWorker, judged_in_place
 from conformance._judging.trial import Trial
 from conformance._sources.rewrites.inventory import MAY_HIDE_ERRORS, Rewrite
@@ -27,7 +28,7 @@ from conformance._sources.varying.sampling import out_of_bounds, sample_of, vali
 from conformance._sources.varying.specimen import Specimen, Values
 from conformance._sources.varying.values import Finder
 
-_MOST_MASKS, _TRIES_TO_UNMASK = 2, 12
+_MOST_MASKS, _TRIES_TO_UNMASK, _TRIES_TO_RUN = 2, 12, 300
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,16 @@ def unmasked(rewrite: Rewrite, program: Program) -> Program | None:
         if len(one.excluding) < len(program.excluding) + _MOST_MASKS:
             waiting += (replace(one, excluding=(*one.excluding, name)) for name in fired)
     return None
+
+
+def runs_as_written(graph: Graph) -> Iterator[bool]:
+    """For a worker. One that another PyTensor has built may have Ops that this one does not understand."""
+    try:
+        with quietly():
+            values = Finder(Specimen(graph.recipe.build().outputs), RandomState(0)).values(_TRIES_TO_RUN)
+    except Exception:
+        values = None
+    yield values is not None
 
 
 def judged_in_its_mode(rewrite: Rewrite, program: Program, sample: Sample) -> Row:
