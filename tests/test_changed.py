@@ -379,6 +379,18 @@ def test_a_run_goes_on_while_nothing_has_met_the_edit():
     assert [name for due in all_rounds(rounds) for name in due.graphs] == graphs
 
 
+@pytest.mark.parametrize("reshaped, late", [(set(), [["cvm"], ["numba"]]), ({"0"}, [["numba"]])])
+def test_rows_in_python_do_not_stand_for_edited_code_however_late_it_is(reshaped, late):
+    backends = ["cvm", "numba", "jax", "cvm-uncompiled"]
+    plan = Plan(9, {backend: set() for backend in backends}, reshaped, rows={"0": ["cvm-uncompiled"]})
+    rounds, came = Rounds([str(n) for n in range(99)], backends, {None, "numba"}), []
+    rounds.ended(rounds.next(), 30)
+    while due := rounds.next(-1, plan.needed(["numba", "mlx"])):
+        rounds.ended(due, 30, left=due.graphs)
+        came.append(due.backends)
+    assert came == late
+
+
 def test_a_slow_compiler_does_not_hold_up_the_other_edited_backends():
     rounds = Rounds([str(n) for n in range(700)], ["cvm", "numba", "jax"], {"numba", "jax"})
     assert [due.backends for due in islice(all_rounds(rounds), 2)] == [["cvm", "jax"], ["numba"]]

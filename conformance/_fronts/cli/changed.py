@@ -93,12 +93,20 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
             # A rewrite that is wrong in itself has to be mended before the catalog can tell more.
             failed = {name for name, _ in arrivals.regressed}
             is_settled = not options.full and any(one.suspected and one.id in failed for one in made.graphs)
-            current, is_first = None if is_settled else rounds.next(deadline - time.monotonic()), False
+            needed = set() if arrivals.regressed else plan.needed(edited)
+            current, is_first = (
+                None if is_settled else rounds.next(deadline - time.monotonic(), needed),
+                False,
+            )
             if current:
                 outcome_so_far().unfinished().write(options.out)
                 arrivals.show_count_if_due(reach_in_words(plan))
         pair.look_for_fixes(end)
         outcome = outcome_so_far()
+        ran = {backend for _, backend in arrivals.settled}
+        made.lost += (
+            f"time ran out before a graph ran on {b}" for b in sorted(needed - ran) if not plan.examined[b]
+        )
         reshaped = [name for name in plan.rows if name in plan.reshaped][:_MOST_RESHAPED]
         shapes = both((old, new), "shapes", reshaped) if reshaped else ({}, {})
         made.lost += (

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from conformance._data.status import REFERENCE, compiled
+from conformance._data.status import REFERENCE, compiled, is_uncompiled
 from conformance._history.changed.choosing import Choice
 from conformance._history.changed.edits import Difference
 from conformance._history.changed.source import JIT_BACKENDS, backend_of
@@ -46,6 +46,13 @@ class Plan:
     def unchanged(self) -> int:
         """How many were built and rewritten to the same again."""
         return len(self.reshaped - self.rows.keys())
+
+    def needed(self, edited: Collection[str]) -> set[str]:
+        """Those that have to run if chosen: the `edited`, and C unless graphs are only rewritten otherwise."""
+        changes_more = any(
+            is_uncompiled(on[0]) for graph, on in self.rows.items() if graph not in self.reshaped
+        )
+        return {*edited, *[REFERENCE] * changes_more} & self.examined.keys()
 
     def keep_only(self, ran: Collection[tuple[str, str]]) -> None:
         """A graph for which time ran out has not been examined."""

@@ -41,6 +41,7 @@ class _Group:
     backends: list[str]
     turn: int
     examined: set[str] = field(default_factory=set)
+    has_begun: bool = False
     # Of its last round.
     size: int = 0
     seconds: float = 0.0
@@ -94,10 +95,14 @@ class Rounds:
         ]
         self._order, self._edited, self._slow, self._scope = order, edited, set[str](), scope
 
-    def next(self, seconds_left: float = math.inf) -> Round | None:
-        leader = self._groups[0]
-        for slow in (False, True) if seconds_left > 0 else ():
-            for group in sorted(self._groups, key=lambda group: (group.turn, group is leader)):
+    def next(self, seconds_left: float = math.inf, needed: Collection[str] = ()) -> Round | None:
+        """The `needed` backends get their first round however late it is."""
+        leader, groups = self._groups[0], self._groups
+        if seconds_left <= 0:
+            groups = [one for one in groups if not one.has_begun and any(b in needed for b in one.backends)]
+            seconds_left = 0
+        for slow in (False, True):
+            for group in sorted(groups, key=lambda group: (group.turn, group is leader)):
                 due = [
                     name
                     for name in self._order
@@ -126,7 +131,7 @@ class Rounds:
         """The graphs that were `left` untraced come again: the `slow` ones last, and the others next."""
         group = next(group for group in self._groups if group.backends == last.backends)
         examined = {*last.graphs} - {*left}
-        group.examined |= examined
+        group.examined, group.has_begun = group.examined | examined, True
         group.turn, group.size, group.seconds = group.turn + bool(examined), len(examined), seconds
         self._slow.update(slow)
         if self._scope and (group is self._groups[0] or reached):
