@@ -48,7 +48,7 @@ class Plan:
         return len(self.reshaped - self.rows.keys())
 
     def needed(self, edited: Collection[str]) -> set[str]:
-        """Those that have to run if chosen: the `edited`, and C unless graphs are only rewritten otherwise."""
+        """Those that have to run if chosen: the `edited`, and C unless graphs are only reshaped."""
         changes_more = any(
             is_uncompiled(on[0]) for graph, on in self.rows.items() if graph not in self.reshaped
         )
