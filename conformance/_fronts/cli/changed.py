@@ -112,6 +112,8 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
         made.lost += (
             f"{name} is wrong on a variation that REF cannot run" for name in sorted(pair.uncompared)
         )
+        if left := sum(not one.suspected and one.id not in pair.examined for one in made.graphs):
+            made.notes.append(f"Graphs that were made for the edit, and did not run: {left}.")
         outcome.tell_of_rewrites(rewrites, made, shapes[0], shapes[1], pair.examined)
         return outcome
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from conformance._data.graph import Graph
 from conformance._data.row import Row
@@ -12,7 +13,7 @@ from conformance._history.changed.arrivals import Arrivals, Key, by_graph
 from conformance._reports import terminal
 from conformance._reports.comparison import regression
 
-_MOST_FOR_ONE_REWRITE = 3
+_MOST_FOR_ONE_REWRITE, _LEAST_TRIED = 3, 4
 
 
 class Pair:
@@ -49,11 +50,12 @@ class Pair:
                     self.arrivals.add(row, with_edit)
         if not regressed and (untried := {graph.id: graph for graph in graphs if not graph.suspected}):
             both((old, new), "take", list(untried.values()))
-            # They leave half of the time to the catalog.
-            self.run(
-                {name: list(one.only_on or ()) for name, one in untried.items()},
-                (time.monotonic() + deadline) / 2,
-            )
+            rows = {name: list(one.only_on or ()) for name, one in untried.items()}
+            # Past the first few, they leave half of the time to the catalog.
+            halfway = (time.monotonic() + deadline) / 2
+            self.run(dict(islice(rows.items(), _LEAST_TRIED)), math.inf)
+            if time.monotonic() < halfway:
+                self.run(rows, halfway)
             self.examined |= untried.keys() & {name for name, _ in self.arrivals.settled}
             for name, _ in regressed[:1]:
                 new.ask("examine", untried[name], True)
