@@ -427,13 +427,17 @@ def test_a_rewrite_for_the_compiler_alone_has_its_most_varied_graphs_picked():
         with pytensor.config.change_flags(mode=rewrite.mode):
             searcher._offer(Parent(Specimen([graph]), Setting(), 0))
     graphs = [one.as_graph(1, 0, ()) for one in searcher.worth_compiling()]
-    assert (searcher.tally.replaced, searcher.tally.survived, len(graphs)) == (4, 0, 3)
+    assert (searcher.tally.replaced, searcher.tally.survived, len(graphs)) == (
+        4,
+        0,
+        2,
+    )  # the last is fused first
     assert all(graph.only_on == ("cvm",) and graph.samples and not graph.suspected for graph in graphs)
 
 
 @pytest.mark.slow
 def test_an_edit_to_a_rewrite_for_the_compiler_alone_is_tried_on_compiled_variations(clone):  # noqa: F811
-    edit(clone / "tensor/rewriting/elemwise.py", "identity = car_scalar_op.identity", "identity = 1")
+    edit(clone / "tensor/rewriting/elemwise.py", "identity = car_scalar_op.identity", "identity = 2")
     done = harness("run", "--changed", *ONE_GRAPH, "-n1")
     assert done.returncode == 1, done.stdout + done.stderr
     assert any(

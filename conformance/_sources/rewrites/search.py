@@ -38,10 +38,10 @@ from conformance._sources.rewrites.examining import (
 from conformance._sources.rewrites.factors import determined
 from conformance._sources.rewrites.inventory import Rewrite, registered
 from conformance._sources.rewrites.lineage import Line, Lineage, Parent
-from conformance._sources.rewrites.offering import Offer, offered, tracks
+from conformance._sources.rewrites.offering import Offer, Setting, offered, tracks
 from conformance._sources.rewrites.screen import Difference
 from conformance._sources.rewrites.seeds import Seed
-from conformance._sources.rewrites.shortlist import Shortlist
+from conformance._sources.rewrites.shortlist import Response, Shortlist
 from conformance._sources.varying.edges import DELICATE_EDGES
 from conformance._sources.varying.sampling import sample_of, valid_samples
 from conformance._sources.varying.specimen import Specimen
@@ -181,7 +181,12 @@ class _Searcher:
             self._take_seed(*self._seeds.popleft())
 
     def worth_compiling(self) -> Iterator[Suspect]:
-        for varied in self._shortlist.most_varied():
+        def in_its_mode(varied: Parent) -> Response | None:
+            with contextlib.suppress(OutOfTime), time_limit(_SECONDS_FOR_ONE):
+                return self._response(offered(self._rewrite, varied.specimen, Setting(alone=False)))
+            return None
+
+        for varied in self._shortlist.most_varied(in_its_mode):
             with contextlib.suppress(Exception, OutOfTime), time_limit(_SECONDS_FOR_ONE):
                 if not (found := self._with_values(varied.specimen, _TRIES_FOR_A_VARIATION)):
                     continue
@@ -190,6 +195,9 @@ class _Searcher:
                 samples = tuple(sample_of(edge, specimen, values) for edge, values, _ in valid)
                 graph = _to_hand_on(Program(specimen.inputs, list(specimen.outputs)))
                 yield from [Suspect(self._rewrite.name, graph, samples, varied.changes, None)] * bool(samples)
+
+    def _response(self, offer: Offer) -> Response:
+        return Response(offer.raised is not None, self._lineage.is_at_the_edit(offer), offer.fired)
 
     def _take_seed(self, number: int, seed: Seed) -> None:
         self.repeats = 0
@@ -234,7 +242,7 @@ class _Searcher:
         offer = offered(self._rewrite, varied.specimen, varied.setting)
         if offer.steps and self._rewrite.backend != uncompiled(REFERENCE):
             # Also where it declines: a backend may be unable to do without it.
-            self._shortlist.add(varied, offer, self._lineage.is_at_the_edit(offer))
+            self._shortlist.add(varied, offer, self._response(offer))
         if not offer.fired or self._rewrite.is_only_compiled:
             self.tally.replaced += offer.fired
             self._lineage.add(varied, offer)

@@ -1,40 +1,49 @@
 """The few variations that are worth compiling, where Python cannot show what a backend makes of them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from conformance._execution.graphs.description import declared_type
 from conformance._sources.rewrites.lineage import Parent
 from conformance._sources.rewrites.offering import Offer
 
+# These stand for all on which the rewrite raises.
+_MOST_RAISING = 2
+
+
+class Response(NamedTuple):
+    """Of the rewrite to a variation. The greatest goes first."""
+
+    raises: bool
+    is_at_the_edit: bool
+    fires: bool
+
 
 class Shortlist:
     def __init__(self) -> None:
-        # By whether the rewrite raised, and whether it executed an edited line.
-        self._seen: set[tuple[tuple[bool, bool], object]] = set()
-        self._kept: dict[Parent, tuple[tuple[bool, bool], set[object]]] = {}
+        self._seen: set[tuple[Response, object]] = set()
+        self._kept: dict[Parent, tuple[Response, set[object]]] = {}
 
-    def add(self, varied: Parent, offer: Offer, is_at_the_edit: bool) -> None:
-        rank, traits = (offer.raised is not None, is_at_the_edit), _traits(varied, offer)
-        if news := {(rank, trait) for trait in traits} - self._seen:
+    def add(self, varied: Parent, offer: Offer, response: Response) -> None:
+        traits = _traits(varied, offer)
+        if news := {(response, trait) for trait in traits} - self._seen:
             self._seen |= news
-            self._kept[varied] = rank, traits
+            self._kept[varied] = response, traits
 
-    def most_varied(self) -> Iterator[Parent]:
-        """Each next one adds the most for its size. Two of those that raise stand for all."""
+    def most_varied(self, in_its_mode: Callable[[Parent], Response | None]) -> Iterator[Parent]:
+        """Each next one adds the most for its size. None is of use that other rewrites take first."""
         waiting, covered, raising = dict(self._kept), set[object](), 0
+
+        def worth(varied: Parent) -> tuple[bool, bool, float]:
+            response, traits = waiting[varied]
+            gain = len(traits - covered) / (4 + len(varied.specimen.nodes))
+            return response.raises, response.is_at_the_edit, gain
+
         while waiting:
-            best = max(
-                waiting,
-                key=lambda one: (
-                    waiting[one][0],
-                    len(waiting[one][1] - covered) / (4 + len(one.specimen.nodes)),
-                ),
-            )
-            (has_raised, _), traits = waiting.pop(best)
-            covered |= traits
-            if has_raised and (raising := raising + 1) == 2:
-                waiting = {one: its for one, its in waiting.items() if not its[0][0]}
-            yield best
+            response, traits = waiting.pop(best := max(waiting, key=worth))
+            if (not response.raises or raising < _MOST_RAISING) and in_its_mode(best) == response:
+                covered, raising = covered | traits, raising + response.raises
+                yield best
 
 
 def _traits(varied: Parent, offer: Offer) -> set[object]:
