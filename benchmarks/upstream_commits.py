@@ -1,7 +1,7 @@
 """Runs `run --changed`, cold, on commits of PyTensor that brought in a bug.
 
-A regression may be another fault than the one that was later fixed, so read those that it prints.
-Each commit's `output.log` has the second at which each line came.
+A regression may be another fault than the one that was later fixed, so read each commit's `compare.md`.
+Its `output.log` has the second at which each line came.
 """
 
 import argparse
@@ -13,8 +13,6 @@ import time
 from pathlib import Path
 
 from conformance._execution.cache.store import LOCATION_VARIABLE
-from conformance._reports import storage
-from conformance._reports.comparison import compare
 
 # Each with a fix last wrote lines that the fix changed, by `git blame`. All were chosen before any was tried.
 BUGS = {
@@ -47,7 +45,6 @@ OTHERS = {
     "65cc349aa": "the order of a Scan's untraced states and other outputs; fixed by 5c350ab2d",
     "152a08418": "`xlogy` is inlined too early; fixed by 261405af5",
 }
-_SHOWN = 4
 
 
 def try_commit(clone: Path, commit: str, minutes: float, out: Path, more: list[str]) -> bool:
@@ -68,11 +65,6 @@ def try_commit(clone: Path, commit: str, minutes: float, out: Path, more: list[s
         status, seconds = run.returncode, time.monotonic() - started
     print(f"{commit} {(BUGS | OTHERS)[commit]}\n  exit {status} in {seconds:.0f} s", flush=True)
     print(f"  {(out / 'compare.md').read_text(encoding='utf-8').splitlines()[0].lstrip('# ')}", flush=True)
-    if status > 1:
-        return False
-    comparison = compare([storage.read(out / "ref")], [storage.read(out)])
-    for change in comparison.regressed[:_SHOWN]:
-        print(f"  {change.case} on {change.backend}: {change.after.splitlines()[0][:150]}", flush=True)
     return status == 1
 
 
