@@ -69,6 +69,11 @@ class Varied(Struct, omit_defaults=True):
     # Variations that were picked to run on the compiled backend whose own rewrite it is.
     to_compile: int = 0
 
+    @property
+    def rests_on_the_compiler(self) -> bool:
+        """Python has shown no variation right, so only those that were picked can."""
+        return bool(self.to_compile and not self.survived)
+
     def __add__(self, other: "Varied") -> "Varied":
         """Of two searches, which may have had the same seeds."""
         counts = ("offered", "replaced", "survived", "at_the_edit", "wrong_alone", "seconds", "to_compile")

@@ -21,14 +21,11 @@ def sentences(varied: Mapping[str, Varied]) -> Iterator[str]:
     tested = {name: one for name, one in varied.items() if one.replaced}
     if len(tested) <= _NAMED:
         for name, one in tested.items():
-            shown = f", and {one.survived:,} of those were shown right" * bool(
-                one.survived or not one.to_compile
-            )
+            shown = "" if one.rests_on_the_compiler else f", and {one.survived:,} of those were shown right"
+            picked = f" Picked for the compiler: {one.to_compile}." if one.to_compile else ""
             yield (
                 f"{name} was offered {one.offered:,} variations of {counted(one.seeds, 'graph')}. "
-                f"It replaced {one.replaced:,}{shown}."
-                + f" Picked for the compiler: {one.to_compile}."
-                * bool(one.to_compile)
+                f"It replaced {one.replaced:,}{shown}.{picked}"
             )
     else:
         offered, replaced, survived = (

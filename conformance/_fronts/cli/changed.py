@@ -85,8 +85,8 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
             pair.run(plan.rows, deadline)
             plan.keep_only(arrivals.settled)
             rounds.ended(current, time.monotonic() - started, choice.left, choice.slow, reached)
-            further = request.further(made, deadline - time.monotonic())
-            if is_first and further and not arrivals.regressed:
+            may_go_further, is_first = is_first and not arrivals.regressed, False
+            if may_go_further and (further := request.further(made, deadline - time.monotonic())):
                 arrivals.show_count(f"Only {made.telling:,} variations met the edit, so the search goes on.")
                 made += (more := new.ask("make", further))
                 pair.examine(more.graphs, deadline)
@@ -94,10 +94,7 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
             failed = {name for name, _ in arrivals.regressed}
             is_settled = not options.full and any(one.suspected and one.id in failed for one in made.graphs)
             needed = set() if arrivals.regressed else plan.needed(edited)
-            current, is_first = (
-                None if is_settled else rounds.next(deadline - time.monotonic(), needed),
-                False,
-            )
+            current = None if is_settled else rounds.next(deadline - time.monotonic(), needed)
             if current:
                 outcome_so_far().unfinished().write(options.out)
                 arrivals.show_count_if_due(reach_in_words(plan))

@@ -79,9 +79,7 @@ def _search(current: Session, names: list[str], compiles: bool, options: Namespa
     suspects = [*found.suspects, *found.to_compile]
     # These have the rows of their own variations.
     suspected = {suspect.rewrite for suspect in found.suspects}
-    suspected |= {
-        name for name, one in found.varied.items() if one.replaced and one.to_compile and not one.survived
-    }
+    suspected |= {name for name, one in found.varied.items() if one.replaced and one.rests_on_the_compiler}
     for name in (name for name in names if name not in suspected):
         recorder.add(_row_of(f"{FAMILY}:{name}", registered()[name].backend, FAMILY, found.varied[name]))
     untested = (name for name in names if name not in suspected and not found.varied[name].survived)

@@ -21,6 +21,9 @@ class Arrivals:
     def __init__(self) -> None:
         self.old, self.new = dict[Key, Row](), dict[Key, Row]()
         self.regressed: list[Key] = []
+        # Those that may have regressed, and have yet to run on REF.
+        self.doubtful: set[Key] = set()
+        self._keys_of = defaultdict[str, set[Key]](set)
         # By graph: the results that a rewrite keeps accurate, on any backend of either side.
         self._stabilised = defaultdict[str, set[str]](set)
         self._counted_at = -math.inf
@@ -29,9 +32,12 @@ class Arrivals:
         """The reference runs even where it is not wanted."""
         key = row.case, row.backend
         self._stabilised[row.case].update(row.stabilised)
+        if is_wanted:
+            (self.new if with_edit else self.old)[key] = row
+            self._keys_of[row.case].add(key)
+        self._doubt_again(row.case)
         if not is_wanted:
             return
-        (self.new if with_edit else self.old)[key] = row
         if (
             key in self.old
             and key in self.new
@@ -41,11 +47,6 @@ class Arrivals:
             if len(self.regressed) <= _SHOWN:
                 terminal.status(f"Regression: {terminal.change_line(change).strip()}")
         self.show_count_if_due()
-
-    @property
-    def doubtful(self) -> set[Key]:
-        """Those that may have regressed, and have yet to run on REF."""
-        return {key for key in self.new.keys() - self.old.keys() if not self._is_flawless(self.new[key])}
 
     @property
     def passed_alone(self) -> set[Key]:
@@ -64,6 +65,12 @@ class Arrivals:
         self._counted_at = time.monotonic()
         count = f"So far {counted(len(self.regressed), 'regression')} in {counted(len(self.settled), 'row')}."
         terminal.status(" ".join([count, *sentences]))
+
+    def _doubt_again(self, graph: str) -> None:
+        """A row bears only on the rows of its own graph."""
+        keys = self._keys_of[graph]
+        self.doubtful -= keys
+        self.doubtful |= {key for key in keys if key not in self.old and not self._is_flawless(self.new[key])}
 
     def _is_flawless(self, row: Row) -> bool:
         """A pass may have lost a stabilisation. So uncompiled rows, which come first, always run on REF."""

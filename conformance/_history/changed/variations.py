@@ -59,9 +59,7 @@ class Request:
 
     def further(self, made: Made, seconds_left: float) -> "Request | None":
         """A second search, if the first has shown little of the edit."""
-        offered = [
-            name for name, one in made.varied.items() if one.offered and (one.survived or not one.to_compile)
-        ]
+        offered = [name for name, one in made.varied.items() if one.offered and not one.rests_on_the_compiler]
         names = [name for name in offered if made.varied[name].at_the_edit] or offered
         if not names or made.telling >= _ENOUGH_AT_THE_EDIT or seconds_left < _LEAST_SECONDS_LEFT:
             return None

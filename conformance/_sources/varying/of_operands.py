@@ -118,11 +118,12 @@ def of_origins(specimen: Specimen, roles: Roles) -> Iterator[Variation]:
             {variable: origin(new)}, values={new: values[variable]} if variable in values else {}
         )
 
+    has_draws = is_random(specimen.outputs)
     for variable in filter(is_tensor, specimen.inputs):
         origins = dict(_ORIGINS)
         if variable not in roles.settings and (shape := np.shape(specimen.values.get(variable, ()))):
             origins["filled"] = partial(_filled, shape)
-        if is_random(specimen.outputs) and variable.dtype == "float64" and variable not in roles.constrained:
+        if has_draws and variable.dtype == "float64" and variable not in roles.constrained:
             origins["drawn"] = lambda v: pt.random.uniform(v, v + 1, rng=random_generator_type())
         if variable in roles.indices and variable.ndim == 1:
             origins["of a range"] = lambda v: pt.arange(v.shape[0])
