@@ -10,6 +10,7 @@ from pytensor.graph.basic import Constant
 from pytensor.graph.op import HasInnerGraph
 
 from conformance._data import tolerance
+from conformance._data.errors import first_line
 from conformance._data.graph import Program, Variable
 from conformance._data.observation import DeclaredResult, Description
 from conformance._execution.graphs import ops as _ops
@@ -47,8 +48,8 @@ def describe(program: Program, narrow: bool) -> Description:
 def _printed(results: list[Variable]) -> str:
     try:
         return pytensor.dprint(results, file="str", print_type=True) if results else ""
-    except RecursionError:
-        return f"a graph of {len(_ops.nodes_of(results))} nodes, too deep to print"
+    except Exception as error:  # it is too deep, or an Op's own `__str__` raises
+        return f"a graph of {len(_ops.nodes_of(results))} nodes that cannot be printed: {first_line(error)}"
 
 
 def signature_of(program: Program) -> str:
@@ -66,7 +67,7 @@ def _with_options(op: Any) -> str:
     options = [
         key if value is True else f"{key}={value}"
         for key in keys
-        if (value := getattr(op, key)) is True or (isinstance(value, str) and value.isalpha())
+        if (value := getattr(op, key, None)) is True or (isinstance(value, str) and value.isalpha())
         if key not in ("name", "msg", "dtype", "acc_dtype") and not key.startswith(("inplace", "overwrite"))
     ]
     return f"{name}{{{','.join(options)}}}" if options else name
