@@ -9,6 +9,8 @@ from contextlib import ExitStack, closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from conformance._data.errors import UsageError, require_unix
 from conformance._execution.cache.fingerprint import pytensor_folder
 from conformance._execution.cache.store import Store, default_location
@@ -59,7 +61,8 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
     difference = Difference.between(Source(checkout.old), Source(checkout.new))
     with _sides(checkout, ref, options) as (old, new):
         (cores, old_ops, old_rewrites), (_, new_ops, new_rewrites) = both((old, new), "load", difference)
-        rewrites, pair = EditedRewrites.between(old_rewrites, new_rewrites), Pair(old, new, cores)
+        rewrites = EditedRewrites.between(old_rewrites, new_rewrites)
+        pair = Pair(old, new, cores, added={*new_ops, *new_rewrites} - {*old_ops, *old_rewrites})
         edited = tuple(name for name in JIT_BACKENDS if name in map(backend_of, difference.paths))
         tests, lines = edited_tests(checkout, difference.python_files), difference.lines_in_functions
         request = Request(rewrites.names, edited, tests, checkout.root, deadline - time.monotonic(), lines)
@@ -69,6 +72,7 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
 
         def outcome_so_far() -> Outcome:
             before, after = both((old, new), "save")
+            before = replace(before, results=[r for r in before.results if r.case not in pair.set_aside])
             suspected, alone = {graph.id for graph in made.graphs if graph.suspected}, arrivals.passed_alone
             return Outcome.of(
                 plan, before, after, ref, difference.unbuilt, pair.examined, suspected, len(alone)
@@ -106,11 +110,13 @@ def _compare(checkout: Checkout, options: Namespace) -> Outcome:
         )
         reshaped = [name for name in plan.rows if name in plan.reshaped][:_MOST_RESHAPED]
         shapes = both((old, new), "shapes", reshaped) if reshaped else ({}, {})
-        made.lost += (
-            f"{name} is wrong on a variation that REF cannot run" for name in sorted(pair.uncompared)
-        )
-        if left := sum(not one.suspected and one.id not in pair.examined for one in made.graphs):
+        made.lost += (f"{name} fails on a graph that REF cannot run" for name in sorted(pair.uncompared))
+        if left := len({one.id for one in made.graphs if not one.suspected} - pair.examined - pair.set_aside):
             made.notes.append(f"Graphs that were made for the edit, and did not run: {left}.")
+        if pair.set_aside:
+            made.notes.append(
+                f"Graphs that were made for the edit, and that REF cannot run: {len(pair.set_aside)}."
+            )
         outcome.tell_of_rewrites(rewrites, made, shapes[0], shapes[1], pair.examined)
         return outcome
 

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 
 from conformance._data.graph import Graph
@@ -17,12 +17,16 @@ _MOST_FOR_ONE_REWRITE, _LEAST_TRIED = 3, 4
 
 
 class Pair:
-    def __init__(self, old: Side, new: Side, cores: int) -> None:
-        self._old, self._new, self._cores = old, new, cores
+    def __init__(self, old: Side, new: Side, cores: int, added: Collection[str]) -> None:
+        """`added` names the Op classes and the rewrites that REF lacks."""
+        self._old, self._new, self._cores, self._added = old, new, cores, {*added}
+        self._made, self._held = dict[str, Graph](), defaultdict[str, list[Row]](list)
         self.arrivals = Arrivals()
         # The graphs that were made for the edit, and count.
         self.examined: set[str] = set()
-        # The rewrites that are wrong on a graph which REF cannot run.
+        # The made graphs that REF cannot run.
+        self.set_aside: set[str] = set()
+        # Those of them that fail with the edit, or their suspected rewrites.
         self.uncompared: set[str] = set()
 
     def examine(self, graphs: Sequence[Graph], deadline: float) -> None:
@@ -33,10 +37,7 @@ class Pair:
             one for one in graphs if one.suspected and counts[one.suspected] < _MOST_FOR_ONE_REWRITE
         ):
             before, after = both((old, new), "examine", graph, False)
-            raises = all(row.status == "error" for row in before)
-            if raises and _regresses(before, after) and old.ask("is_foreign", graph):
-                # The edit has changed what an Op holds, so the fault may be an old one.
-                self.uncompared |= {graph.suspected for row in after if row.is_new and graph.suspected}
+            if self._sets_aside(graph, before, after):
                 continue
             if not regressed and _regresses(before, after):
                 terminal.status(f"{graph.id} fails with the edit")
@@ -49,6 +50,7 @@ class Pair:
                 for row in rows:
                     self.arrivals.add(row, with_edit)
         if not regressed and (untried := {graph.id: graph for graph in graphs if not graph.suspected}):
+            self._made |= untried
             both((old, new), "take", list(untried.values()))
             rows = {name: list(one.only_on or ()) for name, one in untried.items()}
             # Past the first few, they leave half of the time to the catalog.
@@ -74,10 +76,12 @@ class Pair:
                 for side in ready(busy):
                     if (row := side.answer()) is None:
                         busy.remove(side)
+                    elif side is old:
+                        self._add_from_ref(row, asked)
                     else:
-                        arrivals.add(
-                            row, side is new, (row.case, row.backend) in (wanted if side is new else asked)
-                        )
+                        arrivals.add(row, True, (row.case, row.backend) in wanted)
+                if old not in busy:
+                    self._add_held()
                 bar(total - len(wanted - arrivals.new.keys()))
                 is_needed = not arrivals.regressed or time.monotonic() < deadline
                 if old not in busy and is_needed and (due := arrivals.doubtful - asked):
@@ -91,8 +95,39 @@ class Pair:
             self._old.begin("run", by_graph(due), self._cores, deadline)
             with terminal.progress("rows on REF, to tell what is fixed", len(due)) as bar:
                 for row in iter(self._old.answer, None):
-                    self.arrivals.add(row, False, (row.case, row.backend) in due)
+                    self._add_from_ref(row, due)
                     bar(len(due & self.arrivals.old.keys()))
+            self._add_held()
+
+    def _add_from_ref(self, row: Row, wanted: Collection[Key]) -> None:
+        """Those of a made graph wait until REF is free to say whether it can run that graph."""
+        if row.case in self._made:
+            self._held[row.case].append(row)
+        else:
+            self.arrivals.add(row, False, (row.case, row.backend) in wanted)
+
+    def _add_held(self) -> None:
+        while self._held:
+            (name, before), with_edit = self._held.popitem(), self.arrivals.new
+            after = [with_edit[key] for row in before if (key := (name, row.backend)) in with_edit]
+            if self._sets_aside(self._made[name], before, after):
+                self.arrivals.drop_doubtful(name)
+            else:
+                for row in before:
+                    self.arrivals.add(row, False, (name, row.backend) in with_edit)
+
+    def _sets_aside(self, graph: Graph, before: Sequence[Row], after: Sequence[Row]) -> bool:
+        """If the edit has changed what an Op holds, REF's rows do not tell whether a fault is an old one."""
+        is_unknown = any(row.is_new for row in after)
+        if is_unknown and self._added & {graph.suspected, *(op for row in after for op in row.ops)}:
+            return False
+        raises = all(row.status in ("error", "inconclusive") for row in before)
+        if not raises or self._old.ask("can_run", graph):
+            return False
+        self.set_aside.add(graph.id)
+        if is_unknown and _regresses(before, after):
+            self.uncompared.add(graph.suspected or graph.id)
+        return True
 
 
 def _regresses(before: Sequence[Row], after: Sequence[Row]) -> bool:

@@ -118,8 +118,7 @@ class _Steps:
         )
         self._session.begin()
         self._settings = self._session.settings
-        self._rewrites = digests_of_rewrites()
-        return self._cores, classes, self._rewrites
+        return self._cores, classes, digests_of_rewrites()
 
     def make(self, request: Request) -> Made:
         return request.made(self._settings, self._cores)
@@ -140,14 +139,12 @@ class _Steps:
             self._session.recorder.add(row)
         return rows
 
-    def is_foreign(self, graph: Graph) -> bool:
-        """Whether this side has the suspected rewrite, but cannot run the graph even without rewrites."""
-        if graph.suspected not in self._rewrites:
-            return False
+    def can_run(self, graph: Graph) -> bool:
+        """Without rewrites."""
         task = "conformance._sources.rewrites.examining:runs_as_written"
         with contextlib.closing(self._settings.executor()) as executor, contextlib.suppress(WorkerLost):
-            return not any(executor.ask(uncompiled(REFERENCE), task, graph))
-        return True
+            return any(executor.ask(uncompiled(REFERENCE), task, graph))
+        return False
 
     def end_examining(self) -> None:
         while self._examiners:

@@ -48,6 +48,12 @@ class Arrivals:
                 terminal.status(f"Regression: {terminal.change_line(change).strip()}")
         self.show_count_if_due()
 
+    def drop_doubtful(self, graph: str) -> None:
+        for key in self._keys_of[graph] & self.doubtful:
+            del self.new[key]
+            self._keys_of[graph].remove(key)
+            self.doubtful.remove(key)
+
     @property
     def passed_alone(self) -> set[Key]:
         """Those of which REF's row could only show that they are fixed."""

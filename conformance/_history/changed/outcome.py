@@ -75,7 +75,7 @@ class Outcome(Comparison):
         outcome.is_unexecuted = plan.executed_nothing and not plan.untraced
         outcome.remarks = {line: [] for line in (f"Compared with {ref}. {reach_in_words(plan)}", *plan.notes)}
         if passed_alone:
-            alone = f"Rows that pass with the edit, and for which REF had no time left: {passed_alone:,}."
+            alone = f"Rows that pass with the edit, and did not run on REF: {passed_alone:,}."
             outcome.remarks[alone] = []
         graph = "traced graph" if plan.untraced else "graph" if plan.is_whole else "examined graph"
         listed = {
