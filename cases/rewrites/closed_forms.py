@@ -99,6 +99,7 @@ def ordered_schur_of_a_diagonal(v=SCATTERED):
 
 @closed_form
 def ordered_qz_of_diagonals(v=SCATTERED, w=DIVISORS):
+    """Where the rewrite puts a boundary depends on the processor, as the ties of NumPy's `argsort` do."""
     results = []
     for sort, is_first in IS_FIRST.items():
         s, t, alpha, beta, q, z = la.qz(pt.diag(v), pt.diag(w), sort=sort, return_eigenvalues=True)
