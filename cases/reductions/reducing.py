@@ -143,3 +143,9 @@ def var(x=floats(3, 5), ddof=each(0, 1)):
 def extreme_of_equal_terms(x=floats(4), op=each("max", "min")):
     """The terms tie wherever x lies, so the result is smooth."""
     return getattr(pt.stack([x, x, x]), op)(0)
+
+
+@case(expect=lambda x: x.transpose(5, 1, 2, 3, 4, 0).sum((0, 2)), without="values shapes sizes")
+def sum_of_six_turned_axes(x=floats(2, 3, 2, 2, 3, 4)):
+    """Numba has one loop nest for all orders of so many axes."""
+    return pt.sum(x.transpose(5, 1, 2, 3, 4, 0), axis=(0, 2))

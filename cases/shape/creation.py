@@ -57,6 +57,11 @@ def arange_to_a_length(x=floats(7), dtype=each("int64", "int8", "float32")):
     return pt.arange(1, x.shape[0], 2, dtype=dtype)
 
 
+@case(expect=lambda x: np.arange(len(x), 12, 2), without="values sizes")
+def arange_from_a_length(x=floats(7)):
+    return pt.arange(x.shape[0], 12, 2)
+
+
 @case(variants="shape", expect=lambda n, m, k, dtype: np.eye(n, m, k, dtype=dtype))
 def eye(n=fixed(3, 4, 0, 2), m=fixed(5, 2, 3, 2), k=fixed(1, -1, 0, 4), dtype=each("float64", "int8")):
     return pt.eye(n, m, k, dtype=dtype)
