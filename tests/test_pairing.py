@@ -61,3 +61,13 @@ def test_a_graph_that_cannot_be_printed_is_still_described():
     description = describe(Program([x], [sums]), narrow=False)
     assert description.ops == ["CumOp"]
     assert "cannot be printed: AttributeError" in description.text
+
+
+@pytest.mark.parametrize(("added", "uncompared"), [(["CumOp"], set()), ([], {"made"})])
+def test_a_fault_on_the_reference_counts_where_the_edited_backend_is_right(monkeypatch, added, uncompared):
+    monkeypatch.setattr(pairing, "ready", list)
+    with_edit = [row("made", "wrong_value", "cvm", ops=["CumOp"]), RIGHT[1]]
+    pair = pairing.Pair(PlantedSide(RAISES, can_run=False), PlantedSide(with_edit), 1, added)
+    pair.examine([MADE], deadline=0)
+    pair.look_for_fixes(float("inf"))
+    assert pair.set_aside == pair.uncompared == uncompared

@@ -21,6 +21,8 @@ class Pair:
         """`added` names the Op classes and the rewrites that REF lacks."""
         self._old, self._new, self._cores, self._added = old, new, cores, {*added}
         self._made, self._held = dict[str, Graph](), defaultdict[str, list[Row]](list)
+        # The reference's too, which `arrivals` leaves out where it was not asked for.
+        self._with_edit: dict[Key, Row] = {}
         self.arrivals = Arrivals()
         # The graphs that were made for the edit, and count.
         self.examined: set[str] = set()
@@ -79,6 +81,7 @@ class Pair:
                     elif side is old:
                         self._add_from_ref(row, asked)
                     else:
+                        self._with_edit[row.case, row.backend] = row
                         arrivals.add(row, True, (row.case, row.backend) in wanted)
                 if old not in busy:
                     self._add_held()
@@ -108,13 +111,13 @@ class Pair:
 
     def _add_held(self) -> None:
         while self._held:
-            (name, before), with_edit = self._held.popitem(), self.arrivals.new
+            (name, before), with_edit = self._held.popitem(), self._with_edit
             after = [with_edit[key] for row in before if (key := (name, row.backend)) in with_edit]
             if self._sets_aside(self._made[name], before, after):
                 self.arrivals.drop_doubtful(name)
             else:
                 for row in before:
-                    self.arrivals.add(row, False, (name, row.backend) in with_edit)
+                    self.arrivals.add(row, False, (name, row.backend) in self.arrivals.new)
 
     def _sets_aside(self, graph: Graph, before: Sequence[Row], after: Sequence[Row]) -> bool:
         """If the edit has changed what an Op holds, REF's rows do not tell whether a fault is an old one."""
