@@ -118,6 +118,7 @@ class _Steps:
         )
         self._session.begin()
         self._settings = self._session.settings
+        self._executor = self._stack.enter_context(contextlib.closing(self._settings.executor()))
         return self._cores, classes, digests_of_rewrites()
 
     def make(self, request: Request) -> Made:
@@ -142,8 +143,9 @@ class _Steps:
     def can_run(self, graph: Graph) -> bool:
         """Without rewrites."""
         task = "conformance._sources.rewrites.examining:runs_as_written"
-        with contextlib.closing(self._settings.executor()) as executor, contextlib.suppress(WorkerLost):
-            return any(executor.ask(uncompiled(REFERENCE), task, graph))
+        with contextlib.suppress(WorkerLost):
+            # A task that is left unfinished ends its worker.
+            return any([*self._executor.ask(uncompiled(REFERENCE), task, graph)])
         return False
 
     def end_examining(self) -> None:
